@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "yoke/core/index.hpp"
+
+namespace yoke {
+
+/// A sparse matrix in host memory, by rows. Each row's columns ascend and none repeats.
+struct HostMatrix {
+  Index rows = 0;
+  Index columns = 0;
+  std::vector<GlobalIndex> row_starts{0};
+  std::vector<Index> column_of;
+  std::vector<double> values;
+  std::vector<double> imaginary;  // Empty for a real matrix, else as long as `values`.
+
+  [[nodiscard]] GlobalIndex entries() const { return row_starts.back(); }
+  [[nodiscard]] bool is_complex() const { return !imaginary.empty(); }
+};
+
+/// A dense array in host memory, one column after another.
+struct HostArray {
+  Index rows = 0;
+  Index columns = 0;
+  std::vector<double> values;
+  std::vector<double> imaginary;  // Empty for a real array, else as long as `values`.
+
+  [[nodiscard]] bool is_complex() const { return !imaginary.empty(); }
+};
+
+}  // namespace yoke

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "yoke/core/index.hpp"
+#include "yoke/core/settings.hpp"
+
+namespace yoke {
+
+enum class Status { converged, not_converged, unchecked };
+
+/// Why a solve stopped. The report spells each as it is written here.
+enum class Reason {
+  tolerance,         // The rules of convergence hold.
+  rounding_limit,    // Converged if the tolerance was the default, else not.
+  fixed_iterations,  // Unchecked.
+  max_iterations,
+  stagnation,
+  divergence,
+  breakdown,
+  indefinite,
+  inconsistent,
+  setup_failed
+};
+
+/// A figure for each kind of device; `debug` counts as `gpu`.
+struct ByDevice {
+  std::int64_t cpu = 0;
+  std::int64_t gpu = 0;
+};
+
+struct LevelReport {
+  GlobalIndex rows = 0;
+  GlobalIndex entries = 0;
+  ByDevice placement;
+};
+
+/// A solver that `auto` tried and gave up.
+struct AttemptReport {
+  SolverSettings solver;
+  Reason reason = Reason::stagnation;
+  std::string message;
+  int iterations = 0;
+  double residual = 0;
+  double seconds = 0;
+};
+
+struct Report {
+  Status status = Status::not_converged;
+  Reason reason = Reason::stagnation;
+  std::string message;
+  std::vector<std::string> warnings;
+  std::string choice;  // One line: what `auto` chose and why. Empty if the user named the method.
+  std::string device;  // As `--device` would name it.
+
+  GlobalIndex rows = 0;
+  GlobalIndex entries = 0;
+  int ranks = 1;
+  int threads = 1;
+
+  int iterations = 0;
+  std::vector<double> history;
+  double initial_residual = 0;
+  double residual = 0;
+
+  Settings settings;
+  std::vector<AttemptReport> attempts;
+  std::vector<LevelReport> levels;
+
+  double read_seconds = 0;
+  double upload_seconds = 0;
+  double setup_seconds = 0;
+  double solve_seconds = 0;
+  ByDevice peak_bytes;
+};
+
+std::string_view name_of(Status status);
+std::string_view name_of(Reason reason);
+
+}  // namespace yoke

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace yoke {
+
+enum class Method {
+  automatic,
+  cg,
+  cr,
+  minres,
+  gcr,
+  gmres,
+  bicgstab,
+  jacobi,
+  sor,
+  chebyshev,
+  ilu,
+  amg,
+  direct,
+  none
+};
+enum class Sweep { forward, symmetric };
+enum class Cycle { v, w, f, full };
+enum class Precision { automatic, double_precision, single_precision };
+enum class Format { automatic, csr_scalar, csr_vector, sliced };
+
+/// One solver; a preconditioner, a smoother and a coarse solver are each another.
+/// A key that the user left out is empty, since its default depends on where the solver stands.
+struct SolverSettings {
+  Method method = Method::automatic;
+
+  std::optional<double> rtol;
+  std::optional<double> atol;
+  std::optional<double> reduction;
+  std::optional<int> min_iterations;
+  std::optional<int> max_iterations;
+  std::optional<int> restart;
+  std::optional<int> iterations;
+
+  std::shared_ptr<const SolverSettings> preconditioner;
+  std::optional<bool> allow_direct;
+
+  std::optional<double> omega;
+  std::optional<Sweep> sweep;
+  std::optional<int> degree;
+
+  std::optional<Cycle> cycle;
+  std::optional<int> pre;
+  std::optional<int> post;
+  std::optional<int> block_size;
+  std::shared_ptr<const SolverSettings> smoother;
+  std::shared_ptr<const SolverSettings> coarse;
+
+  Precision precision = Precision::automatic;
+  Format format = Format::automatic;
+
+  [[nodiscard]] bool has_tolerance() const { return rtol || atol || reduction; }
+};
+
+struct PlacementSettings {
+  std::optional<int> parts;
+};
+
+struct Settings {
+  SolverSettings solver;
+  PlacementSettings placement;
+};
+
+/// The method's name as users type it.
+std::string_view name_of(Method method);
+
+inline bool is_krylov(Method method) { return method >= Method::cg && method <= Method::bicgstab; }
+
+}  // namespace yoke
