@@ -1,0 +1,32 @@
+# The target yoke_common carries what every source file of the project is compiled with.
+add_library(yoke_common INTERFACE)
+target_include_directories(yoke_common INTERFACE ${PROJECT_SOURCE_DIR}/src)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+find_program(YOKE_CCACHE ccache)
+if(YOKE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${YOKE_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${YOKE_CCACHE})
+endif()
+
+# No -march=native and no fast-math: the binary is portable and its results repeat.
+set(yoke_host_flags -Wall -Wextra -fno-math-errno)
+if(YOKE_WERROR)
+  list(APPEND yoke_host_flags -Werror)
+endif()
+if(YOKE_SANITIZE)
+  set(sanitizers -fsanitize=address -fsanitize=undefined)
+  list(APPEND yoke_host_flags ${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  target_link_options(yoke_common INTERFACE ${sanitizers})
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+endif()
+target_compile_options(yoke_common INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${yoke_host_flags}>")

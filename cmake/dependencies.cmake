@@ -1,0 +1,16 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt 8 REQUIRED)
+find_package(CLI11 2 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(tomlplusplus 3 REQUIRED)
+find_package(ZLIB REQUIRED)
+# libzip's CMake package insists on its command-line tools, which distributions ship apart.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+
+# fmt and toml++ are used header-only, so that the program runs where they are not installed.
+target_include_directories(yoke_common SYSTEM INTERFACE
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(yoke_common INTERFACE
+  OpenMP::OpenMP_CXX Eigen3::Eigen fmt::fmt-header-only nlohmann_json::nlohmann_json)

@@ -1,0 +1,36 @@
+# Sets `result` to the names of the folders directly under `root` that hold a file like `pattern`.
+function(yoke_folders_with result root pattern)
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*/${pattern})
+  list(TRANSFORM files REPLACE "/.*" "")
+  list(REMOVE_DUPLICATES files)
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the sources in `folder` and below it that this build compiles.
+function(yoke_sources_in result folder)
+  set(patterns ${folder}/*.cpp)
+  if(YOKE_CUDA)
+    list(APPEND patterns ${folder}/*.cu)
+  endif()
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+add_library(yoke STATIC)
+add_library(yoke::yoke ALIAS yoke)
+target_link_libraries(yoke PUBLIC yoke_common)
+
+# Each folder is an object library, yoke_<folder>, that can be compiled alone.
+yoke_folders_with(folders ${PROJECT_SOURCE_DIR}/src/yoke *.cpp)
+foreach(folder IN LISTS folders)
+  yoke_sources_in(sources ${PROJECT_SOURCE_DIR}/src/yoke/${folder})
+  add_library(yoke_${folder} OBJECT ${sources})
+  target_link_libraries(yoke_${folder} PUBLIC yoke_common)
+  target_link_libraries(yoke PRIVATE yoke_${folder})
+endforeach()
+
+set_source_files_properties(src/yoke/core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")
+if(TARGET yoke_io)
+  target_link_libraries(yoke_io PUBLIC ZLIB::ZLIB PkgConfig::libzip)
+endif()
