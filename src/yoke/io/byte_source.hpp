@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace yoke::io {
+
+/// No byte of a deflate stream stands for more bytes than this.
+constexpr std::int64_t largest_deflate_ratio = 1032;
+
+/// A file or a member of an archive, read once from start to end.
+class ByteSource {
+ public:
+  ByteSource() = default;
+  ByteSource(const ByteSource&) = delete;
+  ByteSource& operator=(const ByteSource&) = delete;
+  virtual ~ByteSource() = default;
+
+  /// Fills `bytes` as far as the source reaches, and returns how far.
+  virtual std::size_t read(std::span<char> bytes) = 0;
+
+  /// An upper bound on the length, against which a header's claims are checked.
+  [[nodiscard]] virtual std::int64_t most_bytes() const = 0;
+};
+
+}  // namespace yoke::io

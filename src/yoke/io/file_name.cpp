@@ -1,0 +1,25 @@
+#include "yoke/io/file_name.hpp"
+
+#include "yoke/io/errors.hpp"
+#include "yoke/io/letter_case.hpp"
+
+namespace yoke::io {
+
+std::optional<NamedFormat> format_named_by(const std::filesystem::path& path) {
+  const std::filesystem::path name = lower_case(path.filename().string());
+  const bool gzipped = name.extension() == ".gz";
+  const std::filesystem::path extension = gzipped ? name.stem().extension() : name.extension();
+  if (extension == ".mtx" || extension == ".mm") return {{FileFormat::matrix_market, gzipped}};
+  if (extension == ".npz" && !gzipped) return {{FileFormat::npz, false}};
+  if (extension == ".npy") return {{FileFormat::npy, gzipped}};
+  if (extension == ".txt" || extension == ".dat") return {{FileFormat::columns, gzipped}};
+  if (extension == ".csv") return {{FileFormat::csv, gzipped}};
+  return std::nullopt;
+}
+
+NamedFormat output_format(const std::filesystem::path& path) {
+  if (const auto format = format_named_by(path)) return *format;
+  refuse("the extension names no format; use .mtx, .mtx.gz, .npz, .npy, .txt or .csv");
+}
+
+}  // namespace yoke::io

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace yoke::io {
+
+enum class FileFormat { matrix_market, npz, npy, columns, csv };
+
+struct NamedFormat {
+  FileFormat format;
+  bool gzipped;
+};
+
+/// The format that a file's extension names, in any letter case.
+std::optional<NamedFormat> format_named_by(const std::filesystem::path& path);
+
+/// As `format_named_by`, but refuses an extension that names none.
+NamedFormat output_format(const std::filesystem::path& path);
+
+}  // namespace yoke::io

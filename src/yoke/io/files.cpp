@@ -1,0 +1,150 @@
+#include "yoke/io/files.hpp"
+
+#include <new>
+#include <utility>
+
+#include "yoke/io/columns.hpp"
+#include "yoke/io/errors.hpp"
+#include "yoke/io/file_name.hpp"
+#include "yoke/io/input_file.hpp"
+#include "yoke/io/matrix_market.hpp"
+#include "yoke/io/npy_reader.hpp"
+#include "yoke/io/npz_reader.hpp"
+#include "yoke/io/numpy_writers.hpp"
+#include "yoke/io/replacement.hpp"
+
+namespace yoke {
+namespace {
+
+using std::filesystem::path;
+using namespace io;
+
+/// Runs `action`, and turns whatever stops it into an error of ours that names the file.
+template <class Action>
+auto for_file(const path& file, const Action& action) {
+  return at_place(file.empty() ? "''" : file.string(), [&] {
+    try {
+      return action();
+    } catch (const std::bad_alloc&) {
+      throw ResourceError("not enough memory");
+    } catch (const std::length_error&) {
+      throw ResourceError("not enough memory");
+    } catch (const std::filesystem::filesystem_error& error) {
+      throw_system_error("use it", error.code().value());
+    }
+  });
+}
+
+/// The first bytes tell the format. The name only keeps a damaged file from passing as columns.
+Contents read_contents(const path& file, const ExpectedShape& expected) {
+  InputFile input(file);
+  if (input.head().empty()) refuse("the file is empty");
+  if (input.head().starts_with(npy_magic)) return read_npy(input, expected);
+  if (input.head().starts_with("PK\3\4") || input.head().starts_with("PK\5\6")) {
+    return read_npz(file, expected);
+  }
+  const auto named = format_named_by(file);
+  const auto is_named = [&](FileFormat format) { return named && named->format == format; };
+  if (is_named(FileFormat::npy) || is_named(FileFormat::npz)) {
+    refuse("this is not a NumPy file: it starts with {}", quote(input.head()));
+  }
+  if (input.head().find('\0') != std::string_view::npos) {
+    refuse("line 1: this is binary data or UTF-16; text must be ASCII or UTF-8");
+  }
+
+  TextFile text(input);
+  if (const auto banner = read_banner(text)) return read_matrix_market(text, *banner, expected);
+  if (is_named(FileFormat::matrix_market)) {
+    refuse(
+        "line 1: the banner is missing; the file must start with a line such as '%%MatrixMarket "
+        "matrix coordinate real general'");
+  }
+  return read_columns(text, expected);
+}
+
+HostArray as_array(Contents contents, const ExpectedShape& expected) {
+  const auto* matrix = std::get_if<HostMatrix>(&contents);
+  HostArray array = matrix ? to_dense(*matrix) : std::get<HostArray>(std::move(contents));
+  if (expected.rows && array.rows != *expected.rows) std::swap(array.rows, array.columns);
+  return array;
+}
+
+template <class Write>
+void write_stream(const path& file, bool gzipped, const Write& write) {
+  replace_file(file, [&](const path& temporary) {
+    OutputFile output(temporary, gzipped);
+    write(output);
+    output.close();
+  });
+}
+
+void write_contents(const path& file, const HostArray& array);
+
+void write_contents(const path& file, const HostMatrix& matrix) {
+  const NamedFormat named = output_format(file);
+  if (named.format == FileFormat::npz) {
+    replace_file(file, [&](const path& temporary) { write_npz(temporary, matrix); });
+  } else if (named.format == FileFormat::matrix_market) {
+    write_stream(file, named.gzipped,
+                 [&](OutputFile& output) { write_matrix_market(output, matrix); });
+  } else {
+    write_contents(file, to_dense(matrix));
+  }
+}
+
+void write_contents(const path& file, const HostArray& array) {
+  const NamedFormat named = output_format(file);
+  if (named.format == FileFormat::npz) return write_contents(file, to_sparse(array));
+  write_stream(file, named.gzipped, [&](OutputFile& output) {
+    if (named.format == FileFormat::matrix_market) return write_matrix_market(output, array);
+    if (named.format == FileFormat::npy) return write_npy(output, array);
+    // The blank keeps a row such as "1, 5" from looking like a number with a decimal comma.
+    write_columns(output, array, named.format == FileFormat::csv ? ", " : " ");
+  });
+}
+
+}  // namespace
+
+HostMatrix read_matrix(const std::filesystem::path& path, const ExpectedShape& expected) {
+  return for_file(path, [&] {
+    Contents contents = read_contents(path, expected);
+    auto* matrix = std::get_if<HostMatrix>(&contents);
+    if (matrix && matrix->rows == expected.rows.value_or(matrix->rows)) return std::move(*matrix);
+    return to_sparse(as_array(std::move(contents), expected));
+  });
+}
+
+HostArray read_array(const std::filesystem::path& path, const ExpectedShape& expected) {
+  return for_file(path, [&] { return as_array(read_contents(path, expected), expected); });
+}
+
+void write_matrix(const std::filesystem::path& path, const HostMatrix& matrix) {
+  for_file(path, [&] { write_contents(path, matrix); });
+}
+
+void write_array(const std::filesystem::path& path, const HostArray& array) {
+  for_file(path, [&] { write_contents(path, array); });
+}
+
+void write_text(const std::filesystem::path& path, std::string_view text) {
+  for_file(path,
+           [&] { write_stream(path, false, [&](OutputFile& output) { output.write(text); }); });
+}
+
+void check_writable(const std::filesystem::path& path) {
+  for_file(path, [&] { check_replaceable(path); });
+}
+
+void check_output(const std::filesystem::path& path) {
+  check_writable(path);
+  for_file(path, [&] { output_format(path); });
+}
+
+void convert(const std::filesystem::path& input, const std::filesystem::path& output) {
+  check_output(output);
+  const Contents contents = for_file(input, [&] { return read_contents(input, {}); });
+  for_file(output,
+           [&] { std::visit([&](const auto& held) { write_contents(output, held); }, contents); });
+}
+
+}  // namespace yoke

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "yoke/io/files.hpp"
+#include "yoke/io/npy_header.hpp"
+#include "yoke/io/numbers.hpp"
+
+namespace yoke::io {
+
+/// One .npy array, whose elements can be read once, in the order in which they are stored.
+class NpyReader {
+ public:
+  explicit NpyReader(ByteSource& source);
+
+  [[nodiscard]] const NpyHeader& header() const { return header_; }
+
+  Numbers read_numbers();
+
+  /// Whole numbers from `least` to `most`, as Index or GlobalIndex.
+  template <class Integer>
+  std::vector<Integer> read_integers(std::int64_t least, std::int64_t most);
+
+  /// A short ASCII string, stored as bytes or as Unicode.
+  std::string read_word();
+
+ private:
+  /// The number of elements, once it is known that the source can hold them.
+  [[nodiscard]] std::int64_t checked_count(std::int64_t element_bytes) const;
+
+  /// Calls `reserve(elements)` once, and `take(scalars)` for one stretch after another.
+  void read_scalars(const std::function<void(std::int64_t)>& reserve,
+                    const std::function<void(std::span<const double>)>& take);
+
+  /// An element's place as Python writes it, such as "[2, 0]".
+  [[nodiscard]] std::string subscript(std::int64_t element) const;
+
+  ByteSource& source_;
+  NpyHeader header_;
+};
+
+/// Reads an array of up to two dimensions. One dimension is a column.
+HostArray read_npy(ByteSource& source, const ExpectedShape& expected);
+
+}  // namespace yoke::io

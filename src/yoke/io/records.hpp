@@ -1,0 +1,88 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "yoke/io/fields.hpp"
+#include "yoke/io/parallel_for.hpp"
+#include "yoke/io/text_file.hpp"
+
+// A record is a line that is neither blank nor a comment.
+namespace yoke::io {
+
+/// What a chunk of text held. Chunks are parsed in any order, so lines get their numbers later.
+struct ChunkTally {
+  std::int64_t records = 0;
+  std::vector<std::int64_t> skipped_after;  // For each other line, the records before it.
+  std::exception_ptr error;                 // Of the line after those counted.
+};
+
+/// Throws the file's first error with its line, or that the records are not `promised` in number.
+void check_tallies(const std::deque<ChunkTally>& tallies, std::int64_t first_line,
+                   std::optional<std::int64_t> promised);
+
+template <class Batch, class Parse>
+void parse_chunk(std::string_view text, const Parse& parse, Batch& result, ChunkTally& tally) {
+  // Neighbouring results share a cache line, so each thread works on its own stack.
+  Batch batch;
+  std::int64_t records = 0;
+  batch.reserve(std::ranges::count(text, '\n') + 1);
+  try {
+    while (!text.empty()) {
+      Fields fields(take_line(text));
+      if (fields.empty()) {
+        tally.skipped_after.push_back(records);
+      } else {
+        parse(fields, batch);
+        ++records;
+      }
+    }
+  } catch (...) {
+    tally.error = std::current_exception();
+  }
+  tally.records = records;
+  result = std::move(batch);
+}
+
+/// Calls `parse(fields, batch)` for each record left in `file`, and returns the batches in order.
+/// Threads take turns to read a chunk, so reading and inflating overlap with parsing, and memory
+/// grows with what the file holds and never with what it promises.
+template <class Batch, class Parse>
+std::deque<Batch> read_records(TextFile& file, std::optional<std::int64_t> promised,
+                               const Parse& parse) {
+  std::deque<Batch> batches;
+  std::deque<ChunkTally> tallies;
+  std::mutex turn;
+  bool finished = false;
+
+  parallel_for(tasks_for(file.most_bytes(), TextFile::chunk_bytes), [&](std::int64_t /*task*/) {
+    std::string chunk;
+    std::unique_lock lock(turn);
+    while (!finished) {
+      ChunkTally& tally = tallies.emplace_back();
+      try {
+        file.read_chunk(chunk);
+      } catch (...) {
+        tally.error = std::current_exception();
+      }
+      finished = tally.error || chunk.empty();
+      if (finished) break;
+
+      Batch& batch = batches.emplace_back();
+      lock.unlock();
+      parse_chunk(chunk, parse, batch, tally);
+      lock.lock();
+      if (tally.error) finished = true;
+    }
+  });
+  check_tallies(tallies, file.line_number(), promised);
+  return batches;
+}
+
+}  // namespace yoke::io

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "yoke/core/host_arrays.hpp"
+
+namespace yoke::io {
+
+/// Puts the columns of each row in ascending order, and sums repeats in the order they stand in.
+void sort_and_sum_rows(HostMatrix& matrix);
+
+}  // namespace yoke::io

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "yoke/io/byte_source.hpp"
+
+namespace yoke::io {
+
+/// Removes the first line from `text`, and returns it without its LF or CRLF.
+inline std::string_view take_line(std::string_view& text) {
+  std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(std::min(line.size() + 1, text.size()));
+  while (line.ends_with('\r')) line.remove_suffix(1);
+  return line;
+}
+
+/// Text whose header is read line by line, and whose body is then read in chunks.
+class TextFile {
+ public:
+  static constexpr std::int64_t chunk_bytes = 1 << 19;
+
+  explicit TextFile(ByteSource& source);
+
+  /// The line at hand, valid until another is asked for; nothing at the end of the file.
+  std::optional<std::string_view> line();
+  [[nodiscard]] std::int64_t line_number() const { return line_number_; }
+  void skip_line();
+
+  /// Puts the next whole lines into `chunk`, which is left empty at the end of the file.
+  void read_chunk(std::string& chunk);
+
+  [[nodiscard]] std::int64_t most_bytes() const { return source_.most_bytes(); }
+
+ private:
+  void read_from_source(std::string& chunk);
+
+  ByteSource& source_;
+  std::string header_chunk_;
+  std::string_view unread_;   // The tail of `header_chunk_`.
+  std::string partial_line_;  // What followed the last whole line that was read.
+  std::int64_t line_number_ = 1;
+};
+
+}  // namespace yoke::io
