@@ -1,0 +1,26 @@
+#pragma once
+
+#include "yoke/core/host_arrays.hpp"
+
+namespace yoke::bench {
+
+// On n^3 points inside walls that are held at zero.
+
+/// The 7-point Laplacian.
+HostMatrix poisson_matrix(int n);
+/// The Laplacian in trilinear finite elements.
+HostMatrix q1_matrix(int n);
+/// Anisotropic diffusion whose coefficient jumps over six decades.
+HostMatrix jumps_matrix(int n);
+/// Upwind convection-diffusion in a vortex.
+HostMatrix convection_matrix(int n);
+
+/// A beam of 2n x n x n unit cubes, clamped at x = 0, with three unknowns a node.
+HostMatrix elastic_matrix(int n);
+HostArray elastic_coordinates(int n);
+
+/// The Laplacian in linear tetrahedra on a bracket, held at zero where x = 0 and numbered as
+/// refinement left it.
+HostMatrix tets_matrix(int refinements);
+
+}  // namespace yoke::bench
