@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace yoke {
@@ -71,6 +72,9 @@ struct Settings {
 
 /// The method's name as users type it.
 std::string_view name_of(Method method);
+
+/// A solver and its preconditioners in a few words, such as "cg + amg".
+std::string label_of(const SolverSettings& solver);
 
 inline bool is_krylov(Method method) { return method >= Method::cg && method <= Method::bicgstab; }
 

@@ -1,0 +1,94 @@
+#include "yoke/core/json_output.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "yoke/core/names.hpp"
+#include "yoke/core/settings_keys.hpp"
+#include "yoke/core/version.hpp"
+
+namespace yoke {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename T>
+Json setting_as_json(const T& setting) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return setting;
+  } else if constexpr (std::is_enum_v<T>) {
+    return name_of(setting);
+  } else if constexpr (requires { *setting; }) {
+    return setting ? setting_as_json(*setting) : Json();
+  } else {
+    Json table = Json::object();
+    for_each_key(setting, [&](const char* key, const auto& field, const auto&...) {
+      Json value = setting_as_json(field);
+      if (!value.is_null()) table[key] = std::move(value);
+    });
+    return table;
+  }
+}
+
+Json as_json(const ByDevice& figures) { return {{"cpu", figures.cpu}, {"gpu", figures.gpu}}; }
+
+Json as_json(const LevelReport& level) {
+  return {
+      {"rows", level.rows}, {"entries", level.entries}, {"placement", as_json(level.placement)}};
+}
+
+Json as_json(const AttemptReport& attempt) {
+  return {
+      {"solver", setting_as_json(attempt.solver)},
+      {"reason", name_of(attempt.reason)},
+      {"message", attempt.message},
+      {"iterations", attempt.iterations},
+      {"residual", attempt.residual},
+      {"seconds", attempt.seconds},
+  };
+}
+
+template <typename T>
+Json as_json(const std::vector<T>& items) {
+  Json list = Json::array();
+  for (const T& item : items) list.push_back(as_json(item));
+  return list;
+}
+
+std::string as_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace
+
+std::string settings_json(const Settings& settings) { return as_text(setting_as_json(settings)); }
+
+std::string report_json(const Report& report) {
+  return as_text({
+      {"version", version()},
+      {"status", name_of(report.status)},
+      {"reason", name_of(report.reason)},
+      {"message", report.message},
+      {"warnings", report.warnings},
+      {"choice", report.choice},
+      {"device", report.device},
+      {"rows", report.rows},
+      {"entries", report.entries},
+      {"ranks", report.ranks},
+      {"threads", report.threads},
+      {"iterations", report.iterations},
+      {"initial_residual", report.initial_residual},
+      {"residual", report.residual},
+      {"read_seconds", report.read_seconds},
+      {"upload_seconds", report.upload_seconds},
+      {"setup_seconds", report.setup_seconds},
+      {"solve_seconds", report.solve_seconds},
+      {"peak_bytes", as_json(report.peak_bytes)},
+      {"solver", setting_as_json(report.settings.solver)},
+      {"placement", setting_as_json(report.settings.placement)},
+      {"attempts", as_json(report.attempts)},
+      {"levels", as_json(report.levels)},
+      {"history", report.history},
+  });
+}
+
+}  // namespace yoke

@@ -1,0 +1,53 @@
+#include "yoke/core/names.hpp"
+
+namespace yoke {
+
+std::span<const Named<Method>> names_for(Method) {
+  static constexpr Named<Method> names[] = {
+      {"auto", Method::automatic},
+      {"cg", Method::cg},
+      {"cr", Method::cr},
+      {"minres", Method::minres},
+      {"gcr", Method::gcr},
+      {"gmres", Method::gmres},
+      {"bicgstab", Method::bicgstab},
+      {"jacobi", Method::jacobi},
+      {"sor", Method::sor},
+      {"gauss-seidel", Method::sor},
+      {"chebyshev", Method::chebyshev},
+      {"ilu", Method::ilu},
+      {"amg", Method::amg},
+      {"direct", Method::direct},
+      {"none", Method::none},
+  };
+  return names;
+}
+
+std::span<const Named<Sweep>> names_for(Sweep) {
+  static constexpr Named<Sweep> names[] = {{"forward", Sweep::forward},
+                                           {"symmetric", Sweep::symmetric}};
+  return names;
+}
+
+std::span<const Named<Cycle>> names_for(Cycle) {
+  static constexpr Named<Cycle> names[] = {
+      {"v", Cycle::v}, {"w", Cycle::w}, {"f", Cycle::f}, {"full", Cycle::full}};
+  return names;
+}
+
+std::span<const Named<Precision>> names_for(Precision) {
+  static constexpr Named<Precision> names[] = {{"auto", Precision::automatic},
+                                               {"double", Precision::double_precision},
+                                               {"single", Precision::single_precision}};
+  return names;
+}
+
+std::span<const Named<Format>> names_for(Format) {
+  static constexpr Named<Format> names[] = {{"auto", Format::automatic},
+                                            {"csr-scalar", Format::csr_scalar},
+                                            {"csr-vector", Format::csr_vector},
+                                            {"sliced", Format::sliced}};
+  return names;
+}
+
+}  // namespace yoke

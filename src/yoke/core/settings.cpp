@@ -1,0 +1,17 @@
+#include "yoke/core/settings.hpp"
+
+#include "yoke/core/names.hpp"
+
+namespace yoke {
+
+std::string_view name_of(Method method) { return name_of<Method>(method); }
+
+std::string label_of(const SolverSettings& solver) {
+  std::string label(name_of(solver.method));
+  if (solver.preconditioner && solver.preconditioner->method != Method::none) {
+    label += " + " + label_of(*solver.preconditioner);
+  }
+  return label;
+}
+
+}  // namespace yoke

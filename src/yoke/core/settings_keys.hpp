@@ -1,0 +1,69 @@
+#pragma once
+
+#include <concepts>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+
+#include "yoke/core/settings.hpp"
+
+// The one list of the keys, which reading, writing and suggesting all walk. `for_each_key` calls
+// visit(name, field) for each key, and visit(name, field, range) where the field is a number.
+namespace yoke {
+
+/// The numbers that a key takes, both ends included.
+struct KeyRange {
+  double lowest;
+  double highest;
+  std::string_view in_words;
+};
+
+namespace key_range {
+inline constexpr double largest = std::numeric_limits<double>::max();
+inline constexpr double largest_count = std::numeric_limits<int>::max();
+
+inline constexpr KeyRange fraction{0, 1, "a number from 0 to 1"};
+inline constexpr KeyRange non_negative{0, largest, "a finite number, 0 or more"};
+inline constexpr KeyRange positive{std::numeric_limits<double>::min(), largest,
+                                   "a finite number above 0"};
+inline constexpr KeyRange from_zero{0, largest_count, "a whole number from 0 to 2147483647"};
+inline constexpr KeyRange from_one{1, largest_count, "a whole number from 1 to 2147483647"};
+}  // namespace key_range
+
+template <typename T, typename Table>
+concept MaybeConst = std::same_as<std::remove_const_t<T>, Table>;
+
+void for_each_key(MaybeConst<SolverSettings> auto& solver, auto&& visit) {
+  visit("method", solver.method);
+  visit("rtol", solver.rtol, key_range::fraction);
+  visit("atol", solver.atol, key_range::non_negative);
+  visit("reduction", solver.reduction, key_range::fraction);
+  visit("min_iterations", solver.min_iterations, key_range::from_zero);
+  visit("max_iterations", solver.max_iterations, key_range::from_one);
+  visit("restart", solver.restart, key_range::from_one);
+  visit("iterations", solver.iterations, key_range::from_one);
+  visit("allow_direct", solver.allow_direct);
+  visit("omega", solver.omega, key_range::positive);
+  visit("sweep", solver.sweep);
+  visit("degree", solver.degree, key_range::from_one);
+  visit("cycle", solver.cycle);
+  visit("pre", solver.pre, key_range::from_zero);
+  visit("post", solver.post, key_range::from_zero);
+  visit("block_size", solver.block_size, key_range::from_one);
+  visit("precision", solver.precision);
+  visit("format", solver.format);
+  visit("preconditioner", solver.preconditioner);
+  visit("smoother", solver.smoother);
+  visit("coarse", solver.coarse);
+}
+
+void for_each_key(MaybeConst<PlacementSettings> auto& placement, auto&& visit) {
+  visit("parts", placement.parts, key_range::from_one);
+}
+
+void for_each_key(MaybeConst<Settings> auto& settings, auto&& visit) {
+  visit("solver", settings.solver);
+  visit("placement", settings.placement);
+}
+
+}  // namespace yoke
