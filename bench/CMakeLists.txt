@@ -1,0 +1,40 @@
+# The mesh is compiled in, so that a copied program needs no other file.
+foreach(name bracket_nodes bracket_cells)
+  set(table ${CMAKE_CURRENT_SOURCE_DIR}/workloads/${name}.txt)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+  file(READ ${table} text)
+  file(CONFIGURE OUTPUT ${name}.cpp @ONLY CONTENT
+    "namespace yoke::bench {\nextern const char* const @name@ = R\"(@text@)\";\n}\n")
+  list(APPEND embedded_tables ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+endforeach()
+
+yoke_sources_in(workload_sources ${CMAKE_CURRENT_SOURCE_DIR}/workloads)
+add_library(yoke_bench_common STATIC run_record.cpp ${workload_sources} ${embedded_tables})
+target_include_directories(yoke_bench_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(yoke_bench_common PUBLIC yoke_common CLI11::CLI11)
+# A fused multiply-add would break ties in refinement another way, and give another matrix.
+target_compile_options(yoke_bench_common PRIVATE -ffp-contract=off)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(yoke-bench main.cpp)
+target_link_libraries(yoke-bench PRIVATE yoke_bench_common yoke::yoke)
+# It reads no files, so it need not ask for the libraries that do where it is copied to.
+target_link_options(yoke-bench PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+if(YOKE_CUDA)
+  target_sources(yoke-bench PRIVATE cusparse_baseline.cpp)
+  target_link_libraries(yoke-bench PRIVATE CUDA::cusparse)
+endif()
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI COMPONENTS CXX)
+find_path(HYPRE_INCLUDE_DIR HYPRE.h PATH_SUFFIXES hypre)
+find_library(HYPRE_LIBRARY HYPRE)
+if(MPI_CXX_FOUND AND HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY)
+  yoke_sources_in(hypre_sources ${CMAKE_CURRENT_SOURCE_DIR}/hypre)
+  add_executable(yoke-bench-hypre ${hypre_sources})
+  target_include_directories(yoke-bench-hypre SYSTEM PRIVATE ${HYPRE_INCLUDE_DIR})
+  target_link_libraries(yoke-bench-hypre PRIVATE yoke_bench_common ${HYPRE_LIBRARY} MPI::MPI_CXX)
+else()
+  message(STATUS "No yoke-bench-hypre: it needs hypre and MPI (Debian: libhypre-dev)")
+endif()

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <optional>
+
+#include "yoke/core/error.hpp"
+
+namespace yoke::bench {
+
+// As the program `yoke` has them.
+inline constexpr int exit_not_converged = 1;
+inline constexpr int exit_bad_input = 2;
+inline constexpr int exit_no_resource = 3;
+
+/// Empty if the program is to go on; else the help or the mistake has been printed.
+inline std::optional<int> parse_or_exit_code(CLI::App& app, int argc, char** argv) {
+  try {
+    app.parse(argc, argv);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : exit_bad_input;
+  }
+}
+
+/// Prints the error and returns its exit code.
+inline int report_error(const std::exception& error) {
+  fmt::print(stderr, "error: {}\n", error.what());
+  return dynamic_cast<const InputError*>(&error) != nullptr ? exit_bad_input : exit_no_resource;
+}
+
+}  // namespace yoke::bench

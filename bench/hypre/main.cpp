@@ -1,0 +1,78 @@
+#include <exception>
+#include <vector>
+
+#include "boomer_amg.hpp"
+#include "exit_code.hpp"
+#include "run_record.hpp"
+#include "selection.hpp"
+
+namespace yoke::bench {
+namespace {
+
+/// Prints the run's line and returns whether its true residual meets the tolerance.
+bool report_run(Record record, const BoomerAmgChoice& choice, const BoomerAmgRun& run) {
+  const bool converged = record["residual"].get<double>() <= hypre_tolerance;
+  record["status"] = converged ? "converged" : "not_converged";
+  record["iterations"] = run.iterations;
+  record["setup_seconds"] = run.setup_seconds;
+  record["solve_seconds"] = run.solve_seconds;
+  record["levels"] = levels_record(run.levels);
+  record["ranks"] = rank_count();
+  record["aggressive_levels"] = choice.aggressive_levels;
+  record["coarsening"] = choice.coarsening == Coarsening::pmis ? "pmis" : "hmis";
+  record["strength"] = choice.strength;
+  record["version"] = HYPRE_RELEASE_VERSION;
+  print_record(record);
+  return converged;
+}
+
+int run_all(int argc, char** argv) {
+  CLI::App app("Times hypre's BoomerAMG on Yoke's benchmark systems. Start one rank a core.");
+  Selection selection(app);
+  std::vector<int> aggressive_levels{0, 1};
+  app.add_option("--aggressive", aggressive_levels, "Levels of aggressive coarsening, a run each")
+      ->check(CLI::Range(0, 10))
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->capture_default_str();
+  if (const auto code = parse_or_exit_code(app, argc, argv)) return *code;
+
+  const bool is_root = this_rank() == root_rank;
+  bool all_converged = true;
+  for (const Workload& workload : selection.workloads(DefaultSize::cpu)) {
+    Problem problem = is_root ? make_problem(workload) : Problem{};
+    for (const bool scaled : selection.scalings()) {
+      if (scaled) scale_symmetrically(problem);
+      HypreSystem system(scatter_rows(problem));
+      BoomerAmgChoice choice = tuned_choice(workload.name);
+      for (const int levels : aggressive_levels) {
+        choice.aggressive_levels = levels;
+        BoomerAmgRun run;
+        for (int i = 0; i < selection.repeat(); ++i) run = solve_with_boomer_amg(system, choice);
+        const std::vector<double> x = gather_values(system.own_x());
+        if (!is_root) continue;
+        const Record record = start_record("hypre", workload, scaled, problem, x);
+        all_converged &= report_run(record, choice, run);
+      }
+    }
+  }
+  return all_converged ? 0 : exit_not_converged;
+}
+
+}  // namespace
+}  // namespace yoke::bench
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  HYPRE_Init();
+  int code = 0;
+  try {
+    code = yoke::bench::run_all(argc, argv);
+  } catch (const std::exception& error) {
+    // The other ranks may be waiting for this one.
+    MPI_Abort(MPI_COMM_WORLD, yoke::bench::report_error(error));
+  }
+  HYPRE_Finalize();
+  MPI_Finalize();
+  return code;
+}
