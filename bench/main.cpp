@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <exception>
 #include <string>
 #include <string_view>
@@ -19,12 +18,7 @@ namespace {
 
 bool is_gpu(std::string_view device) { return device.starts_with("gpu"); }
 
-bool will_use_gpu(std::string_view device) {
-  if (device != "auto") return is_gpu(device);
-  return std::ranges::any_of(list_devices(), [](const DeviceInfo& info) {
-    return is_gpu(info.name) && info.memory_bytes > 0;
-  });
-}
+bool will_use_gpu(std::string_view device) { return device == "auto" ? has_gpu() : is_gpu(device); }
 
 double csr_bytes(const HostMatrix& matrix) {
   return static_cast<double>(matrix.entries() * (sizeof(double) + sizeof(Index)) +
