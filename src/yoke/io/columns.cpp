@@ -91,7 +91,9 @@ HostArray read_columns(TextFile& file, const ExpectedShape& expected) {
   }
 
   Numbers all = joined(batches);
-  const Shape shape = checked_shape(std::ssize(all.values) / columns, columns, expected);
+  const Shape shape = at_line(file.line_number() - 1, [&] {
+    return checked_shape(std::ssize(all.values) / columns, columns, expected);
+  });
   HostArray array{shape.rows, shape.columns, std::move(all.values), std::move(all.imaginary)};
   reorder_by_columns(array);
   return array;

@@ -63,7 +63,11 @@ double parse_number(std::string_view word) {
   return value;
 }
 
-std::string_view Fields::rest() const { return {next_, std::find_if(next_, end_, starts_comment)}; }
+std::string_view Fields::rest() const {
+  if (empty()) return {};
+  const auto opens_comment = [](char a, char b) { return is_blank(a) && starts_comment(b); };
+  return {next_, std::adjacent_find(next_, end_, opens_comment)};
+}
 
 std::string_view Fields::word(std::string_view what) {
   if (empty()) refuse("the {} is missing; the line is truncated", what);

@@ -1,6 +1,7 @@
 #include "yoke/io/matrix_market_header.hpp"
 
 #include <initializer_list>
+#include <limits>
 #include <utility>
 
 #include "yoke/io/errors.hpp"
@@ -61,11 +62,12 @@ std::int64_t entries_of_array(Shape shape, Symmetry symmetry) {
 }
 
 SizeLine parse_size_line(Fields fields, const Banner& banner, const ExpectedShape& expected) {
-  constexpr std::int64_t most = std::int64_t{1} << 62;
+  constexpr std::int64_t most = std::numeric_limits<Index>::max();
+  constexpr std::int64_t most_entries = 1'000'000'000'000'000'000;
   const std::int64_t rows = fields.integer("number of rows", 0, most);
   const std::int64_t columns = banner.is_vector ? 1 : fields.integer("number of columns", 0, most);
   const std::int64_t listed =
-      banner.is_coordinate ? fields.integer("number of entries", 0, most) : 0;
+      banner.is_coordinate ? fields.integer("number of entries", 0, most_entries) : 0;
   fields.finish(banner.is_coordinate ? "the size and the number of entries" : "the array's size");
 
   if (banner.symmetry != Symmetry::general && rows != columns) {

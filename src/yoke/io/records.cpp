@@ -12,8 +12,8 @@ std::int64_t lines_before(const ChunkTally& tally, std::int64_t record) {
 
 }  // namespace
 
-void check_tallies(const std::deque<ChunkTally>& tallies, std::int64_t first_line,
-                   std::optional<std::int64_t> promised) {
+std::int64_t check_tallies(const std::deque<ChunkTally>& tallies, std::int64_t first_line,
+                           std::optional<std::int64_t> promised) {
   std::int64_t line = first_line;
   std::int64_t records = 0;
   for (const ChunkTally& tally : tallies) {
@@ -29,6 +29,7 @@ void check_tallies(const std::deque<ChunkTally>& tallies, std::int64_t first_lin
     refuse("line {}: the file ends after {} of its {} entries; it is truncated", line - 1, records,
            *promised);
   }
+  return line - first_line;
 }
 
 }  // namespace yoke::io

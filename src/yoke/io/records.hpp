@@ -24,8 +24,9 @@ struct ChunkTally {
 };
 
 /// Throws the file's first error with its line, or that the records are not `promised` in number.
-void check_tallies(const std::deque<ChunkTally>& tallies, std::int64_t first_line,
-                   std::optional<std::int64_t> promised);
+/// Returns the number of lines.
+std::int64_t check_tallies(const std::deque<ChunkTally>& tallies, std::int64_t first_line,
+                           std::optional<std::int64_t> promised);
 
 template <class Batch, class Parse>
 void parse_chunk(std::string_view text, const Parse& parse, Batch& result, ChunkTally& tally) {
@@ -81,7 +82,7 @@ std::deque<Batch> read_records(TextFile& file, std::optional<std::int64_t> promi
       if (tally.error) finished = true;
     }
   });
-  check_tallies(tallies, file.line_number(), promised);
+  file.count_lines(check_tallies(tallies, file.line_number(), promised));
   return batches;
 }
 

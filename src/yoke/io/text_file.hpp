@@ -33,6 +33,9 @@ class TextFile {
   /// Puts the next whole lines into `chunk`, which is left empty at the end of the file.
   void read_chunk(std::string& chunk);
 
+  /// Only the parser of the chunks knows how many lines they held.
+  void count_lines(std::int64_t lines) { line_number_ += lines; }
+
   [[nodiscard]] std::int64_t most_bytes() const { return source_.most_bytes(); }
 
  private:
