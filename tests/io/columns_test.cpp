@@ -17,9 +17,9 @@ TEST_F(Columns, ReadsAnUntidyColumn) {
                         {3, 1, {1.5, 1.5e-3, -2}, {}}));
 }
 
-TEST_F(Columns, AreSeparatedByBlanksOrCommas) {
-  for (const auto* text : {"1 2\n3 4\n5 6\n", "1\t2\n3\t4\n5\t6\n", "1, 2\n3, 4\n5, 6 # a, b\n",
-                           "1,2\n3,4.0\n5,6\n"}) {
+TEST_F(Columns, AreSeparatedByBlanksCommasOrSemicolons) {
+  for (const auto* text : {"1 2\n3 4\n5 6\n", "1\t2\n3\t4\n5\t6\n", "1;2\n3;4\n5;6\n",
+                           "1, 2\n3, 4\n5, 6 # a, b\n", "1,2\n3,4.0\n5,6\n"}) {
     EXPECT_TRUE(same_bits(read(text), {3, 2, {1, 3, 5, 2, 4, 6}, {}})) << text;
   }
   EXPECT_TRUE(same_bits(read("1,2,3\n4,5,6\n"), {2, 3, {1, 4, 2, 5, 3, 6}, {}}));
@@ -43,6 +43,11 @@ TEST_F(Columns, NeverGuessesAtADecimalComma) {
   for (const auto* text : {"1\n2,5\n", "1,5 2,5\n", "1,5;2,5\n"}) {
     EXPECT_THAT(refusal("b.txt", text), HasSubstr("with a point")) << text;
   }
+}
+
+TEST_F(Columns, ASpreadsheetErrorIsNotAComment) {
+  EXPECT_THAT(refusal("b.csv", "1\n#N/A\n3\n"), HasSubstr("line 2: '#N/A' is not a number"));
+  EXPECT_THAT(refusal("b.csv", "#DIV/0!,1.5\n2,3\n"), HasSubstr("line 1: '#DIV/0!' is not"));
 }
 
 TEST_F(Columns, NamesTheLineAndTheCause) {

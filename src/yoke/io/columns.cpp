@@ -35,34 +35,41 @@ void parse_cell(Fields& fields, Numbers& numbers) {
   numbers.append(fields.number("value"));
 }
 
-void parse_cells_between_commas(std::string_view line, Rows& rows) {
+char separator_of(std::string_view row) {
+  if (row.find(';') != nowhere) return ';';
+  return row.find(',') != nowhere ? ',' : ' ';
+}
+
+void parse_separated_cells(std::string_view line, char separator, Rows& rows) {
   rows.commas_are_not_decimal |= line.find('.') != nowhere || line.find(", ") != nowhere;
   for (std::size_t begin = 0; begin <= line.size();) {
-    const std::size_t end = std::min(line.find(',', begin), line.size());
+    const std::size_t end = std::min(line.find(separator, begin), line.size());
     Fields cell(line.substr(begin, end - begin));
-    if (cell.empty()) refuse("a value is missing beside a comma");
+    if (cell.empty()) refuse("a value is missing beside a '{}'", separator);
     parse_cell(cell, rows);
-    cell.finish("one number between commas, with a point for decimals");
+    cell.finish("one number in each column, with a point for decimals");
     begin = end + 1;
   }
 }
 
 /// Returns the number of columns.
-std::int64_t parse_row(Fields& fields, bool has_commas, Rows& rows) {
+std::int64_t parse_row(Fields& fields, char separator, Rows& rows) {
   const std::int64_t before = std::ssize(rows.values);
-  if (has_commas) {
-    parse_cells_between_commas(fields.rest(), rows);
+  if (separator != ' ') {
+    parse_separated_cells(fields.rest(), separator, rows);
   } else {
     while (!fields.empty()) parse_cell(fields, rows);
   }
   return std::ssize(rows.values) - before;
 }
 
-std::int64_t count_columns(Fields first_row, bool has_commas) {
+std::int64_t count_columns(Fields first_row, char separator) {
+  const bool is_wordy = Fields(first_row).word("value").find_first_of("0123456789") == nowhere;
   try {
     Rows unused;
-    return parse_row(first_row, has_commas, unused);
+    return parse_row(first_row, separator, unused);
   } catch (const InputError& error) {
+    if (!is_wordy) throw;
     refuse("{} (a title or a heading must start with #)", error.what());
   }
 }
@@ -74,18 +81,19 @@ HostArray read_columns(TextFile& file, const ExpectedShape& expected) {
   if (!line) refuse("the file is empty: it holds no numbers");
   const Fields first_row(*line);
   const std::int64_t first_line = file.line_number();
-  const bool has_commas = first_row.rest().find(',') != nowhere;
-  const auto columns = at_line(first_line, [&] { return count_columns(first_row, has_commas); });
+  const char separator = separator_of(first_row.rest());
+  const auto columns = at_line(first_line, [&] { return count_columns(first_row, separator); });
 
   const auto batches = read_records<Rows>(file, std::nullopt, [&](Fields& fields, Rows& rows) {
-    if (const std::int64_t found = parse_row(fields, has_commas, rows); found != columns) {
+    if (const std::int64_t found = parse_row(fields, separator, rows); found != columns) {
       refuse("this row has length {}, but the row on line {} has length {}", found, first_line,
              columns);
     }
   });
-  if (has_commas && columns == 2 && std::ranges::none_of(batches, &Rows::commas_are_not_decimal)) {
+  if (separator == ',' && columns == 2 &&
+      std::ranges::none_of(batches, &Rows::commas_are_not_decimal)) {
     refuse(
-        "line {}: a comma could be a decimal mark or part two columns; write decimals with a "
+        "line {}: a comma could be a decimal mark or separate two columns; write decimals with a "
         "point, or put a blank after the comma",
         first_line);
   }

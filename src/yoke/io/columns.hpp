@@ -9,7 +9,7 @@
 // Plain text with a row on each line. A complex number is "(1+2j)", as NumPy's savetxt has it.
 namespace yoke::io {
 
-/// The line at hand must be the first row. It decides whether blanks or commas part the columns.
+/// The line at hand must be the first row. It decides what separates the columns.
 HostArray read_columns(TextFile& file, const ExpectedShape& expected);
 
 void write_columns(OutputFile& file, const HostArray& array, std::string_view separator);

@@ -1,6 +1,7 @@
 #include "yoke/io/fields.hpp"
 
 #include <algorithm>
+#include <array>
 #include <string>
 
 #include "yoke/io/errors.hpp"
@@ -41,6 +42,11 @@ std::string standard_spelling(std::string_view word) {
 
 }  // namespace
 
+bool is_spreadsheet_error(std::string_view text) {
+  constexpr std::array errors{"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
+}
+
 double parse_number(std::string_view word) {
   const std::string text = standard_spelling(word);
   const char* const end = text.data() + text.size();
@@ -64,9 +70,9 @@ double parse_number(std::string_view word) {
 }
 
 std::string_view Fields::rest() const {
-  if (empty()) return {};
-  const auto opens_comment = [](char a, char b) { return is_blank(a) && starts_comment(b); };
-  return {next_, std::adjacent_find(next_, end_, opens_comment)};
+  Fields ahead = *this;
+  while (!ahead.empty()) ahead.word("");
+  return {next_, ahead.next_};
 }
 
 std::string_view Fields::word(std::string_view what) {

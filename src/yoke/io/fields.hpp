@@ -10,7 +10,9 @@
 namespace yoke::io {
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t'; }
-constexpr bool starts_comment(char c) { return c == '%' || c == '#'; }
+
+/// Whether `text` starts with the likes of #N/A, which is a missing value and not a comment.
+bool is_spreadsheet_error(std::string_view text);
 
 /// Reads a finite number in any spelling of C or Fortran, such as +1.5, 1.5D-3 or 0.15-102.
 double parse_number(std::string_view word);
@@ -23,7 +25,10 @@ class Fields {
     skip_blanks(next_);
   }
 
-  [[nodiscard]] bool empty() const { return next_ == end_ || starts_comment(*next_); }
+  [[nodiscard]] bool empty() const {
+    return next_ == end_ || *next_ == '%' ||
+           (*next_ == '#' && !is_spreadsheet_error({next_, end_}));
+  }
 
   [[nodiscard]] bool starts_with(char c) const { return next_ != end_ && *next_ == c; }
 

@@ -71,8 +71,8 @@ NpyHeader read_npy_header(ByteSource& source) {
 
   const std::string length_bytes = read_bytes(source, version == 1 ? 2 : 4);
   std::size_t length = 0;
-  for (auto byte = length_bytes.rbegin(); byte != length_bytes.rend(); ++byte) {
-    length = 256 * length + static_cast<std::uint8_t>(*byte);
+  for (std::size_t k = 0; k < length_bytes.size(); ++k) {
+    length |= std::size_t{static_cast<std::uint8_t>(length_bytes[k])} << (8 * k);
   }
   if (length > (1 << 20)) refuse("the .npy header is damaged: it claims {} bytes", length);
 
