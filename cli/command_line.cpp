@@ -1,0 +1,158 @@
+#include "command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "text_output.hpp"
+#include "yoke/core/error.hpp"
+#include "yoke/core/nearest_word.hpp"
+#include "yoke/core/version.hpp"
+#include "yoke/device/catalog.hpp"
+#include "yoke/io/files.hpp"
+
+namespace yoke {
+namespace {
+
+constexpr const char* program_footer = R"(Examples:
+  yoke solve A.mtx -b b.mtx -o x.mtx
+  yoke convert A.mtx.gz A.npz
+  yoke solve --help
+
+Exit codes: 0 done, 1 not converged, 2 bad input or usage, 3 no device, memory or disk.)";
+
+constexpr const char* solve_footer = R"(Examples:
+  yoke solve A.mtx -b b.mtx -o x.mtx
+  yoke solve K.npz -b f.npy -o u.npy --coords nodes.npy --device gpu
+  yoke solve A.mtx --rtol 1e-10 --set solver.method=cg --set solver.preconditioner=amg
+  yoke solve A.mtx --report run.json       # Records the settings that it chose...
+  yoke solve A.mtx --config run.json       # ...and this repeats them.
+
+Matrices are Matrix Market (.mtx, .mtx.gz) or SciPy's .npz. Vectors are Matrix Market, .npy or
+plain columns of numbers.)";
+
+constexpr const char* convert_footer = R"(Examples:
+  yoke convert A.mtx.gz A.npz
+  yoke convert x.npy x.mtx)";
+
+void add_count(CLI::App& command, const char* name, auto& count, const char* help) {
+  const CLI::Range from_one(1, std::numeric_limits<int>::max());
+  command.add_option(name, count, help)->check(from_one.description(""))->type_name("N");
+}
+
+void add_system_options(CLI::App& solve, ProblemArguments& problem) {
+  solve.option_defaults()->group("System");
+  const auto add_file = [&](const char* name, auto& path, const char* help) {
+    return solve.add_option(name, path, help)->type_name("FILE");
+  };
+  add_file("A", problem.matrix, "The matrix")->required();
+  add_file("-b,--rhs", problem.rhs, "Right-hand sides, one a column (default: all ones)");
+  add_file("--x0", problem.guess, "First guess (default: zero)");
+  add_count(solve, "--block-size", problem.block_size, "Unknowns at a node (default: detected)");
+  add_file("--coords", problem.coordinates, "Nodes x dimension, for rigid-body modes");
+  add_file("--near-nullspace", problem.near_nullspace, "Rows x k: modes that A nearly annuls");
+  add_file("--nullspace", problem.nullspace, "Rows x k: modes to remove from b and x")
+      ->type_name("constant|FILE");
+}
+
+void add_solver_options(CLI::App& solve, SolveArguments& given) {
+  solve.option_defaults()->group("Solver");
+  // Without the check, the empty word of an unset shell variable would mean the default.
+  const auto add_number = [&](const char* name, auto& number, const char* help) {
+    return solve.add_option(name, number, help)->check(CLI::Number.description(""));
+  };
+  add_number("--rtol", given.rtol, "Relative tolerance (default: 1e-8)");
+  add_number("--atol", given.atol, "Absolute tolerance (default: 0)");
+  add_number("--max-iterations", given.max_iterations, "Give up after this many")->type_name("N");
+  solve.add_option("--config", given.config, "Settings in TOML, or an earlier report")
+      ->type_name("FILE");
+  solve.add_option("--set", given.overrides, "Override a setting; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  solve.add_option("--device", given.run.device, "auto (default), cpu, gpu, gpu:N or debug")
+      ->type_name("NAME");
+  add_count(solve, "--threads", given.run.threads, "CPU threads (default: OpenMP's)");
+  add_count(solve, "--repeat", given.run.repeat, "Solve N times from scratch; report the last");
+}
+
+void add_output_options(CLI::App& solve, SolveArguments& given) {
+  solve.option_defaults()->group("Output");
+  solve.add_option("-o,--output", given.output, "The solution; the extension picks the format")
+      ->type_name("FILE");
+  solve.add_option("--report", given.report, "A report in JSON; - for standard output")
+      ->type_name("FILE");
+  solve.add_flag("-q,--quiet", given.quiet, "Only warnings and errors");
+  solve.add_flag("-v,--verbose", given.verbose, "Also levels and attempts");
+}
+
+/// Names a word that `command` does not take, and what may have been meant.
+std::string unexpected_word(const CLI::App& command, const std::string& word) {
+  std::vector<std::string> known;
+  if (word.starts_with('-')) {
+    for (const CLI::Option* option : command.get_options()) {
+      if (option->nonpositional()) known.push_back(option->get_name());
+    }
+  } else {
+    for (const CLI::App* inner : command.get_subcommands({})) known.push_back(inner->get_name());
+  }
+  if (known.empty()) return fmt::format("unexpected argument '{}'", word);
+  const std::vector<std::string_view> words(known.begin(), known.end());
+  return fmt::format("unknown {} '{}'; did you mean '{}'?",
+                     word.starts_with('-') ? "option" : "command", word,
+                     nearest_word(word.substr(0, word.find('=')), words));
+}
+
+[[noreturn]] void refuse_usage(const CLI::App& program, const CLI::ParseError& error) {
+  const std::vector<CLI::App*> chosen = program.get_subcommands();
+  const CLI::App& command = chosen.empty() ? program : *chosen.front();
+  const std::vector<std::string> extra = command.remaining();
+  throw InputError(fmt::format("{}\nSee 'yoke {}--help'.",
+                               extra.empty() ? error.what() : unexpected_word(command, extra[0]),
+                               chosen.empty() ? "" : command.get_name() + " "));
+}
+
+}  // namespace
+
+ExitCode run_command_line(int count, const char* const* arguments) {
+  CLI::App program("Yoke solves sparse linear systems on CPUs and GPUs.", "yoke");
+  program.set_version_flag("--version", fmt::format("yoke {}", version()));
+  program.require_subcommand(1);
+
+  SolveArguments given;
+  CLI::App& solve = *program.add_subcommand("solve", "Solve A x = b and verify the answer");
+  add_system_options(solve, given.problem);
+  add_solver_options(solve, given);
+  add_output_options(solve, given);
+  solve.footer(solve_footer);
+
+  std::string input;
+  std::string output;
+  CLI::App& converter = *program.add_subcommand("convert", "Rewrite a file in another format");
+  converter.add_option("IN", input, "A matrix or vectors")->required()->type_name("FILE");
+  converter.add_option("OUT", output, "The extension picks the format")
+      ->required()
+      ->type_name("FILE");
+  converter.footer(convert_footer);
+
+  program.add_subcommand("devices", "List the devices that --device can name");
+  program.footer(program_footer);  // Last, or the commands would inherit it.
+
+  try {
+    program.parse(count, arguments);
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+    return ExitCode::done;
+  } catch (const CLI::ParseError& error) {
+    refuse_usage(program, error);
+  }
+
+  if (solve.parsed()) return run_solve(given);
+  if (converter.parsed()) {
+    convert(input, output);
+  } else {
+    print(stdout, device_table(list_devices()));
+  }
+  return ExitCode::done;
+}
+
+}  // namespace yoke

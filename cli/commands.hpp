@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "yoke/solve/solve.hpp"
+
+namespace yoke {
+
+enum class ExitCode { done = 0, not_converged = 1, bad_input = 2, missing_resource = 3, bug = 4 };
+
+/// The options of `yoke solve` that describe the system. The strings are paths.
+struct ProblemArguments {
+  std::string matrix;
+  std::optional<std::string> rhs;
+  std::optional<std::string> guess;
+  std::optional<std::string> coordinates;
+  std::optional<std::string> near_nullspace;
+  std::optional<std::string> nullspace;  // Or the word "constant".
+  std::optional<int> block_size;
+};
+
+struct SolveArguments {
+  ProblemArguments problem;
+  std::optional<std::string> output;
+  std::optional<std::string> report;  // "-" for standard output.
+
+  std::optional<std::string> config;
+  std::vector<std::string> overrides;
+  std::optional<double> rtol;
+  std::optional<double> atol;
+  std::optional<double> max_iterations;  // So that 1e4 is a count here as it is in a settings file.
+
+  RunOptions run;
+  bool quiet = false;
+  bool verbose = false;
+};
+
+ExitCode run_solve(const SolveArguments& arguments);
+
+}  // namespace yoke

@@ -1,0 +1,113 @@
+#include "read_problem.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "yoke/core/error.hpp"
+#include "yoke/io/files.hpp"
+
+namespace yoke {
+namespace {
+
+HostArray column_of_ones(Index rows) { return {rows, 1, std::vector<double>(rows, 1.0), {}}; }
+
+HostArray read_vectors(const std::string& path, Index rows) {
+  HostArray vectors = read_array(path, {.rows = rows});
+  if (vectors.columns == 0) throw InputError(fmt::format("{}: has no columns", path));
+  return vectors;
+}
+
+HostArray read_guess(const std::string& path, const HostArray& rhs) {
+  HostArray guess = read_vectors(path, rhs.rows);
+  if (guess.columns != rhs.columns) {
+    throw InputError(fmt::format("{}: --x0 is {} x {}, but must have the shape of b, {} x {}", path,
+                                 guess.rows, guess.columns, rhs.rows, rhs.columns));
+  }
+  return guess;
+}
+
+bool is_zero_column(const std::vector<double>& values, Index rows, Index column) {
+  if (values.empty()) return true;
+  const auto first = values.begin() + GlobalIndex{rows} * column;
+  return std::all_of(first, first + rows, [](double value) { return value == 0; });
+}
+
+HostArray read_modes(const std::string& path, Index rows) {
+  HostArray modes = read_vectors(path, rows);
+  for (Index column = 0; column < modes.columns; ++column) {
+    if (is_zero_column(modes.values, rows, column) &&
+        is_zero_column(modes.imaginary, rows, column)) {
+      throw InputError(
+          fmt::format("{}: column {} is all zeros, so it is no mode", path, column + 1));
+    }
+  }
+  return modes;
+}
+
+HostArray read_coordinates(const std::string& path, Index rows, std::optional<int> block_size) {
+  HostArray coordinates = read_array(path);
+  if (coordinates.is_complex()) throw InputError(fmt::format("{}: --coords must be real", path));
+  const Index nodes = coordinates.rows;
+  const Index dimension = coordinates.columns;
+  if (dimension < 1 || dimension > 3 || nodes == 0 || rows % nodes != 0) {
+    throw InputError(fmt::format(
+        "{}: --coords is {} x {}, but must be nodes x dimension, with 1 to 3 columns and the same "
+        "number of the matrix's {} rows at each node. If some unknowns were removed or nodes "
+        "differ, give the modes themselves with --near-nullspace ({} x k)",
+        path, nodes, dimension, rows, rows));
+  }
+  if (block_size && *block_size != rows / nodes) {
+    throw InputError(fmt::format(
+        "{}: --coords has {} nodes for {} rows, so {} unknowns a node, but --block-size is {}. "
+        "Correct one, or give the modes themselves with --near-nullspace ({} x k)",
+        path, nodes, rows, rows / nodes, *block_size, rows));
+  }
+  return coordinates;
+}
+
+}  // namespace
+
+Problem read_problem(const ProblemArguments& arguments) {
+  Problem problem;
+  problem.matrix = read_matrix(arguments.matrix, {.square = true});
+  const Index rows = problem.matrix.rows;
+  if (rows == 0) throw InputError(fmt::format("{}: the matrix has no rows", arguments.matrix));
+
+  problem.block_size = arguments.block_size;
+  if (problem.block_size && rows % *problem.block_size != 0) {
+    throw InputError(fmt::format("--block-size {} does not divide the {} rows of {}",
+                                 *problem.block_size, rows, arguments.matrix));
+  }
+  problem.rhs = arguments.rhs ? read_vectors(*arguments.rhs, rows) : column_of_ones(rows);
+  if (arguments.guess) problem.guess = read_guess(*arguments.guess, problem.rhs);
+  if (arguments.coordinates) {
+    problem.coordinates = read_coordinates(*arguments.coordinates, rows, problem.block_size);
+  }
+  if (arguments.near_nullspace)
+    problem.near_nullspace = read_modes(*arguments.near_nullspace, rows);
+  if (arguments.nullspace == "constant") {
+    problem.nullspace = column_of_ones(rows);
+  } else if (arguments.nullspace) {
+    problem.nullspace = read_modes(*arguments.nullspace, rows);
+  }
+  return problem;
+}
+
+std::optional<std::string> one_triangle_warning(const HostMatrix& matrix, const std::string& path) {
+  bool has_lower = false;
+  bool has_upper = false;
+  for (Index row = 0; row < matrix.rows && !(has_lower && has_upper); ++row) {
+    for (GlobalIndex at = matrix.row_starts[row]; at < matrix.row_starts[row + 1]; ++at) {
+      has_lower |= matrix.column_of[at] < row;
+      has_upper |= matrix.column_of[at] > row;
+    }
+  }
+  if (has_lower == has_upper) return std::nullopt;
+  return fmt::format(
+      "{} holds only the {} triangle, and was solved as written. If it is half of a symmetric "
+      "matrix, store both halves, or write 'symmetric' for 'general' in its Matrix Market header",
+      path, has_lower ? "lower" : "upper");
+}
+
+}  // namespace yoke

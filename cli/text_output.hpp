@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "commands.hpp"
+#include "yoke/core/report.hpp"
+#include "yoke/device/catalog.hpp"
+
+namespace yoke {
+
+/// Writes and flushes. Throws ResourceError if the stream takes no more.
+void print(std::FILE* stream, std::string_view text);
+
+/// A few lines for a person on what was solved, how, and with what result.
+std::string summary(const Report& report, const SolveArguments& arguments);
+
+std::string device_table(const std::vector<DeviceInfo>& devices);
+
+}  // namespace yoke
