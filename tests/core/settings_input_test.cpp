@@ -84,16 +84,17 @@ TEST(ParseSettings, ReadsWindowsFilesAsClean) {
 
 TEST(ParseSettings, NamesTheLineAndTheNearestKey) {
   EXPECT_EQ(refusal_of_text("[solver]\n\nrtoll = 1e-3"),
-            "f.toml:3: unknown key 'solver.rtoll'; did you mean 'solver.rtol'?");
+            "f.toml: line 3: unknown key 'solver.rtoll'; did you mean 'solver.rtol'?");
   EXPECT_THAT(refusal_of_text("[solver]\nsmoother = { omgea = 1 }"),
-              AllOf(HasSubstr("f.toml:2:"), HasSubstr("'solver.smoother.omega'")));
+              AllOf(HasSubstr("f.toml: line 2:"), HasSubstr("'solver.smoother.omega'")));
   EXPECT_THAT(refusal_of_text("[solvers]\nrtol = 0.1"), HasSubstr("did you mean 'solver'?"));
   EXPECT_THAT(refusal_of_text("rtol = 0.1"), HasSubstr("did you mean 'solver.rtol'?"));
   EXPECT_THAT(refusal_of_text(R"({"solver": {"metod": "cg"}})"), HasSubstr("'solver.method'"));
 }
 
 TEST(ParseSettings, RefusesBrokenSyntax) {
-  EXPECT_THAT(refusal_of_text("[solver]\nmethod = cg"), HasSubstr("f.toml:2: not valid TOML"));
+  EXPECT_THAT(refusal_of_text("[solver]\nmethod = cg"),
+              HasSubstr("f.toml: line 2: not valid TOML"));
   EXPECT_THAT(refusal_of_text("{\n\"solver\": "), AllOf(HasSubstr("JSON"), HasSubstr("line 2")));
   EXPECT_THAT(refusal_of_text(R"({"solver": {"rtol": null}})"), HasSubstr("'rtol' is null"));
 }

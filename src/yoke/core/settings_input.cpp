@@ -37,7 +37,7 @@ struct Entry {
   [[noreturn]] void refuse(std::string_view cause) const {
     const toml::source_region& source = value.source();
     if (!source.path) throw InputError(fmt::format("{}: {}", origin, cause));
-    throw InputError(fmt::format("{}:{}: {}", origin, source.begin.line, cause));
+    throw InputError(fmt::format("{}: line {}: {}", origin, source.begin.line, cause));
   }
 
   [[noreturn]] void refuse_for_not_being(std::string_view wanted) const {
@@ -185,8 +185,8 @@ toml::table parse_toml(std::string_view text, std::string_view origin) {
   try {
     return toml::parse(text, origin);
   } catch (const toml::parse_error& error) {
-    throw InputError(fmt::format("{}:{}: not valid TOML: {}", origin, error.source().begin.line,
-                                 error.description()));
+    throw InputError(fmt::format("{}: line {}: not valid TOML: {}", origin,
+                                 error.source().begin.line, error.description()));
   }
 }
 
