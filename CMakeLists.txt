@@ -18,7 +18,8 @@ include(cmake/library.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(yoke_program ${cli_sources})
-set_target_properties(yoke_program PROPERTIES OUTPUT_NAME yoke)
+# Once installed, the program still finds libraries that live outside the system's folders.
+set_target_properties(yoke_program PROPERTIES OUTPUT_NAME yoke INSTALL_RPATH_USE_LINK_PATH ON)
 target_link_libraries(yoke_program PRIVATE yoke::yoke CLI11::CLI11)
 install(TARGETS yoke_program)
 

@@ -1,0 +1,28 @@
+# Everything that Yoke builds and tests with, for machines where you are not root.
+name: yoke
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake>=3.22
+  - make
+  - ninja
+  - pkg-config
+  - cli11>=2,<3
+  - eigen
+  - fmt
+  - libzip
+  - nlohmann_json
+  - tomlplusplus
+  - zlib
+  # For the gpu device. Remove these two to build without it, or with the cluster's own toolkit.
+  - cuda-nvcc>=12
+  - cuda-cudart-static
+  # For the example and the tests.
+  - gmock
+  - gtest
+  - rapidcheck
+  - python>=3.11
+  - pytest
+  - scipy

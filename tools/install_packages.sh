@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Installs the Debian or Ubuntu packages of the named groups that are missing, and says which.
+# Usage: install_packages.sh GROUP...
+set -euo pipefail
+
+declare -A packages_of=(
+  [build]="g++ cmake ninja-build pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev
+           libtomlplusplus-dev libzip-dev nlohmann-json3-dev zlib1g-dev"
+  [test]="libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-scipy"
+  [bench]="libhypre-dev mpi-default-bin"
+  [lint]="clang-format clang-tidy git libomp-dev make python3-venv"
+)
+
+missing=()
+for group in "$@"; do
+  for package in ${packages_of[$group]:?"no such group; there are: ${!packages_of[*]}"}; do
+    status=$(dpkg-query --show --showformat='${db:Status-Status} ' "$package" 2>/dev/null || true)
+    [[ " $status" == *" installed "* ]] || missing+=("$package")
+  done
+done
+((${#missing[@]} > 0)) || exit 0
+
+echo "Installing missing packages: ${missing[*]}"
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+# One unreachable third-party source fails the update, though the packages can still be had.
+"${as_root[@]}" apt-get update -qq || true
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}" || {
+  echo "Could not install them. Without root, use environment.yml; see docs/building.md." >&2
+  exit 1
+}
