@@ -1,8 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "yoke/device/device.hpp"
 
 namespace yoke {
 
@@ -14,5 +18,17 @@ struct DeviceInfo {
 
 /// The devices that this build knows, usable here or not.
 std::vector<DeviceInfo> list_devices();
+
+bool has_gpu();
+std::int64_t host_memory_bytes();
+
+/// Opens `cpu`, `gpu`, `gpu:N` or `debug`. Throws InputError for any other name, and ResourceError
+/// for a GPU that is not there.
+std::unique_ptr<Device> open_device(const std::string& name, std::optional<int> threads = {});
+
+namespace cuda {
+std::vector<DeviceInfo> list_gpus();
+std::unique_ptr<Device> make_device(int ordinal);
+}  // namespace cuda
 
 }  // namespace yoke

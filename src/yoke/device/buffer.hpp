@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "yoke/device/device.hpp"
+
+namespace yoke {
+
+template <class T>
+T read_value(Device& device, const T* place) {
+  T value;
+  device.copy_to_host(&value, place, sizeof(T));
+  return value;
+}
+
+template <class T>
+std::vector<T> read_values(Device& device, const T* first, std::size_t count) {
+  std::vector<T> values(count);
+  device.copy_to_host(values.data(), first, count * sizeof(T));
+  return values;
+}
+
+template <class T>
+void write_values(Device& device, T* to, const T* from, std::size_t count) {
+  device.copy_to_device(to, from, count * sizeof(T));
+}
+
+template <class T>
+void copy_values(Device& device, T* to, const T* from, std::size_t count) {
+  device.copy_from(device, to, from, count * sizeof(T));
+}
+
+/// An array that is owned and lives on one device. It starts with no defined content.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Device& device, std::size_t size)
+      : device_(&device), data_(static_cast<T*>(device.allocate(size * sizeof(T)))), size_(size) {}
+  Buffer(Device& device, std::span<const T> values) : Buffer(device, values.size()) {
+    write_values(device, data_, values.data(), size_);
+  }
+  /// For values that outlive the buffer and that nothing writes: the CPU reads them where they are.
+  static Buffer lend_or_copy(Device& device, std::span<const T> values) {
+    if (device.kind() != DeviceKind::cpu) return {device, values};
+    Buffer lent;
+    lent.data_ = const_cast<T*>(values.data());
+    lent.size_ = values.size();
+    return lent;
+  }
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    Buffer(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~Buffer() {
+    if (device_ != nullptr) device_->release(data_, size_ * sizeof(T));
+  }
+
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::vector<T> to_host() const {
+    if (device_ == nullptr) return {data_, data_ + size_};
+    return read_values(*device_, data_, size_);
+  }
+
+ private:
+  void swap(Buffer& other) noexcept {
+    std::swap(device_, other.device_);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+  }
+
+  Device* device_ = nullptr;
+  T* data_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace yoke

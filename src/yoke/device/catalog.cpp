@@ -1,0 +1,61 @@
+#include "yoke/device/catalog.hpp"
+
+#include <fmt/core.h>
+#include <omp.h>
+#include <unistd.h>
+
+#include "yoke/core/error.hpp"
+
+namespace yoke {
+namespace {
+
+std::vector<DeviceInfo> gpus() {
+#ifdef YOKE_WITH_CUDA
+  return cuda::list_gpus();
+#else
+  return {{"gpu", "this build has no CUDA", 0}};
+#endif
+}
+
+std::unique_ptr<Device> open_gpu(const std::string& name) {
+  const std::vector<DeviceInfo> found = gpus();
+  if (found[0].memory_bytes == 0) {
+    throw ResourceError(fmt::format("cannot use {}: {}", name, found[0].description));
+  }
+#ifdef YOKE_WITH_CUDA
+  for (std::size_t ordinal = 0; ordinal < found.size(); ++ordinal) {
+    if (name == "gpu" || name == found[ordinal].name) return cuda::make_device(ordinal);
+  }
+#endif
+  throw ResourceError(fmt::format("cannot use {}: the last GPU is {}", name, found.back().name));
+}
+
+bool names_gpu(const std::string& name) {
+  return name == "gpu" || (name.starts_with("gpu:") && name.size() > 4 &&
+                           name.find_first_not_of("0123456789", 4) == std::string::npos);
+}
+
+}  // namespace
+
+std::int64_t host_memory_bytes() {
+  return static_cast<std::int64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+}
+
+bool has_gpu() { return gpus()[0].memory_bytes > 0; }
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> devices = gpus();
+  devices.insert(devices.begin(),
+                 {"cpu", fmt::format("{} threads", omp_get_max_threads()), host_memory_bytes()});
+  devices.push_back({"debug", "checks GPU logic on the CPU, slowly", host_memory_bytes()});
+  return devices;
+}
+
+std::unique_ptr<Device> open_device(const std::string& name, std::optional<int> threads) {
+  if (name == "cpu") return make_cpu_device(threads.value_or(omp_get_max_threads()));
+  if (name == "debug") return make_debug_device();
+  if (names_gpu(name)) return open_gpu(name);
+  throw InputError(fmt::format("unknown device '{}': use auto, cpu, gpu, gpu:N or debug", name));
+}
+
+}  // namespace yoke

@@ -1,0 +1,76 @@
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <vector>
+
+#include "yoke/device/device.hpp"
+#include "yoke/device/kernel.hpp"
+
+namespace yoke {
+namespace {
+
+constexpr std::size_t cache_line = 64;
+constexpr std::size_t huge_page = std::size_t{1} << 21;
+// Reductions add chunks in order, so their bits do not depend on the number of threads.
+constexpr Index chunk_weight = 2048;
+
+class CpuDevice final : public HostDevice {
+ public:
+  explicit CpuDevice(int threads) : HostDevice(DeviceKind::cpu, "cpu"), threads_(threads) {}
+
+  [[nodiscard]] int threads() const override { return threads_; }
+
+  void run(std::function<void()> task) override { task(); }
+
+  void run_items(Index items, int weight, RangeWork work, Reduction reduction) override {
+    if (skip_flag() != nullptr && *skip_flag() != 0) return;
+    const GlobalIndex chunk = std::max(1, chunk_weight / weight);
+    const GlobalIndex chunks = divide_up<GlobalIndex>(items, chunk);
+    totals_.resize(chunks * reduction.count);
+#pragma omp parallel for schedule(static) num_threads(threads_) if (chunks > 2)
+    for (GlobalIndex c = 0; c < chunks; ++c) {
+      work(c * chunk, std::min<GlobalIndex>(items, (c + 1) * chunk),
+           totals_.data() + c * reduction.count);
+    }
+    if (reduction.count == 0) return;
+    std::fill_n(reduction.result, reduction.count, 0.0);
+    for (GlobalIndex c = 0; c < chunks; ++c) add_totals(reduction, &totals_[c * reduction.count]);
+  }
+
+ private:
+  void* do_allocate(std::size_t bytes) override {
+    // Faults on small pages would cost more than most set-up kernels do.
+    const std::size_t alignment = bytes >= huge_page ? huge_page : cache_line;
+    const std::size_t padded = divide_up(bytes, alignment) * alignment;
+    void* memory = std::aligned_alloc(alignment, padded);
+#ifdef MADV_HUGEPAGE
+    if (memory != nullptr && alignment == huge_page) madvise(memory, padded, MADV_HUGEPAGE);
+#endif
+    return memory;
+  }
+
+  void do_release(void* memory, std::size_t /*bytes*/) override { std::free(memory); }
+
+  void do_copy(void* to, const void* from, std::size_t bytes, Direction /*direction*/) override {
+#pragma omp parallel for schedule(static) num_threads(threads_) if (bytes > huge_page)
+    for (std::size_t start = 0; start < bytes; start += huge_page) {
+      std::memcpy(static_cast<char*>(to) + start, static_cast<const char*>(from) + start,
+                  std::min(huge_page, bytes - start));
+    }
+  }
+
+  void do_wait() override {}
+
+  int threads_;
+  std::vector<double> totals_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_cpu_device(int threads) {
+  return std::make_unique<CpuDevice>(threads);
+}
+
+}  // namespace yoke

@@ -1,0 +1,100 @@
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <map>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "yoke/core/error.hpp"
+#include "yoke/device/catalog.hpp"
+
+namespace yoke {
+namespace {
+
+/// Behaves as a GPU does, to catch what only a GPU would: its memory traps outside queued work and
+/// starts as NaN, work runs only at a wait, and a kernel's items run in a scrambled order.
+class DebugDevice final : public HostDevice {
+ public:
+  DebugDevice()
+      : HostDevice(DeviceKind::debug, "debug"),
+        capacity_(host_memory_bytes()),
+        arena_(static_cast<char*>(mmap(nullptr, capacity_, PROT_NONE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
+    if (arena_ == MAP_FAILED) throw ResourceError("no address space for the debug device");
+  }
+  ~DebugDevice() override { munmap(arena_, capacity_); }
+
+  [[nodiscard]] int threads() const override { return 1; }
+
+  void run(std::function<void()> task) override { queue_.push_back(std::move(task)); }
+
+  void run_items(Index items, int /*weight*/, RangeWork work, Reduction reduction) override {
+    run([items, work = std::move(work), reduction, skip = skip_flag()] {
+      if (skip != nullptr && *skip != 0) return;
+      std::vector<double> totals(reduction.count);
+      std::fill_n(reduction.result, reduction.count, 0.0);
+      // A stride that shares no factor with the count visits every item once.
+      auto stride = static_cast<GlobalIndex>(0.618 * items) + 1;
+      while (items > 0 && std::gcd(stride, GlobalIndex{items}) != 1) ++stride;
+      for (GlobalIndex done = 0, item = items / 2; done < items; ++done) {
+        work(item, item + 1, totals.data());
+        add_totals(reduction, totals.data());
+        item = (item + stride) % items;
+      }
+    });
+  }
+
+ private:
+  static std::size_t size_class(std::size_t bytes) {
+    return std::bit_ceil(std::max<std::size_t>(bytes, 64));
+  }
+
+  void* do_allocate(std::size_t bytes) override {
+    auto& unused = unused_[size_class(bytes)];
+    if (unused.empty()) {
+      if (size_class(bytes) > capacity_ - used_) return nullptr;
+      unused.push_back(arena_ + used_);
+      used_ += size_class(bytes);
+    }
+    void* memory = unused.back();
+    unused.pop_back();
+    run([memory, bytes] { std::memset(memory, 0xff, bytes); });
+    return memory;
+  }
+
+  void do_release(void* memory, std::size_t bytes) override {
+    unused_[size_class(bytes)].push_back(memory);
+  }
+
+  void do_copy(void* to, const void* from, std::size_t bytes, Direction direction) override {
+    if (direction != Direction::to_device) return run([=] { std::memcpy(to, from, bytes); });
+    const auto* first = static_cast<const char*>(from);
+    run([to, staged = std::vector<char>(first, first + bytes)] {
+      std::memcpy(to, staged.data(), staged.size());
+    });
+  }
+
+  void do_wait() override {
+    const auto queue = std::exchange(queue_, {});
+    if (mprotect(arena_, used_, PROT_READ | PROT_WRITE) != 0) {
+      throw ResourceError("out of memory on the debug device");
+    }
+    for (const auto& task : queue) task();
+    mprotect(arena_, used_, PROT_NONE);
+  }
+
+  std::size_t capacity_;
+  char* arena_;
+  std::size_t used_ = 0;
+  std::map<std::size_t, std::vector<void*>> unused_;
+  std::vector<std::function<void()>> queue_;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_debug_device() { return std::make_unique<DebugDevice>(); }
+
+}  // namespace yoke

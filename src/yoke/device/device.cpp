@@ -1,0 +1,62 @@
+#include "yoke/device/device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "yoke/core/error.hpp"
+
+namespace yoke {
+
+void* Device::allocate(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  void* memory = do_allocate(bytes);
+  if (memory == nullptr) {
+    throw ResourceError(fmt::format("out of memory on {}: {} MiB more are needed beside {} MiB",
+                                    name_, (bytes >> 20) + 1, counters_.bytes_held >> 20));
+  }
+  counters_.bytes_held += static_cast<std::int64_t>(bytes);
+  counters_.peak_bytes = std::max(counters_.peak_bytes, counters_.bytes_held);
+  return memory;
+}
+
+void Device::release(void* memory, std::size_t bytes) {
+  if (memory == nullptr) return;
+  counters_.bytes_held -= static_cast<std::int64_t>(bytes);
+  do_release(memory, bytes);
+}
+
+void Device::copy_to_device(void* to, const void* from, std::size_t bytes) {
+  counters_.bytes_to_device += static_cast<std::int64_t>(bytes);
+  if (bytes > 0) do_copy(to, from, bytes, Direction::to_device);
+}
+
+void Device::copy_to_host(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  counters_.bytes_to_host += static_cast<std::int64_t>(bytes);
+  do_copy(to, from, bytes, Direction::to_host);
+  wait();
+}
+
+void Device::copy_from(Device& source, void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (&source == this) return do_copy(to, from, bytes, Direction::within);
+  std::vector<std::byte> staging(bytes);
+  source.copy_to_host(staging.data(), from, bytes);
+  copy_to_device(to, staging.data(), bytes);
+}
+
+void Device::wait() {
+  ++counters_.waits;
+  do_wait();
+}
+
+void HostDevice::add_totals(const Reduction& reduction, const double* totals) {
+  for (int k = 0; k < reduction.count; ++k) {
+    double& total = reduction.result[k];
+    total = k < reduction.sums ? total + totals[k] : std::max(total, totals[k]);
+  }
+}
+
+}  // namespace yoke

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "yoke/core/index.hpp"
+
+namespace yoke {
+
+enum class DeviceKind { cpu, cuda, debug };
+
+struct DeviceCounters {
+  std::int64_t launches = 0;
+  std::int64_t waits = 0;
+  std::int64_t bytes_to_device = 0;
+  std::int64_t bytes_to_host = 0;
+  std::int64_t bytes_held = 0;
+  std::int64_t peak_bytes = 0;
+};
+
+/// A memory and one queue of work on it. Work runs in order, but perhaps only at the next wait.
+class Device {
+ public:
+  Device(DeviceKind kind, std::string name) : kind_(kind), name_(std::move(name)) {}
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  [[nodiscard]] DeviceKind kind() const { return kind_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  DeviceCounters& counters() { return counters_; }
+
+  /// Throws ResourceError. Memory may be released while queued work still uses it.
+  void* allocate(std::size_t bytes);
+  void release(void* memory, std::size_t bytes);
+
+  /// The host's memory is free again on return.
+  void copy_to_device(void* to, const void* from, std::size_t bytes);
+  /// Waits for all queued work.
+  void copy_to_host(void* to, const void* from, std::size_t bytes);
+  void copy_from(Device& source, void* to, const void* from, std::size_t bytes);
+  void wait();
+
+  /// Kernels do nothing if this flag in device memory is set when their turn comes. May be null.
+  [[nodiscard]] const int* skip_flag() const { return skip_flag_; }
+  void set_skip_flag(const int* flag) { skip_flag_ = flag; }
+
+ protected:
+  enum class Direction { to_device, to_host, within };
+  virtual void* do_allocate(std::size_t bytes) = 0;
+  virtual void do_release(void* memory, std::size_t bytes) = 0;
+  virtual void do_copy(void* to, const void* from, std::size_t bytes, Direction direction) = 0;
+  virtual void do_wait() = 0;
+
+ private:
+  DeviceKind kind_;
+  std::string name_;
+  DeviceCounters counters_;
+  const int* skip_flag_ = nullptr;
+};
+
+/// A device whose kernels are host code: `cpu` and `debug`.
+class HostDevice : public Device {
+ public:
+  using Device::Device;
+  /// Does the items [begin, end). A reduction also writes the totals of those items.
+  using RangeWork = std::function<void(Index begin, Index end, double* totals)>;
+  struct Reduction {
+    int sums = 0;
+    int count = 0;
+    double* result = nullptr;
+  };
+
+  [[nodiscard]] virtual int threads() const = 0;
+  /// Queues code that may touch the device's memory.
+  virtual void run(std::function<void()> task) = 0;
+  /// Queues a kernel. `weight` is an item's cost, in simple items.
+  virtual void run_items(Index items, int weight, RangeWork work, Reduction reduction) = 0;
+
+ protected:
+  static void add_totals(const Reduction& reduction, const double* totals);
+};
+
+inline HostDevice& as_host(Device& device) { return static_cast<HostDevice&>(device); }
+
+std::unique_ptr<Device> make_cpu_device(int threads);
+std::unique_ptr<Device> make_debug_device();
+
+}  // namespace yoke

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "yoke/krylov/monitor.hpp"
+#include "yoke/krylov/solver.hpp"
+
+namespace yoke {
+
+/// A preconditioned iteration. All methods update the residual and never recompute it, so theirs
+/// keeps falling where the true one has met the limit of rounding.
+template <class T>
+class Krylov : public Solver<T> {
+ public:
+  struct Setup {
+    MatrixOperatorPtr<T> matrix;
+    SolverPtr<T> preconditioner;
+    Limits limits;  // Those of `apply`.
+    int restart = 30;
+  };
+
+  explicit Krylov(Setup setup)
+      : Solver<T>(std::move(setup.matrix)),
+        preconditioner_(std::move(setup.preconditioner)),
+        limits_(setup.limits),
+        restart_(setup.restart) {}
+
+  /// Solves A x = r from zero, and overwrites r.
+  MonitorState solve(Vector<T>& r, Vector<T>& x, const Limits& limits, OnIteration listener) {
+    Monitor monitor(this->rows(), limits, start(r, x), std::move(listener));
+    iterate(r, x, monitor);
+    return monitor.look();
+  }
+
+  void apply(const Vector<T>& b, Vector<T>& x) final {
+    combine(work(residual_), {b});
+    Monitor monitor(this->rows(), limits_, start(residual_, x), {});
+    iterate(residual_, x, monitor);
+  }
+
+  [[nodiscard]] bool is_fixed_and_symmetric() const override { return false; }
+
+ protected:
+  virtual void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) = 0;
+
+  [[nodiscard]] Solver<T>& preconditioner() const { return *preconditioner_; }
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] int restart() const { return restart_; }
+  Vector<T>& work(Vector<T>& vector) const { return scratch(vector, this->rows()); }
+  [[nodiscard]] Dots new_dots() const { return Dots(this->rows()); }
+
+  /// y = A x, with the inner products of y with `other` and itself.
+  void multiply(const Vector<T>& x, Vector<T>& y, const Dots& dots, const Vector<T>& other) {
+    this->matrix().multiply(x, y, {.dots = dots, .other = &other});
+  }
+
+ private:
+  Scalar start(const Vector<T>& r, Vector<T>& x) {
+    fill(x, 0);
+    dot(r, r, first_);
+    return first_.square;
+  }
+
+  SolverPtr<T> preconditioner_;
+  Limits limits_;
+  int restart_;
+  Dots first_ = new_dots();
+  Vector<T> residual_;
+};
+
+/// A method that is not a Krylov method stands for repeating the preconditioner.
+template <class T>
+std::unique_ptr<Krylov<T>> make_krylov(Method method, typename Krylov<T>::Setup setup);
+
+}  // namespace yoke

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "yoke/sparse/operator.hpp"
+
+namespace yoke {
+
+/// An approximate inverse of a matrix: `apply(b, x)` solves from x = 0. Any solver can be a
+/// preconditioner, a smoother or a coarse solver.
+template <class T>
+class Solver : public Operator<T> {
+ public:
+  explicit Solver(MatrixOperatorPtr<T> matrix) : matrix_(std::move(matrix)) {}
+
+  /// Solves from the given x.
+  virtual void improve(const Vector<T>& b, Vector<T>& x) {
+    matrix_->residual(b, x, scratch(residual_, rows()));
+    this->apply(residual_, scratch(correction_, rows()));
+    combine(x, {x, correction_});
+  }
+
+  /// If `apply` only multiplies by a number, that number, so that a caller may skip it.
+  [[nodiscard]] virtual std::optional<double> multiple() const { return std::nullopt; }
+
+  [[nodiscard]] MatrixOperator<T>& matrix() const { return *matrix_; }
+  [[nodiscard]] const LayoutPtr& rows() const { return matrix_->rows(); }
+
+ private:
+  MatrixOperatorPtr<T> matrix_;
+  Vector<T> residual_;
+  Vector<T> correction_;
+};
+
+template <class T>
+using SolverPtr = std::unique_ptr<Solver<T>>;
+
+template <class T>
+class Identity final : public Solver<T> {
+ public:
+  using Solver<T>::Solver;
+  void apply(const Vector<T>& b, Vector<T>& x) override { combine(x, {b}); }
+  [[nodiscard]] std::optional<double> multiple() const override { return 1; }
+};
+
+/// right * inner(left * b), where `inner` solves with left * A * right, perhaps in lower precision.
+template <class T, class Inner>
+class Rescaled final : public Solver<T> {
+ public:
+  /// `left` and `right` are block diagonal matrices as `apply_diagonal` takes them.
+  Rescaled(MatrixOperatorPtr<T> matrix, Vector<double> left, SolverPtr<Inner> inner,
+           Vector<double> right)
+      : Solver<T>(std::move(matrix)),
+        left_(std::move(left)),
+        right_(std::move(right)),
+        inner_(std::move(inner)),
+        size_(largest_size(left_)) {}
+
+  void apply(const Vector<T>& b, Vector<T>& x) override {
+    apply_diagonal(left_, 1 / size_, b, scratch(b_, this->rows()));
+    inner_->apply(b_, scratch(x_, this->rows()));
+    apply_diagonal(right_, size_, x_, x);
+  }
+  [[nodiscard]] bool is_fixed_and_symmetric() const override {
+    return inner_->is_fixed_and_symmetric();
+  }
+
+ private:
+  Vector<double> left_;
+  Vector<double> right_;
+  SolverPtr<Inner> inner_;
+  double size_;  // Keeps the inner vectors within the range of a float.
+  Vector<Inner> b_;
+  Vector<Inner> x_;
+};
+
+}  // namespace yoke

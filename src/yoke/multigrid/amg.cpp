@@ -1,0 +1,262 @@
+#include "yoke/multigrid/amg.hpp"
+
+#include "yoke/core/error.hpp"
+#include "yoke/direct/dense_inverse.hpp"
+#include "yoke/multigrid/equilibration.hpp"
+#include "yoke/multigrid/modes.hpp"
+#include "yoke/multigrid/modes_kernels.hpp"
+#include "yoke/multigrid/prolongation.hpp"
+#include "yoke/relax/polynomial.hpp"
+#include "yoke/relax/spectrum.hpp"
+#include "yoke/sparse/blocks.hpp"
+#include "yoke/sparse/multiply.hpp"
+#include "yoke/sparse/scaling.hpp"
+#include "yoke/sparse/sliced.hpp"
+#include "yoke/sparse/transpose.hpp"
+
+namespace yoke {
+namespace {
+
+constexpr GlobalIndex most_dense_rows = 200;
+constexpr std::size_t most_levels = 30;
+// Below this, slicing a matrix takes longer than all its products.
+constexpr GlobalIndex least_sliced_entries = 50000;
+
+/// The modes in the basis that `map` leads to, each with a largest value of one.
+template <class T, class In>
+Modes<T> map_modes(const Vector<double>& map, const std::vector<Vector<In>>& modes) {
+  Modes<T> mapped;
+  Vector<double> wide(modes[0].layout());
+  for (const Vector<In>& mode : modes) {
+    apply_diagonal(map, 1, mode, wide);
+    const double size = largest_size(wide);
+    apply_diagonal(Vector<double>(), size > 0 ? 1 / size : 0, wide, mapped.emplace_back(mode.layout()));
+  }
+  return mapped;
+}
+
+template <class T>
+LevelReport report_of(const Matrix<T>& a) {
+  LevelReport report{a.rows()->total() * a.block_rows(), a.entries() * a.block_values(), {}};
+  for (int p = 0; p < a.parts(); ++p) {
+    (a.device(p).kind() == DeviceKind::cpu ? report.placement.cpu : report.placement.gpu) +=
+        a[p].rows * a.block_rows();
+  }
+  return report;
+}
+
+/// Builds the levels from the finest down. It holds one level at a time, always equilibrated.
+template <class T>
+class Coarsener {
+ public:
+  Coarsener(const AmgOptions& options, bool symmetric) : options_(options), symmetric_(symmetric) {}
+
+  /// Makes `a` the current level. `left_modes`, those of its transpose, count if that differs.
+  template <class In, class Mode>
+  void enter(const Matrix<In>& a, Equilibration& scales, const std::vector<Vector<Mode>>& modes,
+             const std::vector<Vector<Mode>>& left_modes) {
+    a_ = scale<T>(scales.left, a, scales.right);
+    const Vector<double> identity;
+    modes_ = map_modes<T>(symmetric_ ? scales.modes : identity, modes);
+    if (!symmetric_) left_modes_ = map_modes<T>(scales.modes, left_modes);
+    scales.modes = {};
+  }
+
+  /// Returns the finest level's matrix, and the hierarchy.
+  std::pair<MatrixOperatorPtr<T>, Hierarchy<T>> build(std::vector<LevelReport>& reports) {
+    MatrixOperatorPtr<T> finest;
+    Hierarchy<T> levels;
+    for (bool more = true; more; ++depth_) {
+      reports.push_back(report_of(a_));
+      const bool small = reports.back().rows <= most_dense_rows;
+      System<T> system = prepare_level(small);
+      if (depth_ == 0) finest = system.product;
+      Level<T>& level = levels.emplace_back();
+      if (!options_.smoother && !options_.coarse && !small) system.matrix = {};
+      more = !small && levels.size() < most_levels && coarsen(level);
+      level.smoother = more ? make_smoother(system) : make_coarse_solver(system, small);
+      mark("smoother");
+    }
+    return {std::move(finest), std::move(levels)};
+  }
+
+ private:
+  [[nodiscard]] bool is_scalar() const { return modes_.size() == 1 && a_.block_rows() == 1; }
+
+  /// Makes the level's operator, bounds its spectrum and improves its modes.
+  System<T> prepare_level(bool small) {
+    System<T> system{to_scalars(a_), nullptr, symmetric_};
+    mark("to_scalars");
+    scalar_level_ = is_scalar();
+    upper_ = 1;
+    if (small) {
+      system.product = make_operator(system.matrix);
+    } else if (scalar_level_) {
+      // Packing keeps the product with the mode, so the mode comes first.
+      if (symmetric_) relax_scalar_mode(make_operator(a_));
+      mark("relax");
+      system.product = pack(a_, modes_.data());
+      mark("pack a");
+      if (symmetric_ && knob("LANCZOS", 0) > depth_) upper_ = std::min(1.0, 1.05 * largest_eigenvalue(*system.product, 10));
+    } else {
+      system.product = pack(system.matrix, nullptr);
+      mark("pack a");
+      if (symmetric_) {
+        if (a_.block_rows() > 1) upper_ = knob("SAFETY", 1.1) * largest_eigenvalue(*system.product, 10);
+        mark("lanczos");
+        Polynomial<T> relaxation(system.product, mode_relaxation());
+        if (knob("BRELAX", 4) > 0) for (Vector<T>& mode : modes_) relaxation.damp(mode);
+        mark("relax");
+      }
+    }
+    return system;
+  }
+
+  /// The modes that users or geometry give are rarely exact: rows are scaled, and walls are fixed.
+  [[nodiscard]] Chebyshev mode_relaxation() const {
+    const int degree = scalar_level_ ? (depth_ == 0 ? knob("RELAX", 4) : knob("RELAX1", 4)) : knob("BRELAX", 4);
+    return {degree, upper_ / knob("RELAX_RANGE", 10.0), upper_};
+  }
+
+  void relax_scalar_mode(MatrixOperatorPtr<T> a) {
+    if (mode_relaxation().degree == 0) return;
+    Vector<T> before(a_.rows());
+    combine(before, {modes_[0]});
+    Polynomial<T>(std::move(a), mode_relaxation()).damp(modes_[0]);
+    for_each_row(*a_.rows(), [&](int p) { return KeepSign<T>{before[p], modes_[0][p]}; });
+  }
+
+  MatrixOperatorPtr<T> pack(const Matrix<T>& matrix, const Vector<T>* kept) const {
+    if (options_.format != Format::automatic && options_.format != Format::sliced) {
+      return make_operator(matrix, options_.format);
+    }
+    if (options_.format == Format::automatic && matrix.entries() < least_sliced_entries) {
+      return make_operator(matrix);
+    }
+    if constexpr (std::is_same_v<T, float>) {
+      // A diagonal can make up for the rounding of one mode, but not of several.
+      if (options_.storage == Storage::half && scalar_level_) return make_sliced_half(matrix, kept);
+    }
+    return make_sliced(matrix);
+  }
+
+  SolverPtr<T> make_smoother(const System<T>& system) const {
+    if (options_.smoother) return options_.smoother(system);
+    const Chebyshev shape = !symmetric_    ? Chebyshev{knob("NDEG", 2), upper_ / knob("NRANGE", 3.0), upper_}
+                            : scalar_level_ ? Chebyshev{depth_ < knob("DEG1", 2) ? 1 : 2, upper_ / knob("RANGE", 5.0), upper_}
+                                           : Chebyshev{knob("BDEG", 2), upper_ / knob("BRANGE", 6.0), upper_};
+    return std::make_unique<Polynomial<T>>(system.product, shape);
+  }
+
+  /// A large last level is one that would not coarsen, which its smoother handles well.
+  SolverPtr<T> make_coarse_solver(const System<T>& system, bool small) const {
+    if (options_.coarse) return options_.coarse(system);
+    return small ? make_dense_inverse(system) : make_smoother(system);
+  }
+
+  [[nodiscard]] Couplings<T> couplings_of(const Matrix<T>& a, const Modes<T>& modes) const {
+    return scalar_level_ ? Couplings<T>{a, modes.data()} : block_couplings(a);
+  }
+
+  Prolongation<T> prolong(const Matrix<T>& a, const Couplings<T>& couplings, const Modes<T>& modes,
+                          const Aggregates& aggregates) const {
+    if (scalar_level_) return scalar_prolongation(couplings, aggregates, knob("PTHETA", 0.25));
+    return block_prolongation(a, couplings, modes, aggregates, knob("BOMEGA", 4.0 / 3) / upper_);
+  }
+
+  /// The prolongations for the matrix and, if that differs, for its transpose. Empty if the
+  /// aggregates would not make a smaller level.
+  [[nodiscard]] std::pair<Prolongation<T>, Prolongation<T>> make_prolongations() const {
+    const Couplings<T> couplings = couplings_of(a_, modes_);
+    const Matrix<T> transposed = symmetric_ ? Matrix<T>() : transpose(a_);
+    const Couplings<T> backward = symmetric_ ? Couplings<T>() : couplings_of(transposed, left_modes_);
+    mark("couplings");
+    const AggregationRules rules{scalar_level_ ? knob("THETA", 0.25) : knob("BTHETA", 0.25),
+                                 scalar_level_ ? depth_ >= knob("GAPS", 1) : depth_ >= knob("BGAPS", 99)};
+    const Aggregates aggregates =
+        aggregate(symmetric_ ? couplings : mean_couplings(couplings, backward), rules);
+    mark("aggregate");
+    const auto coarse_rows = aggregates.layout->total() * static_cast<GlobalIndex>(modes_.size());
+    if (coarse_rows == 0 || coarse_rows >= a_.rows()->total() * a_.block_rows()) return {};
+    return {prolong(a_, couplings, modes_, aggregates),
+            symmetric_ ? Prolongation<T>() : prolong(transposed, backward, left_modes_, aggregates)};
+  }
+
+  /// Gives `level` its transfers and enters the next, or returns false.
+  bool coarsen(Level<T>& level) {
+    auto [forward, backward] = make_prolongations();
+    mark("prolong");
+    if (forward.matrix.empty()) return false;
+    Matrix<T> p = std::move(forward.matrix);
+    Matrix<T> r = transpose(symmetric_ ? p : std::exchange(backward.matrix, {}));
+    mark("transpose");
+    Matrix<T> coarse = multiply(std::exchange(a_, {}), p, ColumnOrder::any);
+    mark("AP");
+    coarse = multiply(r, coarse);
+    mark("RAP");
+
+    Equilibration scales = equilibrate(coarse, symmetric_, 1);
+    enter(std::exchange(coarse, {}), scales, forward.coarse_modes, backward.coarse_modes);
+    mark("enter");
+    if (!scales.right.empty()) p = scale<T>({}, p, scales.right);
+    level.prolongation = pack(to_scalars(std::exchange(p, {})), nullptr);
+    mark("pack p");
+    r = scale<T>(scales.left, r, {});
+    level.restriction = pack(to_scalars(r), nullptr);
+    mark("pack r");
+    return true;
+  }
+
+  void mark(const char* what) const {
+    if (!modes_.empty()) trace(*modes_[0].layout(), depth_, what);
+  }
+
+  const AmgOptions& options_;
+  bool symmetric_;
+  int depth_ = 0;
+  Matrix<T> a_;
+  Modes<T> modes_;
+  Modes<T> left_modes_;
+  // These describe the level that was last prepared.
+  bool scalar_level_ = true;
+  double upper_ = 1;
+};
+
+template <class T, class In>
+SolverPtr<In> make_amg_in(const System<In>& system, const AmgOptions& options,
+                          std::vector<LevelReport>& levels) {
+  Coarsener<T> coarsener(options, system.symmetric);
+  Equilibration scales;
+  {
+    trace(*system.rows(), -1, "before amg");
+    const Matrix<In> a = to_blocks(system.matrix, options.block_size);
+    trace(*system.rows(), -1, "to_blocks");
+    scales = equilibrate(a, system.symmetric, options.sign);
+    if (scales.dead_rows > 0) {
+      throw MethodError(system.symmetric ? "the diagonal is not definite" : "the diagonal is singular");
+    }
+    const auto constants = options.modes != nullptr ? std::vector<Vector<double>>()
+                                                    : constant_modes(system.rows(), options.block_size);
+    const auto& modes = options.modes != nullptr ? *options.modes : constants;
+    coarsener.enter(a, scales, modes, modes);
+    trace(*system.rows(), -1, "enter");
+  }
+  auto [finest, hierarchy] = coarsener.build(levels);
+  return std::make_unique<Rescaled<In, T>>(
+      system.product, std::move(scales.left),
+      make_cycle(std::move(finest), std::move(hierarchy), options.cycle), std::move(scales.right));
+}
+
+}  // namespace
+
+template <class T>
+SolverPtr<T> make_amg(const System<T>& system, const AmgOptions& options,
+                      std::vector<LevelReport>& levels) {
+  if (options.storage == Storage::full) return make_amg_in<T>(system, options, levels);
+  return make_amg_in<float>(system, options, levels);
+}
+
+template SolverPtr<float> make_amg(const System<float>&, const AmgOptions&, std::vector<LevelReport>&);
+template SolverPtr<double> make_amg(const System<double>&, const AmgOptions&, std::vector<LevelReport>&);
+
+}  // namespace yoke

@@ -1,0 +1,36 @@
+#include "yoke/device/cuda_launch.cuh"
+#include "yoke/multigrid/aggregation_kernels.hpp"
+#include "yoke/multigrid/equilibration_kernels.hpp"
+#include "yoke/multigrid/modes_kernels.hpp"
+#include "yoke/multigrid/prolongation_kernels.hpp"
+
+using namespace yoke;
+
+#define YOKE_INSTANTIATE(T)                         \
+  YOKE_CUDA_REDUCE(InverseRootOfDiagonal<T>);       \
+  YOKE_CUDA_LAUNCH(EquilibrateSymmetric<T>);        \
+  YOKE_CUDA_REDUCE(EquilibrateRows<T>);             \
+  YOKE_CUDA_REDUCE(EquilibrateSymmetricBlocks<T>);  \
+  YOKE_CUDA_REDUCE(EquilibrateBlockRows<T>);        \
+  YOKE_CUDA_LAUNCH(BlockNorms<T>);                  \
+  YOKE_CUDA_LAUNCH(MeanCouplings<T>);               \
+  YOKE_CUDA_LAUNCH(FindStrongest<T>);               \
+  YOKE_CUDA_LAUNCH(MarkStrong<T>);                  \
+  YOKE_CUDA_LAUNCH(SmoothScalarRow<T>);             \
+  YOKE_CUDA_LAUNCH(CompressRows<T>);                \
+  YOKE_CUDA_LAUNCH(ListMembership<T>);              \
+  YOKE_CUDA_LAUNCH(OrthonormaliseModes<T>);         \
+  YOKE_CUDA_LAUNCH(SmoothBlockRow<T>);              \
+  YOKE_CUDA_LAUNCH(KeepSign<T>)
+YOKE_INSTANTIATE(float);
+YOKE_INSTANTIATE(double);
+
+YOKE_CUDA_LAUNCH(SpreadKeys);
+YOKE_CUDA_REDUCE(ChooseRoots);
+YOKE_CUDA_LAUNCH(FindGaps);
+YOKE_CUDA_LAUNCH(CountRoots);
+YOKE_CUDA_LAUNCH(NumberRoots);
+YOKE_CUDA_LAUNCH(JoinAggregates);
+YOKE_CUDA_LAUNCH(LocaliseAggregates);
+YOKE_CUDA_LAUNCH(FillConstantMode);
+YOKE_CUDA_LAUNCH(FillRotation);

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "yoke/sparse/matrix.hpp"
+
+namespace yoke {
+
+/// What two passes over a square matrix tell.
+struct Analysis {
+  bool symmetric = false;
+  GlobalIndex positive_diagonals = 0;
+  GlobalIndex negative_diagonals = 0;
+  GlobalIndex zero_diagonals = 0;
+  /// Every row adds up to zero, so constants are a null space.
+  bool annuls_constants = false;
+  /// The largest entry of the largest row, and of the smallest that is not empty.
+  double largest_row = 0;
+  double smallest_row = 0;
+  int block_size = 1;
+  /// One over each row's largest entry; for an empty row, one.
+  Vector<double> row_scales;
+
+  /// As the diagonal of a definite matrix is.
+  [[nodiscard]] bool diagonal_has_one_sign() const {
+    return zero_diagonals == 0 && (positive_diagonals == 0 || negative_diagonals == 0);
+  }
+  [[nodiscard]] bool may_be_definite() const { return symmetric && diagonal_has_one_sign(); }
+};
+
+Analysis analyse(const Matrix<double>& a);
+
+}  // namespace yoke

@@ -1,0 +1,210 @@
+#include "yoke/solve/factory.hpp"
+
+#include <fmt/core.h>
+
+#include "yoke/direct/direct.hpp"
+#include "yoke/relax/ilu.hpp"
+#include "yoke/relax/polynomial.hpp"
+#include "yoke/relax/sor.hpp"
+#include "yoke/sparse/scaling.hpp"
+
+namespace yoke {
+namespace {
+
+constexpr int default_restart = 30;
+constexpr int longest_restart = 10000;
+
+/// Where a solver stands decides its defaults.
+struct Place {
+  bool on_given_matrix = true;  // Else on a level of a hierarchy.
+  bool smooths = false;
+  bool outermost = false;
+  Precision precision = Precision::automatic;
+  Format format = Format::automatic;
+
+  /// The place of what a solver here, with these settings, holds.
+  [[nodiscard]] Place inside(const SolverSettings& settings) const {
+    return {on_given_matrix, false, false,
+            settings.precision != Precision::automatic ? settings.precision : precision,
+            settings.format != Format::automatic ? settings.format : format};
+  }
+};
+
+Limits nested_limits(const SolverSettings& settings) {
+  if (settings.iterations || !settings.has_tolerance()) {
+    return {.max_iterations = settings.iterations.value_or(1)};
+  }
+  return {.absolute = settings.atol.value_or(0),
+          .reduction = std::max(settings.rtol.value_or(0), settings.reduction.value_or(0)),
+          .min_iterations = settings.min_iterations.value_or(1),
+          .max_iterations = settings.max_iterations.value_or(1000)};
+}
+
+class Factory {
+ public:
+  Factory(const Study& study, BuiltSolver& built) : study_(study), built_(built) {}
+
+  /// A Krylov method with its preconditioner, or any other method repeated.
+  template <class T>
+  std::unique_ptr<Krylov<T>> iteration(const SolverSettings& settings, const System<T>& system,
+                                       Place place) {
+    SolverPtr<T> inner;
+    if (!is_krylov(settings.method)) {
+      inner = in_precision(settings, system, place, [&](const auto& in) { return step(settings, in, place); });
+    } else if (settings.preconditioner) {
+      inner = nested(*settings.preconditioner, system, place.inside(settings));
+    } else {
+      inner = std::make_unique<Identity<T>>(system.product);
+    }
+    if constexpr (std::is_same_v<T, double>) {
+      if (place.outermost) inner = keep_out_of(study_.null_space, system, std::move(inner));
+    }
+    return make_krylov<T>(settings.method,
+                          {system.product, std::move(inner), nested_limits(settings),
+                           std::min(settings.restart.value_or(default_restart), longest_restart)});
+  }
+
+ private:
+  template <class T>
+  SolverPtr<T> nested(const SolverSettings& settings, System<T> system, Place place) {
+    if (settings.method == Method::automatic) {
+      SolverSettings chosen = settings;
+      chosen.method = default_preconditioner(study_.analysis).method;
+      return nested(chosen, system, place);
+    }
+    if (settings.format != Format::automatic && settings.method != Method::amg) {
+      system.product = make_operator(system.matrix, settings.format);
+    }
+    const bool iterates = is_krylov(settings.method) || nested_limits(settings).max_iterations > 1;
+    return in_precision(settings, system, place, [&]<class U>(const System<U>& in) -> SolverPtr<U> {
+      if (iterates) return iteration(settings, in, place);
+      return step(settings, in, place);
+    });
+  }
+
+  /// `make(system)`, on a copy in single precision if the settings ask for that.
+  template <class T, class Make>
+  SolverPtr<T> in_precision(const SolverSettings& settings, const System<T>& system, Place place,
+                            const Make& make) {
+    if constexpr (std::is_same_v<T, double>) {
+      const Place inside = place.inside(settings);
+      const Method method = settings.method;
+      if (inside.precision == Precision::single_precision && method != Method::amg &&
+          method != Method::direct && method != Method::none) {
+        Vector<double> left(system.rows());
+        fill(left, place.on_given_matrix ? 1 / study_.analysis.largest_row : 1);
+        System<float> single{scale<float>(left, system.matrix, {}), nullptr, system.symmetric};
+        single.product = make_operator(single.matrix, inside.format);
+        return std::make_unique<Rescaled<double, float>>(system.product, std::move(left),
+                                                         make(single), Vector<double>());
+      }
+    }
+    return make(system);
+  }
+
+  /// One application of a method that is not a Krylov method.
+  template <class T>
+  SolverPtr<T> step(const SolverSettings& settings, const System<T>& system, Place place) {
+    switch (settings.method) {
+      case Method::jacobi: {
+        // Undamped, it would leave the roughest errors as they are.
+        const double centre = 1 / settings.omega.value_or(place.smooths ? 2.0 / 3 : 1);
+        return std::make_unique<Polynomial<T>>(system.product, Chebyshev{1, centre, centre},
+                                               inverse_diagonal(system.matrix));
+      }
+      case Method::chebyshev: {
+        const int degree = settings.degree.value_or(2);
+        const Chebyshev shape{degree, 1 / (4.0 + 1.0 * degree * degree), 1};
+        return std::make_unique<Polynomial<T>>(system.product, shape, inverse_row_sums(system.matrix));
+      }
+      case Method::sor:
+        return std::make_unique<Sor<T>>(
+            system, settings.omega.value_or(1),
+            settings.sweep.value_or(place.outermost ? Sweep::forward : Sweep::symmetric));
+      case Method::ilu:
+        return std::make_unique<Ilu<T>>(system);
+      case Method::amg:
+        return amg(settings, system, place);
+      case Method::direct: {
+        auto direct = std::make_unique<Direct<T>>(system);
+        built_.looks_singular |= place.on_given_matrix && direct->looks_singular();
+        return direct;
+      }
+      default:
+        return std::make_unique<Identity<T>>(system.product);
+    }
+  }
+
+  template <class T>
+  SolverPtr<T> amg(const SolverSettings& settings, System<T> system, Place place) {
+    const Place inside = place.inside(settings);
+    AmgOptions options;
+    options.storage = storage_for(inside.precision, study_);
+    options.format = inside.format;
+    options.cycle = {settings.cycle.value_or(Cycle::v), settings.pre.value_or(1),
+                     settings.post.value_or(1)};
+    options.smoother = level_factory(settings.smoother, true);
+    options.coarse = level_factory(settings.coarse, false);
+    std::vector<LevelReport> unreported;
+    if (!place.on_given_matrix) return make_amg(system, options, unreported);
+
+    system.symmetric = study_.analysis.may_be_definite();
+    options.sign = study_.analysis.positive_diagonals > 0 ? 1 : -1;
+    options.modes = study_.modes();
+    options.block_size = usable_block_size(settings.block_size.value_or(study_.block_size));
+    return make_amg(system, options, built_.levels);
+  }
+
+  [[nodiscard]] int usable_block_size(int wanted) const {
+    if (!study_.problem.matrix.rows()->divides_into(wanted)) {
+      throw InputError(fmt::format("block_size = {} does not divide the rows of each part", wanted));
+    }
+    int size = std::min(wanted, largest_block);
+    while (wanted % size != 0) --size;
+    return size;
+  }
+
+  SolverFactory level_factory(const std::shared_ptr<const SolverSettings>& settings, bool smooths) {
+    if (!settings || settings->method == Method::automatic) return {};
+    const auto make = [this, settings, smooths](const auto& system) {
+      return nested(*settings, system, Place{.on_given_matrix = false, .smooths = smooths});
+    };
+    return {make, make};
+  }
+
+  const Study& study_;
+  BuiltSolver& built_;
+};
+
+}  // namespace
+
+BuiltSolver build_solver(const SolverSettings& settings, const Study& study) {
+  const Matrix<double>& a = study.problem.matrix;
+  const System<double> system{a, make_operator(a, settings.format), study.analysis.symmetric};
+  BuiltSolver built;
+  built.iteration = Factory(study, built).iteration(settings, system, {.outermost = true});
+  return built;
+}
+
+Storage storage_for(Precision precision, const Study& study) {
+  if (precision == Precision::single_precision) return Storage::single;
+  // Small systems gain nothing, and products of rows that differ this much would leave a float.
+  const bool reducible = study.problem.matrix.entries() >= 200000 &&
+                         study.analysis.largest_row < 1e16 * study.analysis.smallest_row;
+  return precision == Precision::automatic && reducible ? Storage::half : Storage::full;
+}
+
+SolverSettings default_preconditioner(const Analysis& analysis) {
+  SolverSettings settings;
+  if (analysis.may_be_definite() || (!analysis.symmetric && analysis.zero_diagonals == 0)) {
+    settings.method = Method::amg;
+  } else if (analysis.symmetric) {
+    settings.method = Method::chebyshev;
+    settings.degree = 1;
+  } else {
+    settings.method = Method::ilu;
+  }
+  return settings;
+}
+
+}  // namespace yoke

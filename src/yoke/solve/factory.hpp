@@ -1,0 +1,26 @@
+#pragma once
+
+#include "yoke/krylov/krylov.hpp"
+#include "yoke/multigrid/amg.hpp"
+#include "yoke/solve/device_problem.hpp"
+
+namespace yoke {
+
+/// A solver that is set up, and what its set-up found.
+struct BuiltSolver {
+  std::unique_ptr<Krylov<double>> iteration;
+  std::vector<LevelReport> levels;
+  bool looks_singular = false;
+};
+
+/// `settings` names its method and, for a Krylov method, its preconditioner.
+/// Throws MethodError if the matrix does not allow them.
+BuiltSolver build_solver(const SolverSettings& settings, const Study& study);
+
+/// How multigrid stores this problem at the given precision.
+Storage storage_for(Precision precision, const Study& study);
+
+/// The strongest preconditioner, short of factoring, that the diagonal allows.
+SolverSettings default_preconditioner(const Analysis& analysis);
+
+}  // namespace yoke

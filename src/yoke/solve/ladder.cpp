@@ -1,0 +1,171 @@
+#include "yoke/solve/ladder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "yoke/device/catalog.hpp"
+#include "yoke/direct/factorisation.hpp"
+#include "yoke/solve/factory.hpp"
+
+namespace yoke {
+namespace {
+
+// Up to here factoring takes a fraction of a second, and is the surest.
+constexpr Index most_small_rows = 5000;
+constexpr GlobalIndex most_small_entries = 300000;
+// Larger factors take many minutes, so a long iteration is tried before them.
+constexpr double most_cheap_bytes = 2e9;
+
+SolverSettings plain(Method method) {
+  SolverSettings settings;
+  settings.method = method;
+  return settings;
+}
+
+}  // namespace
+
+Ladder::Ladder(const SolverSettings& wanted, const Study& study, const HostMatrix& matrix)
+    : wanted_(wanted),
+      study_(study),
+      matrix_(matrix),
+      chooses_method_(wanted.method == Method::automatic),
+      chooses_preconditioner_((chooses_method_ || is_krylov(wanted.method)) &&
+                              (!wanted.preconditioner ||
+                               wanted.preconditioner->method == Method::automatic)) {
+  if (!chooses_preconditioner_) {
+    stage_ = Stage::done;
+    rungs_.push_back({wanted_});
+    if (!chooses_method_) return;
+    rungs_.clear();
+    add(first_krylov_method(), *wanted.preconditioner, false);
+    add(Method::gmres, *wanted.preconditioner, false);
+  } else if (starts_direct()) {
+    add_direct();
+  }
+}
+
+std::optional<Rung> Ladder::next(const std::vector<AttemptReport>& failures) {
+  while (rungs_.empty() && stage_ != Stage::done) {
+    switch (std::exchange(stage_, static_cast<Stage>(static_cast<int>(stage_) + 1))) {
+      case Stage::hasty:
+        add_iterative();
+        break;
+      case Stage::cheap_direct:
+        if (may_factor() && !starts_direct()) {
+          direct_bytes_ = factorisation_bytes(matrix_, study_.analysis.may_be_definite());
+        }
+        if (direct_bytes_ <= most_cheap_bytes) add_direct();
+        break;
+      case Stage::patient:
+        add_patient(failures);
+        break;
+      default:
+        if (direct_bytes_ > most_cheap_bytes && direct_bytes_ < 0.5 * host_memory_bytes()) add_direct();
+    }
+  }
+  if (rungs_.empty()) return std::nullopt;
+  Rung rung = std::move(rungs_.front());
+  rungs_.pop_front();
+  return rung;
+}
+
+void Ladder::add_iterative() {
+  const Analysis& matrix = study_.analysis;
+  SolverSettings first = default_preconditioner(matrix);
+  add(first_krylov_method(), first);
+  if (first.method == Method::amg) {
+    const bool reduced = wanted_.precision == Precision::automatic &&
+                         storage_for(wanted_.precision, study_) != Storage::full;
+    if (reduced) first.precision = Precision::double_precision;
+    if (reduced || (chooses_method_ && !matrix.symmetric)) {
+      add(matrix.symmetric ? Method::cg : Method::gmres, first);
+    }
+  }
+  if (first.method != Method::ilu) add(Method::gmres, plain(Method::ilu));
+}
+
+void Ladder::add_direct() {
+  if (chooses_method_) {
+    rungs_.push_back({wanted_, true});
+    rungs_.back().settings.method = Method::direct;
+    rungs_.back().settings.preconditioner = nullptr;
+  }
+  add(Method::gmres, plain(Method::direct));
+}
+
+/// The attempt that was only slow and has the best prospects gets all the time that it needs.
+void Ladder::add_patient(const std::vector<AttemptReport>& failures) {
+  const AttemptReport* best = nullptr;
+  bool indefinite = !study_.analysis.may_be_definite();
+  for (const AttemptReport& failure : failures) {
+    const auto& preconditioner = failure.solver.preconditioner;
+    if (!preconditioner || preconditioner->method == Method::direct) continue;
+    // On a definite matrix CG cannot fail, however its residual wanders.
+    const bool sure = failure.solver.method == Method::cg && preconditioner->method == Method::amg;
+    if (sure) indefinite = failure.reason != Reason::stagnation;
+    if (failure.reason != Reason::stagnation) continue;
+    const bool best_is_sure = best != nullptr && !indefinite && best->solver.method == Method::cg;
+    if (sure || best == nullptr || (!best_is_sure && failure.residual < best->residual)) best = &failure;
+  }
+  if (chooses_method_ && study_.analysis.symmetric && indefinite) {
+    SolverSettings row_sums = plain(Method::chebyshev);
+    row_sums.degree = 1;
+    add(Method::minres, row_sums, false);
+  } else if (best != nullptr) {
+    rungs_.push_back({best->solver, false});
+  }
+}
+
+void Ladder::add(Method method, const SolverSettings& preconditioner, bool hasty) {
+  SolverSettings outer = wanted_;
+  if (chooses_method_) outer.method = method;
+  SolverSettings inner = preconditioner;
+  if (chooses_preconditioner_) {
+    // Keys given beside `auto` are meant for what it chooses.
+    const SolverSettings& given = wanted_.preconditioner ? *wanted_.preconditioner : wanted_;
+    if (wanted_.preconditioner) inner = given;
+    inner.method = preconditioner.method;
+    inner.degree = given.degree ? given.degree : preconditioner.degree;
+    if (inner.precision == Precision::automatic) inner.precision = preconditioner.precision;
+    if (inner.method == Method::amg) {
+      inner.cycle = given.cycle, inner.pre = given.pre, inner.post = given.post;
+      inner.smoother = given.smoother, inner.coarse = given.coarse;
+      inner.block_size = given.block_size;
+    }
+  }
+  outer.preconditioner = std::make_shared<SolverSettings>(std::move(inner));
+  rungs_.push_back({std::move(outer), hasty});
+}
+
+bool Ladder::may_factor() const {
+  return wanted_.allow_direct.value_or(true) &&
+         (!wanted_.preconditioner || wanted_.preconditioner->allow_direct.value_or(true));
+}
+
+bool Ladder::starts_direct() const {
+  return chooses_method_ && chooses_preconditioner_ && may_factor() &&
+         matrix_.rows <= most_small_rows && matrix_.entries() <= most_small_entries;
+}
+
+Method Ladder::first_krylov_method() const {
+  const Analysis& matrix = study_.analysis;
+  if (matrix.symmetric) return matrix.may_be_definite() ? Method::cg : Method::minres;
+  return matrix.zero_diagonals == 0 ? Method::bicgstab : Method::gmres;
+}
+
+std::string Ladder::grounds() const {
+  if (!chooses_method_ && !chooses_preconditioner_) return "";
+  const Analysis& matrix = study_.analysis;
+  const char* diagonal = matrix.zero_diagonals > 0          ? "zeros on the diagonal"
+                         : !matrix.diagonal_has_one_sign()  ? "a diagonal of mixed sign"
+                         : matrix.positive_diagonals > 0 ? "a positive diagonal"
+                                                            : "a negative diagonal";
+  std::string text = fmt::format("the matrix is {}{}symmetric, with {}", starts_direct() ? "small and " : "",
+                                 matrix.symmetric ? "" : "not ", diagonal);
+  if (study_.block_size > 1) text += fmt::format(", {0}x{0} blocks", study_.block_size);
+  if (matrix.annuls_constants) text += ", constants in its null space";
+  return text;
+}
+
+}  // namespace yoke

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "yoke/solve/verification.hpp"
+
+namespace yoke {
+
+/// Why the solve stopped, for a person, and if it failed what to try.
+std::string explain(const Verdict& verdict, const SolverSettings& solver);
+
+}  // namespace yoke

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "yoke/sparse/product_kernels.hpp"
+
+namespace yoke {
+
+/// What rounding may leave of a sum that should vanish, as a share of the sum of its terms' sizes.
+inline constexpr double rounding_share = 1e-14;
+
+struct SurveyRows {
+  enum Total { positive, negative, unbalanced, largest, inverse_smallest };
+  MatrixView<double> a;
+  double* scales;
+  double* root_scales;
+
+  YOKE_KERNEL Totals<3, 2> operator()(Index i, Lanes lanes) const {
+    double diagonal = 0;
+    double sum = 0;
+    double sizes = 0;
+    double size = 0;
+    for_each_entry(a, i, lanes, [&](Index j, double value) {
+      diagonal += j == i ? value : 0;
+      sum += value;
+      sizes += std::fabs(value);
+      size = larger(size, std::fabs(value));
+    });
+    diagonal = lanes.sum(diagonal);
+    const bool balanced = std::fabs(lanes.sum(sum)) <= rounding_share * lanes.sum(sizes);
+    size = lanes.max(size);
+    if (!lanes.first()) return {};
+    const double scale = scales[i] = size > 0 ? 1 / larger(size, 1e-308) : 1;
+    root_scales[i] = std::sqrt(scale);
+    return {{diagonal > 0 ? 1.0 : 0.0, diagonal < 0 ? 1.0 : 0.0, balanced ? 0.0 : 1.0, size,
+             size > 0 ? scale : 0}};
+  }
+};
+
+/// Sums the scaled entries with random weights that change sign across the diagonal, which cancels
+/// if the matrix is symmetric, and needs no transpose. Also sums their squares.
+struct ProbeSymmetry {
+  MatrixView<double> a;
+  LocalNumbering numbering;
+  const double* root_scales;
+
+  YOKE_KERNEL Totals<2> operator()(Index i, Lanes lanes) const {
+    const GlobalIndex row = numbering.first + i;
+    const double own = root_scales[i];
+    double probe = 0;
+    double squares = 0;
+    for_each_entry(a, i, lanes, [&](Index j, double value) {
+      const GlobalIndex column = numbering.global(j);
+      const double scaled = value * own * root_scales[j];
+      const int side = int{row < column} - int{row > column};
+      probe += scaled * side * noise_of(row * column + row + column);
+      squares += scaled * scaled;
+    });
+    return {{probe, squares}};
+  }
+};
+
+/// r = b - A x, and the squared norms of r and of |A| |x| + |b|, which bounds what rounding does
+/// to r: first as they are, then with scaled rows. Factors keep the squares in range.
+struct MeasureResidual {
+  MatrixView<double> a;
+  const double* b;
+  const double* x;
+  const double* row_scales;
+  double plain_factor;
+  double scaled_factor;
+  bool drops_noise;  // Whether r gets a zero where it is only rounding.
+  double* r;
+
+  YOKE_KERNEL Totals<4> operator()(Index i, Lanes lanes) const {
+    const double rhs = b[i];
+    const double scale = row_scales[i];
+    double sum = 0;
+    double sizes = 0;
+    for_each_entry(a, i, lanes, [&](Index j, double value) {
+      sum += value * x[j];
+      sizes += std::fabs(value * x[j]);
+    });
+    const double residual = rhs - lanes.sum(sum);
+    const double bound = std::fabs(rhs) + lanes.sum(sizes);
+    if (!lanes.first()) return {};
+    r[i] = drops_noise && std::fabs(residual) <= 5e-16 * bound ? 0 : residual;
+    const auto square = [](double value) { return value * value; };
+    return {{square(residual * plain_factor), square(bound * plain_factor),
+             square(residual * scale * scaled_factor), square(bound * scale * scaled_factor)}};
+  }
+};
+
+}  // namespace yoke

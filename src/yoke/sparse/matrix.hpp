@@ -1,0 +1,145 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "yoke/core/host_arrays.hpp"
+#include "yoke/device/algorithms.hpp"
+#include "yoke/parts/exchange.hpp"
+
+namespace yoke {
+
+inline constexpr int largest_block = 8;
+
+/// One part's rows as kernels see them. Each entry is a block, stored by rows.
+template <class T>
+struct MatrixView {
+  Index rows;
+  Index columns;
+  Index entries;
+  int block_rows;
+  int block_columns;
+  const Index* starts;
+  const Index* column_of;
+  const T* values;
+
+  [[nodiscard]] YOKE_KERNEL int block_values() const { return block_rows * block_columns; }
+  [[nodiscard]] YOKE_KERNEL const T* block(Index entry) const {
+    return values + GlobalIndex{entry} * block_values();
+  }
+  /// -1 if the row has no such column.
+  [[nodiscard]] YOKE_KERNEL Index find(Index row, Index column) const {
+    const Index k = lower_bound(column_of, starts[row], starts[row + 1], column);
+    return k < starts[row + 1] && column_of[k] == column ? k : -1;
+  }
+};
+
+/// One part's arrays, while a matrix is being built.
+template <class T>
+struct MatrixPart {
+  Buffer<Index> starts;
+  Buffer<Index> column_of;
+  Buffer<T> values;
+};
+
+/// Where a matrix has entries. Columns are in the local numbering of `columns`, and ascend in each
+/// row unless its maker says otherwise.
+struct Pattern {
+  LayoutPtr rows;
+  ExchangePtr columns;
+  std::vector<Buffer<Index>> starts;
+  std::vector<Buffer<Index>> column_of;
+};
+
+/// Compressed rows of blocks, over parts. It never changes, so copies share their arrays.
+template <class T>
+class Matrix {
+ public:
+  Matrix() = default;
+  Matrix(std::shared_ptr<const Pattern> pattern, std::vector<Buffer<T>> values, int block_rows = 1,
+         int block_columns = 1)
+      : pattern_(std::move(pattern)),
+        values_(std::make_shared<std::vector<Buffer<T>>>(std::move(values))),
+        block_rows_(block_rows),
+        block_columns_(block_columns) {}
+  Matrix(LayoutPtr rows, ExchangePtr columns, std::vector<MatrixPart<T>> parts, int block_rows = 1,
+         int block_columns = 1) {
+    auto pattern = std::make_shared<Pattern>(Pattern{std::move(rows), std::move(columns), {}, {}});
+    std::vector<Buffer<T>> values;
+    for (MatrixPart<T>& part : parts) {
+      pattern->starts.push_back(std::move(part.starts));
+      pattern->column_of.push_back(std::move(part.column_of));
+      values.push_back(std::move(part.values));
+    }
+    *this = Matrix(std::move(pattern), std::move(values), block_rows, block_columns);
+  }
+
+  [[nodiscard]] bool empty() const { return pattern_ == nullptr; }
+  [[nodiscard]] const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
+  [[nodiscard]] const LayoutPtr& rows() const { return pattern_->rows; }
+  [[nodiscard]] const ExchangePtr& columns() const { return pattern_->columns; }
+  [[nodiscard]] int parts() const { return rows()->parts(); }
+  [[nodiscard]] Device& device(int part) const { return rows()->device(part); }
+  [[nodiscard]] int block_rows() const { return block_rows_; }
+  [[nodiscard]] int block_columns() const { return block_columns_; }
+  [[nodiscard]] int block_values() const { return block_rows_ * block_columns_; }
+
+  [[nodiscard]] GlobalIndex entries() const {
+    GlobalIndex count = 0;
+    for (const auto& columns : pattern_->column_of) count += columns.size();
+    return count;
+  }
+
+  MatrixView<T> operator[](int part) const {
+    return {rows()->rows(part),
+            columns()->seen(part),
+            static_cast<Index>(pattern_->column_of[part].size()),
+            block_rows_,
+            block_columns_,
+            pattern_->starts[part].data(),
+            pattern_->column_of[part].data(),
+            (*values_)[part].data()};
+  }
+
+  /// How many lanes should share a row, for each to get about `each` entries.
+  [[nodiscard]] int lanes(int each = 4) const {
+    int count = 1;
+    while (count < 32 && rows()->total() * count * each < entries()) count *= 2;
+    return count;
+  }
+
+  /// Room for `each` values an entry.
+  template <class U>
+  [[nodiscard]] std::vector<Buffer<U>> entry_buffers(int each = 1) const {
+    std::vector<Buffer<U>> buffers;
+    buffers.reserve(parts());
+    for (int p = 0; p < parts(); ++p) {
+      buffers.emplace_back(device(p), pattern_->column_of[p].size() * each);
+    }
+    return buffers;
+  }
+
+ private:
+  std::shared_ptr<const Pattern> pattern_;
+  std::shared_ptr<const std::vector<Buffer<T>>> values_;
+  int block_rows_ = 1;
+  int block_columns_ = 1;
+};
+
+/// Makes room for the entries of rows whose lengths stand in all but the last place of `counts`.
+template <class T>
+MatrixPart<T> allocate_rows(Device& device, Buffer<Index> counts, int block_values = 1) {
+  const std::size_t entries = counts_to_starts(device, counts);
+  return {std::move(counts), Buffer<Index>(device, entries),
+          Buffer<T>(device, entries * block_values)};
+}
+
+/// Cuts a real matrix into the parts of `rows`, whose columns belong to the parts of `columns`.
+/// `matrix` must outlive the result.
+Matrix<double> upload(const HostMatrix& matrix, const LayoutPtr& rows, const LayoutPtr& columns);
+
+/// Brings a whole matrix of 1x1 blocks to the host.
+template <class T>
+HostMatrix download(const Matrix<T>& matrix);
+
+}  // namespace yoke

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "yoke/sparse/matrix.hpp"
+
+namespace yoke {
+
+/// A product that only serves as the right factor of another need not be sorted.
+enum class ColumnOrder { ascending, any };
+
+/// The product a b. Each of its values adds its terms in the order of a's row.
+template <class T>
+Matrix<T> multiply(const Matrix<T>& a, const Matrix<T>& b,
+                   ColumnOrder order = ColumnOrder::ascending);
+
+namespace cuda {
+template <class T>
+MatrixPart<T> multiply(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnOrder order);
+}  // namespace cuda
+
+}  // namespace yoke

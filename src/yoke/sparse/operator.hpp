@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+
+#include "yoke/core/settings.hpp"
+#include "yoke/parts/vector_algebra.hpp"
+#include "yoke/sparse/matrix.hpp"
+
+namespace yoke {
+
+/// A matrix, or anything that stands in for the inverse of one.
+template <class T>
+class Operator {
+ public:
+  Operator() = default;
+  Operator(const Operator&) = delete;
+  Operator& operator=(const Operator&) = delete;
+  virtual ~Operator() = default;
+
+  /// y = the operator applied to x, which is another vector.
+  virtual void apply(const Vector<T>& x, Vector<T>& y) = 0;
+  /// Whether it is one linear map, and a symmetric one if the system is.
+  [[nodiscard]] virtual bool is_fixed_and_symmetric() const { return true; }
+};
+
+template <class T>
+struct Scaled {
+  double factor = 0;
+  const Vector<T>* vector = nullptr;
+};
+
+/// How a product ends, so that products, residuals and relaxation steps are one loop:
+///   out = weights * (product * A x + rhs) + first + second.
+/// A missing vector is left out. Any of them may be `out`, but x may not.
+template <class T>
+struct Update {
+  double product = 1;
+  Scaled<T> rhs = {};
+  const Vector<T>* weights = nullptr;
+  Scaled<T> first = {};
+  Scaled<T> second = {};
+  Dots dots = {};  // Of `out` with `other`, and with itself.
+  const Vector<T>* other = nullptr;
+};
+
+/// A scalar matrix in a form that multiplies vectors.
+template <class T>
+class MatrixOperator : public Operator<T> {
+ public:
+  MatrixOperator(LayoutPtr rows, ExchangePtr columns)
+      : rows_(std::move(rows)), columns_(std::move(columns)) {}
+
+  [[nodiscard]] const LayoutPtr& rows() const { return rows_; }
+  [[nodiscard]] const ExchangePtr& columns() const { return columns_; }
+
+  virtual void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) = 0;
+
+  void apply(const Vector<T>& x, Vector<T>& y) final { multiply(x, y, {}); }
+  void residual(const Vector<T>& b, const Vector<T>& x, Vector<T>& r) {
+    multiply(x, r, {.product = -1, .rhs = {1, &b}});
+  }
+
+ private:
+  LayoutPtr rows_;
+  ExchangePtr columns_;
+};
+
+template <class T>
+using MatrixOperatorPtr = std::shared_ptr<MatrixOperator<T>>;
+
+/// `Format::automatic` keeps the matrix as it is.
+template <class T>
+MatrixOperatorPtr<T> make_operator(const Matrix<T>& matrix, Format format = Format::automatic);
+
+/// A square scalar matrix as a solver gets it.
+template <class T>
+struct System {
+  Matrix<T> matrix;
+  MatrixOperatorPtr<T> product;
+  bool symmetric = false;
+
+  [[nodiscard]] const LayoutPtr& rows() const { return matrix.rows(); }
+};
+
+}  // namespace yoke

@@ -1,0 +1,150 @@
+#include "yoke/sparse/sliced.hpp"
+
+#include <bit>
+
+#include "yoke/sparse/sliced_kernels.hpp"
+#include "yoke/sparse/sliced_simd.hpp"
+
+namespace yoke {
+namespace {
+
+/// Long rows get several slots on a GPU, and so do the rows of a matrix too small to fill it.
+template <class T>
+int slots_per_row(const Matrix<T>& matrix, int part) {
+  if (matrix.device(part).kind() == DeviceKind::cpu) return 1;
+  const MatrixView<T> a = matrix[part];
+  const bool scattered = a.columns > 2 * a.rows;
+  int slots = matrix.lanes(scattered ? knob("SCATTER_EACH", 8) : knob("SLICE_EACH", 32));
+  while (slots < matrix.lanes(4) && GlobalIndex{a.rows} * slots < knob("FILL", 500000)) slots *= 2;
+  return slots;
+}
+
+template <class Entries>
+class SlicedOperator final : public MatrixOperator<typename Entries::Number> {
+ public:
+  using T = typename Entries::Number;
+
+  /// Values are stored times `scale`. So is `diagonal`, which if given replaces the matrix's own.
+  SlicedOperator(const Matrix<T>& matrix, T scale, Vector<T> diagonal)
+      : MatrixOperator<T>(matrix.rows(), matrix.columns()),
+        scale_(scale),
+        diagonal_(std::move(diagonal)) {
+    for (int p = 0; p < matrix.parts(); ++p) parts_.push_back(pack(matrix, p));
+  }
+
+  void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) override {
+    this->columns()->update(x);
+    for (int p = 0; p < this->rows()->parts(); ++p) {
+      Finish<T> finish = finish_of(update, out, p);
+      finish.product_factor /= scale_;
+      parts_[p].has_short_slots ? run<4>(p, x[p], finish) : run<8>(p, x[p], finish);
+    }
+    if (!update.dots.cross.empty()) dot(out, *update.other, update.dots);
+  }
+
+ private:
+  static constexpr bool is_half = std::is_same_v<Entries, HalfEntries>;
+
+  struct Part {
+    int shift = 0;
+    bool has_short_slots = false;
+    Buffer<Index> starts;
+    Buffer<Index> wide_starts;
+    Buffer<Index> bases;
+    Buffer<std::uint16_t> high_steps;
+    Buffer<std::conditional_t<is_half, std::uint32_t, T>> values;
+    Buffer<std::uint16_t> steps;
+
+    [[nodiscard]] SliceIndex index() const {
+      return {shift, starts.data(), wide_starts.data(), bases.data(), high_steps.data()};
+    }
+    [[nodiscard]] Entries entries() const {
+      if constexpr (is_half) {
+        return {values.data()};
+      } else {
+        return {values.data(), steps.data()};
+      }
+    }
+  };
+
+  Part pack(const Matrix<T>& matrix, int p) const {
+    Device& device = matrix.device(p);
+    Part part;
+    part.shift = std::countr_zero(static_cast<unsigned>(slots_per_row(matrix, p)));
+    const SlotSource<T> source{matrix[p], part.shift, !diagonal_.empty()};
+    const Index slices = divide_up(source.a.rows, slice_slots >> part.shift);
+
+    part.starts = Buffer<Index>(device, slices + 1);
+    launch(device, slices, CountBands<T>{source, part.starts.data()}, slice_slots);
+    const std::size_t bands = counts_to_starts(device, part.starts);
+    part.has_short_slots =
+        bands <= knob("SHORT", 4) * std::size_t(slices) || device.kind() == DeviceKind::cpu;
+    part.bases = Buffer<Index>(device, bands);
+    part.values = {device, bands * slice_slots};
+    if (!is_half) part.steps = {device, bands * slice_slots};
+    part.wide_starts = Buffer<Index>(device, slices + 1);
+
+    const auto fill_slices = [&] {
+      launch(device, slices, FillSlices<Entries>{source, part.index(), part.entries(), scale_},
+             slice_slots);
+    };
+    fill_slices();
+    const std::size_t wide_bands = counts_to_starts(device, part.wide_starts);
+    part.high_steps = {device, wide_bands * slice_slots};
+    if (wide_bands > 0) fill_slices();
+    if (knob("TRACE", 0)) printf("  sliced rows %d entries %d slots %d padded %.2f wide %.2f\n", source.a.rows, source.a.entries, 1 << part.shift, bands * 32.0 / source.a.entries, double(wide_bands) / bands);
+    return part;
+  }
+
+  template <int Batch>
+  void run(int p, const T* x, const Finish<T>& finish) const {
+    const Part& part = parts_[p];
+    Device& device = this->rows()->device(p);
+    const Index rows = this->rows()->rows(p);
+    const SlicedProduct<Entries, Batch> kernel{part.index(), part.entries(), diagonal_[p], x, finish};
+    if constexpr (Batch == 4 && std::is_same_v<T, float>) {
+      if (device.kind() == DeviceKind::cpu && launch_simd(device, rows, kernel)) return;
+    }
+    launch(device, rows, kernel, 1 << part.shift);
+  }
+
+  T scale_;
+  Vector<T> diagonal_;
+  std::vector<Part> parts_;
+};
+
+/// The power of two that brings the largest value near the top of half precision's range.
+float half_scale(const Matrix<float>& matrix) {
+  double largest = 0x1p-60;
+  for (int p = 0; p < matrix.parts(); ++p) {
+    const LargestValue kernel{matrix[p].values};
+    largest = larger(largest, reduce_to_host(matrix.device(p), matrix[p].entries, kernel)[0]);
+  }
+  return std::ldexp(1.0F, 14 - std::ilogb(largest));
+}
+
+}  // namespace
+
+template <class T>
+MatrixOperatorPtr<T> make_sliced(const Matrix<T>& matrix) {
+  return std::make_shared<SlicedOperator<FullEntries<T>>>(matrix, 1, Vector<T>());
+}
+
+MatrixOperatorPtr<float> make_sliced_half(const Matrix<float>& matrix, const Vector<float>* kept) {
+  const float scale = half_scale(matrix);
+  Vector<float> diagonal;
+  if (kept != nullptr) {
+    diagonal = Vector<float>(matrix.rows());
+    matrix.columns()->update(*kept);
+    for_each_row(
+        *matrix.rows(),
+        [&](int p) { return CompensateDiagonal{matrix[p], (*kept)[p], scale, diagonal[p]}; },
+        matrix.lanes());
+  }
+  return std::make_shared<SlicedOperator<HalfEntries>>(matrix, scale, std::move(diagonal));
+}
+
+template MatrixOperatorPtr<float> make_sliced(const Matrix<float>&);
+template MatrixOperatorPtr<double> make_sliced(const Matrix<double>&);
+
+}  // namespace yoke

@@ -1,0 +1,235 @@
+#pragma once
+
+#include <limits>
+
+#include "yoke/device/half.hpp"
+#include "yoke/sparse/product_kernels.hpp"
+
+namespace yoke {
+
+inline constexpr int slice_slots = 32;
+
+/// A half-precision value above the low 16 bits of its column's step.
+struct HalfEntries {
+  using Number = float;
+  std::uint32_t* words;
+
+  YOKE_KERNEL void store(GlobalIndex k, float value, std::uint16_t step) const {
+    words[k] = std::uint32_t{to_half(value)} << 16 | step;
+  }
+  YOKE_KERNEL void fetch(GlobalIndex k, float& value, Index& step) const {
+    const std::uint32_t word = load_once(words + k);
+    value = from_half(word >> 16);
+    step = static_cast<Index>(word & 0xffffU);
+  }
+};
+
+template <class T>
+struct FullEntries {
+  using Number = T;
+  T* values;
+  std::uint16_t* steps;
+
+  YOKE_KERNEL void store(GlobalIndex k, T value, std::uint16_t step) const {
+    values[k] = value;
+    steps[k] = step;
+  }
+  YOKE_KERNEL void fetch(GlobalIndex k, T& value, Index& step) const {
+    value = load_once(values + k);
+    step = load_once(steps + k);
+  }
+};
+
+/// A slice is a run of bands, each with one entry for every slot. A slice whose steps do not fit
+/// 16 bits is wide, and has bands of their high bits too.
+struct SliceIndex {
+  int shift;  // A row has 2^shift slots, which take its entries in turn.
+  Index* starts;
+  Index* wide_starts;
+  Index* bases;
+  std::uint16_t* high_steps;
+};
+
+/// The entries that the slots of a slice take from compressed rows.
+template <class T>
+struct SlotSource {
+  MatrixView<T> a;
+  int shift;
+  bool skips_diagonal;
+
+  struct Slot {
+    Index row = 0;
+    Index first = 0;
+    Index end = 0;
+  };
+
+  [[nodiscard]] YOKE_KERNEL Slot slot(Index slice, int place) const {
+    const auto row = static_cast<Index>((GlobalIndex{slice} * slice_slots + place) >> shift);
+    if (row >= a.rows) return {};
+    return {row, a.starts[row] + (place & ((1 << shift) - 1)),
+            a.starts[row + 1] - (skips_diagonal ? 1 : 0)};
+  }
+  [[nodiscard]] YOKE_KERNEL Index bands(const Slot& s) const {
+    return (s.end - s.first + (1 << shift) - 1) >> shift;
+  }
+  /// -1 for padding.
+  [[nodiscard]] YOKE_KERNEL Index entry(const Slot& s, Index band) const {
+    const Index k = s.first + (band << shift);
+    if (k >= s.end) return -1;
+    return skips_diagonal && a.column_of[k] >= s.row ? k + 1 : k;
+  }
+};
+
+/// On a GPU a slice has one lane a slot; on a CPU one lane holds them all.
+#ifdef __CUDA_ARCH__
+inline constexpr int slots_per_lane = 1;
+#else
+inline constexpr int slots_per_lane = slice_slots;
+#endif
+
+template <class T>
+struct CountBands {
+  SlotSource<T> source;
+  Index* counts;
+
+  YOKE_KERNEL void operator()(Index slice, Lanes lanes) const {
+    Index bands = 0;
+    for (int s = 0; s < slots_per_lane; ++s) {
+      bands = larger(bands, source.bands(source.slot(slice, lanes.index + s)));
+    }
+    bands = lanes.max(bands);
+    if (lanes.first()) counts[slice] = bands;
+  }
+};
+
+/// Writes the bases and entries, and counts the wide bands. A second run, with `high_steps`, writes
+/// only those.
+template <class Entries>
+struct FillSlices {
+  using T = typename Entries::Number;
+  SlotSource<T> source;
+  SliceIndex index;
+  Entries entries;
+  T scale;
+
+  YOKE_KERNEL void operator()(Index slice, Lanes lanes) const {
+    const bool second_run = index.high_steps != nullptr;
+    if (second_run && index.wide_starts[slice] == index.wide_starts[slice + 1]) return;
+    typename SlotSource<T>::Slot slots[slots_per_lane];
+    for (int s = 0; s < slots_per_lane; ++s) slots[s] = source.slot(slice, lanes.index + s);
+    const Index start = index.starts[slice];
+    const Index bands = index.starts[slice + 1] - start;
+    Index longest_step = 0;
+    for (Index band = 0; band < bands; ++band) {
+      Index taken[slots_per_lane];
+      Index base = std::numeric_limits<Index>::max();
+      for (int s = 0; s < slots_per_lane; ++s) {
+        taken[s] = source.entry(slots[s], band);
+        if (taken[s] >= 0) base = smaller(base, source.a.column_of[taken[s]]);
+      }
+      base = lanes.min(base);
+      if (lanes.first()) index.bases[start + band] = base;
+      for (int s = 0; s < slots_per_lane; ++s) {
+        const Index step = taken[s] >= 0 ? source.a.column_of[taken[s]] - base : 0;
+        const GlobalIndex place = GlobalIndex{band} * slice_slots + lanes.index + s;
+        longest_step = larger(longest_step, step);
+        if (second_run) {
+          index.high_steps[GlobalIndex{index.wide_starts[slice]} * slice_slots + place] = step >> 16;
+        } else {
+          entries.store(GlobalIndex{start} * slice_slots + place,
+                        taken[s] >= 0 ? scale * source.a.values[taken[s]] : 0, step & 0xffff);
+        }
+      }
+    }
+    longest_step = lanes.max(longest_step);
+    if (!second_run && lanes.first()) index.wide_starts[slice] = longest_step > 0xffff ? bands : 0;
+  }
+};
+
+struct LargestValue {
+  const float* values;
+  YOKE_KERNEL Totals<0, 1> operator()(Index k) const { return {{std::fabs(values[k])}}; }
+};
+
+struct CompensateDiagonal {
+  MatrixView<float> a;
+  const float* kept;
+  float scale;
+  float* diagonal;
+
+  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+    float own = 0;
+    float lost = 0;
+    for_each_entry(a, i, lanes, [&](Index j, float value) {
+      const float scaled = scale * value;
+      own += j == i ? scaled : 0;
+      lost += j == i ? 0 : (scaled - from_half(to_half(scaled))) * kept[j];
+    });
+    own = lanes.sum(own);
+    lost = lanes.sum(lost);
+    // Where `kept` nearly vanishes, keeping it would do more harm than rounding does.
+    const bool modest = std::fabs(lost) < 0.004F * std::fabs(own * kept[i]);
+    if (lanes.first()) diagonal[i] = modest ? own + lost / kept[i] : own;
+  }
+};
+
+/// `Batch` entries are read before any is used.
+template <class Entries, int Batch>
+struct SlicedProduct {
+  using T = typename Entries::Number;
+  SliceIndex index;
+  Entries entries;
+  const T* diagonal;
+  const T* x;
+  Finish<T> finish;
+
+  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+    typename Finish<T>::Line line;
+    T sum = 0;
+    if (lanes.first()) {
+      line = finish.line(i);
+      if (diagonal != nullptr) sum = load_once(diagonal + i) * load(x + i);
+    }
+    for (int s = lanes.index; s < 1 << index.shift; s += lanes.count) {
+      sum += slot_sum((GlobalIndex{i} << index.shift) + s);
+    }
+    sum = lanes.sum(sum);
+    if (lanes.first()) finish.out[i] = line.slope * sum + line.offset;
+  }
+
+  [[nodiscard]] YOKE_KERNEL T slot_sum(GlobalIndex slot) const {
+    const auto slice = static_cast<Index>(slot >> 5);
+    const auto place = static_cast<int>(slot & (slice_slots - 1));
+    const Index start = load(index.starts + slice);
+    const Index end = load(index.starts + slice + 1);
+    const Index wide_start = load(index.wide_starts + slice);
+    const bool wide = load(index.wide_starts + slice + 1) != wide_start;
+    T sum = 0;
+    for (Index band = start; band < end; band += Batch) {
+      const GlobalIndex first = GlobalIndex{band} * slice_slots + place;
+      T values[Batch] = {};
+      Index columns[Batch] = {};
+      YOKE_UNROLL
+      for (int b = 0; b < Batch; ++b) {
+        if (band + b >= end) continue;
+        entries.fetch(first + b * slice_slots, values[b], columns[b]);
+        columns[b] += load(index.bases + band + b);
+      }
+      if (wide) {
+        const std::uint16_t* high =
+            index.high_steps + GlobalIndex{band - start + wide_start} * slice_slots + place;
+        YOKE_UNROLL
+        for (int b = 0; b < Batch; ++b) {
+          if (band + b < end) columns[b] += Index{load_once(high + b * slice_slots)} << 16;
+        }
+      }
+      YOKE_UNROLL
+      for (int b = 0; b < Batch; ++b) {
+        if (band + b < end) sum += values[b] * load(x + columns[b]);
+      }
+    }
+    return sum;
+  }
+};
+
+}  // namespace yoke

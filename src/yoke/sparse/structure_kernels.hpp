@@ -1,0 +1,189 @@
+#pragma once
+
+#include "yoke/sparse/matrix.hpp"
+
+// Kernels that move entries without computing with them.
+namespace yoke {
+
+struct MeasureRows {
+  const Index* starts;
+  const Index* rows;
+  Index* lengths;
+  YOKE_KERNEL void operator()(Index k) const { lengths[k] = starts[rows[k] + 1] - starts[rows[k]]; }
+};
+
+template <class T>
+struct CopyRows {
+  MatrixView<T> from;
+  const Index* rows;
+  const Index* starts;
+  Index* column_of;
+  T* values;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    const int size = from.block_values();
+    for (Index k = starts[i], source = from.starts[rows[i]]; k < starts[i + 1]; ++k, ++source) {
+      column_of[k] = from.column_of[source];
+      for (int v = 0; v < size; ++v) values[GlobalIndex{k} * size + v] = from.block(source)[v];
+    }
+  }
+};
+
+struct Renumber {
+  const Index* columns;
+  LocalNumbering from;
+  LocalNumbering to;
+  Index* renumbered;
+  YOKE_KERNEL void operator()(Index k) const { renumbered[k] = to.local(from.global(columns[k])); }
+};
+
+struct MarkInterior {
+  const Index* starts;
+  const Index* column_of;
+  Index own_columns;
+  Index* interior;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    interior[i] = starts[i] == starts[i + 1] || column_of[starts[i + 1] - 1] < own_columns ? 1 : 0;
+  }
+};
+
+struct RowOfEntries {
+  const Index* starts;
+  Index* row_of;
+
+  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+    const Index end = starts[i + 1];
+    for (Index k = starts[i] + lanes.index; k < end; k += lanes.count) row_of[k] = i;
+  }
+};
+
+/// Entry k of the transpose comes from entry `order[k]`.
+template <class T>
+struct GatherTransposed {
+  MatrixView<T> from;
+  const Index* row_of;
+  const Index* order;
+  Index* column_of;
+  T* values;
+
+  YOKE_KERNEL void operator()(Index k) const {
+    const Index source = order[k];
+    column_of[k] = row_of[source];
+    if (from.block_values() == 1) {
+      values[k] = from.values[source];
+      return;
+    }
+    T* block = values + GlobalIndex{k} * from.block_values();
+    for (int c = 0; c < from.block_columns; ++c) {
+      for (int r = 0; r < from.block_rows; ++r) {
+        *block++ = from.block(source)[r * from.block_columns + c];
+      }
+    }
+  }
+};
+
+/// Merges the rows of each node into one row of blocks. Without `column_of`, it only counts them.
+template <class T>
+struct MergeRows {
+  MatrixView<T> from;
+  int size;
+  LocalNumbering scalar_columns;
+  LocalNumbering padded_columns;  // The same, but with all columns of each ghost node.
+  Index* starts;
+  Index* column_of = nullptr;
+
+  YOKE_KERNEL void operator()(Index node) const {
+    Index next[largest_block];
+    for (int r = 0; r < size; ++r) next[r] = from.starts[node * size + r];
+    Index count = 0;
+    for (Index passed = 0;; ++count) {
+      Index lowest = -1;
+      for (int r = 0; r < size; ++r) {
+        const Index end = from.starts[node * size + r + 1];
+        while (next[r] < end && column(next[r]) < passed) ++next[r];
+        if (next[r] < end && (lowest < 0 || column(next[r]) < lowest)) lowest = column(next[r]);
+      }
+      if (lowest < 0) break;
+      if (column_of != nullptr) column_of[starts[node] + count] = lowest / size;
+      passed = (lowest / size + 1) * size;
+    }
+    if (column_of == nullptr) starts[node] = count;
+  }
+
+  [[nodiscard]] YOKE_KERNEL Index column(Index entry) const {
+    const Index local = from.column_of[entry];
+    return local < scalar_columns.own ? local : padded_columns.local(scalar_columns.global(local));
+  }
+};
+
+/// Puts each entry of a scalar row into its block. The other places of the blocks are zero already.
+template <class T>
+struct ScatterIntoBlocks {
+  MergeRows<T> merged;
+  T* values;
+
+  YOKE_KERNEL void operator()(Index row, Lanes lanes) const {
+    const int size = merged.size;
+    const Index first = merged.starts[row / size];
+    const Index last = merged.starts[row / size + 1];
+    const Index begin = merged.from.starts[row];
+    for (Index k = begin + lanes.index; k < merged.from.starts[row + 1]; k += lanes.count) {
+      const Index column = merged.column(k);
+      // Full blocks are the usual case, and in them the place is known.
+      Index block = first + (k - begin) / size;
+      if (merged.column_of[block] != column / size) {
+        block = lower_bound<Index>(merged.column_of, block, last, column / size);
+      }
+      values[(GlobalIndex{block} * size + row % size) * size + column % size] =
+          merged.from.values[k];
+    }
+  }
+};
+
+/// Spells out the blocks of one scalar row.
+template <class T>
+struct SplitBlocks {
+  MatrixView<T> from;
+  Index* starts;
+  Index* column_of;
+  T* values;
+
+  YOKE_KERNEL void operator()(Index row, Lanes lanes) const {
+    const Index node = row / from.block_rows;
+    const int r = row % from.block_rows;
+    const int width = from.block_columns;
+    const Index first = from.starts[node];
+    const Index blocks = from.starts[node + 1] - first;
+    const Index start = (first * from.block_rows + r * blocks) * width;
+    if (lanes.first()) starts[row + 1] = start + blocks * width;
+    for (Index k = lanes.index; k < blocks; k += lanes.count) {
+      for (int c = 0; c < width; ++c) {
+        column_of[start + k * width + c] = from.column_of[first + k] * width + c;
+        values[start + k * width + c] = from.block(first + k)[r * width + c];
+      }
+    }
+  }
+};
+
+/// For each block size from 2 on, counts the rows that break with the row above inside a block.
+struct CountBrokenBlocks {
+  const Index* starts;
+  const Index* column_of;
+
+  YOKE_KERNEL Totals<largest_block - 1> operator()(Index i) const {
+    Totals<largest_block - 1> broken;
+    if (i == 0) return broken;
+    const Index length = starts[i + 1] - starts[i];
+    if (length > 0 && length == starts[i] - starts[i - 1] &&
+        column_of[starts[i]] == column_of[starts[i - 1]] &&
+        column_of[starts[i + 1] - 1] == column_of[starts[i] - 1]) {
+      return broken;
+    }
+    YOKE_UNROLL
+    for (int size = 2; size <= largest_block; ++size) broken.value[size - 2] = i % size != 0 ? 1 : 0;
+    return broken;
+  }
+};
+
+}  // namespace yoke
