@@ -60,6 +60,7 @@ void read(const Entry& entry, bool& flag) {
 }
 
 template <typename Number>
+requires std::is_arithmetic_v<Number>
 void read(const Entry& entry, Number& number, const KeyRange& range) {
   const toml::node& value = entry.value;
   const double given =
