@@ -12,14 +12,8 @@ namespace {
 
 HostArray column_of_ones(Index rows) { return {rows, 1, std::vector<double>(rows, 1.0), {}}; }
 
-HostArray read_vectors(const std::string& path, Index rows) {
-  HostArray vectors = read_array(path, {.rows = rows});
-  if (vectors.columns == 0) throw InputError(fmt::format("{}: has no columns", path));
-  return vectors;
-}
-
 HostArray read_guess(const std::string& path, const HostArray& rhs) {
-  HostArray guess = read_vectors(path, rhs.rows);
+  HostArray guess = read_array(path, {.rows = rhs.rows});
   if (guess.columns != rhs.columns) {
     throw InputError(fmt::format("{}: --x0 is {} x {}, but must have the shape of b, {} x {}", path,
                                  guess.rows, guess.columns, rhs.rows, rhs.columns));
@@ -34,7 +28,7 @@ bool is_zero_column(const std::vector<double>& values, Index rows, Index column)
 }
 
 HostArray read_modes(const std::string& path, Index rows) {
-  HostArray modes = read_vectors(path, rows);
+  HostArray modes = read_array(path, {.rows = rows});
   for (Index column = 0; column < modes.columns; ++column) {
     if (is_zero_column(modes.values, rows, column) &&
         is_zero_column(modes.imaginary, rows, column)) {
@@ -50,7 +44,7 @@ HostArray read_coordinates(const std::string& path, Index rows, std::optional<in
   if (coordinates.is_complex()) throw InputError(fmt::format("{}: --coords must be real", path));
   const Index nodes = coordinates.rows;
   const Index dimension = coordinates.columns;
-  if (dimension < 1 || dimension > 3 || nodes == 0 || rows % nodes != 0) {
+  if (dimension > 3 || rows % nodes != 0) {
     throw InputError(fmt::format(
         "{}: --coords is {} x {}, but must be nodes x dimension, with 1 to 3 columns and the same "
         "number of the matrix's {} rows at each node. If some unknowns were removed or nodes "
@@ -72,14 +66,13 @@ Problem read_problem(const ProblemArguments& arguments) {
   Problem problem;
   problem.matrix = read_matrix(arguments.matrix, {.square = true});
   const Index rows = problem.matrix.rows;
-  if (rows == 0) throw InputError(fmt::format("{}: the matrix has no rows", arguments.matrix));
 
   problem.block_size = arguments.block_size;
   if (problem.block_size && rows % *problem.block_size != 0) {
     throw InputError(fmt::format("--block-size {} does not divide the {} rows of {}",
                                  *problem.block_size, rows, arguments.matrix));
   }
-  problem.rhs = arguments.rhs ? read_vectors(*arguments.rhs, rows) : column_of_ones(rows);
+  problem.rhs = arguments.rhs ? read_array(*arguments.rhs, {.rows = rows}) : column_of_ones(rows);
   if (arguments.guess) problem.guess = read_guess(*arguments.guess, problem.rhs);
   if (arguments.coordinates) {
     problem.coordinates = read_coordinates(*arguments.coordinates, rows, problem.block_size);
