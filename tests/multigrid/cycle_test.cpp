@@ -1,0 +1,177 @@
+#include <algorithm>
+#include <string>
+
+#include "support/places.hpp"
+#include "support/reference.hpp"
+#include "yoke/multigrid/aggregation.hpp"
+#include "yoke/multigrid/amg.hpp"
+#include "yoke/multigrid/modes.hpp"
+
+namespace yoke {
+namespace {
+
+YOKE_SUITE(Hierarchies, every_place());
+
+TEST_P(Hierarchies, AggregateEveryNodeWithANeighbour) {
+  const HostMatrix a = diffusion({.side = 24, .fixed_walls = false});
+  for (const bool fills_gaps : {false, true}) {
+    const Aggregates aggregates =
+        aggregate(Couplings<double>{on_device(a)}, {.fills_gaps = fills_gaps});
+    const std::vector<GlobalIndex> of_node = aggregates.of_node.to_host();
+    std::vector<int> sizes(aggregates.layout->total());
+    for (Index i = 0; i < a.rows; ++i) {
+      ++sizes.at(of_node[i]);
+      const Row row = row_of(a, i);
+      const auto is_fellow = [&](const auto& entry) { return of_node[entry.first] == of_node[i]; };
+      EXPECT_GE(std::count_if(row.begin(), row.end(), is_fellow), 2) << i;
+    }
+    EXPECT_GE(*std::min_element(sizes.begin(), sizes.end()), 2);
+    // So many nodes lie within two steps of a root.
+    EXPECT_LE(*std::max_element(sizes.begin(), sizes.end()), 13);
+  }
+}
+
+TEST_P(Hierarchies, AggregateAlongStrongCouplingsOnly) {
+  const HostMatrix plain = diffusion({.side = 24});
+  const HostMatrix a = matrix_from_rows(plain.rows, plain.rows, [&](Index i) {
+    Row row = row_of(plain, i);
+    for (auto& [j, value] : row) value = j == i ? 2.002 : j / 24 == i / 24 ? -1 : -0.001;
+    return row;
+  });
+  const Aggregates aggregates = aggregate(Couplings<double>{on_device(a)}, {});
+  const std::vector<GlobalIndex> of_node = aggregates.of_node.to_host();
+  std::vector<Index> line_of(aggregates.layout->total(), -1);
+  for (Index i = 0; i < a.rows; ++i) {
+    const Index before = std::exchange(line_of.at(of_node[i]), i / 24);
+    EXPECT_TRUE(before < 0 || before == i / 24) << i;
+  }
+}
+
+TEST_P(Hierarchies, GetRigidBodyModesThatStrainNothing) {
+  for (const int axes : {2, 3}) {
+    const Problem body = elasticity(axes, 4);
+    const Index nodes = body.coordinates->rows;
+    std::vector<Vector<double>> coordinates;
+    coordinates.reserve(axes);
+    for (int axis = 0; axis < axes; ++axis) {
+      coordinates.emplace_back(layout(nodes), &body.coordinates->values[axis * nodes]);
+    }
+    const auto modes = rigid_body_modes(layout(nodes * axes, axes), coordinates);
+    ASSERT_EQ(modes.size(), axes == 2 ? 3U : 6U);
+    for (const Vector<double>& mode : modes) {
+      const std::vector<double> forces = product(body.matrix, mode.to_host());
+      EXPECT_GT(length_of(mode.to_host()), 1);
+      for (Index i = 0; i < body.matrix.rows; ++i) {
+        const bool beside_clamp = i / axes % 4 == 0;
+        EXPECT_NEAR(beside_clamp ? 0 : forces[i], 0, 1e-13);
+      }
+    }
+  }
+}
+
+TEST_P(Hierarchies, MakeSymmetricContractingCycles) {
+  for (const int block : {1, 2}) {
+    const HostMatrix a =
+        block == 1 ? diffusion({.side = 44, .roughness = 0.5}) : elasticity(2, 24).matrix;
+    const System<double> system = system_of(a, true, block);
+    const std::vector<double> u = known_solution(a.rows);
+    const std::vector<double> v = random_values(a.rows, 1);
+    for (const Cycle kind : {Cycle::v, Cycle::w}) {
+      AmgOptions options;
+      options.block_size = block;
+      options.cycle.kind = kind;
+      std::vector<LevelReport> levels;
+      const auto cycle = make_amg(system, options, levels);
+      const auto cycled = [&](const std::vector<double>& b) {
+        Vector<double> x(system.rows());
+        cycle->apply(Vector<double>(system.rows(), b.data()), x);
+        return x.to_host();
+      };
+      EXPECT_TRUE(cycle->is_fixed_and_symmetric());
+      EXPECT_NEAR(inner_product(u, cycled(v)) / inner_product(v, cycled(u)), 1, 1e-10);
+      const std::vector<double> error = plus(u, -1, cycled(product(a, u)));
+      EXPECT_LT(inner_product(error, product(a, error)), 0.3 * inner_product(u, product(a, u)));
+      EXPECT_EQ(levels[0].rows, a.rows);
+      EXPECT_EQ(levels[0].placement.cpu + levels[0].placement.gpu, a.rows);
+    }
+  }
+}
+
+class Cycles : public PlacedTest {
+ protected:
+  /// The iterations to solve with multigrid of these keys inside `outer`.
+  int iterations_with(const std::string& keys, const std::string& outer = "cg") {
+    SCOPED_TRACE(keys);
+    const Solution solution =
+        solve_at(GetParam(), problem_,
+                 "method = '" + outer + "'\npreconditioner = { method = 'amg', " + keys + " }");
+    EXPECT_TRUE(is_solved(problem_, solution));
+    EXPECT_GE(solution.report.levels.size(), 3U);
+    return solution.report.iterations;
+  }
+
+ private:
+  Problem problem_ = loaded_problem(diffusion({.side = 44, .roughness = 0.5}));
+};
+INSTANTIATE_TEST_SUITE_P(, Cycles, testing::ValuesIn(every_placement()),
+                         testing::PrintToStringParamName());
+
+TEST_P(Cycles, OfMoreWorkNeedNoMoreIterations) {
+  const int plain = iterations_with("cycle = 'v'", "gcr");
+  for (const std::string keys :
+       {"cycle = 'w'", "cycle = 'f'", "cycle = 'full'", "pre = 2, post = 2"}) {
+    EXPECT_LE(iterations_with(keys, "gcr"), plain) << keys;
+  }
+}
+
+TEST_P(Cycles, MaySmoothOnOneSideOnly) {
+  EXPECT_LE(iterations_with("pre = 0, post = 2", "gcr"), 18);
+  EXPECT_LE(iterations_with("pre = 2, post = 0, cycle = 'w'", "gcr"), 18);
+}
+
+TEST_P(Cycles, TakeTheUsersSmoother) {
+  for (const std::string keys :
+       {"smoother = 'jacobi'", "smoother = 'sor'", "smoother = 'ilu', precision = 'single'",
+        "smoother = { method = 'chebyshev', degree = 3 }, cycle = 'w'",
+        "smoother = { method = 'sor', sweep = 'forward', iterations = 2 }",
+        "smoother = { method = 'cg', iterations = 2 }, precision = 'single'"}) {
+    EXPECT_LE(iterations_with(keys), 20) << keys;
+  }
+}
+
+TEST_P(Cycles, TakeTheUsersCoarseSolver) {
+  const int plain = iterations_with("coarse = 'auto'");
+  for (const std::string keys :
+       {"coarse = 'direct'", "coarse = 'direct', precision = 'single'", "coarse = 'amg'",
+        "coarse = { method = 'cg', rtol = 1e-4 }",
+        "coarse = { method = 'gmres', rtol = 1e-4 }, precision = 'single'"}) {
+    EXPECT_NEAR(iterations_with(keys), plain, 1) << keys;
+  }
+}
+
+TEST_P(Cycles, WorkAlikeInEveryFormat) {
+  const int plain = iterations_with("format = 'auto'");
+  for (const std::string keys : {"format = 'csr-scalar'", "format = 'csr-vector'",
+                                 "format = 'sliced'", "format = 'sliced', precision = 'single'"}) {
+    EXPECT_NEAR(iterations_with(keys), plain, 1) << keys;
+  }
+}
+
+TEST_P(Cycles, SolveAloneOrRepeated) {
+  EXPECT_LT(iterations_with("iterations = 2"), iterations_with("iterations = 1"));
+  const Problem problem = loaded_problem(diffusion({.side = 24}));
+  const Solution solution = solve_at(GetParam(), problem, "method = 'amg'");
+  EXPECT_TRUE(is_solved(problem, solution));
+  EXPECT_LE(solution.report.iterations, 70);
+}
+
+TEST_P(Cycles, LeaveAMatrixThatWillNotCoarsenToTheSmoother) {
+  const Problem problem = loaded_problem(diffusion({.side = 30, .reaction = 100}));
+  const Solution solution = solve_at(GetParam(), problem, "allow_direct = false");
+  EXPECT_TRUE(is_solved(problem, solution));
+  EXPECT_EQ(solution.report.levels.size(), 1U);
+  EXPECT_LE(solution.report.iterations, 10);
+}
+
+}  // namespace
+}  // namespace yoke

@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "support/places.hpp"
+#include "support/reference.hpp"
+
+// Each step of the ladder, forced by a matrix too large to be factored at once.
+namespace yoke {
+namespace {
+
+constexpr Index rows = 200000;
+
+/// Tridiagonal blocks of `length` rows.
+HostMatrix chains(Index length, double diagonal, double beside) {
+  return matrix_from_rows(rows, rows, [&](Index i) {
+    Row row{{i, diagonal}};
+    if (i % length != 0) row.emplace_back(i - 1, beside);
+    if ((i + 1) % length != 0) row.emplace_back(i + 1, beside);
+    return row;
+  });
+}
+
+/// Chains of uneven springs, held so weakly that single precision does not see it.
+HostMatrix floating_chains(double hold) {
+  const std::vector<double> noise = random_values(rows, 1);
+  return matrix_from_rows(rows, rows, [&](Index i) {
+    Row row{{i, hold}};
+    for (const Index j : {i - 1, i + 1}) {
+      if (j < 0 || j / 10 != i / 10) continue;
+      const double spring = 1 + 0.5 * noise[std::max(i, j)];
+      row.emplace_back(j, -spring);
+      row[0].second += spring;
+    }
+    return row;
+  });
+}
+
+/// A shift around a ring, on which a Krylov method gains nothing until it has gone round.
+HostMatrix ring() {
+  return matrix_from_rows(rows, rows, [](Index i) { return Row{{(i + 1) % rows, 1}}; });
+}
+
+std::string summary_of(const SolverSettings& solver) {
+  const bool in_double =
+      solver.preconditioner && solver.preconditioner->precision == Precision::double_precision;
+  return label_of(solver) + (in_double ? " in double" : "");
+}
+
+using Steps = std::vector<std::string>;
+
+Steps steps_of(const Report& report) {
+  Steps steps;
+  for (const AttemptReport& attempt : report.attempts) {
+    steps.push_back(summary_of(attempt.solver) + ": " + std::string(name_of(attempt.reason)));
+  }
+  steps.push_back(summary_of(report.settings.solver));
+  return steps;
+}
+
+/// The attempts that were given up and why, and then the solver that succeeded.
+Steps steps_to_solve(const Problem& problem, const std::string& settings = "") {
+  const Solution solution = solve_at({}, problem, settings);
+  EXPECT_TRUE(is_solved(problem, solution));
+  EXPECT_NE(solution.report.choice.find("fell short"), std::string::npos);
+  return steps_of(solution.report);
+}
+
+TEST(Fallback, FromHalfToDoublePrecision) {
+  EXPECT_EQ(steps_to_solve(problem_of(floating_chains(1e-9))),
+            (Steps{"cg + amg: stagnation", "cg + amg in double"}));
+}
+
+TEST(Fallback, FromBicgstabToGmres) {
+  const std::vector<double> ones(rows, 1);
+  const HostMatrix a = scaled(plus(ones, 0.5, random_values(rows, 5)), floating_chains(3e-7), ones);
+  EXPECT_EQ(steps_to_solve(loaded_problem(a)),
+            (Steps{"bicgstab + amg: stagnation", "gmres + amg in double"}));
+}
+
+TEST(Fallback, FromMultigridToIlu) {
+  EXPECT_EQ(steps_to_solve(problem_of(chains(2, 1, 3))),
+            (Steps{"cg + amg: setup_failed", "cg + amg in double: setup_failed", "gmres + ilu"}));
+}
+
+// Short restarts only make the attempts that fail cheaper.
+TEST(Fallback, FromIluToDirect) {
+  EXPECT_EQ(steps_to_solve(problem_of(ring()), "restart = 2"),
+            (Steps{"gmres + ilu: stagnation", "direct"}));
+}
+
+TEST(Fallback, KeepsTheUsersMethodAndChangesItsPreconditioner) {
+  EXPECT_EQ(steps_to_solve(problem_of(ring()), "method = 'gcr'\nrestart = 2"),
+            (Steps{"gcr + ilu: stagnation", "gcr + direct"}));
+}
+
+TEST(Fallback, KeepsTheUsersPreconditionerAndChangesItsMethod) {
+  EXPECT_EQ(steps_to_solve(problem_of(chains(4, 1, 3)), "preconditioner = 'none'"),
+            (Steps{"cg: indefinite", "gmres"}));
+}
+
+TEST(Fallback, ToPatientMinresIfIndefiniteAndNotToBeFactored) {
+  EXPECT_EQ(steps_to_solve(problem_of(chains(20, 1.1, -1)), "allow_direct = false\nrestart = 2"),
+            (Steps{"cg + amg: indefinite", "cg + amg in double: indefinite",
+                   "gmres + ilu: stagnation", "minres + chebyshev"}));
+}
+
+// Multigrid does not see the slow errors here, which alternate in sign.
+TEST(Fallback, ToPatienceWithAnAttemptThatWasOnlySlow) {
+  EXPECT_EQ(steps_to_solve(loaded_problem(chains(100, 2, 1)),
+                           "allow_direct = false\nrestart = 2\nprecision = 'double'"),
+            (Steps{"cg + amg: stagnation", "gmres + ilu: stagnation", "cg + amg"}));
+}
+
+TEST(Fallback, EndsOnceFactorsShowThatThereIsNoSolution) {
+  Problem problem = problem_of(matrix_from_rows(rows, rows, [](Index i) {
+    return i == 0 ? Row{} : Row{{i, 1}};
+  }));
+  problem.rhs.values[0] = 1;
+  const auto [x, report] = solve_at({}, problem, "restart = 2");
+  EXPECT_EQ(report.status, Status::not_converged);
+  EXPECT_EQ(report.reason, Reason::inconsistent);
+  EXPECT_NEAR(relative_residual(problem, x.values), 1 / length_of(problem.rhs.values), 1e-6);
+  // Rounding decides which of these gives the answer.
+  std::set<std::string> tried{label_of(report.settings.solver)};
+  for (const AttemptReport& attempt : report.attempts) tried.insert(label_of(attempt.solver));
+  EXPECT_EQ(tried, (std::set<std::string>{"minres + chebyshev", "gmres + ilu", "direct",
+                                          "gmres + direct"}));
+}
+
+TEST(Fallback, NeverHappensForASolverNamedInFull) {
+  const Report report =
+      solve_at({}, problem_of(chains(2, 1, 3)), "method = 'cg'\npreconditioner = 'amg'").report;
+  EXPECT_EQ(report.reason, Reason::setup_failed);
+  EXPECT_EQ(steps_of(report), Steps{"cg + amg"});
+}
+
+}  // namespace
+}  // namespace yoke

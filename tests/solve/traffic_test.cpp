@@ -1,0 +1,54 @@
+#include "support/places.hpp"
+#include "support/reference.hpp"
+#include "yoke/core/names.hpp"
+#include "yoke/krylov/krylov.hpp"
+#include "yoke/multigrid/amg.hpp"
+
+namespace yoke {
+namespace {
+
+std::vector<Place> away_from_the_host() {
+  std::vector<Place> places = every_device();
+  std::erase_if(places, [](const Place& place) { return place.device == "cpu"; });
+  return places;
+}
+
+YOKE_SUITE(Traffic, away_from_the_host());
+
+TEST_P(Traffic, AnIterationCopiesNoVectorAndWaitsLessThanOnce) {
+  const Problem problem = loaded_problem(diffusion({.side = 40}));
+  const System<double> system = system_of(problem.matrix, true);
+  for (const Method method : {Method::cg, Method::cr, Method::minres, Method::gcr, Method::gmres,
+                              Method::bicgstab, Method::amg}) {
+    SCOPED_TRACE(name_of(method));
+    std::vector<LevelReport> levels;
+    const auto krylov =
+        make_krylov<double>(method, {system.product, make_amg(system, {}, levels), {}});
+    Vector<double> r = on_device(problem.rhs.values);
+    Vector<double> x(system.rows());
+    const DeviceCounters before = device().counters();
+    const MonitorState state = krylov->solve(r, x, {.reduction = 1e-10, .max_iterations = 200}, {});
+    const DeviceCounters after = device().counters();
+
+    EXPECT_LT(relative_residual(problem, x.to_host()), 2e-10);
+    EXPECT_LE(2 * (after.waits - before.waits), state.iterations);
+    EXPECT_LT(after.bytes_to_host - before.bytes_to_host, 8 * problem.matrix.rows);
+    EXPECT_EQ(after.bytes_to_device, before.bytes_to_device);
+  }
+}
+
+TEST_P(Traffic, MultigridIsSetUpWithoutCopyingAVector) {
+  const HostMatrix a = diffusion({.side = 64});
+  const System<double> system = system_of(a, true);
+  const DeviceCounters before = device().counters();
+  std::vector<LevelReport> levels;
+  make_amg(system, {}, levels);
+  const DeviceCounters after = device().counters();
+  EXPECT_GE(levels.size(), 3U);
+  EXPECT_LT(after.bytes_to_host - before.bytes_to_host, a.rows);
+  EXPECT_LT(after.bytes_to_device - before.bytes_to_device, a.rows);
+  EXPECT_EQ(after.bytes_held, before.bytes_held);
+}
+
+}  // namespace
+}  // namespace yoke
