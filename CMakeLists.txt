@@ -4,6 +4,11 @@ project(yoke VERSION 0.1.0 DESCRIPTION "Sparse linear solver for CPUs and GPUs" 
 # The kernels are C++20, which nvcc has from version 12.
 find_package(CUDAToolkit 12 QUIET)
 option(YOKE_CUDA "Build the gpu device" ${CUDAToolkit_FOUND})
+set(MPI_CXX_SKIP_MPICXX ON)
+if(NOT DEFINED YOKE_MPI)
+  find_package(MPI 3 QUIET COMPONENTS CXX)
+endif()
+option(YOKE_MPI "Build for several ranks, with MPI and METIS" ${MPI_CXX_FOUND})
 option(YOKE_TESTS "Build the unit tests" ON)
 option(YOKE_BENCH "Build the baselines in bench/" OFF)
 option(YOKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -25,6 +25,7 @@ constexpr const char* solve_footer = R"(Examples:
   yoke solve A.mtx -b b.mtx -o x.mtx
   yoke solve K.npz -b f.npy -o u.npy --coords nodes.npy --device gpu
   yoke solve A.mtx --rtol 1e-10 --set solver.method=cg --set solver.preconditioner=amg
+  mpirun -n 4 yoke solve A.npz -b b.npy -o x.npy
   yoke solve A.mtx --report run.json       # Records the settings that it chose...
   yoke solve A.mtx --config run.json       # ...and this repeats them.
 
@@ -69,9 +70,12 @@ void add_solver_options(CLI::App& solve, SolveArguments& given) {
   solve.add_option("--set", given.overrides, "Override a setting; may be repeated")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  solve.add_option("--device", given.run.device, "auto (default), cpu, gpu, gpu:N or debug")
+  solve
+      .add_option("--device", given.run.device,
+                  "auto (default), cpu, gpu, gpu:N, debug, or a list: cpu+gpu")
       ->type_name("NAME");
-  add_count(solve, "--threads", given.run.threads, "CPU threads (default: OpenMP's)");
+  add_count(solve, "--threads", given.run.threads,
+            "CPU threads of a rank (default: its share of the cores)");
   add_count(solve, "--repeat", given.run.repeat, "Solve N times from scratch; report the last");
 }
 
@@ -82,7 +86,7 @@ void add_output_options(CLI::App& solve, SolveArguments& given) {
   solve.add_option("--report", given.report, "A report in JSON; - for standard output")
       ->type_name("FILE");
   solve.add_flag("-q,--quiet", given.quiet, "Only warnings and errors");
-  solve.add_flag("-v,--verbose", given.verbose, "Also levels and attempts");
+  solve.add_flag("-v,--verbose", given.verbose, "Also attempts and memory");
 }
 
 /// Names a word that `command` does not take, and what may have been meant.
@@ -113,12 +117,13 @@ std::string unexpected_word(const CLI::App& command, const std::string& word) {
 
 }  // namespace
 
-ExitCode run_command_line(int count, const char* const* arguments) {
+ExitCode run_command_line(int count, const char* const* arguments, const RanksPtr& ranks) {
   CLI::App program("Yoke solves sparse linear systems on CPUs and GPUs.", "yoke");
   program.set_version_flag("--version", fmt::format("yoke {}", version()));
   program.require_subcommand(1);
 
   SolveArguments given;
+  given.run.ranks = ranks;
   CLI::App& solve = *program.add_subcommand("solve", "Solve A x = b and verify the answer");
   add_system_options(solve, given.problem);
   add_solver_options(solve, given);
@@ -140,13 +145,14 @@ ExitCode run_command_line(int count, const char* const* arguments) {
   try {
     program.parse(count, arguments);
   } catch (const CLI::Success& request) {
-    program.exit(request);
+    if (ranks->is_first()) program.exit(request);
     return ExitCode::done;
   } catch (const CLI::ParseError& error) {
     refuse_usage(program, error);
   }
 
   if (solve.parsed()) return run_solve(given);
+  if (!ranks->is_first()) return ExitCode::done;
   if (converter.parsed()) {
     convert(input, output);
   } else {

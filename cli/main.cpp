@@ -5,28 +5,48 @@
 
 #include "command_line.hpp"
 #include "yoke/core/error.hpp"
+#include "yoke/parts/launcher.hpp"
 
 namespace {
 
 using yoke::ExitCode;
 
-int fail(ExitCode code, const char* message) {
-  std::fprintf(stderr, "yoke: %s\n", message);
-  return static_cast<int>(code);
+/// The exit code for the exception being handled. All ranks have the same, so one speaks.
+int fail(bool speaks) {
+  const auto say = [&](ExitCode code, const std::string& message) {
+    if (speaks) std::fprintf(stderr, "yoke: %s\n", message.c_str());
+    return static_cast<int>(code);
+  };
+  try {
+    throw;
+  } catch (const yoke::InputError& error) {
+    return say(ExitCode::bad_input, error.what());
+  } catch (const yoke::ResourceError& error) {
+    return say(ExitCode::missing_resource, error.what());
+  } catch (const std::bad_alloc&) {
+    return say(ExitCode::missing_resource, "out of memory");
+  } catch (const std::exception& error) {
+    return say(ExitCode::bug, fmt::format("internal error: {}", error.what()));
+  }
+}
+
+int run_on(const yoke::RanksPtr& ranks, int count, char** arguments) {
+  try {
+    ExitCode code = ExitCode::done;
+    ranks->together([&] { code = yoke::run_command_line(count, arguments, ranks); });
+    return static_cast<int>(code);
+  } catch (const std::exception&) {
+    return fail(ranks->is_first());
+  }
 }
 
 }  // namespace
 
 int main(int count, char** arguments) {
   try {
-    return static_cast<int>(yoke::run_command_line(count, arguments));
-  } catch (const yoke::InputError& error) {
-    return fail(ExitCode::bad_input, error.what());
-  } catch (const yoke::ResourceError& error) {
-    return fail(ExitCode::missing_resource, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(ExitCode::missing_resource, "out of memory");
-  } catch (const std::exception& error) {
-    return fail(ExitCode::bug, fmt::format("internal error: {}", error.what()).c_str());
+    const yoke::Launch launch;
+    return run_on(launch.ranks(), count, arguments);
+  } catch (const std::exception&) {
+    return fail(true);
   }
 }

@@ -51,7 +51,9 @@ void check_outputs(const SolveArguments& arguments) {
 }
 
 Solution read_and_solve(const SolveArguments& arguments, const Settings& settings) {
-  ProgressLine progress_line(!arguments.quiet);
+  // The first rank reads, and the library spreads the rows.
+  const bool reads = arguments.run.ranks->is_first();
+  ProgressLine progress_line(reads && !arguments.quiet);
   RunOptions options = arguments.run;
   if (progress_line.is_shown()) {
     options.on_progress = [&](const Progress& progress) { progress_line.show(progress); };
@@ -59,7 +61,7 @@ Solution read_and_solve(const SolveArguments& arguments, const Settings& setting
 
   progress_line.show("reading");
   const auto start = std::chrono::steady_clock::now();
-  const Problem problem = read_problem(arguments.problem);
+  const Problem problem = reads ? read_problem(arguments.problem) : Problem();
   const std::chrono::duration<double> reading = std::chrono::steady_clock::now() - start;
 
   Solution solution = solve(problem, settings, options);
@@ -74,8 +76,11 @@ Solution read_and_solve(const SolveArguments& arguments, const Settings& setting
 
 ExitCode run_solve(const SolveArguments& arguments) {
   const Settings settings = settings_from(arguments);
-  check_outputs(arguments);
+  const bool writes = arguments.run.ranks->is_first();
+  if (writes) check_outputs(arguments);
   const auto [x, report] = read_and_solve(arguments, settings);
+  const bool failed = report.status == Status::not_converged;
+  if (!writes) return failed ? ExitCode::not_converged : ExitCode::done;
 
   if (arguments.output) write_array(*arguments.output, x);
   const bool reports_to_stdout = arguments.report == "-";
@@ -89,7 +94,7 @@ ExitCode run_solve(const SolveArguments& arguments) {
   for (const std::string& warning : report.warnings) {
     print(stderr, fmt::format("yoke: warning: {}\n", warning));
   }
-  if (report.status != Status::not_converged) return ExitCode::done;
+  if (!failed) return ExitCode::done;
   print(stderr, fmt::format("yoke: {}\n", report.message));
   return ExitCode::not_converged;
 }

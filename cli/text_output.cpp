@@ -37,16 +37,33 @@ std::string in_memory_units(std::int64_t bytes) {
                           : fmt::format("{:.1f} GiB", mebibytes / 1024);
 }
 
+std::string place_of(const LevelReport& level, int ranks) {
+  std::string place = level.placement.gpu == 0 ? "cpu" : "gpu";
+  if (level.placement.cpu > 0 && level.placement.gpu > 0) {
+    place = fmt::format("cpu {:.1f}% + gpu", 100.0 * level.placement.cpu / level.rows);
+  }
+  return ranks > 1 ? fmt::format("{}, {}", place, counted(level.ranks, "rank", "ranks")) : place;
+}
+
+std::string level_lines(const Report& report) {
+  std::string text;
+  int number = 0;
+  for (const LevelReport& level : report.levels) {
+    text +=
+        line(fmt::format("Level {}", number++),
+             fmt::format("{} on {}: set-up {}, solve {}", size_in_words(level.rows, level.entries),
+                         place_of(level, report.ranks), in_time_units(level.setup_seconds),
+                         in_time_units(level.solve_seconds)));
+  }
+  return text;
+}
+
 std::string details(const Report& report) {
   std::string text;
   for (const AttemptReport& attempt : report.attempts) {
     text += line("Gave up", fmt::format("{} after {}, {}: {}", label_of(attempt.solver),
                                         outcome(attempt.iterations, attempt.residual),
                                         in_time_units(attempt.seconds), attempt.message));
-  }
-  int number = 0;
-  for (const LevelReport& level : report.levels) {
-    text += line(fmt::format("Level {}", number++), size_in_words(level.rows, level.entries));
   }
   return text + line("Memory", fmt::format("cpu {}, gpu {}", in_memory_units(report.peak_bytes.cpu),
                                            in_memory_units(report.peak_bytes.gpu)));
@@ -63,9 +80,12 @@ void print(std::FILE* stream, std::string_view text) {
 std::string summary(const Report& report, const SolveArguments& arguments) {
   std::string text = line("Matrix", size_in_words(report.rows, report.entries));
   if (!arguments.problem.rhs) text += line("b", "all ones, since -b was not given");
-  text += line("Solver", fmt::format("{} on {}, {}", label_of(report.settings.solver),
-                                     report.device, counted(report.threads, "thread", "threads")));
+  text +=
+      line("Solver", fmt::format("{} on {}, {}{}", label_of(report.settings.solver), report.device,
+                                 report.ranks > 1 ? fmt::format("{} ranks of ", report.ranks) : "",
+                                 counted(report.threads, "thread", "threads")));
   if (!report.choice.empty()) text += line("Choice", report.choice);
+  if (arguments.verbose || report.levels.size() > 1) text += level_lines(report);
   if (arguments.verbose) text += details(report);
   const std::string_view status =
       report.status == Status::not_converged ? "not converged" : name_of(report.status);

@@ -34,3 +34,17 @@ set_source_files_properties(src/yoke/core/version.cpp PROPERTIES
 if(TARGET yoke_io)
   target_link_libraries(yoke_io PUBLIC ZLIB::ZLIB PkgConfig::libzip)
 endif()
+
+if(YOKE_MPI)
+  find_package(MPI 3 REQUIRED COMPONENTS CXX)
+  find_path(METIS_INCLUDE_DIR metis.h REQUIRED)
+  find_library(METIS_LIBRARY metis REQUIRED)
+  target_link_libraries(yoke_parts PRIVATE $<LINK_ONLY:MPI::MPI_CXX>)
+  target_include_directories(yoke_parts SYSTEM PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${MPI_CXX_INCLUDE_DIRS}>")
+  target_link_libraries(yoke_sparse PRIVATE ${METIS_LIBRARY})
+  target_include_directories(yoke_sparse SYSTEM PRIVATE ${METIS_INCLUDE_DIR})
+  set_source_files_properties(
+    src/yoke/parts/launcher.cpp src/yoke/parts/mpi_ranks.cpp src/yoke/sparse/partition.cpp
+    PROPERTIES COMPILE_DEFINITIONS "YOKE_WITH_MPI;${MPI_CXX_COMPILE_DEFINITIONS}")
+endif()

@@ -5,7 +5,8 @@ set -euo pipefail
 
 declare -A packages_of=(
   [build]="g++ cmake ninja-build pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev
-           libtomlplusplus-dev libzip-dev nlohmann-json3-dev zlib1g-dev"
+           libmetis-dev libopenmpi-dev libtomlplusplus-dev libzip-dev nlohmann-json3-dev
+           openmpi-bin zlib1g-dev"
   [test]="libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-scipy"
   [bench]="libhypre-dev mpi-default-bin"
   [lint]="clang-format clang-tidy git libomp-dev make python3-venv"

@@ -80,7 +80,7 @@ TEST_P(Hierarchies, MakeSymmetricContractingCycles) {
       AmgOptions options;
       options.block_size = block;
       options.cycle.kind = kind;
-      std::vector<LevelReport> levels;
+      const auto levels = std::make_shared<std::vector<LevelReport>>();
       const auto cycle = make_amg(system, options, levels);
       const auto cycled = [&](const std::vector<double>& b) {
         Vector<double> x(system.rows());
@@ -91,8 +91,8 @@ TEST_P(Hierarchies, MakeSymmetricContractingCycles) {
       EXPECT_NEAR(inner_product(u, cycled(v)) / inner_product(v, cycled(u)), 1, 1e-10);
       const std::vector<double> error = plus(u, -1, cycled(product(a, u)));
       EXPECT_LT(inner_product(error, product(a, error)), 0.3 * inner_product(u, product(a, u)));
-      EXPECT_EQ(levels[0].rows, a.rows);
-      EXPECT_EQ(levels[0].placement.cpu + levels[0].placement.gpu, a.rows);
+      EXPECT_EQ(levels->front().rows, a.rows);
+      EXPECT_EQ(levels->front().placement.cpu + levels->front().placement.gpu, a.rows);
     }
   }
 }

@@ -21,9 +21,7 @@ TEST_P(Traffic, AnIterationCopiesNoVectorAndWaitsLessThanOnce) {
   for (const Method method : {Method::cg, Method::cr, Method::minres, Method::gcr, Method::gmres,
                               Method::bicgstab, Method::amg}) {
     SCOPED_TRACE(name_of(method));
-    std::vector<LevelReport> levels;
-    const auto krylov =
-        make_krylov<double>(method, {system.product, make_amg(system, {}, levels), {}});
+    const auto krylov = make_krylov<double>(method, {system.product, make_amg(system, {}), {}});
     Vector<double> r = on_device(problem.rhs.values);
     Vector<double> x(system.rows());
     const DeviceCounters before = device().counters();
@@ -41,10 +39,10 @@ TEST_P(Traffic, MultigridIsSetUpWithoutCopyingAVector) {
   const HostMatrix a = diffusion({.side = 64});
   const System<double> system = system_of(a, true);
   const DeviceCounters before = device().counters();
-  std::vector<LevelReport> levels;
+  const auto levels = std::make_shared<std::vector<LevelReport>>();
   make_amg(system, {}, levels);
   const DeviceCounters after = device().counters();
-  EXPECT_GE(levels.size(), 3U);
+  EXPECT_GE(levels->size(), 3U);
   EXPECT_LT(after.bytes_to_host - before.bytes_to_host, a.rows);
   EXPECT_LT(after.bytes_to_device - before.bytes_to_device, a.rows);
   EXPECT_EQ(after.bytes_held, before.bytes_held);

@@ -129,7 +129,8 @@ TEST_P(Structure, GroupsIntoBlocksPaddedWithZeros) {
 TEST_P(Structure, DetectsTheBlockSize) {
   const HostMatrix nodes = diffusion({.side = 12});
   for (const int size : {1, 2, 3, 4, 5, 6, 7, 8}) {
-    EXPECT_EQ(detect_block_size(*on_device(with_blocks(nodes, size, size), size).pattern()), size);
+    const HostMatrix blocks = with_blocks(nodes, size, size);
+    EXPECT_EQ(sample_block_size(blocks, *layout(blocks.rows, size)), size);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "yoke/solve/solve.hpp"
 #include "yoke/sparse/colouring.hpp"
 #include "yoke/sparse/operator.hpp"
+#include "yoke/sparse/transfer.hpp"
 
 // Tests open devices, cut rows into parts and call `solve` only through this file.
 namespace yoke {

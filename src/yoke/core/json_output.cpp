@@ -15,6 +15,8 @@ template <typename T>
 Json setting_as_json(const T& setting) {
   if constexpr (std::is_arithmetic_v<T>) {
     return setting;
+  } else if constexpr (std::is_same_v<T, Bytes>) {
+    return setting.count;
   } else if constexpr (std::is_enum_v<T>) {
     return name_of(setting);
   } else if constexpr (requires { *setting; }) {
@@ -33,7 +35,13 @@ Json as_json(const ByDevice& figures) { return {{"cpu", figures.cpu}, {"gpu", fi
 
 Json as_json(const LevelReport& level) {
   return {
-      {"rows", level.rows}, {"entries", level.entries}, {"placement", as_json(level.placement)}};
+      {"rows", level.rows},
+      {"entries", level.entries},
+      {"placement", as_json(level.placement)},
+      {"ranks", level.ranks},
+      {"setup_seconds", level.setup_seconds},
+      {"solve_seconds", level.solve_seconds},
+  };
 }
 
 Json as_json(const AttemptReport& attempt) {
@@ -83,6 +91,10 @@ std::string report_json(const Report& report) {
       {"setup_seconds", report.setup_seconds},
       {"solve_seconds", report.solve_seconds},
       {"peak_bytes", as_json(report.peak_bytes)},
+      {"traffic",
+       {{"messages", report.traffic.messages},
+        {"bytes", report.traffic.bytes},
+        {"reductions", report.traffic.reductions}}},
       {"solver", setting_as_json(report.settings.solver)},
       {"placement", setting_as_json(report.settings.placement)},
       {"attempts", as_json(report.attempts)},

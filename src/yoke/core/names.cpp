@@ -42,11 +42,20 @@ std::span<const Named<Precision>> names_for(Precision) {
   return names;
 }
 
+std::span<const Named<Strategy>> names_for(Strategy) {
+  static constexpr Named<Strategy> names[] = {{"auto", Strategy::automatic},
+                                              {"levels", Strategy::levels},
+                                              {"overlap", Strategy::overlap},
+                                              {"parts", Strategy::parts}};
+  return names;
+}
+
 std::span<const Named<Format>> names_for(Format) {
   static constexpr Named<Format> names[] = {{"auto", Format::automatic},
                                             {"csr-scalar", Format::csr_scalar},
                                             {"csr-vector", Format::csr_vector},
-                                            {"sliced", Format::sliced}};
+                                            {"sliced", Format::sliced},
+                                            {"jds", Format::sliced}};
   return names;
 }
 

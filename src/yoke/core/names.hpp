@@ -21,6 +21,7 @@ std::span<const Named<Sweep>> names_for(Sweep);
 std::span<const Named<Cycle>> names_for(Cycle);
 std::span<const Named<Precision>> names_for(Precision);
 std::span<const Named<Format>> names_for(Format);
+std::span<const Named<Strategy>> names_for(Strategy);
 
 template <typename Enum>
 std::string_view name_of(Enum value) {

@@ -32,10 +32,20 @@ struct ByDevice {
   std::int64_t gpu = 0;
 };
 
+/// What a rank sends to others. Each reduction is also counted as its messages.
+struct Traffic {
+  std::int64_t messages = 0;
+  std::int64_t bytes = 0;
+  std::int64_t reductions = 0;
+};
+
 struct LevelReport {
   GlobalIndex rows = 0;
   GlobalIndex entries = 0;
   ByDevice placement;
+  int ranks = 1;  // That have some of its rows.
+  double setup_seconds = 0;
+  double solve_seconds = 0;
 };
 
 /// A solver that `auto` tried and gave up.
@@ -75,6 +85,7 @@ struct Report {
   double setup_seconds = 0;
   double solve_seconds = 0;
   ByDevice peak_bytes;
+  Traffic traffic;  // Of the solve, and of the rank that sent most.
 };
 
 std::string_view name_of(Status status);

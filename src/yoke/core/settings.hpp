@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -61,8 +62,18 @@ struct SolverSettings {
   [[nodiscard]] bool has_tolerance() const { return rtol || atol || reduction; }
 };
 
+enum class Strategy { automatic, levels, overlap, parts };
+
+struct Bytes {
+  std::int64_t count = 0;
+};
+
 struct PlacementSettings {
+  Strategy strategy = Strategy::automatic;
+  std::optional<int> gpu_min_rows;
+  std::optional<double> gpu_share;
   std::optional<int> parts;
+  std::optional<Bytes> gpu_memory;
 };
 
 struct Settings {

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
+#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <fstream>
@@ -57,6 +58,27 @@ void read(const Entry& entry, PlacementSettings& placement);
 void read(const Entry& entry, bool& flag) {
   if (!entry.value.is_boolean()) entry.refuse_for_not_being("true or false");
   flag = entry.value.value_or(false);
+}
+
+void read(const Entry& entry, Bytes& bytes) {
+  static constexpr Named<double> units[] = {
+      {"", 1},      {"b", 1},        {"kb", 1e3},     {"mb", 1e6},     {"gb", 1e9},
+      {"tb", 1e12}, {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+  double count = entry.value.value_or(-1.0);
+  if (const auto text = entry.value.value<std::string_view>()) {
+    double number = -1;
+    const char* rest = std::from_chars(text->data(), text->data() + text->size(), number).ptr;
+    std::string unit;
+    for (const unsigned char letter : text->substr(rest - text->data())) {
+      if (letter != ' ') unit += static_cast<char>(std::tolower(letter));
+    }
+    for (const Named<double>& known : units) {
+      if (known.name == unit) count = number * known.value;
+    }
+  }
+  if (!(count >= 0 && count < 0x1p62))
+    entry.refuse_for_not_being(R"(a size such as "2GiB" or "500MB")");
+  bytes.count = static_cast<std::int64_t>(count);
 }
 
 template <typename Number>
@@ -205,7 +227,11 @@ toml::table parse_assignment(std::string_view assignment, std::string_view optio
         fmt::format("{}: '{}' is not KEY=VALUE, such as solver.method=cg", option, assignment));
   }
   const bool is_toml_word = value == "true" || value == "false" || value == "inf" || value == "nan";
-  const bool is_bare_word = std::isalpha(static_cast<unsigned char>(value.front())) != 0;
+  // No TOML value but a hexadecimal number starts with a digit and ends in a letter, as 2GiB does.
+  const auto is_letter = [](unsigned char symbol) { return std::isalpha(symbol) != 0; };
+  const bool is_size = std::isdigit(static_cast<unsigned char>(value.front())) != 0 &&
+                       is_letter(value.back()) && !value.starts_with("0x");
+  const bool is_bare_word = is_letter(value.front()) || is_size;
   const std::string_view quote = is_bare_word && !is_toml_word ? "'" : "";
   try {
     return toml::parse(fmt::format("{} = {}{}{}", key, quote, value, quote));

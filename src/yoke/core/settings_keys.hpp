@@ -58,7 +58,11 @@ void for_each_key(MaybeConst<SolverSettings> auto& solver, auto&& visit) {
 }
 
 void for_each_key(MaybeConst<PlacementSettings> auto& placement, auto&& visit) {
+  visit("strategy", placement.strategy);
+  visit("gpu_min_rows", placement.gpu_min_rows, key_range::from_zero);
+  visit("gpu_share", placement.gpu_share, key_range::fraction);
   visit("parts", placement.parts, key_range::from_one);
+  visit("gpu_memory", placement.gpu_memory);
 }
 
 void for_each_key(MaybeConst<Settings> auto& settings, auto&& visit) {

@@ -38,7 +38,8 @@ GlobalIndex scan(Index* counts, Index items, int shares) {
 
 /// A counting sort. Each share counts only the range of keys it holds, which for the columns of a
 /// matrix is a narrow one.
-void sort(const Index* keys, Index items, Index key_count, Index* starts, Index* order, int shares) {
+void sort(const Index* keys, Index items, Index key_count, Index* starts, Index* order,
+          int shares) {
   std::vector<Index> lowest(shares);
   std::vector<std::vector<Index>> places(shares);
 #pragma omp parallel for num_threads(shares)

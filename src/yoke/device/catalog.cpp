@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <omp.h>
-#include <unistd.h>
 
 #include "yoke/core/error.hpp"
 
@@ -30,18 +29,24 @@ std::unique_ptr<Device> open_gpu(const std::string& name) {
   throw ResourceError(fmt::format("cannot use {}: the last GPU is {}", name, found.back().name));
 }
 
-bool names_gpu(const std::string& name) {
-  return name == "gpu" || (name.starts_with("gpu:") && name.size() > 4 &&
-                           name.find_first_not_of("0123456789", 4) == std::string::npos);
+/// Whether `name` is `kind`, alone or with a number.
+bool names(const std::string& kind, const std::string& name) {
+  const std::size_t digits = kind.size() + 1;
+  return name == kind || (name.starts_with(kind + ":") && name.size() > digits &&
+                          name.find_first_not_of("0123456789", digits) == std::string::npos);
 }
 
 }  // namespace
 
-std::int64_t host_memory_bytes() {
-  return static_cast<std::int64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+bool is_device_name(const std::string& name) {
+  return name == "cpu" || names("gpu", name) || names("debug", name);
 }
 
-bool has_gpu() { return gpus()[0].memory_bytes > 0; }
+std::vector<DeviceInfo> usable_gpus() {
+  std::vector<DeviceInfo> found = gpus();
+  if (found[0].memory_bytes == 0) found.clear();
+  return found;
+}
 
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> devices = gpus();
@@ -53,9 +58,9 @@ std::vector<DeviceInfo> list_devices() {
 
 std::unique_ptr<Device> open_device(const std::string& name, std::optional<int> threads) {
   if (name == "cpu") return make_cpu_device(threads.value_or(omp_get_max_threads()));
-  if (name == "debug") return make_debug_device();
-  if (names_gpu(name)) return open_gpu(name);
-  throw InputError(fmt::format("unknown device '{}': use auto, cpu, gpu, gpu:N or debug", name));
+  if (names("debug", name)) return make_debug_device(name);
+  if (names("gpu", name)) return open_gpu(name);
+  throw InputError(fmt::format("unknown device '{}'", name));
 }
 
 }  // namespace yoke

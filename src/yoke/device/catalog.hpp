@@ -14,16 +14,21 @@ struct DeviceInfo {
   std::string name;               // As `--device` takes it.
   std::string description;        // Or, for a device that cannot be used, the cause.
   std::int64_t memory_bytes = 0;  // Zero if it cannot be used.
+  std::uint32_t identity = 0;     // Equal in all processes that see this very GPU.
 };
 
 /// The devices that this build knows, usable here or not.
 std::vector<DeviceInfo> list_devices();
 
-bool has_gpu();
-std::int64_t host_memory_bytes();
+/// The usable ones. Asking starts the driver, but no GPU.
+std::vector<DeviceInfo> usable_gpus();
+inline bool has_gpu() { return !usable_gpus().empty(); }
 
-/// Opens `cpu`, `gpu`, `gpu:N` or `debug`. Throws InputError for any other name, and ResourceError
-/// for a GPU that is not there.
+/// Whether `open_device` knows the name.
+bool is_device_name(const std::string& name);
+
+/// Opens `cpu`, `gpu`, `gpu:N`, `debug` or `debug:N`. Throws InputError for any other name, and
+/// ResourceError for a GPU that is not there.
 std::unique_ptr<Device> open_device(const std::string& name, std::optional<int> threads = {});
 
 namespace cuda {

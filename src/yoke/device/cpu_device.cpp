@@ -1,10 +1,9 @@
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <vector>
 
+#include "yoke/device/arena.hpp"
 #include "yoke/device/device.hpp"
 #include "yoke/device/kernel.hpp"
 
@@ -12,7 +11,8 @@ namespace yoke {
 namespace {
 
 constexpr std::size_t cache_line = 64;
-constexpr std::size_t huge_page = std::size_t{1} << 21;
+constexpr std::size_t least_arena_bytes = Arena::granule / 2;
+constexpr std::size_t copy_chunk = std::size_t{1} << 20;
 // Reductions add chunks in order, so their bits do not depend on the number of threads.
 constexpr Index chunk_weight = 2048;
 
@@ -41,29 +41,26 @@ class CpuDevice final : public HostDevice {
 
  private:
   void* do_allocate(std::size_t bytes) override {
-    // Faults on small pages would cost more than most set-up kernels do.
-    const std::size_t alignment = bytes >= huge_page ? huge_page : cache_line;
-    const std::size_t padded = divide_up(bytes, alignment) * alignment;
-    void* memory = std::aligned_alloc(alignment, padded);
-#ifdef MADV_HUGEPAGE
-    if (memory != nullptr && alignment == huge_page) madvise(memory, padded, MADV_HUGEPAGE);
-#endif
-    return memory;
+    if (bytes >= least_arena_bytes) return arena_.take(bytes);
+    return std::aligned_alloc(cache_line, divide_up(bytes, cache_line) * cache_line);
   }
 
-  void do_release(void* memory, std::size_t /*bytes*/) override { std::free(memory); }
+  void do_release(void* memory, std::size_t bytes) override {
+    bytes >= least_arena_bytes ? arena_.give_back(memory, bytes) : std::free(memory);
+  }
 
   void do_copy(void* to, const void* from, std::size_t bytes, Direction /*direction*/) override {
-#pragma omp parallel for schedule(static) num_threads(threads_) if (bytes > huge_page)
-    for (std::size_t start = 0; start < bytes; start += huge_page) {
+#pragma omp parallel for schedule(static) num_threads(threads_) if (bytes > copy_chunk)
+    for (std::size_t start = 0; start < bytes; start += copy_chunk) {
       std::memcpy(static_cast<char*>(to) + start, static_cast<const char*>(from) + start,
-                  std::min(huge_page, bytes - start));
+                  std::min(copy_chunk, bytes - start));
     }
   }
 
   void do_wait() override {}
 
   int threads_;
+  Arena arena_;
   std::vector<double> totals_;
 };
 

@@ -1,6 +1,9 @@
+#include <bit>
 #include <cstring>
 #include <limits>
+#include <map>
 #include <string>
+#include <string_view>
 
 #include "yoke/core/error.hpp"
 #include "yoke/device/catalog.hpp"
@@ -12,6 +15,35 @@ namespace {
 // Small reads go through pinned memory, which spares them the driver's own staging.
 constexpr std::size_t pinned_bytes = 4096;
 
+/// Pinning takes a millisecond, so blocks are kept for reuse.
+class PinnedMemory final : public Device {
+ public:
+  PinnedMemory() : Device(DeviceKind::cpu, "pinned host memory") {}
+  ~PinnedMemory() override {
+    for (const auto& [size, block] : unused_) cudaFreeHost(block);
+  }
+
+ private:
+  static std::size_t size_class(std::size_t bytes) {
+    return std::bit_ceil(std::max<std::size_t>(bytes, 1 << 16));
+  }
+  void* do_allocate(std::size_t bytes) override {
+    if (auto kept = unused_.extract(size_class(bytes))) return kept.mapped();
+    void* block = nullptr;
+    check(cudaHostAlloc(&block, size_class(bytes), cudaHostAllocPortable));
+    return block;
+  }
+  void do_release(void* block, std::size_t bytes) override {
+    unused_.emplace(size_class(bytes), block);
+  }
+  void do_copy(void* to, const void* from, std::size_t bytes, Direction /*direction*/) override {
+    std::memcpy(to, from, bytes);
+  }
+  void do_wait() override {}
+
+  std::multimap<std::size_t, void*> unused_;
+};
+
 }  // namespace
 
 void check(cudaError_t status) {
@@ -20,9 +52,15 @@ void check(cudaError_t status) {
   }
 }
 
-CudaDevice::CudaDevice(int ordinal) : Device(DeviceKind::cuda, "gpu:" + std::to_string(ordinal)) {
+CudaDevice::CudaDevice(int ordinal)
+    : Device(DeviceKind::cuda, "gpu:" + std::to_string(ordinal)),
+      ordinal_(ordinal),
+      staging_(std::make_unique<PinnedMemory>()) {
   check(cudaSetDevice(ordinal));
-  check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, ordinal));
+  cudaDeviceProp gpu{};
+  check(cudaGetDeviceProperties(&gpu, ordinal));
+  model_ = gpu.name;
+  multiprocessors_ = gpu.multiProcessorCount;
   check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
 
   cudaMemPoolProps properties{};
@@ -39,6 +77,7 @@ CudaDevice::CudaDevice(int ordinal) : Device(DeviceKind::cuda, "gpu:" + std::to_
 }
 
 CudaDevice::~CudaDevice() {
+  select();
   cudaStreamSynchronize(stream_);
   cudaFreeHost(pinned_);
   cudaFree(finished_blocks_);
@@ -47,7 +86,20 @@ CudaDevice::~CudaDevice() {
   cudaStreamDestroy(stream_);
 }
 
+std::int64_t CudaDevice::unused_bytes() const {
+  select();
+  std::size_t unused = 0;
+  std::size_t total = 0;
+  std::uint64_t reserved = 0;
+  std::uint64_t used = 0;
+  check(cudaMemGetInfo(&unused, &total));
+  check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &reserved));
+  check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrUsedMemCurrent, &used));
+  return static_cast<std::int64_t>(unused + reserved - used);
+}
+
 void* CudaDevice::do_allocate(std::size_t bytes) {
+  select();
   void* memory = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_);
   if (status == cudaErrorMemoryAllocation) {
@@ -58,9 +110,13 @@ void* CudaDevice::do_allocate(std::size_t bytes) {
   return memory;
 }
 
-void CudaDevice::do_release(void* memory, std::size_t /*bytes*/) { cudaFreeAsync(memory, stream_); }
+void CudaDevice::do_release(void* memory, std::size_t /*bytes*/) {
+  select();
+  cudaFreeAsync(memory, stream_);
+}
 
 void CudaDevice::do_copy(void* to, const void* from, std::size_t bytes, Direction direction) {
+  select();
   if (direction == Direction::to_host && bytes <= pinned_bytes) {
     check(cudaMemcpyAsync(pinned_, from, bytes, cudaMemcpyDeviceToHost, stream_));
     do_wait();
@@ -87,7 +143,9 @@ std::vector<DeviceInfo> list_gpus() {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, ordinal));
     gpus.push_back({"gpu:" + std::to_string(ordinal), properties.name,
-                    static_cast<std::int64_t>(properties.totalGlobalMem)});
+                    static_cast<std::int64_t>(properties.totalGlobalMem),
+                    static_cast<std::uint32_t>(std::hash<std::string_view>()(
+                        {properties.uuid.bytes, sizeof properties.uuid.bytes}))});
   }
   return gpus;
 }

@@ -105,8 +105,8 @@ template <class Kernel>
 void launch(Device& device, Index items, const Kernel& kernel, int lanes) {
   const int shift = lane_shift<Kernel>(lanes);
   const auto blocks = static_cast<unsigned>(divide_up<GlobalIndex>(items, block_size >> shift));
-  run_items<<<blocks, block_size, 0, as_cuda(device).stream()>>>(kernel, items, shift,
-                                                                 device.skip_flag());
+  const cudaStream_t stream = as_cuda(device).stream();
+  run_items<<<blocks, block_size, 0, stream>>>(kernel, items, shift, device.skip_flag());
   check(cudaGetLastError());
 }
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "yoke/core/error.hpp"
-#include "yoke/device/catalog.hpp"
+#include "yoke/device/device.hpp"
 
 namespace yoke {
 namespace {
@@ -18,8 +18,8 @@ namespace {
 /// starts as NaN, work runs only at a wait, and a kernel's items run in a scrambled order.
 class DebugDevice final : public HostDevice {
  public:
-  DebugDevice()
-      : HostDevice(DeviceKind::debug, "debug"),
+  explicit DebugDevice(std::string name)
+      : HostDevice(DeviceKind::debug, std::move(name)),
         capacity_(host_memory_bytes()),
         arena_(static_cast<char*>(mmap(nullptr, capacity_, PROT_NONE,
                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
@@ -28,6 +28,8 @@ class DebugDevice final : public HostDevice {
   ~DebugDevice() override { munmap(arena_, capacity_); }
 
   [[nodiscard]] int threads() const override { return 1; }
+
+  Device& staging() override { return *staging_; }
 
   void run(std::function<void()> task) override { queue_.push_back(std::move(task)); }
 
@@ -86,6 +88,7 @@ class DebugDevice final : public HostDevice {
     mprotect(arena_, used_, PROT_NONE);
   }
 
+  std::unique_ptr<Device> staging_ = make_cpu_device(1);
   std::size_t capacity_;
   char* arena_;
   std::size_t used_ = 0;
@@ -95,6 +98,8 @@ class DebugDevice final : public HostDevice {
 
 }  // namespace
 
-std::unique_ptr<Device> make_debug_device() { return std::make_unique<DebugDevice>(); }
+std::unique_ptr<Device> make_debug_device(std::string name) {
+  return std::make_unique<DebugDevice>(std::move(name));
+}
 
 }  // namespace yoke

@@ -1,6 +1,7 @@
 #include "yoke/device/device.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <vector>
@@ -9,10 +10,22 @@
 
 namespace yoke {
 
+std::int64_t host_memory_bytes() {
+  return static_cast<std::int64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+}
+
+std::int64_t Device::unused_bytes() const { return host_memory_bytes() - counters_.bytes_held; }
+
+std::int64_t Device::available_bytes() const {
+  return std::min(unused_bytes(), limit_ - counters_.bytes_held);
+}
+
 void* Device::allocate(std::size_t bytes) {
   if (bytes == 0) return nullptr;
-  void* memory = do_allocate(bytes);
+  const bool allowed = static_cast<std::int64_t>(bytes) <= limit_ - counters_.bytes_held;
+  void* memory = allowed ? do_allocate(bytes) : nullptr;
   if (memory == nullptr) {
+    ++counters_.refusals;
     throw ResourceError(fmt::format("out of memory on {}: {} MiB more are needed beside {} MiB",
                                     name_, (bytes >> 20) + 1, counters_.bytes_held >> 20));
   }
@@ -42,9 +55,11 @@ void Device::copy_to_host(void* to, const void* from, std::size_t bytes) {
 void Device::copy_from(Device& source, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   if (&source == this) return do_copy(to, from, bytes, Direction::within);
-  std::vector<std::byte> staging(bytes);
-  source.copy_to_host(staging.data(), from, bytes);
-  copy_to_device(to, staging.data(), bytes);
+  if (kind_ == DeviceKind::cpu) return source.copy_to_host(to, from, bytes);
+  if (source.kind_ == DeviceKind::cpu) return copy_to_device(to, from, bytes);
+  std::vector<std::byte> between(bytes);
+  source.copy_to_host(between.data(), from, bytes);
+  copy_to_device(to, between.data(), bytes);
 }
 
 void Device::wait() {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string>
 
@@ -19,6 +20,7 @@ struct DeviceCounters {
   std::int64_t bytes_to_host = 0;
   std::int64_t bytes_held = 0;
   std::int64_t peak_bytes = 0;
+  std::int64_t refusals = 0;  // Of memory.
 };
 
 /// A memory and one queue of work on it. Work runs in order, but perhaps only at the next wait.
@@ -31,13 +33,21 @@ class Device {
 
   [[nodiscard]] DeviceKind kind() const { return kind_; }
   [[nodiscard]] const std::string& name() const { return name_; }
+  /// The same for all devices of one model, and different for others.
+  [[nodiscard]] virtual std::string model() const { return name_; }
   DeviceCounters& counters() { return counters_; }
+
+  /// How much more may be allocated, as far as the device knows.
+  [[nodiscard]] std::int64_t available_bytes() const;
+  void limit_memory(std::int64_t bytes) { limit_ = bytes; }
+  /// Host memory that this device copies to and from fastest. It runs no kernels.
+  virtual Device& staging() { return *this; }
 
   /// Throws ResourceError. Memory may be released while queued work still uses it.
   void* allocate(std::size_t bytes);
   void release(void* memory, std::size_t bytes);
 
-  /// The host's memory is free again on return.
+  /// Unless it is staging memory, the host's memory is free again on return.
   void copy_to_device(void* to, const void* from, std::size_t bytes);
   /// Waits for all queued work.
   void copy_to_host(void* to, const void* from, std::size_t bytes);
@@ -50,6 +60,7 @@ class Device {
 
  protected:
   enum class Direction { to_device, to_host, within };
+  [[nodiscard]] virtual std::int64_t unused_bytes() const;
   virtual void* do_allocate(std::size_t bytes) = 0;
   virtual void do_release(void* memory, std::size_t bytes) = 0;
   virtual void do_copy(void* to, const void* from, std::size_t bytes, Direction direction) = 0;
@@ -59,6 +70,7 @@ class Device {
   DeviceKind kind_;
   std::string name_;
   DeviceCounters counters_;
+  std::int64_t limit_ = std::numeric_limits<std::int64_t>::max();
   const int* skip_flag_ = nullptr;
 };
 
@@ -87,6 +99,8 @@ class HostDevice : public Device {
 inline HostDevice& as_host(Device& device) { return static_cast<HostDevice&>(device); }
 
 std::unique_ptr<Device> make_cpu_device(int threads);
-std::unique_ptr<Device> make_debug_device();
+std::unique_ptr<Device> make_debug_device(std::string name = "debug");
+
+std::int64_t host_memory_bytes();
 
 }  // namespace yoke

@@ -9,8 +9,8 @@
 #include <cuda_fp16.h>
 #endif
 
-// IEEE half precision for finite numbers up to 65504. On the host, a factor of 2^112 lines up the
-// exponents of the two formats.
+// IEEE half precision for finite numbers up to 65504. Its exponent's bias is 112 less than a
+// float's.
 namespace yoke {
 
 YOKE_KERNEL std::uint16_t to_half(float value) {
@@ -20,9 +20,9 @@ YOKE_KERNEL std::uint16_t to_half(float value) {
   const auto sign = (std::bit_cast<std::uint32_t>(value) >> 16) & 0x8000U;
   const float size = std::fabs(value);
   // Adding one half rounds a tiny number to a multiple of 2^-24, the step of subnormal halves.
-  if (size < 0x1p-14F) return sign | (std::bit_cast<std::uint32_t>(size + 0.5F) & 0x7ffU);
-  const auto bits = std::bit_cast<std::uint32_t>(size * 0x1p-112F);
-  return sign | ((bits + 0xfffU + ((bits >> 13) & 1U)) >> 13);
+  const auto tiny = std::bit_cast<std::uint32_t>(size + 0.5F) & 0x7ffU;
+  const auto bits = std::bit_cast<std::uint32_t>(size) - (112U << 23);
+  return sign | (size < 0x1p-14F ? tiny : (bits + 0xfffU + ((bits >> 13) & 1U)) >> 13);
 #endif
 }
 
@@ -32,8 +32,8 @@ YOKE_KERNEL float from_half(std::uint16_t half) {
 #else
   const std::uint32_t bits = half & 0x7fffU;
   const float size = bits < 0x400U ? static_cast<float>(bits) * 0x1p-24F
-                                   : std::bit_cast<float>(bits << 13) * 0x1p112F;
-  return (half & 0x8000U) != 0 ? -size : size;
+                                   : std::bit_cast<float>((bits << 13) + (112U << 23));
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(size) | (half & 0x8000U) << 16);
 #endif
 }
 

@@ -139,10 +139,14 @@ YOKE_KERNEL Index lower_bound(const T* values, Index begin, Index end, T wanted)
 }
 
 template <class Kernel>
-concept UsesLanes = requires(Kernel kernel) { kernel(Index{}, Lanes{}); };
+concept UsesLanes = requires(Kernel kernel) {
+  kernel(Index{}, Lanes{});
+};
 
 template <class Kernel>
-concept Prepares = requires(Kernel kernel) { kernel.prepare(); };
+concept Prepares = requires(Kernel kernel) {
+  kernel.prepare();
+};
 
 template <class Kernel>
 YOKE_KERNEL auto run_item(const Kernel& kernel, Index item, [[maybe_unused]] Lanes lanes) {

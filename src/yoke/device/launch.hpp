@@ -5,7 +5,6 @@
 #include "yoke/device/buffer.hpp"
 #include "yoke/device/device.hpp"
 #include "yoke/device/kernel.hpp"
-#include "yoke/device/knob.hpp"
 
 namespace yoke {
 
@@ -52,7 +51,8 @@ void reduce(Device& device, Index items, const Kernel& kernel, double* result, i
   using Result = ResultOf<Kernel>;
   ++device.counters().launches;
   if constexpr (with_cuda) {
-    if (device.kind() == DeviceKind::cuda) return cuda::reduce(device, items, kernel, result, lanes);
+    if (device.kind() == DeviceKind::cuda)
+      return cuda::reduce(device, items, kernel, result, lanes);
   }
   const auto work = [kernel](Index begin, Index end, double* totals) {
     const Kernel own = prepared(kernel);

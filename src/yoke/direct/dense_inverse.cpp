@@ -20,7 +20,7 @@ class DenseInverse final : public Solver<T> {
   MatrixOperatorPtr<T> inverse_;
 };
 
-/// Every part inverts the whole matrix, and keeps its own rows.
+/// Every part with rows inverts the whole matrix, and keeps its own rows.
 template <class T>
 MatrixPart<T> invert(const Matrix<T>& whole, const Exchange& everything, int p, bool definite) {
   Device& device = whole.device(p);
@@ -32,9 +32,9 @@ MatrixPart<T> invert(const Matrix<T>& whole, const Exchange& everything, int p, 
          ScatterDense<T>{whole[p], everything.numbering(p), whole.columns()->numbering(p),
                          dense.data()},
          32);
-  const double least_pivot = 8 * std::numeric_limits<T>::epsilon();
+  const double noise = 200 * std::numeric_limits<T>::epsilon();
   for (Index step = 0; step < size; ++step) {
-    launch(device, size, EliminateColumn{dense.data(), size, step, least_pivot, definite, next.data()},
+    launch(device, size, EliminateColumn{dense.data(), size, step, noise, definite, next.data()},
            32);
     std::swap(dense, next);
   }
@@ -56,7 +56,11 @@ SolverPtr<T> make_dense_inverse(const System<T>& system) {
   const LayoutPtr& rows = system.rows();
   std::vector<GlobalIndex> all(rows->total());
   std::iota(all.begin(), all.end(), 0);
-  const auto everything = std::make_shared<const Exchange>(rows, Exchange::Wanted(rows->parts(), all));
+  Exchange::Wanted wanted(rows->parts());
+  for (int p = 0; p < rows->parts(); ++p) {
+    if (rows->rows(p) > 0) wanted[p] = all;
+  }
+  const auto everything = std::make_shared<const Exchange>(rows, std::move(wanted));
   const Matrix<T> whole = with_ghost_rows(system.matrix, *everything);
   std::vector<MatrixPart<T>> parts;
   parts.reserve(rows->parts());

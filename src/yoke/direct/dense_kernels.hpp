@@ -23,14 +23,16 @@ struct EliminateColumn {
   const double* from;
   Index size;
   Index step;
-  double least_pivot;
+  double noise;   // What rounding on the finer levels may leave of a zero pivot.
   bool definite;  // Then a negative pivot is noise on a zero.
   double* to;
 
   YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
     const double* pivot_row = from + step * size;
     const double pivot = definite ? std::fabs(pivot_row[step]) : pivot_row[step];
-    const double inverse = std::fabs(pivot) > least_pivot ? 1 / pivot : 0;
+    // A pivot that may be noise is raised, or its inverse would swamp the others once rounded.
+    const double size_used = larger(std::fabs(pivot), 10 * noise);
+    const double inverse = std::fabs(pivot) > noise ? std::copysign(1 / size_used, pivot) : 0;
     const double factor = i == step ? inverse : -from[i * size + step] * inverse;
     const double kept = i == step ? 0 : 1;
     for (Index j = lanes.index; j < size; j += lanes.count) {
@@ -49,7 +51,8 @@ struct GatherDense {
 
   YOKE_KERNEL void operator()(Index k) const {
     column_of[k] = k % size;
-    values[k] = static_cast<T>(dense[numbering.global(k / size) * size + numbering.global(k % size)]);
+    values[k] =
+        static_cast<T>(dense[numbering.global(k / size) * size + numbering.global(k % size)]);
   }
 };
 

@@ -2,27 +2,42 @@
 
 #include "yoke/direct/factorisation.hpp"
 #include "yoke/krylov/solver.hpp"
+#include "yoke/parts/redistribution.hpp"
+#include "yoke/sparse/transfer.hpp"
 
 namespace yoke {
 
-/// Factors the whole matrix on the host.
+/// Factors the whole matrix on the host of the first rank.
 template <class T>
 class Direct final : public Solver<T> {
  public:
   explicit Direct(const System<T>& system)
-      : Solver<T>(system.product), factors_(download(system.matrix), system.symmetric) {}
-
-  void apply(const Vector<T>& b, Vector<T>& x) override {
-    const std::vector<T> rhs = b.to_host();
-    std::vector<double> solution(rhs.begin(), rhs.end());
-    factors_.solve_in_place(solution);
-    x.from_host(std::vector<T>(solution.begin(), solution.end()).data());
+      : Solver<T>(system.product), whole_(system.rows()->gathered()) {
+    const HostMatrix matrix = download(system.matrix);
+    Ranks& ranks = system.rows()->ranks();
+    ranks.together([&] {
+      if (ranks.is_first()) factors_.emplace(matrix, system.symmetric);
+    });
+    looks_singular_ = ranks.any(factors_ && factors_->looks_singular());
   }
 
-  [[nodiscard]] bool looks_singular() const { return factors_.looks_singular(); }
+  void apply(const Vector<T>& b, Vector<T>& x) override {
+    redistribute(b, whole_);
+    if (factors_) {
+      const std::vector<T> rhs = whole_.to_host();
+      std::vector<double> solution(rhs.begin(), rhs.end());
+      factors_->solve_in_place(solution);
+      whole_.from_host(std::vector<T>(solution.begin(), solution.end()).data());
+    }
+    redistribute(whole_, x);
+  }
+
+  [[nodiscard]] bool looks_singular() const { return looks_singular_; }
 
  private:
-  Factorisation factors_;
+  Vector<T> whole_;
+  std::optional<Factorisation> factors_;
+  bool looks_singular_ = false;
 };
 
 }  // namespace yoke

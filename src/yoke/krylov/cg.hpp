@@ -4,8 +4,8 @@
 
 namespace yoke {
 
-/// Hestenes and Stiefel, "Methods of conjugate gradients for solving linear systems". With a varying
-/// preconditioner: Notay, "Flexible conjugate gradients".
+/// Hestenes and Stiefel, "Methods of conjugate gradients for solving linear systems". With a
+/// varying preconditioner: Notay, "Flexible conjugate gradients".
 template <class T>
 class Cg final : public Krylov<T> {
  public:

@@ -20,11 +20,12 @@ class Cr final : public Krylov<T> {
     Vector<T>& mq = this->work(mq_);
     // A varying preconditioner voids the recurrence for z, and with it the short formulas.
     const bool flexible = !this->preconditioner().is_fixed_and_symmetric();
-    for (bool first = true; monitor.running(); first = false) {
-      if (first || flexible) this->preconditioner().apply(r, z);
+    for (int step = 0; monitor.running(); ++step) {
+      // In reduced precision a preconditioner is not quite linear, and z would drift from M r.
+      if (flexible || step % 8 == 0) this->preconditioner().apply(r, z);
       std::swap(zaz_, old_zaz_);
       this->multiply(z, az, zaz_, z);
-      if (first) {
+      if (step == 0) {
         combine(p, {z});
         combine(q, {az});
       } else {

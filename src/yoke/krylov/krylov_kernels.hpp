@@ -41,7 +41,9 @@ struct RecordIteration {
     const double used = divisor != nullptr ? *divisor : 1;
     if (s.iterations == 1) s.first_divisor = used;
 
-    if (residual == 0 || (residual <= s.target && s.iterations >= limits.min_iterations)) {
+    // Much further, and the squares of the method would underflow.
+    if (residual <= 1e-100 * s.first ||
+        (residual <= s.target && s.iterations >= limits.min_iterations)) {
       stop(Reason::tolerance);
     } else if (!(residual < 1e30 * s.first)) {
       stop(Reason::divergence);

@@ -20,7 +20,8 @@ Monitor::Monitor(LayoutPtr layout, const Limits& limits, const Scalar& first_squ
   for (int p = 0; p < layout_->parts(); ++p) {
     layout_->device(p).set_skip_flag(reinterpret_cast<const int*>(states_[p].data()));
   }
-  if (limits.absolute == 0 && limits.reduction == 0) next_look_ = MonitorState::kept;
+  if (limits.absolute == 0 && limits.reduction == 0 && may_run_ahead())
+    next_look_ = MonitorState::kept;
 }
 
 void Monitor::record(const Scalar& residual_square, const Scalar& divisor, Divisor need) {
@@ -48,14 +49,20 @@ const MonitorState& Monitor::look() {
   return seen_;
 }
 
+/// A CPU is never ahead of its host, and several pieces meet there for every sum anyway.
+bool Monitor::may_run_ahead() const {
+  return layout_->pieces() == 1 && layout_->device(0).kind() != DeviceKind::cpu;
+}
+
 void Monitor::plan_next_look() {
   double wait = 1;
-  if (layout_->device(0).kind() != DeviceKind::cpu && seen_.iterations > 0) {
+  if (may_run_ahead() && seen_.iterations > 0) {
     // Early rates flatter or slander, so the wait at most doubles the work done.
     const double last = seen_.recent[(seen_.iterations - 1) % MonitorState::kept];
     const double rate = std::log(last / seen_.first) / seen_.iterations;
     wait = seen_.iterations + 2;
-    if (rate < 0 && seen_.target > 0) wait = std::min(wait, 0.8 * std::log(seen_.target / last) / rate);
+    if (rate < 0 && seen_.target > 0)
+      wait = std::min(wait, 0.8 * std::log(seen_.target / last) / rate);
   }
   next_look_ = queued_ + static_cast<int>(std::clamp<double>(wait, 1, MonitorState::kept));
 }

@@ -58,6 +58,7 @@ class Monitor {
 
  private:
   void release();
+  [[nodiscard]] bool may_run_ahead() const;
   void plan_next_look();
 
   LayoutPtr layout_;

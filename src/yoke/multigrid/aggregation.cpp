@@ -14,10 +14,12 @@ class Aggregator {
       : pattern_(pattern), strengths_(std::move(strengths)), lanes_(lanes) {}
 
   void find_roots(Keys& keys, Keys& nearby) const {
-    for (double undecided = 1; undecided > 0;) {
+    for (bool roots_exist = false;; roots_exist = true) {
       spread(keys, nearby);
-      undecided = total_over_rows(
-          nodes(), [&](int p) { return ChooseRoots{graph(p), nearby[p], keys[p]}; }, lanes_)[0];
+      const auto choose = [&](int p) {
+        return ChooseRoots{graph(p), nearby[p], roots_exist, keys[p]};
+      };
+      if (total_over_rows(nodes(), choose, lanes_)[0] == 0) return;
     }
   }
 
@@ -57,7 +59,10 @@ class Aggregator {
     for (const int least : {StrengthGraph::mutual, StrengthGraph::mutual, 1, 1}) {
       pattern_.columns->update(aggregate_of);
       for_each_row(
-          nodes(), [&](int p) { return JoinAggregates{graph(p), least, aggregate_of[p], next[p]}; },
+          nodes(),
+          [&](int p) {
+            return JoinAggregates{graph(p), least, aggregate_of[p], next[p]};
+          },
           lanes_);
       std::swap(aggregate_of, next);
     }
@@ -72,7 +77,11 @@ class Aggregator {
   void spread(const Keys& keys, Keys& nearby) const {
     pattern_.columns->update(keys);
     for_each_row(
-        nodes(), [&](int p) { return SpreadKeys{graph(p), keys[p], nearby[p]}; }, lanes_);
+        nodes(),
+        [&](int p) {
+          return SpreadKeys{graph(p), keys[p], nearby[p]};
+        },
+        lanes_);
     pattern_.columns->update(nearby);
   }
 
@@ -88,7 +97,10 @@ std::vector<Buffer<std::uint8_t>> mark_strong(const Couplings<T>& couplings, T t
   Vector<T> strongest(a.rows());
   update_ghosts(couplings);
   for_each_row(
-      *a.rows(), [&](int p) { return FindStrongest<T>{view_of(couplings, p), strongest[p]}; },
+      *a.rows(),
+      [&](int p) {
+        return FindStrongest<T>{view_of(couplings, p), strongest[p]};
+      },
       a.lanes());
   a.columns()->update(strongest);
   auto strengths = a.template entry_buffers<std::uint8_t>();
@@ -96,7 +108,7 @@ std::vector<Buffer<std::uint8_t>> mark_strong(const Couplings<T>& couplings, T t
       *a.rows(),
       [&](int p) {
         return MarkStrong<T>{view_of(couplings, p), strongest[p], threshold, a.rows()->first(p),
-                             strengths[p].data(), keys[p], nearby[p]};
+                             strengths[p].data(),   keys[p],      nearby[p]};
       },
       a.lanes(2));
   return strengths;
@@ -109,8 +121,8 @@ Aggregates aggregate(const Couplings<T>& couplings, AggregationRules rules) {
   const Matrix<T>& a = couplings.matrix;
   Keys keys(a.rows());
   Keys nearby(a.rows());
-  const Aggregator aggregator(*a.pattern(), mark_strong<T>(couplings, rules.threshold, keys, nearby),
-                              a.lanes(8));
+  const Aggregator aggregator(*a.pattern(),
+                              mark_strong<T>(couplings, rules.threshold, keys, nearby), a.lanes(8));
   aggregator.find_roots(keys, nearby);
   Aggregates aggregates = aggregator.number_roots(
       keys, rules.fills_gaps ? aggregator.find_roots_in_gaps(keys, nearby) : Keys());

@@ -5,7 +5,7 @@
 namespace yoke {
 
 struct Aggregates {
-  LayoutPtr layout;           // An aggregate lives with its root.
+  LayoutPtr layout;             // An aggregate lives with its root.
   Vector<GlobalIndex> of_node;  // -1 for a node that is left to the smoother.
 };
 

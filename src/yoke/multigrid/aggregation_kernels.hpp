@@ -97,12 +97,18 @@ struct SpreadKeys {
 struct ChooseRoots {
   StrengthGraph graph;
   const std::uint32_t* nearby;
+  bool roots_exist;
   std::uint32_t* keys;
 
   YOKE_KERNEL Totals<1> operator()(Index i, Lanes lanes) const {
     const std::uint32_t key = keys[i];
     if (key == key_root || key == key_out) return {};
-    const std::uint32_t largest = graph.largest_around(i, lanes, nearby);
+    std::uint32_t largest = nearby[i];
+    if (largest == key || (roots_exist && largest != key_root)) {
+      largest = graph.largest_around(i, lanes, nearby);
+    } else {
+      largest = lanes.max(largest);  // All lanes have read the key before one writes it.
+    }
     if (!lanes.first()) return {};
     if (largest != key && largest != key_root) return {{1}};
     keys[i] = largest == key ? key_root : key_out;

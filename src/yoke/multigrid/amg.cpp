@@ -6,12 +6,15 @@
 #include "yoke/multigrid/modes.hpp"
 #include "yoke/multigrid/modes_kernels.hpp"
 #include "yoke/multigrid/prolongation.hpp"
+#include "yoke/parts/redistribution.hpp"
+#include "yoke/parts/stopwatch.hpp"
 #include "yoke/relax/polynomial.hpp"
 #include "yoke/relax/spectrum.hpp"
 #include "yoke/sparse/blocks.hpp"
 #include "yoke/sparse/multiply.hpp"
 #include "yoke/sparse/scaling.hpp"
 #include "yoke/sparse/sliced.hpp"
+#include "yoke/sparse/transfer.hpp"
 #include "yoke/sparse/transpose.hpp"
 
 namespace yoke {
@@ -19,6 +22,7 @@ namespace {
 
 constexpr GlobalIndex most_dense_rows = 200;
 constexpr std::size_t most_levels = 30;
+constexpr double strength_threshold = 0.25;
 // Below this, slicing a matrix takes longer than all its products.
 constexpr GlobalIndex least_sliced_entries = 50000;
 
@@ -30,19 +34,10 @@ Modes<T> map_modes(const Vector<double>& map, const std::vector<Vector<In>>& mod
   for (const Vector<In>& mode : modes) {
     apply_diagonal(map, 1, mode, wide);
     const double size = largest_size(wide);
-    apply_diagonal(Vector<double>(), size > 0 ? 1 / size : 0, wide, mapped.emplace_back(mode.layout()));
+    apply_diagonal(Vector<double>(), size > 0 ? 1 / size : 0, wide,
+                   mapped.emplace_back(mode.layout()));
   }
   return mapped;
-}
-
-template <class T>
-LevelReport report_of(const Matrix<T>& a) {
-  LevelReport report{a.rows()->total() * a.block_rows(), a.entries() * a.block_values(), {}};
-  for (int p = 0; p < a.parts(); ++p) {
-    (a.device(p).kind() == DeviceKind::cpu ? report.placement.cpu : report.placement.gpu) +=
-        a[p].rows * a.block_rows();
-  }
-  return report;
 }
 
 /// Builds the levels from the finest down. It holds one level at a time, always equilibrated.
@@ -63,11 +58,13 @@ class Coarsener {
   }
 
   /// Returns the finest level's matrix, and the hierarchy.
-  std::pair<MatrixOperatorPtr<T>, Hierarchy<T>> build(std::vector<LevelReport>& reports) {
+  std::pair<MatrixOperatorPtr<T>, Hierarchy<T>> build(std::vector<LevelReport>& reports,
+                                                      Stopwatch& watch) {
     MatrixOperatorPtr<T> finest;
     Hierarchy<T> levels;
     for (bool more = true; more; ++depth_) {
-      reports.push_back(report_of(a_));
+      const LayoutPtr nodes = a_.rows();
+      reports.push_back(level_report(a_));
       const bool small = reports.back().rows <= most_dense_rows;
       System<T> system = prepare_level(small);
       if (depth_ == 0) finest = system.product;
@@ -75,7 +72,7 @@ class Coarsener {
       if (!options_.smoother && !options_.coarse && !small) system.matrix = {};
       more = !small && levels.size() < most_levels && coarsen(level);
       level.smoother = more ? make_smoother(system) : make_coarse_solver(system, small);
-      mark("smoother");
+      reports.back().setup_seconds = watch.lap(*nodes);
     }
     return {std::move(finest), std::move(levels)};
   }
@@ -86,7 +83,6 @@ class Coarsener {
   /// Makes the level's operator, bounds its spectrum and improves its modes.
   System<T> prepare_level(bool small) {
     System<T> system{to_scalars(a_), nullptr, symmetric_};
-    mark("to_scalars");
     scalar_level_ = is_scalar();
     upper_ = 1;
     if (small) {
@@ -94,32 +90,22 @@ class Coarsener {
     } else if (scalar_level_) {
       // Packing keeps the product with the mode, so the mode comes first.
       if (symmetric_) relax_scalar_mode(make_operator(a_));
-      mark("relax");
       system.product = pack(a_, modes_.data());
-      mark("pack a");
-      if (symmetric_ && knob("LANCZOS", 0) > depth_) upper_ = std::min(1.0, 1.05 * largest_eigenvalue(*system.product, 10));
     } else {
       system.product = pack(system.matrix, nullptr);
-      mark("pack a");
       if (symmetric_) {
-        if (a_.block_rows() > 1) upper_ = knob("SAFETY", 1.1) * largest_eigenvalue(*system.product, 10);
-        mark("lanczos");
+        if (a_.block_rows() > 1) upper_ = 1.1 * largest_eigenvalue(*system.product, 10);
         Polynomial<T> relaxation(system.product, mode_relaxation());
-        if (knob("BRELAX", 4) > 0) for (Vector<T>& mode : modes_) relaxation.damp(mode);
-        mark("relax");
+        for (Vector<T>& mode : modes_) relaxation.damp(mode);
       }
     }
     return system;
   }
 
   /// The modes that users or geometry give are rarely exact: rows are scaled, and walls are fixed.
-  [[nodiscard]] Chebyshev mode_relaxation() const {
-    const int degree = scalar_level_ ? (depth_ == 0 ? knob("RELAX", 4) : knob("RELAX1", 4)) : knob("BRELAX", 4);
-    return {degree, upper_ / knob("RELAX_RANGE", 10.0), upper_};
-  }
+  [[nodiscard]] Chebyshev mode_relaxation() const { return {2, upper_ / 10, upper_}; }
 
   void relax_scalar_mode(MatrixOperatorPtr<T> a) {
-    if (mode_relaxation().degree == 0) return;
     Vector<T> before(a_.rows());
     combine(before, {modes_[0]});
     Polynomial<T>(std::move(a), mode_relaxation()).damp(modes_[0]);
@@ -142,9 +128,10 @@ class Coarsener {
 
   SolverPtr<T> make_smoother(const System<T>& system) const {
     if (options_.smoother) return options_.smoother(system);
-    const Chebyshev shape = !symmetric_    ? Chebyshev{knob("NDEG", 2), upper_ / knob("NRANGE", 3.0), upper_}
-                            : scalar_level_ ? Chebyshev{depth_ < knob("DEG1", 2) ? 1 : 2, upper_ / knob("RANGE", 5.0), upper_}
-                                           : Chebyshev{knob("BDEG", 2), upper_ / knob("BRANGE", 6.0), upper_};
+    // Complex eigenvalues need a narrow interval. The finest scalar levels have most of the bytes.
+    const Chebyshev shape = !symmetric_     ? Chebyshev{2, upper_ / 3, upper_}
+                            : scalar_level_ ? Chebyshev{depth_ < 2 ? 1 : 2, upper_ / 8, upper_}
+                                            : Chebyshev{2, upper_ / 6, upper_};
     return std::make_unique<Polynomial<T>>(system.product, shape);
   }
 
@@ -160,8 +147,8 @@ class Coarsener {
 
   Prolongation<T> prolong(const Matrix<T>& a, const Couplings<T>& couplings, const Modes<T>& modes,
                           const Aggregates& aggregates) const {
-    if (scalar_level_) return scalar_prolongation(couplings, aggregates, knob("PTHETA", 0.25));
-    return block_prolongation(a, couplings, modes, aggregates, knob("BOMEGA", 4.0 / 3) / upper_);
+    if (scalar_level_) return scalar_prolongation(couplings, aggregates, strength_threshold);
+    return block_prolongation(a, couplings, modes, aggregates, 4.0 / 3 / upper_);
   }
 
   /// The prolongations for the matrix and, if that differs, for its transpose. Empty if the
@@ -169,46 +156,50 @@ class Coarsener {
   [[nodiscard]] std::pair<Prolongation<T>, Prolongation<T>> make_prolongations() const {
     const Couplings<T> couplings = couplings_of(a_, modes_);
     const Matrix<T> transposed = symmetric_ ? Matrix<T>() : transpose(a_);
-    const Couplings<T> backward = symmetric_ ? Couplings<T>() : couplings_of(transposed, left_modes_);
-    mark("couplings");
-    const AggregationRules rules{scalar_level_ ? knob("THETA", 0.25) : knob("BTHETA", 0.25),
-                                 scalar_level_ ? depth_ >= knob("GAPS", 1) : depth_ >= knob("BGAPS", 99)};
+    const Couplings<T> backward =
+        symmetric_ ? Couplings<T>() : couplings_of(transposed, left_modes_);
+    const AggregationRules rules{strength_threshold, depth_ > 0};
     const Aggregates aggregates =
         aggregate(symmetric_ ? couplings : mean_couplings(couplings, backward), rules);
-    mark("aggregate");
     const auto coarse_rows = aggregates.layout->total() * static_cast<GlobalIndex>(modes_.size());
     if (coarse_rows == 0 || coarse_rows >= a_.rows()->total() * a_.block_rows()) return {};
-    return {prolong(a_, couplings, modes_, aggregates),
-            symmetric_ ? Prolongation<T>() : prolong(transposed, backward, left_modes_, aggregates)};
+    return {
+        prolong(a_, couplings, modes_, aggregates),
+        symmetric_ ? Prolongation<T>() : prolong(transposed, backward, left_modes_, aggregates)};
   }
 
   /// Gives `level` its transfers and enters the next, or returns false.
   bool coarsen(Level<T>& level) {
     auto [forward, backward] = make_prolongations();
-    mark("prolong");
     if (forward.matrix.empty()) return false;
     Matrix<T> p = std::move(forward.matrix);
     Matrix<T> r = transpose(symmetric_ ? p : std::exchange(backward.matrix, {}));
-    mark("transpose");
     Matrix<T> coarse = multiply(std::exchange(a_, {}), p, ColumnOrder::any);
-    mark("AP");
-    coarse = multiply(r, coarse);
-    mark("RAP");
+    coarse = multiply(r, std::exchange(coarse, {}));
 
     Equilibration scales = equilibrate(coarse, symmetric_, 1);
     enter(std::exchange(coarse, {}), scales, forward.coarse_modes, backward.coarse_modes);
-    mark("enter");
     if (!scales.right.empty()) p = scale<T>({}, p, scales.right);
     level.prolongation = pack(to_scalars(std::exchange(p, {})), nullptr);
-    mark("pack p");
     r = scale<T>(scales.left, r, {});
     level.restriction = pack(to_scalars(r), nullptr);
-    mark("pack r");
+    level.moves = move_level();
     return true;
   }
 
-  void mark(const char* what) const {
-    if (!modes_.empty()) trace(*modes_[0].layout(), depth_, what);
+  /// Gathers the current level onto fewer parts or another device, if it is small enough for that.
+  bool move_level() {
+    const LayoutPtr nodes = options_.placer.place(*a_.rows(), a_.block_rows());
+    if (nodes == nullptr) return false;
+    a_ = redistribute(a_, nodes);
+    for (Modes<T>* modes : {&modes_, &left_modes_}) {
+      for (Vector<T>& mode : *modes) {
+        Vector<T> moved(nodes->widened(a_.block_rows()));
+        redistribute(mode, moved);
+        mode = std::move(moved);
+      }
+    }
+    return true;
   }
 
   const AmgOptions& options_;
@@ -224,39 +215,42 @@ class Coarsener {
 
 template <class T, class In>
 SolverPtr<In> make_amg_in(const System<In>& system, const AmgOptions& options,
-                          std::vector<LevelReport>& levels) {
+                          const LevelReports& levels) {
+  Stopwatch watch(*system.rows());
   Coarsener<T> coarsener(options, system.symmetric);
   Equilibration scales;
   {
-    trace(*system.rows(), -1, "before amg");
     const Matrix<In> a = to_blocks(system.matrix, options.block_size);
-    trace(*system.rows(), -1, "to_blocks");
     scales = equilibrate(a, system.symmetric, options.sign);
     if (scales.dead_rows > 0) {
-      throw MethodError(system.symmetric ? "the diagonal is not definite" : "the diagonal is singular");
+      throw MethodError(system.symmetric ? "the diagonal is not definite"
+                                         : "the diagonal is singular");
     }
-    const auto constants = options.modes != nullptr ? std::vector<Vector<double>>()
-                                                    : constant_modes(system.rows(), options.block_size);
+    const auto constants = options.modes != nullptr
+                               ? std::vector<Vector<double>>()
+                               : constant_modes(system.rows(), options.block_size);
     const auto& modes = options.modes != nullptr ? *options.modes : constants;
     coarsener.enter(a, scales, modes, modes);
-    trace(*system.rows(), -1, "enter");
   }
-  auto [finest, hierarchy] = coarsener.build(levels);
+  std::vector<LevelReport> reports;
+  auto [finest, hierarchy] = coarsener.build(reports, watch);
+  if (levels) *levels = std::move(reports);
   return std::make_unique<Rescaled<In, T>>(
       system.product, std::move(scales.left),
-      make_cycle(std::move(finest), std::move(hierarchy), options.cycle), std::move(scales.right));
+      make_cycle(std::move(hierarchy), options.cycle, std::move(finest), levels),
+      std::move(scales.right));
 }
 
 }  // namespace
 
 template <class T>
 SolverPtr<T> make_amg(const System<T>& system, const AmgOptions& options,
-                      std::vector<LevelReport>& levels) {
+                      const LevelReports& levels) {
   if (options.storage == Storage::full) return make_amg_in<T>(system, options, levels);
   return make_amg_in<float>(system, options, levels);
 }
 
-template SolverPtr<float> make_amg(const System<float>&, const AmgOptions&, std::vector<LevelReport>&);
-template SolverPtr<double> make_amg(const System<double>&, const AmgOptions&, std::vector<LevelReport>&);
+template SolverPtr<float> make_amg(const System<float>&, const AmgOptions&, const LevelReports&);
+template SolverPtr<double> make_amg(const System<double>&, const AmgOptions&, const LevelReports&);
 
 }  // namespace yoke

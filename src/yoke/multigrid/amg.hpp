@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "yoke/core/report.hpp"
 #include "yoke/multigrid/cycle.hpp"
+#include "yoke/placement/level_placer.hpp"
 
 namespace yoke {
 
@@ -28,14 +28,15 @@ struct AmgOptions {
   Storage storage = Storage::full;
   Format format = Format::automatic;
   CycleShape cycle;
+  LevelPlacer placer;
   SolverFactory smoother;  // Empty for Chebyshev polynomials.
   SolverFactory coarse;    // Empty for a dense inverse.
 };
 
-/// Algebraic multigrid, set up on the system's devices. Appends its levels to `levels`.
+/// Algebraic multigrid, set up on the system's devices. Fills `levels`, if given.
 /// Throws MethodError if the diagonal does not allow it.
 template <class T>
 SolverPtr<T> make_amg(const System<T>& system, const AmgOptions& options,
-                      std::vector<LevelReport>& levels);
+                      const LevelReports& levels = nullptr);
 
 }  // namespace yoke

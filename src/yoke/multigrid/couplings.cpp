@@ -8,7 +8,11 @@ template <class T>
 Couplings<T> block_couplings(const Matrix<T>& a) {
   auto norms = a.template entry_buffers<T>();
   for_each_row(
-      *a.rows(), [&](int p) { return BlockNorms<T>{a[p], norms[p].data()}; }, a.lanes(1));
+      *a.rows(),
+      [&](int p) {
+        return BlockNorms<T>{a[p], norms[p].data()};
+      },
+      a.lanes(1));
   return {Matrix<T>(a.pattern(), std::move(norms))};
 }
 

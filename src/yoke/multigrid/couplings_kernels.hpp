@@ -20,7 +20,9 @@ struct CouplingsView {
     T diagonal = 0;
     T strongest = 0;
     T total = 0;
-    [[nodiscard]] YOKE_KERNEL bool is_dominant() const { return total <= dominated_share * diagonal; }
+    [[nodiscard]] YOKE_KERNEL bool is_dominant() const {
+      return total <= dominated_share * diagonal;
+    }
   };
 
   /// Calls visit(j, pull) for the whole row. The diagonal's pull is negative.

@@ -2,22 +2,41 @@
 
 #include <algorithm>
 
+#include "yoke/parts/redistribution.hpp"
+#include "yoke/parts/stopwatch.hpp"
+
 namespace yoke {
 namespace {
 
 template <class T>
 class Multigrid final : public Solver<T> {
  public:
-  Multigrid(MatrixOperatorPtr<T> finest, Hierarchy<T> hierarchy, CycleShape shape)
-      : Solver<T>(std::move(finest)), levels_(std::move(hierarchy)), shape_(shape) {
+  Multigrid(Hierarchy<T> hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
+            LevelReports reports)
+      : Solver<T>(std::move(finest)),
+        levels_(std::move(hierarchy)),
+        shape_(shape),
+        reports_(std::move(reports)),
+        seconds_(levels_.size()) {
     for (std::size_t l = 0; l + 1 < levels_.size(); ++l) {
-      const LayoutPtr& coarse = levels_[l].restriction->rows();
-      work_.push_back({Vector<T>(levels_[l].smoother->rows()), Vector<T>(coarse), Vector<T>(coarse)});
+      const Level<T>& level = levels_[l];
+      const LayoutPtr& coarse = levels_[l + 1].smoother->rows();
+      work_.push_back({Vector<T>(level.smoother->rows()), Vector<T>(coarse), Vector<T>(coarse),
+                       level.moves ? Vector<T>(level.restriction->rows()) : Vector<T>()});
     }
   }
 
   void apply(const Vector<T>& b, Vector<T>& x) override {
+    // Timing needs waits, so the second cycle stands for all later ones.
+    timed_ = reports_ && ++cycles_ <= 2;
+    if (timed_) {
+      std::fill(seconds_.begin(), seconds_.end(), 0);
+      watch_.emplace(*this->rows());
+    }
     shape_.kind == Cycle::full ? full_cycle(0, b, x) : cycle(0, shape_.kind, b, x, true);
+    charge(0);
+    for (std::size_t l = 0; reports_ && l < levels_.size(); ++l)
+      (*reports_)[l].solve_seconds += seconds_[l];
   }
 
   [[nodiscard]] bool is_fixed_and_symmetric() const override {
@@ -32,7 +51,29 @@ class Multigrid final : public Solver<T> {
     Vector<T> residual;
     Vector<T> coarse_b;
     Vector<T> coarse_x;
+    Vector<T> unmoved;
   };
+
+  /// Books the time since the last call to a level.
+  void charge(std::size_t l) {
+    if (timed_) seconds_[l] += watch_->lap(*levels_[l].smoother->rows());
+  }
+
+  void descend(std::size_t l, const Vector<T>& residual) {
+    Work& work = work_[l];
+    levels_[l].restriction->apply(residual, levels_[l].moves ? work.unmoved : work.coarse_b);
+    if (levels_[l].moves) redistribute(work.unmoved, work.coarse_b);
+    charge(l);
+  }
+
+  /// x = base + the prolonged correction
+  void ascend(std::size_t l, Scaled<T> base, Vector<T>& x) {
+    Work& work = work_[l];
+    charge(l + 1);
+    if (levels_[l].moves) redistribute(work.coarse_x, work.unmoved);
+    levels_[l].prolongation->multiply(levels_[l].moves ? work.unmoved : work.coarse_x, x,
+                                      {.first = base});
+  }
 
   void cycle(std::size_t l, Cycle kind, const Vector<T>& b, Vector<T>& x, bool from_zero) {
     Solver<T>& smoother = *levels_[l].smoother;
@@ -42,12 +83,12 @@ class Multigrid final : public Solver<T> {
     const Scaled<T> smoothed = smooth_first(smoother, b, x, from_zero);
     smoother.matrix().multiply(*smoothed.vector, work.residual,
                                {.product = -smoothed.factor, .rhs = {1, &b}});
-    levels_[l].restriction->apply(work.residual, work.coarse_b);
+    descend(l, work.residual);
     cycle(l + 1, kind, work.coarse_b, work.coarse_x, true);
     if (kind != Cycle::v && l + 1 < work_.size()) {
       cycle(l + 1, kind == Cycle::w ? Cycle::w : Cycle::v, work.coarse_b, work.coarse_x, false);
     }
-    levels_[l].prolongation->multiply(work.coarse_x, x, {.first = smoothed});
+    ascend(l, smoothed, x);
     for (int sweep = 0; sweep < shape_.post; ++sweep) smoother.improve(b, x);
   }
 
@@ -56,32 +97,41 @@ class Multigrid final : public Solver<T> {
     if (from_zero && shape_.pre == 0) return {0, &b};
     if (from_zero && shape_.pre == 1 && smoother.multiple()) return {*smoother.multiple(), &b};
     for (int sweep = 0; sweep < shape_.pre; ++sweep) {
-      from_zero && sweep == 0 ? smoother.apply(b, x) : smoother.improve(b, x);
+      from_zero&& sweep == 0 ? smoother.apply(b, x) : smoother.improve(b, x);
     }
     return {1, &x};
   }
 
   void full_cycle(std::size_t l, const Vector<T>& b, Vector<T>& x) {
     if (l == work_.size()) return levels_[l].smoother->apply(b, x);
-    levels_[l].restriction->apply(b, work_[l].coarse_b);
+    descend(l, b);
     full_cycle(l + 1, work_[l].coarse_b, work_[l].coarse_x);
-    levels_[l].prolongation->apply(work_[l].coarse_x, x);
+    ascend(l, {}, x);
     cycle(l, Cycle::v, b, x, false);
   }
 
   Hierarchy<T> levels_;
   CycleShape shape_;
   std::vector<Work> work_;
+  LevelReports reports_;
+  std::vector<double> seconds_;
+  std::optional<Stopwatch> watch_;
+  std::int64_t cycles_ = 0;
+  bool timed_ = false;
 };
 
 }  // namespace
 
 template <class T>
-SolverPtr<T> make_cycle(MatrixOperatorPtr<T> finest, Hierarchy<T> hierarchy, CycleShape shape) {
-  return std::make_unique<Multigrid<T>>(std::move(finest), std::move(hierarchy), shape);
+SolverPtr<T> make_cycle(Hierarchy<T> hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
+                        LevelReports reports) {
+  return std::make_unique<Multigrid<T>>(std::move(hierarchy), shape, std::move(finest),
+                                        std::move(reports));
 }
 
-template SolverPtr<float> make_cycle(MatrixOperatorPtr<float>, Hierarchy<float>, CycleShape);
-template SolverPtr<double> make_cycle(MatrixOperatorPtr<double>, Hierarchy<double>, CycleShape);
+template SolverPtr<float> make_cycle(Hierarchy<float>, CycleShape, MatrixOperatorPtr<float>,
+                                     LevelReports);
+template SolverPtr<double> make_cycle(Hierarchy<double>, CycleShape, MatrixOperatorPtr<double>,
+                                      LevelReports);
 
 }  // namespace yoke

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "yoke/core/report.hpp"
 #include "yoke/krylov/solver.hpp"
 
 namespace yoke {
@@ -12,6 +13,8 @@ struct Level {
   SolverPtr<T> smoother;
   MatrixOperatorPtr<T> restriction;
   MatrixOperatorPtr<T> prolongation;
+  /// Whether the next level has other parts than those that the transfers work in.
+  bool moves = false;
 };
 
 template <class T>
@@ -23,7 +26,11 @@ struct CycleShape {
   int post = 1;
 };
 
+using LevelReports = std::shared_ptr<std::vector<LevelReport>>;
+
+/// Each cycle adds to the `solve_seconds` of `reports`, which has one for each level, or is null.
 template <class T>
-SolverPtr<T> make_cycle(MatrixOperatorPtr<T> finest, Hierarchy<T> hierarchy, CycleShape shape);
+SolverPtr<T> make_cycle(Hierarchy<T> hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
+                        LevelReports reports);
 
 }  // namespace yoke

@@ -18,7 +18,8 @@ Equilibration equilibrate(const Matrix<T>& a, bool symmetric, double sign) {
     const double tolerance = 8 * std::numeric_limits<T>::epsilon();
     count_dead(
         [&](int p) {
-          return EquilibrateSymmetricBlocks<T>{a[p], sign, tolerance, e.left[p], e.right[p], e.modes[p]};
+          return EquilibrateSymmetricBlocks<T>{a[p],      sign,       tolerance,
+                                               e.left[p], e.right[p], e.modes[p]};
         },
         8);
   } else if (a.block_rows() > 1) {

@@ -66,7 +66,8 @@ struct EquilibrateRows {
 };
 
 template <class T>
-YOKE_KERNEL void read_diagonal_block(const MatrixView<T>& a, Index i, double factor, double* block) {
+YOKE_KERNEL void read_diagonal_block(const MatrixView<T>& a, Index i, double factor,
+                                     double* block) {
   const Index k = a.find(i, i);
   for (int v = 0; v < a.block_values(); ++v) block[v] = k >= 0 ? factor * a.block(k)[v] : 0;
 }

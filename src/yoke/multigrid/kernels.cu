@@ -6,21 +6,21 @@
 
 using namespace yoke;
 
-#define YOKE_INSTANTIATE(T)                         \
-  YOKE_CUDA_REDUCE(InverseRootOfDiagonal<T>);       \
-  YOKE_CUDA_LAUNCH(EquilibrateSymmetric<T>);        \
-  YOKE_CUDA_REDUCE(EquilibrateRows<T>);             \
-  YOKE_CUDA_REDUCE(EquilibrateSymmetricBlocks<T>);  \
-  YOKE_CUDA_REDUCE(EquilibrateBlockRows<T>);        \
-  YOKE_CUDA_LAUNCH(BlockNorms<T>);                  \
-  YOKE_CUDA_LAUNCH(MeanCouplings<T>);               \
-  YOKE_CUDA_LAUNCH(FindStrongest<T>);               \
-  YOKE_CUDA_LAUNCH(MarkStrong<T>);                  \
-  YOKE_CUDA_LAUNCH(SmoothScalarRow<T>);             \
-  YOKE_CUDA_LAUNCH(CompressRows<T>);                \
-  YOKE_CUDA_LAUNCH(ListMembership<T>);              \
-  YOKE_CUDA_LAUNCH(OrthonormaliseModes<T>);         \
-  YOKE_CUDA_LAUNCH(SmoothBlockRow<T>);              \
+#define YOKE_INSTANTIATE(T)                        \
+  YOKE_CUDA_REDUCE(InverseRootOfDiagonal<T>);      \
+  YOKE_CUDA_LAUNCH(EquilibrateSymmetric<T>);       \
+  YOKE_CUDA_REDUCE(EquilibrateRows<T>);            \
+  YOKE_CUDA_REDUCE(EquilibrateSymmetricBlocks<T>); \
+  YOKE_CUDA_REDUCE(EquilibrateBlockRows<T>);       \
+  YOKE_CUDA_LAUNCH(BlockNorms<T>);                 \
+  YOKE_CUDA_LAUNCH(MeanCouplings<T>);              \
+  YOKE_CUDA_LAUNCH(FindStrongest<T>);              \
+  YOKE_CUDA_LAUNCH(MarkStrong<T>);                 \
+  YOKE_CUDA_LAUNCH(SmoothScalarRow<T>);            \
+  YOKE_CUDA_LAUNCH(CompressRows<T>);               \
+  YOKE_CUDA_LAUNCH(ListMembership<T>);             \
+  YOKE_CUDA_LAUNCH(OrthonormaliseModes<T>);        \
+  YOKE_CUDA_LAUNCH(SmoothBlockRow<T>);             \
   YOKE_CUDA_LAUNCH(KeepSign<T>)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);

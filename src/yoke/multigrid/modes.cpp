@@ -39,8 +39,9 @@ std::vector<Vector<double>> rigid_body_modes(const LayoutPtr& rows,
     const int angle = has_angles ? 3 + (from + 2) % 3 : -1;
     Vector<double>& mode = modes.emplace_back(rows);
     for_each_row(*rows, [&](int p) {
-      return FillRotation{unknowns, from, to, angle, coordinates[from][p], coordinates[to][p],
-                          centre[from], centre[to], mode[p]};
+      return FillRotation{
+          unknowns,           from,         to,         angle,  coordinates[from][p],
+          coordinates[to][p], centre[from], centre[to], mode[p]};
     });
   }
   return modes;

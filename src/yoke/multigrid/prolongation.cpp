@@ -6,6 +6,8 @@
 namespace yoke {
 namespace {
 
+constexpr double jacobi_weight = 0.8;
+
 /// The aggregates of each part's nodes and ghosts, as local columns of a prolongation.
 struct LocalAggregates {
   ExchangePtr columns;
@@ -15,9 +17,9 @@ struct LocalAggregates {
 LocalAggregates localise(const Aggregates& aggregates, const Exchange& nodes) {
   const Layout& layout = *nodes.layout();
   nodes.update(aggregates.of_node);
-  // A node in another part's aggregate need not touch that part, so all its nodes are looked at.
+  // A node in another part's aggregate need not touch that part, so all nodes are looked at.
   Exchange::Wanted wanted(layout.parts());
-  for (int p = 0; p < layout.parts() && layout.parts() > 1; ++p) {
+  for (int p = 0; p < layout.parts() && nodes.has_ghosts(); ++p) {
     wanted[p] = read_values(layout.device(p), aggregates.of_node[p], nodes.seen(p));
   }
   LocalAggregates local{std::make_shared<Exchange>(aggregates.layout, std::move(wanted)), {}};
@@ -44,7 +46,7 @@ Matrix<T> smooth_scalar(const Couplings<T>& couplings, const LocalAggregates& ag
     const Buffer<T> values(device, columns.size());
     launch(device, rows,
            SmoothScalarRow<T>{view_of(couplings, p), aggregates.of_node[p].data(), threshold,
-                              T(knob("OMEGA", 0.8)), counts.data(), columns.data(), values.data()},
+                              T(jacobi_weight), counts.data(), columns.data(), values.data()},
            couplings.matrix.lanes(1));
     const auto& part = parts.emplace_back(allocate_rows<T>(device, std::move(counts)));
     launch(device, rows,
@@ -98,7 +100,8 @@ Prolongation<T> block_prolongation(const Matrix<T>& a, const Couplings<T>& coupl
   const int count = static_cast<int>(modes.size());
   const LocalAggregates local = localise(aggregates, *a.columns());
   Prolongation<T> result;
-  for (int m = 0; m < count; ++m) result.coarse_modes.emplace_back(aggregates.layout->widened(count));
+  for (int m = 0; m < count; ++m)
+    result.coarse_modes.emplace_back(aggregates.layout->widened(count));
 
   Vector<double> inverses(aggregates.layout->widened(count * count));
   const Matrix<T> members = members_of<T>(local, a.rows());
@@ -118,15 +121,16 @@ Prolongation<T> block_prolongation(const Matrix<T>& a, const Couplings<T>& coupl
   for_each_row(
       *modes[0].layout(),
       [&](int p) {
-        return SmoothBlockRow<T>{a[p], sketch[p], local.of_node[p].data(),
-                                 modes_view<const T>(modes, p), inverses[p], weight, values[p].data()};
+        return SmoothBlockRow<T>{
+            a[p],        sketch[p], local.of_node[p].data(), modes_view<const T>(modes, p),
+            inverses[p], weight,    values[p].data()};
       },
       32);
   result.matrix = Matrix<T>(sketch.pattern(), std::move(values), a.block_rows(), count);
   return result;
 }
 
-#define YOKE_INSTANTIATE(T)                                                                      \
+#define YOKE_INSTANTIATE(T)                                                                     \
   template Prolongation<T> scalar_prolongation(const Couplings<T>&, const Aggregates&, double); \
   template Prolongation<T> block_prolongation(const Matrix<T>&, const Couplings<T>&,            \
                                               const Modes<T>&, const Aggregates&, double)

@@ -131,7 +131,8 @@ struct OrthonormaliseModes {
       }
     }
     factor_and_invert(n, gram, inverses + GlobalIndex{aggregate} * n * n, 1e-10);
-    for (int v = 0; v < n * n; ++v) coarse.of[v % n][aggregate * n + v / n] = static_cast<T>(gram[v]);
+    for (int v = 0; v < n * n; ++v)
+      coarse.of[v % n][aggregate * n + v / n] = static_cast<T>(gram[v]);
   }
 };
 
@@ -177,7 +178,8 @@ struct SmoothBlockRow {
       T* out = values + (GlobalIndex{first + place} * size + row % size) * n;
       for (int c = 0; c < n; ++c) {
         double sum = 0;
-        for (int m = 0; m <= c; ++m) sum += (sums[place][m] + share * sums[kept][m]) * inverse[m * n + c];
+        for (int m = 0; m <= c; ++m)
+          sum += (sums[place][m] + share * sums[kept][m]) * inverse[m * n + c];
         out[c] = static_cast<T>(sum);
       }
     }

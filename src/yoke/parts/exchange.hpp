@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "yoke/parts/shipment.hpp"
 #include "yoke/parts/vector.hpp"
 
 namespace yoke {
@@ -31,22 +32,27 @@ using ExchangePtr = std::shared_ptr<const Exchange>;
 /// Which rows of other parts each part needs, and the means to fetch their values.
 class Exchange {
  public:
-  /// Rows that one part sends to another, where they are the ghosts from `offset` on.
-  struct Link {
-    int from;
-    int to;
-    Index offset;
+  /// Rows that one of this rank's parts sends to a piece.
+  struct Send {
+    int part;
+    int piece;
     Buffer<Index> rows;
   };
-  /// Values between `begin` and `end`, one buffer a link.
-  using Messages = std::vector<Buffer<std::uint32_t>>;
+  /// An exchange under way.
+  struct Messages {
+    std::vector<Buffer<std::uint32_t>> packed;
+    Shipment shipment;
+  };
   /// For each part, global rows in any order. Repeats, negatives and its own are ignored.
   using Wanted = std::vector<std::vector<GlobalIndex>>;
 
+  /// Collective.
   Exchange(LayoutPtr layout, Wanted wanted);
 
   [[nodiscard]] const LayoutPtr& layout() const { return layout_; }
-  [[nodiscard]] const std::vector<Link>& links() const { return links_; }
+  /// Whether any part of any rank has a ghost.
+  [[nodiscard]] bool has_ghosts() const { return has_ghosts_; }
+  [[nodiscard]] const std::vector<Send>& sends() const { return sends_; }
   [[nodiscard]] const std::vector<GlobalIndex>& ghosts(int part) const { return ghosts_[part]; }
   [[nodiscard]] Index seen(int part) const {
     return layout_->rows(part) + static_cast<Index>(ghosts_[part].size());
@@ -61,37 +67,43 @@ class Exchange {
   template <class T>
   [[nodiscard]] Messages begin(const Vector<T>& x) const {
     static_assert(sizeof(T) % sizeof(std::uint32_t) == 0);
-    Messages messages;
-    for (const Link& link : links_) {
-      messages.push_back(pack(link, x[link.from], width_of(x) * sizeof(T)));
+    if (!has_ghosts_) return {};
+    const std::size_t width = x.layout()->total() / layout_->total();
+    std::vector<Storage> parts;
+    for (int p = 0; p < layout_->parts(); ++p) {
+      T* ghosts = x.ghosts(p, ghosts_[p].size() * width);
+      parts.push_back({x[p], ghosts});
     }
-    return messages;
+    return begin(parts, width * sizeof(T));
   }
-  template <class T>
-  void end(const Messages& messages, const Vector<T>& x) const {
-    for (std::size_t k = 0; k < links_.size(); ++k) {
-      const Link& link = links_[k];
-      T* ghosts = x.ghosts(link.to, ghosts_[link.to].size() * width_of(x));
-      deliver(link, messages[k], ghosts + link.offset * width_of(x));
-    }
-  }
+  static void end(Messages messages) { messages.shipment.finish(); }
+
   template <class T>
   void update(const Vector<T>& x) const {
-    if (!x.empty()) end(begin(x), x);
+    if (!x.empty()) end(begin(x));
   }
 
  private:
-  template <class T>
-  [[nodiscard]] std::size_t width_of(const Vector<T>& x) const {
-    return x.layout()->total() / layout_->total();
-  }
-  Buffer<std::uint32_t> pack(const Link& link, const void* values, std::size_t row_bytes) const;
-  void deliver(const Link& link, const Buffer<std::uint32_t>& message, void* ghosts) const;
+  /// Ghosts of one of this rank's parts that a piece owns.
+  struct Receive {
+    int piece;
+    int part;
+    Index offset;
+    Index count;
+  };
+  struct Storage {
+    const void* own;
+    void* ghosts;
+  };
+  [[nodiscard]] Messages begin(const std::vector<Storage>& parts, std::size_t row_bytes) const;
 
   LayoutPtr layout_;
   Wanted ghosts_;
   std::vector<Buffer<GlobalIndex>> device_ghosts_;
-  std::vector<Link> links_;
+  bool has_ghosts_ = false;
+  // Both are ordered by sender, and then by receiver.
+  std::vector<Send> sends_;
+  std::vector<Receive> receives_;
 };
 
 }  // namespace yoke

@@ -2,40 +2,71 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <numeric>
 
 #include "yoke/core/error.hpp"
 
 namespace yoke {
+namespace {
 
-Layout::Layout(std::vector<Device*> devices, const std::vector<Index>& rows)
-    : devices_(std::move(devices)) {
-  for (const Index count : rows) starts_.push_back(starts_.back() + count);
-}
-
-int Layout::owner(GlobalIndex row) const {
-  return static_cast<int>(std::upper_bound(starts_.begin(), starts_.end(), row) - starts_.begin()) -
+template <class T>
+int last_not_above(const std::vector<T>& starts, T value) {
+  return static_cast<int>(std::upper_bound(starts.begin(), starts.end(), value) - starts.begin()) -
          1;
 }
 
+}  // namespace
+
+Layout::Layout(std::vector<Device*> devices, const std::vector<Index>& rows, RanksPtr ranks)
+    : ranks_(std::move(ranks)), devices_(std::move(devices)), launch_order_(devices_.size()) {
+  for (const double count : ranks_->gather(parts())) {
+    first_pieces_.push_back(first_pieces_.back() + static_cast<int>(count));
+  }
+  std::vector<double> counts(pieces());
+  std::copy(rows.begin(), rows.end(), counts.begin() + piece(0));
+  ranks_->reduce(counts, pieces());
+  for (const double count : counts)
+    starts_.push_back(starts_.back() + static_cast<GlobalIndex>(count));
+
+  std::iota(launch_order_.begin(), launch_order_.end(), 0);
+  std::stable_partition(launch_order_.begin(), launch_order_.end(),
+                        [&](int p) { return device(p).kind() != DeviceKind::cpu; });
+}
+
+int Layout::rank_of(int piece) const { return last_not_above(first_pieces_, piece); }
+
+int Layout::owner(GlobalIndex row) const { return last_not_above(starts_, row); }
+
 LayoutPtr Layout::with_rows(const std::vector<Index>& rows) const {
-  return std::make_shared<Layout>(devices_, rows);
+  return std::make_shared<Layout>(devices_, rows, ranks_);
+}
+
+LayoutPtr Layout::with_one_part(Device& device, Index rows) const {
+  return std::make_shared<Layout>(std::vector{&device}, std::vector{rows}, ranks_);
+}
+
+LayoutPtr Layout::gathered() const {
+  if (total() > std::numeric_limits<Index>::max())
+    throw ResourceError("too many rows for one rank");
+  return with_one_part(device(0), ranks_->is_first() ? static_cast<Index>(total()) : 0);
 }
 
 LayoutPtr Layout::widened(int width) const {
-  std::vector<Index> counts(parts());
-  for (int p = 0; p < parts(); ++p) {
-    if (rows(p) > std::numeric_limits<Index>::max() / width) {
+  for (int k = 0; k < pieces(); ++k) {
+    if (start(k + 1) - start(k) > std::numeric_limits<Index>::max() / width) {
       throw ResourceError("a part would exceed 2^31 values: raise placement.parts");
     }
-    counts[p] = rows(p) * width;
   }
-  return with_rows(counts);
+  auto wide = std::make_shared<Layout>(*this);
+  for (GlobalIndex& start : wide->starts_) start *= width;
+  return wide;
 }
 
 LayoutPtr Layout::narrowed(int width) const {
-  std::vector<Index> counts(parts());
-  for (int p = 0; p < parts(); ++p) counts[p] = rows(p) / width;
-  return with_rows(counts);
+  auto narrow = std::make_shared<Layout>(*this);
+  for (GlobalIndex& start : narrow->starts_) start /= width;
+  return narrow;
 }
 
 bool Layout::divides_into(int width) const {
@@ -43,8 +74,36 @@ bool Layout::divides_into(int width) const {
                      [&](GlobalIndex start) { return start % width == 0; });
 }
 
+std::vector<Letter> Layout::post(std::vector<Letter> letters) const {
+  std::vector<Letter> arrived;
+  std::map<int, Letter> bags;
+  for (Letter& letter : letters) {
+    const int rank = rank_of(letter.to);
+    if (rank == ranks_->rank()) {
+      arrived.push_back(std::move(letter));
+      continue;
+    }
+    bags[rank].to = rank;
+    bags[rank].put(std::vector{letter.from, letter.to}).put(std::exchange(letter.bytes, {}));
+  }
+  letters.clear();
+  for (auto& [rank, bag] : bags) letters.push_back(std::move(bag));
+  for (Letter& bag : ranks_->post(std::move(letters))) {
+    while (bag.taken < bag.bytes.size()) {
+      const std::vector<int> address = bag.take<int>();
+      arrived.push_back({address[0], address[1], bag.take<std::byte>()});
+    }
+  }
+  std::sort(arrived.begin(), arrived.end(), [](const Letter& a, const Letter& b) {
+    return std::pair(a.to, a.from) < std::pair(b.to, b.from);
+  });
+  return arrived;
+}
+
 void Layout::wait() const {
-  for (Device* device : devices_) device->wait();
+  for (int p = 0; p < parts(); ++p) {
+    if (p == 0 || devices_[p] != devices_[p - 1]) devices_[p]->wait();
+  }
 }
 
 }  // namespace yoke

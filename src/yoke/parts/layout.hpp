@@ -4,71 +4,94 @@
 #include <vector>
 
 #include "yoke/device/launch.hpp"
+#include "yoke/parts/ranks.hpp"
 
 namespace yoke {
 
 class Layout;
 using LayoutPtr = std::shared_ptr<const Layout>;
 
-/// Which consecutive rows each part owns, and the device that it lives on.
+/// Which consecutive rows each part owns, and where it lives. Each rank has at least one part,
+/// perhaps with no rows. A `part` is one of this rank's, and a `piece` is one of any rank's, in the
+/// order of the rows.
 class Layout {
  public:
-  Layout(std::vector<Device*> devices, const std::vector<Index>& rows);
+  /// Collective.
+  Layout(std::vector<Device*> devices, const std::vector<Index>& rows,
+         RanksPtr ranks = single_rank());
 
+  [[nodiscard]] Ranks& ranks() const { return *ranks_; }
   [[nodiscard]] int parts() const { return static_cast<int>(devices_.size()); }
+  /// The parts, those on a CPU last: it works at once, and so would keep the others waiting.
+  [[nodiscard]] const std::vector<int>& launch_order() const { return launch_order_; }
   [[nodiscard]] Device& device(int part) const { return *devices_[part]; }
-  [[nodiscard]] GlobalIndex first(int part) const { return starts_[part]; }
+  [[nodiscard]] GlobalIndex first(int part) const { return start(piece(part)); }
   [[nodiscard]] Index rows(int part) const {
-    return static_cast<Index>(starts_[part + 1] - starts_[part]);
+    return static_cast<Index>(first(part + 1) - first(part));
   }
-  [[nodiscard]] GlobalIndex total() const { return starts_.back(); }
-  [[nodiscard]] int owner(GlobalIndex row) const;
   [[nodiscard]] bool owns(int part, GlobalIndex row) const {
-    return row >= starts_[part] && row < starts_[part + 1];
+    return row >= first(part) && row < first(part + 1);
   }
+  [[nodiscard]] GlobalIndex rank_rows() const { return first(parts()) - first(0); }
+  [[nodiscard]] GlobalIndex total() const { return starts_.back(); }
 
-  /// Other rows on the same devices.
+  [[nodiscard]] int pieces() const { return first_pieces_.back(); }
+  [[nodiscard]] int piece(int part) const { return first_pieces_[ranks_->rank()] + part; }
+  [[nodiscard]] int part_of(int own_piece) const { return own_piece - piece(0); }
+  [[nodiscard]] GlobalIndex start(int piece) const { return starts_[piece]; }
+  [[nodiscard]] int rank_of(int piece) const;
+  /// The piece that has the row.
+  [[nodiscard]] int owner(GlobalIndex row) const;
+
+  /// Collective: other rows on the same devices.
   [[nodiscard]] LayoutPtr with_rows(const std::vector<Index>& rows) const;
+  /// Collective: one part for this rank.
+  [[nodiscard]] LayoutPtr with_one_part(Device& device, Index rows) const;
+  /// Collective: all rows in the first part of the first rank.
+  [[nodiscard]] LayoutPtr gathered() const;
   /// Each row becomes `width` rows.
   [[nodiscard]] LayoutPtr widened(int width) const;
   /// Each `width` rows become one. Needs `divides_into(width)`.
   [[nodiscard]] LayoutPtr narrowed(int width) const;
   [[nodiscard]] bool divides_into(int width) const;
 
+  /// Collective: delivers letters between pieces, of this layout or another on the same ranks, to
+  /// the pieces of this one. Returns those for this rank's, by receiver and then by sender.
+  [[nodiscard]] std::vector<Letter> post(std::vector<Letter> letters) const;
+
+  /// For this rank's devices.
   void wait() const;
 
  private:
+  RanksPtr ranks_;
   std::vector<Device*> devices_;
+  std::vector<int> launch_order_;
+  std::vector<int> first_pieces_{0};
   std::vector<GlobalIndex> starts_{0};
 };
 
 /// Runs the kernel `make(part)` on the rows of each part.
 template <class MakeKernel>
 void for_each_row(const Layout& layout, const MakeKernel& make, int lanes = 1) {
-  for (int p = 0; p < layout.parts(); ++p) launch(layout.device(p), layout.rows(p), make(p), lanes);
+  for (const int p : layout.launch_order())
+    launch(layout.device(p), layout.rows(p), make(p), lanes);
 }
 
-/// As `for_each_row`, and brings the totals over all parts to the host.
+/// Collective: as `for_each_row`, and brings the totals over all pieces to the host.
 template <class MakeKernel>
 auto total_over_rows(const Layout& layout, const MakeKernel& make, int lanes = 1) {
-  ResultOf<decltype(make(0))> totals;
-  for (int p = 0; p < layout.parts(); ++p) {
-    totals.add(reduce_to_host(layout.device(p), layout.rows(p), make(p), lanes));
+  using Result = ResultOf<decltype(make(0))>;
+  std::vector<Buffer<Result>> shares(layout.parts());
+  for (const int p : layout.launch_order()) {
+    shares[p] = Buffer<Result>(layout.device(p), 1);
+    reduce(layout.device(p), layout.rows(p), make(p), reinterpret_cast<double*>(shares[p].data()),
+           lanes);
   }
+  Result totals;
+  for (int p = 0; p < layout.parts(); ++p)
+    totals.add(read_value(layout.device(p), shares[p].data()));
+  layout.ranks().reduce(totals.value, Result::sums);
   return totals;
 }
 
 }  // namespace yoke
-// TEMPORARY
-#include <chrono>
-namespace yoke {
-inline void trace(const Layout& layout, int depth, const char* what) {
-  static const int on = knob("TRACE", 0);
-  if (!on) return;
-  static auto last = std::chrono::steady_clock::now();
-  layout.wait();
-  const auto now = std::chrono::steady_clock::now();
-  printf("  T %d %-12s %8.2f ms  held %ld peak %ld\n", depth, what, std::chrono::duration<double, std::milli>(now - last).count(), layout.device(0).counters().bytes_held >> 20, layout.device(0).counters().peak_bytes >> 20);
-  last = std::chrono::steady_clock::now();
-}
-}

@@ -28,12 +28,13 @@ Scalar Scalar::at(int step) const {
 
 void Scalar::sum_over_parts(int count) const {
   const Layout& layout = *storage_->layout;
-  if (layout.parts() == 1) return;
+  if (layout.pieces() == 1) return;
   std::vector<double> sums(count);
   for (int p = 0; p < layout.parts(); ++p) {
     const std::vector<double> shares = read_values(layout.device(p), (*this)[p], count);
     for (int k = 0; k < count; ++k) sums[k] += shares[k];
   }
+  layout.ranks().reduce(sums, count);
   for (int p = 0; p < layout.parts(); ++p) {
     write_values(layout.device(p), (*this)[p], sums.data(), count);
   }

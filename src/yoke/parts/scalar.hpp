@@ -24,7 +24,7 @@ class Scalar {
     return empty() ? nullptr : storage_->parts[part].data() + offset_;
   }
 
-  /// Makes each part's share of `count` sums the whole sums.
+  /// Collective: makes each part's share of `count` sums the whole sums.
   void sum_over_parts(int count) const;
   [[nodiscard]] double to_host() const;
 

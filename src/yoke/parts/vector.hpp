@@ -16,7 +16,7 @@ class Vector {
       parts_.emplace_back(layout_->device(p), layout_->rows(p));
     }
   }
-  /// Uploads the values of all rows.
+  /// Uploads the values of this rank's rows.
   Vector(LayoutPtr layout, const T* values) : Vector(std::move(layout)) { from_host(values); }
 
   [[nodiscard]] bool empty() const { return layout_ == nullptr; }
@@ -37,24 +37,28 @@ class Vector {
     return parts_[part].data() + own;
   }
 
+  // These move the values of this rank's rows.
   void from_host(const T* values) {
     for (int p = 0; p < layout_->parts(); ++p) {
-      write_values(layout_->device(p), (*this)[p], values + layout_->first(p), layout_->rows(p));
+      write_values(layout_->device(p), (*this)[p], values + offset(p), layout_->rows(p));
     }
   }
   void to_host(T* values) const {
     for (int p = 0; p < layout_->parts(); ++p) {
-      layout_->device(p).copy_to_host(values + layout_->first(p), (*this)[p],
-                                      sizeof(T) * layout_->rows(p));
+      layout_->device(p).copy_to_host(values + offset(p), (*this)[p], sizeof(T) * layout_->rows(p));
     }
   }
   [[nodiscard]] std::vector<T> to_host() const {
-    std::vector<T> values(layout_->total());
+    std::vector<T> values(layout_->rank_rows());
     to_host(values.data());
     return values;
   }
 
  private:
+  [[nodiscard]] GlobalIndex offset(int part) const {
+    return layout_->first(part) - layout_->first(0);
+  }
+
   LayoutPtr layout_;
   mutable std::vector<Buffer<T>> parts_;
 };

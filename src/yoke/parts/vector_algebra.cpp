@@ -6,7 +6,7 @@ namespace {
 template <class T, int N>
 void combine_terms(Vector<T>& out, const Term<T>* terms, const Dots& dots, const Vector<T>* other) {
   const Layout& layout = *out.layout();
-  for (int p = 0; p < layout.parts(); ++p) {
+  for (const int p : layout.launch_order()) {
     Combine<T, N> kernel{out[p]};
     for (int k = 0; k < N; ++k) {
       kernel.x[k] = (*terms[k].vector)[p];
@@ -41,7 +41,7 @@ void combine(Vector<T>& out, Terms<T> terms, const Dots& dots,
 template <class T>
 void dot(const Vector<T>& x, const Vector<T>& other, const Dots& dots) {
   const Layout& layout = *x.layout();
-  for (int p = 0; p < layout.parts(); ++p) {
+  for (const int p : layout.launch_order()) {
     reduce(layout.device(p), layout.rows(p), InnerProducts<T>{x[p], other[p]}, dots.cross[p]);
   }
   dots.cross.sum_over_parts(2);
@@ -66,11 +66,11 @@ double largest_size(const Vector<T>& x) {
   return sizes(x, {}, 1)[1];
 }
 
-#define YOKE_INSTANTIATE(T)                                                    \
+#define YOKE_INSTANTIATE(T)                                                      \
   template void combine<T>(Vector<T>&, Terms<T>, const Dots&, const Vector<T>*); \
-  template void dot(const Vector<T>&, const Vector<T>&, const Dots&);          \
-  template double dot_to_host(const Vector<T>&, const Vector<T>&);             \
-  template double norm(const Vector<T>&, const Vector<T>&);                    \
+  template void dot(const Vector<T>&, const Vector<T>&, const Dots&);            \
+  template double dot_to_host(const Vector<T>&, const Vector<T>&);               \
+  template double norm(const Vector<T>&, const Vector<T>&);                      \
   template double largest_size(const Vector<T>&)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);

@@ -14,6 +14,7 @@ struct PackRows {
 
   YOKE_KERNEL void operator()(Index k) const {
     for (int w = 0; w < words; ++w) {
+      // The values are of any type, which only a copy of bytes may read.
       memcpy(message + GlobalIndex{k} * words + w, values + GlobalIndex{rows[k]} * words + w, 4);
     }
   }
@@ -105,7 +106,8 @@ struct ApplyDiagonal {
       sum = double{blocks[i]} * x[i];
     } else {
       const Index first = i - i % size;
-      for (int k = 0; k < size; ++k) sum += double{blocks[GlobalIndex{i} * size + k]} * x[first + k];
+      for (int k = 0; k < size; ++k)
+        sum += double{blocks[GlobalIndex{i} * size + k]} * x[first + k];
     }
     out[i] = static_cast<Out>(factor * sum);
   }

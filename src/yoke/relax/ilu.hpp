@@ -19,8 +19,9 @@ class Ilu final : public Solver<T> {
         values_(a_.template entry_buffers<T>()),
         inverse_pivots_(a_.rows()) {
     for (int colour = 0; colour < colouring_.colours(); ++colour) {
-      colouring_.for_each_row_of(
-          colour, [&](int p, const Index* rows) { return FactorRows<T>{factors(p), rows}; });
+      colouring_.for_each_row_of(colour, Colouring::Rows::all, [&](int p, const Index* rows) {
+        return FactorRows<T>{factors(p), rows};
+      });
     }
   }
 
@@ -36,8 +37,10 @@ class Ilu final : public Solver<T> {
 
   void substitute(int colour, const Vector<T>& b, Vector<T>& x) {
     colouring_.for_each_row_of(
-        colour,
-        [&](int p, const Index* rows) { return SubstituteRows<T>{factors(p), rows, b[p], x[p]}; },
+        colour, Colouring::Rows::all,
+        [&](int p, const Index* rows) {
+          return SubstituteRows<T>{factors(p), rows, b[p], x[p]};
+        },
         a_.lanes());
   }
 

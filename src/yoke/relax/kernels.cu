@@ -3,9 +3,9 @@
 
 using namespace yoke;
 
-#define YOKE_INSTANTIATE(T)         \
-  YOKE_CUDA_REDUCE(InvertRows<T>);  \
-  YOKE_CUDA_LAUNCH(FactorRows<T>);  \
+#define YOKE_INSTANTIATE(T)        \
+  YOKE_CUDA_REDUCE(InvertRows<T>); \
+  YOKE_CUDA_LAUNCH(FactorRows<T>); \
   YOKE_CUDA_LAUNCH(SubstituteRows<T>)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);

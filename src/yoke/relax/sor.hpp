@@ -32,16 +32,17 @@ class Sor final : public Solver<T> {
   [[nodiscard]] bool is_fixed_and_symmetric() const override { return sweep_ == Sweep::symmetric; }
 
  private:
+  /// The previous colour's values travel while this colour's interior is relaxed.
   void relax(int colour, const Vector<T>& b, Vector<T>& x) {
-    a_.columns()->update(x);
     const Update<T> step{
         .product = -omega_, .rhs = {omega_, &b}, .weights = &weights_, .first = {1, &x}};
-    colouring_.for_each_row_of(
-        colour,
-        [&](int p, const Index* rows) {
-          return CsrProduct<T>{a_[p], x[p], finish_of(step, x, p), rows};
-        },
-        a_.lanes());
+    const auto kernel = [&](int p, const Index* rows) {
+      return CsrProduct<T>{a_[p], x[p], finish_of(step, x, p), 0, rows};
+    };
+    Exchange::Messages messages = a_.columns()->begin(x);
+    colouring_.for_each_row_of(colour, Colouring::Rows::interior, kernel, a_.lanes());
+    Exchange::end(std::move(messages));
+    colouring_.for_each_row_of(colour, Colouring::Rows::boundary, kernel, a_.lanes());
   }
 
   Matrix<T> a_;

@@ -10,7 +10,11 @@ template <class T>
 Vector<T> inverse_diagonal(const Matrix<T>& a) {
   Vector<T> weights(a.rows());
   const Totals<2> counts = total_over_rows(
-      *a.rows(), [&](int p) { return InvertRows<T>{a[p], false, weights[p]}; }, a.lanes());
+      *a.rows(),
+      [&](int p) {
+        return InvertRows<T>{a[p], false, weights[p]};
+      },
+      a.lanes());
   if (counts[0] > 0) throw MethodError("the diagonal has zeros");
   return weights;
 }
@@ -21,7 +25,11 @@ template <class T>
 Vector<T> inverse_row_sums(const Matrix<T>& a) {
   Vector<T> weights(a.rows());
   const Totals<2> counts = total_over_rows(
-      *a.rows(), [&](int p) { return InvertRows<T>{a[p], true, weights[p]}; }, a.lanes());
+      *a.rows(),
+      [&](int p) {
+        return InvertRows<T>{a[p], true, weights[p]};
+      },
+      a.lanes());
   if (counts[0] + counts[1] == 0) combine(weights, {-1 * weights});
   return weights;
 }

@@ -1,7 +1,6 @@
 #include "yoke/solve/analysis.hpp"
 
 #include "yoke/solve/solve_kernels.hpp"
-#include "yoke/sparse/blocks.hpp"
 
 namespace yoke {
 
@@ -11,7 +10,11 @@ Analysis analyse(const Matrix<double>& a) {
   found.row_scales = Vector<double>(a.rows());
   Vector<double> roots(a.rows());
   const auto survey = total_over_rows(
-      rows, [&](int p) { return SurveyRows{a[p], found.row_scales[p], roots[p]}; }, a.lanes(8));
+      rows,
+      [&](int p) {
+        return SurveyRows{a[p], found.row_scales[p], roots[p]};
+      },
+      a.lanes(8));
   found.positive_diagonals = static_cast<GlobalIndex>(survey[SurveyRows::positive]);
   found.negative_diagonals = static_cast<GlobalIndex>(survey[SurveyRows::negative]);
   found.zero_diagonals = rows.total() - found.positive_diagonals - found.negative_diagonals;
@@ -21,11 +24,13 @@ Analysis analyse(const Matrix<double>& a) {
 
   a.columns()->update(roots);
   const Totals<2> probe = total_over_rows(
-      rows, [&](int p) { return ProbeSymmetry{a[p], a.columns()->numbering(p), roots[p]}; },
+      rows,
+      [&](int p) {
+        return ProbeSymmetry{a[p], a.columns()->numbering(p), roots[p]};
+      },
       a.lanes());
   // Assembly and printing leave the two triangles a little apart.
   found.symmetric = std::fabs(probe[0]) <= 1e-12 * std::sqrt(probe[1]) && std::isfinite(probe[1]);
-  found.block_size = detect_block_size(*a.pattern());
   return found;
 }
 

@@ -15,8 +15,7 @@ struct Analysis {
   /// The largest entry of the largest row, and of the smallest that is not empty.
   double largest_row = 0;
   double smallest_row = 0;
-  int block_size = 1;
-  /// One over each row's largest entry; for an empty row, one.
+  /// One over each row's largest entry; zero for an empty row.
   Vector<double> row_scales;
 
   /// As the diagonal of a definite matrix is.

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "yoke/core/error.hpp"
+#include "yoke/parts/stopwatch.hpp"
 #include "yoke/solve/factory.hpp"
 #include "yoke/solve/ladder.hpp"
 #include "yoke/solve/messages.hpp"
-#include "yoke/solve/stopwatch.hpp"
 #include "yoke/solve/verification.hpp"
 
 namespace yoke {
@@ -24,25 +24,31 @@ struct Attempt {
   std::vector<LevelReport> levels;
   double seconds = 0;
   double solve_seconds = 0;
+  Traffic traffic;
 
   [[nodiscard]] bool failed() const { return worst.status == Status::not_converged; }
 };
 
 bool is_worse(const Verdict& a, const Verdict& b) {
   const auto rank = [](const Verdict& v) {
-    return std::tuple(v.status == Status::not_converged, v.reason == Reason::rounding_limit, v.residual);
+    return std::tuple(v.status == Status::not_converged, v.reason == Reason::rounding_limit,
+                      v.residual);
   };
   return rank(a) > rank(b);
 }
 
 Attempt attempt(const Rung& rung, const Study& study, const RunOptions& options) {
-  const Stopwatch watch(study.problem.matrix.device(0));
+  const Layout& rows = *study.problem.matrix.rows();
+  Stopwatch watch(rows);
   const std::string label = label_of(rung.settings);
-  Effort effort{rung.settings.max_iterations ? std::numeric_limits<int>::max() : usual_patience, {}};
+  Effort effort{rung.settings.max_iterations ? std::numeric_limits<int>::max() : usual_patience,
+                {}};
   if (rung.hasty) effort.patience = hasty_patience;
   if (options.on_progress) {
     options.on_progress({label, 0, 1});
-    effort.on_iteration = [&](int done, double residual) { options.on_progress({label, done, residual}); };
+    effort.on_iteration = [&](int done, double residual) {
+      options.on_progress({label, done, residual});
+    };
   }
 
   BuiltSolver built;
@@ -52,11 +58,11 @@ Attempt attempt(const Rung& rung, const Study& study, const RunOptions& options)
   } catch (const MethodError& error) {
     obstacle = fmt::format(": {}; try method = \"auto\"", error.what());
   }
-  const double setup_seconds = watch.seconds();
+  const double setup_seconds = watch.lap(rows);
+  const Traffic before = rows.ranks().traffic();
 
   Attempt result;
   result.solver = rung.settings;
-  result.levels = std::move(built.levels);
   double initial_residual = 0;
   for (std::size_t column = 0; column < study.problem.rhs.size(); ++column) {
     Verdict verdict = solve_and_verify(built.iteration.get(), rung.settings, study, column, effort);
@@ -65,8 +71,17 @@ Attempt attempt(const Rung& rung, const Study& study, const RunOptions& options)
     if (column == 0 || is_worse(verdict, result.worst)) result.worst = std::move(verdict);
   }
   result.worst.initial_residual = initial_residual;
-  result.seconds = watch.seconds();
-  result.solve_seconds = result.seconds - setup_seconds;
+  result.solve_seconds = watch.lap(rows);
+  result.seconds = setup_seconds + result.solve_seconds;
+  const Traffic& after = rows.ranks().traffic();
+  result.traffic = {after.messages - before.messages, after.bytes - before.bytes,
+                    after.reductions - before.reductions};
+  result.levels = *built.levels;
+  if (result.levels.empty() || built.iteration == nullptr) {
+    result.levels = {level_report(study.problem.matrix)};
+    result.levels[0].setup_seconds = setup_seconds;
+    result.levels[0].solve_seconds = result.solve_seconds;
+  }
 
   const Reason reason = result.worst.reason;
   if (result.failed() && built.looks_singular && reason != Reason::rounding_limit &&
@@ -94,12 +109,11 @@ bool is_final(const Attempt& attempt) {
 
 }  // namespace
 
-Columns attempt_solvers(const DeviceProblem& problem, const HostMatrix& matrix,
-                        const SolverSettings& wanted, const RunOptions& options, Report& report) {
-  const Stopwatch watch(problem.matrix.device(0));
-  trace(*problem.matrix.rows(), -1, "start");
+Columns attempt_solvers(const DeviceProblem& problem, const SolverSettings& wanted,
+                        const RunOptions& options, Report& report) {
+  Stopwatch watch(*problem.matrix.rows());
   const Study study(problem);
-  Ladder ladder(wanted, study, matrix);
+  Ladder ladder(wanted, study);
   std::optional<Attempt> best;
   std::size_t best_place = 0;
   std::vector<AttemptReport> tried;
@@ -122,12 +136,14 @@ Columns attempt_solvers(const DeviceProblem& problem, const HostMatrix& matrix,
   tried.erase(tried.begin() + static_cast<std::ptrdiff_t>(best_place));
 
   report.solve_seconds = best->solve_seconds;
-  report.setup_seconds = watch.seconds() - best->solve_seconds;
+  report.setup_seconds = watch.lap(*problem.matrix.rows()) - best->solve_seconds;
+  report.traffic = best->traffic;
   report.status = best->worst.status;
   report.reason = best->worst.reason;
   report.message = best->message;
   report.warnings.clear();
-  if (!best->failed() && report.reason == Reason::rounding_limit) report.warnings.push_back(report.message);
+  if (!best->failed() && report.reason == Reason::rounding_limit)
+    report.warnings.push_back(report.message);
   report.iterations = best->worst.iterations;
   report.history = std::move(best->worst.history);
   report.initial_residual = best->worst.initial_residual;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
+#include "yoke/placement/level_placer.hpp"
 #include "yoke/solve/analysis.hpp"
 #include "yoke/solve/null_space.hpp"
 #include "yoke/solve/solve.hpp"
@@ -19,11 +19,13 @@ struct DeviceProblem {
   Columns coordinates;
   Columns near_nullspace;
   Columns nullspace;
-  std::optional<int> block_size;
+  int block_size = 1;
+  LevelPlacer placer;
 };
 
-/// Throws InputError if the arrays do not fit the matrix. `problem` must outlive the result.
-DeviceProblem upload(const Problem& problem, const PlacementSettings& placement, Device& device);
+/// Collective. `problem` must outlive the result.
+DeviceProblem upload(const Problem& problem, const LayoutPtr& rows, int block_size,
+                     const LevelPlacer& placer);
 
 /// All that is known of a problem before a method is chosen.
 class Study {
@@ -39,7 +41,6 @@ class Study {
 
   const DeviceProblem& problem;
   Analysis analysis;
-  int block_size;
   NullSpace null_space;  // The user's, or the constants if the matrix annuls them.
 
  private:

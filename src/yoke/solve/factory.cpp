@@ -50,7 +50,8 @@ class Factory {
                                        Place place) {
     SolverPtr<T> inner;
     if (!is_krylov(settings.method)) {
-      inner = in_precision(settings, system, place, [&](const auto& in) { return step(settings, in, place); });
+      inner = in_precision(settings, system, place,
+                           [&](const auto& in) { return step(settings, in, place); });
     } else if (settings.preconditioner) {
       inner = nested(*settings.preconditioner, system, place.inside(settings));
     } else {
@@ -115,7 +116,8 @@ class Factory {
       case Method::chebyshev: {
         const int degree = settings.degree.value_or(2);
         const Chebyshev shape{degree, 1 / (4.0 + 1.0 * degree * degree), 1};
-        return std::make_unique<Polynomial<T>>(system.product, shape, inverse_row_sums(system.matrix));
+        return std::make_unique<Polynomial<T>>(system.product, shape,
+                                               inverse_row_sums(system.matrix));
       }
       case Method::sor:
         return std::make_unique<Sor<T>>(
@@ -145,19 +147,21 @@ class Factory {
                      settings.post.value_or(1)};
     options.smoother = level_factory(settings.smoother, true);
     options.coarse = level_factory(settings.coarse, false);
-    std::vector<LevelReport> unreported;
-    if (!place.on_given_matrix) return make_amg(system, options, unreported);
+    options.placer = study_.problem.placer;
+    if (!place.on_given_matrix) return make_amg(system, options);
 
     system.symmetric = study_.analysis.may_be_definite();
     options.sign = study_.analysis.positive_diagonals > 0 ? 1 : -1;
     options.modes = study_.modes();
-    options.block_size = usable_block_size(settings.block_size.value_or(study_.block_size));
+    options.block_size = usable_block_size(settings.block_size.value_or(study_.problem.block_size));
     return make_amg(system, options, built_.levels);
   }
 
   [[nodiscard]] int usable_block_size(int wanted) const {
     if (!study_.problem.matrix.rows()->divides_into(wanted)) {
-      throw InputError(fmt::format("block_size = {} does not divide the rows of each part", wanted));
+      throw InputError(fmt::format(
+          "block_size = {} does not divide the rows of each part; give it as --block-size",
+          wanted));
     }
     int size = std::min(wanted, largest_block);
     while (wanted % size != 0) --size;

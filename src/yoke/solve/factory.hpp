@@ -9,7 +9,7 @@ namespace yoke {
 /// A solver that is set up, and what its set-up found.
 struct BuiltSolver {
   std::unique_ptr<Krylov<double>> iteration;
-  std::vector<LevelReport> levels;
+  LevelReports levels = std::make_shared<std::vector<LevelReport>>();
   bool looks_singular = false;
 };
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "yoke/device/catalog.hpp"
 #include "yoke/direct/factorisation.hpp"
 #include "yoke/solve/factory.hpp"
+#include "yoke/sparse/transfer.hpp"
 
 namespace yoke {
 namespace {
@@ -16,6 +16,8 @@ constexpr Index most_small_rows = 5000;
 constexpr GlobalIndex most_small_entries = 300000;
 // Larger factors take many minutes, so a long iteration is tried before them.
 constexpr double most_cheap_bytes = 2e9;
+// What it takes to find out how large the factors would be.
+constexpr double bytes_per_ordered_entry = 100;
 
 SolverSettings plain(Method method) {
   SolverSettings settings;
@@ -25,14 +27,13 @@ SolverSettings plain(Method method) {
 
 }  // namespace
 
-Ladder::Ladder(const SolverSettings& wanted, const Study& study, const HostMatrix& matrix)
+Ladder::Ladder(const SolverSettings& wanted, const Study& study)
     : wanted_(wanted),
       study_(study),
-      matrix_(matrix),
       chooses_method_(wanted.method == Method::automatic),
-      chooses_preconditioner_((chooses_method_ || is_krylov(wanted.method)) &&
-                              (!wanted.preconditioner ||
-                               wanted.preconditioner->method == Method::automatic)) {
+      chooses_preconditioner_(
+          (chooses_method_ || is_krylov(wanted.method)) &&
+          (!wanted.preconditioner || wanted.preconditioner->method == Method::automatic)) {
   if (!chooses_preconditioner_) {
     stage_ = Stage::done;
     rungs_.push_back({wanted_});
@@ -52,16 +53,14 @@ std::optional<Rung> Ladder::next(const std::vector<AttemptReport>& failures) {
         add_iterative();
         break;
       case Stage::cheap_direct:
-        if (may_factor() && !starts_direct()) {
-          direct_bytes_ = factorisation_bytes(matrix_, study_.analysis.may_be_definite());
-        }
+        if (may_factor() && !starts_direct()) direct_bytes_ = bytes_to_factor();
         if (direct_bytes_ <= most_cheap_bytes) add_direct();
         break;
       case Stage::patient:
         add_patient(failures);
         break;
       default:
-        if (direct_bytes_ > most_cheap_bytes && direct_bytes_ < 0.5 * host_memory_bytes()) add_direct();
+        if (direct_bytes_ > most_cheap_bytes && std::isfinite(direct_bytes_)) add_direct();
     }
   }
   if (rungs_.empty()) return std::nullopt;
@@ -106,7 +105,8 @@ void Ladder::add_patient(const std::vector<AttemptReport>& failures) {
     if (sure) indefinite = failure.reason != Reason::stagnation;
     if (failure.reason != Reason::stagnation) continue;
     const bool best_is_sure = best != nullptr && !indefinite && best->solver.method == Method::cg;
-    if (sure || best == nullptr || (!best_is_sure && failure.residual < best->residual)) best = &failure;
+    if (sure || best == nullptr || (!best_is_sure && failure.residual < best->residual))
+      best = &failure;
   }
   if (chooses_method_ && study_.analysis.symmetric && indefinite) {
     SolverSettings row_sums = plain(Method::chebyshev);
@@ -143,9 +143,22 @@ bool Ladder::may_factor() const {
          (!wanted_.preconditioner || wanted_.preconditioner->allow_direct.value_or(true));
 }
 
+/// The first rank would factor, so its memory decides.
+double Ladder::bytes_to_factor() const {
+  const Matrix<double>& a = study_.problem.matrix;
+  Ranks& ranks = a.rows()->ranks();
+  const double room = ranks.sum(ranks.is_first() ? 0.5 * host_memory_bytes() : 0);
+  if (bytes_per_ordered_entry * a.entries() > room) return HUGE_VAL;
+  const HostMatrix whole = download(a);
+  const double bytes = ranks.max(
+      ranks.is_first() ? factorisation_bytes(whole, study_.analysis.may_be_definite()) : 0);
+  return bytes <= room ? bytes : HUGE_VAL;
+}
+
 bool Ladder::starts_direct() const {
   return chooses_method_ && chooses_preconditioner_ && may_factor() &&
-         matrix_.rows <= most_small_rows && matrix_.entries() <= most_small_entries;
+         study_.problem.matrix.rows()->total() <= most_small_rows &&
+         study_.problem.matrix.entries() <= most_small_entries;
 }
 
 Method Ladder::first_krylov_method() const {
@@ -157,13 +170,15 @@ Method Ladder::first_krylov_method() const {
 std::string Ladder::grounds() const {
   if (!chooses_method_ && !chooses_preconditioner_) return "";
   const Analysis& matrix = study_.analysis;
-  const char* diagonal = matrix.zero_diagonals > 0          ? "zeros on the diagonal"
-                         : !matrix.diagonal_has_one_sign()  ? "a diagonal of mixed sign"
-                         : matrix.positive_diagonals > 0 ? "a positive diagonal"
-                                                            : "a negative diagonal";
-  std::string text = fmt::format("the matrix is {}{}symmetric, with {}", starts_direct() ? "small and " : "",
-                                 matrix.symmetric ? "" : "not ", diagonal);
-  if (study_.block_size > 1) text += fmt::format(", {0}x{0} blocks", study_.block_size);
+  const char* diagonal = matrix.zero_diagonals > 0         ? "zeros on the diagonal"
+                         : !matrix.diagonal_has_one_sign() ? "a diagonal of mixed sign"
+                         : matrix.positive_diagonals > 0   ? "a positive diagonal"
+                                                           : "a negative diagonal";
+  std::string text =
+      fmt::format("the matrix is {}{}symmetric, with {}", starts_direct() ? "small and " : "",
+                  matrix.symmetric ? "" : "not ", diagonal);
+  if (study_.problem.block_size > 1)
+    text += fmt::format(", {0}x{0} blocks", study_.problem.block_size);
   if (matrix.annuls_constants) text += ", constants in its null space";
   return text;
 }

@@ -19,7 +19,7 @@ struct Rung {
 /// named in full, it is that one.
 class Ladder {
  public:
-  Ladder(const SolverSettings& wanted, const Study& study, const HostMatrix& matrix);
+  Ladder(const SolverSettings& wanted, const Study& study);
 
   std::optional<Rung> next(const std::vector<AttemptReport>& failures);
   /// What the matrix is, as a reason for the first choice. Empty if there was no choice.
@@ -33,16 +33,16 @@ class Ladder {
   void add_patient(const std::vector<AttemptReport>& failures);
   void add(Method method, const SolverSettings& preconditioner, bool hasty = true);
   [[nodiscard]] bool may_factor() const;
+  [[nodiscard]] double bytes_to_factor() const;
   [[nodiscard]] bool starts_direct() const;
   [[nodiscard]] Method first_krylov_method() const;
 
   SolverSettings wanted_;
   const Study& study_;
-  const HostMatrix& matrix_;
   bool chooses_method_;
   bool chooses_preconditioner_;
   Stage stage_ = Stage::hasty;
-  double direct_bytes_ = HUGE_VAL;
+  double direct_bytes_ = HUGE_VAL;  // Infinite if the factors do not fit.
   std::deque<Rung> rungs_;
 };
 

@@ -6,9 +6,9 @@ namespace yoke {
 
 std::string explain(const Verdict& verdict, const SolverSettings& solver) {
   const std::string method = label_of(solver);
-  const std::string state = fmt::format("a relative residual of {:.2e} after {} iteration{}",
-                                        verdict.residual, verdict.iterations,
-                                        verdict.iterations == 1 ? "" : "s");
+  const std::string state =
+      fmt::format("a relative residual of {:.2e} after {} iteration{}", verdict.residual,
+                  verdict.iterations, verdict.iterations == 1 ? "" : "s");
   switch (verdict.reason) {
     case Reason::tolerance:
       return "converged to " + state;
@@ -30,7 +30,8 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
       return fmt::format("{} diverged, at best to {}; try method = \"gmres\" or \"direct\"", method,
                          state);
     case Reason::breakdown:
-      return fmt::format("{} broke down at {}; try method = \"gmres\" or \"direct\"", method, state);
+      return fmt::format("{} broke down at {}; try method = \"gmres\" or \"direct\"", method,
+                         state);
     case Reason::indefinite:
       return fmt::format(
           "{} met an indefinite matrix or preconditioner at {}; try method = \"gmres\"", method,

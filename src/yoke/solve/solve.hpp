@@ -8,10 +8,13 @@
 #include "yoke/core/host_arrays.hpp"
 #include "yoke/core/report.hpp"
 #include "yoke/core/settings.hpp"
+#include "yoke/parts/ranks.hpp"
 
 namespace yoke {
 
 /// A system in host memory and what the user knows about it. All values are finite.
+/// With several ranks, each has the next consecutive rows, with global columns, or none. If one
+/// has them all, Yoke partitions them.
 struct Problem {
   HostMatrix matrix;
   HostArray rhs;                            // rows x k
@@ -30,19 +33,20 @@ struct Progress {
 };
 
 struct RunOptions {
-  std::string device = "auto";  // auto, cpu, gpu, gpu:N or debug
+  std::string device = "auto";  // Or cpu, gpu, gpu:N, debug or debug:N, joined by +.
   std::optional<int> threads;
   int repeat = 1;
   std::function<void(const Progress&)> on_progress;
+  RanksPtr ranks = single_rank();
 };
 
 struct Solution {
-  HostArray x;  // Always finite: the best iterate, if the solve did not converge.
+  HostArray x;  // This rank's rows. Always finite: the best iterate, if the solve did not converge.
   Report report;
 };
 
 /// Solves and verifies a real or complex system. Not converging is reported, not thrown.
-/// Throws InputError or ResourceError.
+/// Collective. Throws InputError or ResourceError, the same on all ranks.
 Solution solve(const Problem& problem, const Settings& settings, const RunOptions& options);
 
 }  // namespace yoke

@@ -28,10 +28,10 @@ struct SurveyRows {
     const bool balanced = std::fabs(lanes.sum(sum)) <= rounding_share * lanes.sum(sizes);
     size = lanes.max(size);
     if (!lanes.first()) return {};
-    const double scale = scales[i] = size > 0 ? 1 / larger(size, 1e-308) : 1;
+    const double scale = scales[i] = size > 0 ? 1 / larger(size, 1e-308) : 0;
     root_scales[i] = std::sqrt(scale);
-    return {{diagonal > 0 ? 1.0 : 0.0, diagonal < 0 ? 1.0 : 0.0, balanced ? 0.0 : 1.0, size,
-             size > 0 ? scale : 0}};
+    return {
+        {diagonal > 0 ? 1.0 : 0.0, diagonal < 0 ? 1.0 : 0.0, balanced ? 0.0 : 1.0, size, scale}};
   }
 };
 
@@ -55,6 +55,18 @@ struct ProbeSymmetry {
       squares += scaled * scaled;
     });
     return {{probe, squares}};
+  }
+};
+
+/// The squared norm of b in the empty rows.
+struct UnmatchedSquares {
+  const double* b;
+  const double* row_scales;
+  double factor;
+
+  YOKE_KERNEL Totals<1> operator()(Index i) const {
+    const double value = row_scales[i] == 0 ? factor * b[i] : 0;
+    return {{value * value}};
   }
 };
 

@@ -45,6 +45,7 @@ class Verifier {
     scaled_unit_ = norm(unit_ > 0 ? b_ : r_, study.analysis.row_scales);
     if (unit_ == 0) unit_ = norm(r_);
     if (unit_ == 0) return;
+    if (scaled_unit_ == 0) scaled_unit_ = 1;
 
     if (has_guess) {
       now_ = measure(x, false);
@@ -88,8 +89,9 @@ class Verifier {
     const Totals<4> squares = total_over_rows(
         *a_.rows(),
         [&](int p) {
-          return MeasureResidual{a_[p], b_[p], x[p], study_.analysis.row_scales[p], 1 / unit_,
-                                 1 / scaled_unit_, drops_noise, r_[p]};
+          return MeasureResidual{
+              a_[p],       b_[p], x[p], study_.analysis.row_scales[p], 1 / unit_, 1 / scaled_unit_,
+              drops_noise, r_[p]};
         },
         a_.lanes());
     return {{std::sqrt(squares[0]), std::sqrt(squares[1])},
@@ -113,13 +115,22 @@ class Verifier {
     return is_inconsistent() && verdict_.iterations > 0;
   }
 
-  /// The part of b that no x can match: that in the null space of a symmetric matrix.
+  /// The part of b that no x can match: that in empty rows, or in the null space of a symmetric
+  /// matrix.
   double unreachable_share() {
-    if (!study_.analysis.symmetric || study_.null_space.empty()) return 0;
+    const Analysis& matrix = study_.analysis;
+    double in_empty_rows = 0;
+    if (matrix.zero_diagonals > 0) {
+      const auto squares = [&](int p) {
+        return UnmatchedSquares{b_[p], matrix.row_scales[p], 1 / unit_};
+      };
+      in_empty_rows = std::sqrt(total_over_rows(*a_.rows(), squares)[0]);
+    }
+    if (!matrix.symmetric || study_.null_space.empty()) return in_empty_rows;
     combine(scratch(candidate_, a_.rows()), {b_});
     study_.null_space.remove_from(candidate_);
     combine(candidate_, {b_, -1 * candidate_});
-    return norm(candidate_) / unit_;
+    return std::max(in_empty_rows, norm(candidate_) / unit_);
   }
 
   [[nodiscard]] double needed_reduction() const {
@@ -135,13 +146,15 @@ class Verifier {
   /// Leaves x plus a correction as the candidate, and returns why the method stopped.
   Reason correct(Krylov<double>& method, const Effort& effort, const Limits& limits) {
     // What rounding leaves in huge rows would hide the small ones from the method.
-    if (now_.plain.residual <= allowed_ && !is_met(now_) && !is_rounding()) measure(verdict_.x, true);
+    if (now_.plain.residual <= allowed_ && !is_met(now_) && !is_rounding())
+      measure(verdict_.x, true);
     if (study_.analysis.symmetric) study_.null_space.remove_from(r_);
     const double size = norm(r_);
     combine(r_, {(size > 0 ? 1 / size : 0) * r_});
     const auto listener = [&](double residual) {
       verdict_.history.push_back(residual * size / unit_);
-      if (effort.on_iteration) effort.on_iteration(verdict_.history.size(), verdict_.history.back());
+      if (effort.on_iteration)
+        effort.on_iteration(verdict_.history.size(), verdict_.history.back());
     };
     const MonitorState state = method.solve(r_, scratch(candidate_, a_.rows()), limits, listener);
     verdict_.iterations += state.iterations;

@@ -1,5 +1,7 @@
 #include "yoke/sparse/blocks.hpp"
 
+#include <algorithm>
+#include <array>
 #include <limits>
 
 #include "yoke/core/error.hpp"
@@ -67,14 +69,29 @@ Matrix<T> to_scalars(const Matrix<T>& matrix) {
   return {rows, matrix.columns()->widened(matrix.block_columns()), std::move(parts)};
 }
 
-int detect_block_size(const Pattern& pattern) {
-  const auto broken = total_over_rows(*pattern.rows, [&](int p) {
-    return CountBrokenBlocks{pattern.starts[p].data(), pattern.column_of[p].data()};
-  });
+int sample_block_size(const HostMatrix& matrix, const Layout& rows) {
+  const auto columns = [&](Index i) {
+    return std::span(matrix.column_of)
+        .subspan(matrix.row_starts[i], matrix.row_starts[i + 1] - matrix.row_starts[i]);
+  };
+  // For each size, the rows that differ from the one above inside a block; and first, all rows
+  // seen.
+  std::array<double, largest_block + 1> broken{};
+  constexpr Index samples = 4096;
+  for (Index k = 1; k < std::min(matrix.rows, samples); ++k) {
+    const Index i =
+        matrix.rows <= samples ? k : 1 + static_cast<Index>(hash_of(k) % (matrix.rows - 1));
+    const bool same =
+        !columns(i).empty() && std::equal(columns(i).begin(), columns(i).end(),
+                                          columns(i - 1).begin(), columns(i - 1).end());
+    ++broken[0];
+    for (int size = 2; size <= largest_block; ++size)
+      broken[size] += !same && i % size != 0 ? 1 : 0;
+  }
+  rows.ranks().reduce(broken, largest_block + 1);
   // Rows that a boundary condition replaced break a few blocks.
-  const double allowed = 0.05 * static_cast<double>(pattern.rows->total());
   for (int size = largest_block; size > 1; --size) {
-    if (pattern.rows->divides_into(size) && broken[size - 2] < allowed) return size;
+    if (rows.divides_into(size) && broken[size] < 0.05 * broken[0]) return size;
   }
   return 1;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/core/host_arrays.hpp"
 #include "yoke/sparse/matrix.hpp"
 
 namespace yoke {
@@ -12,7 +13,8 @@ Matrix<T> to_blocks(const Matrix<T>& matrix, int size);
 template <class T>
 Matrix<T> to_scalars(const Matrix<T>& matrix);
 
-/// The largest block size in which nearly all rows of a block have the same columns; else 1.
-int detect_block_size(const Pattern& pattern);
+/// Collective: the largest block size in which nearly all rows of a block have the same columns,
+/// judged by a sample of each rank's rows; else 1.
+int sample_block_size(const HostMatrix& matrix, const Layout& rows);
 
 }  // namespace yoke

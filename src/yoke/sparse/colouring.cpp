@@ -38,8 +38,10 @@ Colouring::Colouring(const Matrix<T>& a) : colour_of_(a.rows()) {
   } while (waiting_and_colours[0] > 0);
 
   for (int p = 0; p < rows->parts(); ++p) {
-    Groups groups = group_by_key(rows->device(p), colour_of_[p], rows->rows(p),
-                                 static_cast<Index>(waiting_and_colours[1]));
+    const MarkInterior marks{a[p].starts, a[p].column_of, a[p].rows, nullptr};
+    launch(rows->device(p), rows->rows(p), KeyByColour{marks, colour_of_[p], next[p]});
+    Groups groups = group_by_key(rows->device(p), next[p], rows->rows(p),
+                                 2 * static_cast<Index>(waiting_and_colours[1]));
     starts_.push_back(groups.starts.to_host());
     order_.push_back(std::move(groups.order));
   }

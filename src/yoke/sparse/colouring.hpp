@@ -4,24 +4,28 @@
 
 namespace yoke {
 
-/// Rows of one colour are not coupled. The colours depend on global row numbers alone, not on parts.
+/// Rows of one colour are not coupled. The colours depend on global row numbers alone, not on
+/// parts.
 class Colouring {
  public:
   template <class T>
   explicit Colouring(const Matrix<T>& a);
 
-  [[nodiscard]] int colours() const { return static_cast<int>(starts_[0].size()) - 1; }
+  [[nodiscard]] int colours() const { return static_cast<int>(starts_[0].size()) / 2; }
   /// The colours of a part's own rows.
   [[nodiscard]] const Index* colour_of(int part) const { return colour_of_[part]; }
 
+  /// Boundary rows are those with a ghost column.
+  enum class Rows { boundary, interior, all };
+
   /// Runs the kernel `make(part, rows)`, whose items index `rows`: those of one colour.
   template <class MakeKernel>
-  void for_each_row_of(int colour, const MakeKernel& make, int lanes = 1) const {
+  void for_each_row_of(int colour, Rows which, const MakeKernel& make, int lanes = 1) const {
     const Layout& layout = *colour_of_.layout();
-    for (int p = 0; p < layout.parts(); ++p) {
-      const Index start = starts_[p][colour];
-      launch(layout.device(p), starts_[p][colour + 1] - start, make(p, order_[p].data() + start),
-             lanes);
+    for (const int p : layout.launch_order()) {
+      const Index begin = starts_[p][2 * colour + (which == Rows::interior ? 1 : 0)];
+      const Index end = starts_[p][2 * colour + (which == Rows::boundary ? 1 : 2)];
+      launch(layout.device(p), end - begin, make(p, order_[p].data() + begin), lanes);
     }
   }
 

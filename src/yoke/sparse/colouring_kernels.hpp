@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/sparse/matrix.hpp"
+#include "yoke/sparse/structure_kernels.hpp"
 
 namespace yoke {
 
@@ -47,6 +47,17 @@ struct ColourRound {
     }
     next[i] = next_copy[i] = colour;
     return {{colour < 0 ? 1.0 : 0.0, colour + 1.0}};
+  }
+};
+
+/// Sorts rows by colour, and in each colour the boundary before the interior.
+struct KeyByColour {
+  MarkInterior rows;
+  const Index* colour_of;
+  Index* keys;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    keys[i] = 2 * colour_of[i] + (rows.is_interior(i) ? 1 : 0);
   }
 };
 

@@ -16,6 +16,10 @@ struct HostRows {
 
   [[nodiscard]] Index size() const { return static_cast<Index>(starts.size()) - 1; }
 
+  void append(const HostRows& other, Index row, int block_values) {
+    append(other, row, block_values, [](GlobalIndex) { return true; });
+  }
+
   /// Appends those entries of a row of `other` whose column passes `keep`.
   template <class Keep>
   void append(const HostRows& other, Index row, int block_values, const Keep& keep) {
@@ -27,14 +31,28 @@ struct HostRows {
     }
     starts.push_back(static_cast<Index>(columns.size()));
   }
+
+  void put_into(Letter& letter) const { letter.put(starts).put(columns).put(values); }
+
+  /// Appends the rows that `put_into` put.
+  void take_from(Letter& letter) {
+    const std::vector<Index> more = letter.take<Index>();
+    const Index before = starts.back();
+    for (std::size_t i = 1; i < more.size(); ++i) starts.push_back(before + more[i]);
+    const std::vector<GlobalIndex> more_columns = letter.take<GlobalIndex>();
+    columns.insert(columns.end(), more_columns.begin(), more_columns.end());
+    const std::vector<T> more_values = letter.take<T>();
+    values.insert(values.end(), more_values.begin(), more_values.end());
+  }
 };
 
 template <class T>
 HostRows<T> download_rows(const MatrixView<T>& rows, const Exchange& columns, int part) {
   Device& device = columns.layout()->device(part);
-  HostRows<T> host{read_values(device, rows.starts, rows.rows + 1),
-                   {},
-                   read_values(device, rows.values, std::size_t(rows.entries) * rows.block_values())};
+  HostRows<T> host{
+      read_values(device, rows.starts, rows.rows + 1),
+      {},
+      read_values(device, rows.values, std::size_t(rows.entries) * rows.block_values())};
   const LocalNumbering numbering = columns.host_numbering(part);
   for (const Index column : read_values(device, rows.column_of, rows.entries)) {
     host.columns.push_back(numbering.global(column));

@@ -6,30 +6,29 @@
 
 using namespace yoke;
 
-#define YOKE_INSTANTIATE(T)                 \
-  YOKE_CUDA_LAUNCH(CsrProduct<T>);          \
-  YOKE_CUDA_REDUCE(CsrProductWithDots<T>);  \
-  YOKE_CUDA_LAUNCH(CountBands<T>);          \
-  YOKE_CUDA_LAUNCH(CopyRows<T>);            \
-  YOKE_CUDA_LAUNCH(GatherTransposed<T>);    \
-  YOKE_CUDA_LAUNCH(MergeRows<T>);           \
-  YOKE_CUDA_LAUNCH(ScatterIntoBlocks<T>);   \
+#define YOKE_INSTANTIATE(T)                \
+  YOKE_CUDA_LAUNCH(CsrProduct<T>);         \
+  YOKE_CUDA_REDUCE(CsrProductWithDots<T>); \
+  YOKE_CUDA_LAUNCH(CountBands<T>);         \
+  YOKE_CUDA_LAUNCH(CopyRows<T>);           \
+  YOKE_CUDA_LAUNCH(GatherTransposed<T>);   \
+  YOKE_CUDA_LAUNCH(MergeRows<T>);          \
+  YOKE_CUDA_LAUNCH(ScatterIntoBlocks<T>);  \
   YOKE_CUDA_LAUNCH(SplitBlocks<T>)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);
 
-#define YOKE_INSTANTIATE_SLICED(Entries)        \
-  YOKE_CUDA_LAUNCH(FillSlices<Entries>);        \
-  YOKE_CUDA_LAUNCH(SlicedProduct<Entries, 4>);  \
-  YOKE_CUDA_LAUNCH(SlicedProduct<Entries, 8>)
+#define YOKE_INSTANTIATE_SLICED(Entries) \
+  YOKE_CUDA_LAUNCH(FillSlices<Entries>); \
+  YOKE_CUDA_LAUNCH(SlicedProduct<Entries>)
 YOKE_INSTANTIATE_SLICED(HalfEntries);
 YOKE_INSTANTIATE_SLICED(FullEntries<float>);
 YOKE_INSTANTIATE_SLICED(FullEntries<double>);
 
-#define YOKE_INSTANTIATE_SCALING(Out, In)        \
-  YOKE_CUDA_LAUNCH(ScaleEntries<Out, In>);       \
-  YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 3, 3>);  \
-  YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 3, 6>);  \
+#define YOKE_INSTANTIATE_SCALING(Out, In)       \
+  YOKE_CUDA_LAUNCH(ScaleEntries<Out, In>);      \
+  YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 3, 3>); \
+  YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 3, 6>); \
   YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 0, 0>)
 YOKE_INSTANTIATE_SCALING(float, float);
 YOKE_INSTANTIATE_SCALING(float, double);
@@ -37,10 +36,12 @@ YOKE_INSTANTIATE_SCALING(double, double);
 
 YOKE_CUDA_LAUNCH(CompensateDiagonal);
 YOKE_CUDA_LAUNCH(FillIdentityBlocks);
+YOKE_CUDA_LAUNCH(KeyByColour);
+YOKE_CUDA_LAUNCH(LocaliseRow);
 YOKE_CUDA_LAUNCH(MarkInterior);
 YOKE_CUDA_LAUNCH(MeasureRows);
 YOKE_CUDA_LAUNCH(Renumber);
 YOKE_CUDA_LAUNCH(RowOfEntries);
 YOKE_CUDA_REDUCE(ColourRound);
-YOKE_CUDA_REDUCE(CountBrokenBlocks);
+YOKE_CUDA_REDUCE(FindInterior);
 YOKE_CUDA_REDUCE(LargestValue);

@@ -3,7 +3,6 @@
 #include <memory>
 #include <vector>
 
-#include "yoke/core/host_arrays.hpp"
 #include "yoke/device/algorithms.hpp"
 #include "yoke/parts/exchange.hpp"
 
@@ -49,6 +48,7 @@ struct Pattern {
   ExchangePtr columns;
   std::vector<Buffer<Index>> starts;
   std::vector<Buffer<Index>> column_of;
+  GlobalIndex entries = 0;  // Of all ranks.
 };
 
 /// Compressed rows of blocks, over parts. It never changes, so copies share their arrays.
@@ -62,15 +62,18 @@ class Matrix {
         values_(std::make_shared<std::vector<Buffer<T>>>(std::move(values))),
         block_rows_(block_rows),
         block_columns_(block_columns) {}
+  /// Collective.
   Matrix(LayoutPtr rows, ExchangePtr columns, std::vector<MatrixPart<T>> parts, int block_rows = 1,
          int block_columns = 1) {
     auto pattern = std::make_shared<Pattern>(Pattern{std::move(rows), std::move(columns), {}, {}});
     std::vector<Buffer<T>> values;
     for (MatrixPart<T>& part : parts) {
+      pattern->entries += static_cast<GlobalIndex>(part.column_of.size());
       pattern->starts.push_back(std::move(part.starts));
       pattern->column_of.push_back(std::move(part.column_of));
       values.push_back(std::move(part.values));
     }
+    pattern->entries = static_cast<GlobalIndex>(pattern->rows->ranks().sum(pattern->entries));
     *this = Matrix(std::move(pattern), std::move(values), block_rows, block_columns);
   }
 
@@ -83,12 +86,7 @@ class Matrix {
   [[nodiscard]] int block_rows() const { return block_rows_; }
   [[nodiscard]] int block_columns() const { return block_columns_; }
   [[nodiscard]] int block_values() const { return block_rows_ * block_columns_; }
-
-  [[nodiscard]] GlobalIndex entries() const {
-    GlobalIndex count = 0;
-    for (const auto& columns : pattern_->column_of) count += columns.size();
-    return count;
-  }
+  [[nodiscard]] GlobalIndex entries() const { return pattern_->entries; }
 
   MatrixView<T> operator[](int part) const {
     return {rows()->rows(part),
@@ -133,13 +131,5 @@ MatrixPart<T> allocate_rows(Device& device, Buffer<Index> counts, int block_valu
   return {std::move(counts), Buffer<Index>(device, entries),
           Buffer<T>(device, entries * block_values)};
 }
-
-/// Cuts a real matrix into the parts of `rows`, whose columns belong to the parts of `columns`.
-/// `matrix` must outlive the result.
-Matrix<double> upload(const HostMatrix& matrix, const LayoutPtr& rows, const LayoutPtr& columns);
-
-/// Brings a whole matrix of 1x1 blocks to the host.
-template <class T>
-HostMatrix download(const Matrix<T>& matrix);
 
 }  // namespace yoke

@@ -12,19 +12,51 @@ namespace {
 
 constexpr Index rows_per_task = 256;
 
+/// Lists the entries of b that a row of a meets. Rows of b are short and of any length, so they are
+/// listed in whole groups, and the work on them is then one long loop.
+class Terms {
+ public:
+  struct Term {
+    Index of_a;
+    Index of_b;
+  };
+
+  template <class T>
+  std::span<const Term> of_row(const MatrixView<T>& a, const MatrixView<T>& b, Index i) {
+    const Index begin = a.starts[i];
+    const Index end = a.starts[i + 1];
+    std::size_t count = 0;
+    for (Index k = begin; k < end; ++k) {
+      const Index first = b.starts[a.column_of[k]];
+      const Index length = b.starts[a.column_of[k] + 1] - first;
+      if (count + length + group > terms_.size()) terms_.resize(2 * (count + length + group));
+      Term* out = terms_.data() + count;
+      Index done = 0;
+      do {
+        for (Index g = 0; g < group; ++g) out[done + g] = {k, first + done + g};
+        done += group;
+      } while (done < length);
+      count += length;
+    }
+    return {terms_.data(), count};
+  }
+
+ private:
+  static constexpr Index group = 4;
+  std::vector<Term> terms_;
+};
+
 template <class T>
 void count_rows(MatrixView<T> a, MatrixView<T> b, Index* counts, int threads) {
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(threads) firstprivate(a, b)
   {
     std::vector<Index> last_row(b.columns, -1);
+    Terms terms;
 #pragma omp for schedule(dynamic, rows_per_task)
     for (Index i = 0; i < a.rows; ++i) {
       Index count = 0;
-      for (Index k = a.starts[i], a_end = a.starts[i + 1]; k < a_end; ++k) {
-        const Index j = a.column_of[k];
-        for (Index e = b.starts[j], b_end = b.starts[j + 1]; e < b_end; ++e) {
-          count += static_cast<Index>(std::exchange(last_row[b.column_of[e]], i) != i);
-        }
+      for (const Terms::Term term : terms.of_row(a, b, i)) {
+        count += static_cast<Index>(std::exchange(last_row[b.column_of[term.of_b]], i) != i);
       }
       counts[i] = count;
     }
@@ -34,31 +66,30 @@ void count_rows(MatrixView<T> a, MatrixView<T> b, Index* counts, int threads) {
 template <class T, class Shape>
 void fill_rows(MatrixView<T> a, MatrixView<T> b, Shape shape, ColumnOrder order,
                const Index* starts, Index* column_of, T* values, int threads) {
-  const std::size_t size = shape.rows * shape.columns;
-#pragma omp parallel num_threads(threads) firstprivate(a, b)
+#pragma omp parallel num_threads(threads) firstprivate(a, b, shape)
   {
+    const std::size_t size = shape.rows * shape.columns;
     std::vector<Index> last_row(b.columns, -1);
     std::vector<Index> found(b.columns + 1);
     std::vector<T> sums(b.columns * size);
+    Terms terms;
 #pragma omp for schedule(dynamic, rows_per_task)
     for (Index i = 0; i < a.rows; ++i) {
       Index count = 0;
-      for (Index k = a.starts[i], a_end = a.starts[i + 1]; k < a_end; ++k) {
-        const Index j = a.column_of[k];
-        const T* factor = a.values + std::size_t(k) * shape.rows * shape.inner;
-        for (Index e = b.starts[j], b_end = b.starts[j + 1]; e < b_end; ++e) {
-          const Index column = b.column_of[e];
-          found[count] = column;
-          count += static_cast<Index>(std::exchange(last_row[column], i) != i);
-          add_product(shape, factor, b.values + std::size_t(e) * shape.inner * shape.columns,
-                      &sums[column * shape.rows * std::size_t(shape.columns)]);
-        }
+      for (const Terms::Term term : terms.of_row(a, b, i)) {
+        const Index column = b.column_of[term.of_b];
+        found[count] = column;
+        count += static_cast<Index>(std::exchange(last_row[column], i) != i);
+        add_product(shape, a.values + std::size_t(term.of_a) * shape.rows * shape.inner,
+                    b.values + std::size_t(term.of_b) * shape.inner * shape.columns,
+                    &sums[column * size]);
       }
       if (order == ColumnOrder::ascending) std::sort(found.begin(), found.begin() + count);
+      const std::size_t start = starts[i];
       for (Index k = 0; k < count; ++k) {
-        column_of[starts[i] + k] = found[k];
-        for (int v = 0; v < shape.rows * shape.columns; ++v) {
-          values[(starts[i] + k) * size + v] = std::exchange(sums[found[k] * size + v], 0);
+        column_of[start + k] = found[k];
+        for (std::size_t v = 0; v < size; ++v) {
+          values[(start + k) * size + v] = std::exchange(sums[found[k] * size + v], 0);
         }
       }
     }
@@ -86,17 +117,17 @@ MatrixPart<T> multiply_part(Device& device, MatrixView<T> a, MatrixView<T> b, Co
 }  // namespace
 
 template <class T>
-Matrix<T> multiply(const Matrix<T>& a, const Matrix<T>& b, ColumnOrder order) {
-  const Matrix<T> whole_b = with_ghost_rows(b, *a.columns());
+Matrix<T> multiply(const Matrix<T>& a, Matrix<T> b, ColumnOrder order) {
+  b = with_ghost_rows(b, *a.columns());
   std::vector<MatrixPart<T>> parts;
   parts.reserve(a.parts());
   for (int p = 0; p < a.parts(); ++p) {
-    parts.push_back(multiply_part(a.device(p), a[p], whole_b[p], order));
+    parts.push_back(multiply_part(a.device(p), a[p], b[p], order));
   }
-  return {a.rows(), whole_b.columns(), std::move(parts), a.block_rows(), b.block_columns()};
+  return {a.rows(), b.columns(), std::move(parts), a.block_rows(), b.block_columns()};
 }
 
-template Matrix<float> multiply(const Matrix<float>&, const Matrix<float>&, ColumnOrder);
-template Matrix<double> multiply(const Matrix<double>&, const Matrix<double>&, ColumnOrder);
+template Matrix<float> multiply(const Matrix<float>&, Matrix<float>, ColumnOrder);
+template Matrix<double> multiply(const Matrix<double>&, Matrix<double>, ColumnOrder);
 
 }  // namespace yoke

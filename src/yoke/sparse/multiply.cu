@@ -139,8 +139,8 @@ template <Pass pass, class T>
 constexpr std::size_t slot_bytes = sizeof(Index) + (pass == Pass::values ? sizeof(T) : 0);
 
 template <Pass pass, bool in_shared, class T>
-__global__ void __launch_bounds__(block_size)
-    hash_rows(MatrixView<T> a, MatrixView<T> b, Tier tier, Output<T> out, std::byte* global_tables) {
+__global__ void __launch_bounds__(block_size) hash_rows(MatrixView<T> a, MatrixView<T> b, Tier tier,
+                                                        Output<T> out, std::byte* global_tables) {
   extern __shared__ __align__(8) std::byte shared_tables[];
   const Lanes lanes = own_lanes(__ffs(tier.lanes) - 1);
   const int groups = blockDim.x / tier.lanes;
@@ -239,8 +239,9 @@ MatrixPart<T> multiply(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnO
     tiers.push_back(tier);
     Index* overflow = lists.emplace_back(device, tier.rows).data();
     check(cudaMemsetAsync(overflow_count.data(), 0, sizeof(Index), as_cuda(device).stream()));
-    run_tier<Pass::count, T>(device, a, b, tier,
-                             {counts.data(), nullptr, nullptr, false, overflow_count.data(), overflow});
+    run_tier<Pass::count, T>(
+        device, a, b, tier,
+        {counts.data(), nullptr, nullptr, false, overflow_count.data(), overflow});
     const int capacity = 4 * tier.capacity;
     tier = {std::clamp(capacity / 16, lanes, warp_size), capacity,
             read_value(device, overflow_count.data()), overflow};
@@ -249,8 +250,9 @@ MatrixPart<T> multiply(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnO
   const int block_values = a.block_rows * b.block_columns;
   const bool scalar = block_values * a.block_columns == 1;
   MatrixPart<T> c = allocate_rows<T>(device, std::move(counts), block_values);
-  const Output<T> out{c.starts.data(), c.column_of.data(), c.values.data(),
-                      !scalar || order == ColumnOrder::ascending, nullptr, nullptr};
+  const Output<T> out{c.starts.data(), c.column_of.data(),
+                      c.values.data(), !scalar || order == ColumnOrder::ascending,
+                      nullptr,         nullptr};
   for (const Tier& tier : tiers) {
     scalar ? run_tier<Pass::values>(device, a, b, tier, out)
            : run_tier<Pass::columns>(device, a, b, tier, out);

@@ -8,9 +8,9 @@ namespace yoke {
 enum class ColumnOrder { ascending, any };
 
 /// The product a b. Each of its values adds its terms in the order of a's row.
+/// If b is the last copy, its memory is free before the product needs any.
 template <class T>
-Matrix<T> multiply(const Matrix<T>& a, const Matrix<T>& b,
-                   ColumnOrder order = ColumnOrder::ascending);
+Matrix<T> multiply(const Matrix<T>& a, Matrix<T> b, ColumnOrder order = ColumnOrder::ascending);
 
 namespace cuda {
 template <class T>

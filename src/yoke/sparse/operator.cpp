@@ -2,6 +2,7 @@
 
 #include "yoke/sparse/product_kernels.hpp"
 #include "yoke/sparse/sliced.hpp"
+#include "yoke/sparse/structure_kernels.hpp"
 
 namespace yoke {
 namespace {
@@ -10,24 +11,21 @@ template <class T>
 class CsrOperator final : public MatrixOperator<T> {
  public:
   CsrOperator(const Matrix<T>& matrix, int lanes)
-      : MatrixOperator<T>(matrix.rows(), matrix.columns()), matrix_(matrix), lanes_(lanes) {}
-
-  void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) override {
-    matrix_.columns()->update(x);
-    const Scalar& sums = update.dots.cross;
-    for (int p = 0; p < matrix_.parts(); ++p) {
-      const CsrProduct<T> kernel{matrix_[p], x[p], finish_of(update, out, p)};
-      if (sums.empty()) {
-        launch(matrix_.device(p), kernel.a.rows, kernel, lanes_);
-      } else {
-        reduce(matrix_.device(p), kernel.a.rows, CsrProductWithDots<T>{kernel, (*update.other)[p]},
-               sums[p], lanes_);
-      }
-    }
-    if (!sums.empty()) sums.sum_over_parts(2);
-  }
+      : MatrixOperator<T>(*matrix.pattern()), matrix_(matrix), lanes_(lanes) {}
 
  private:
+  void multiply_rows(int p, RowRange range, const T* x, const Finish<T>& finish) override {
+    launch(matrix_.device(p), range.end - range.begin,
+           CsrProduct<T>{matrix_[p], x, finish, range.begin}, lanes_);
+  }
+
+  bool multiply_with_dots(int p, const T* x, const Finish<T>& finish, const T* other,
+                          double* dots) override {
+    reduce(matrix_.device(p), matrix_[p].rows,
+           CsrProductWithDots<T>{{matrix_[p], x, finish}, other}, dots, lanes_);
+    return true;
+  }
+
   Matrix<T> matrix_;
   int lanes_;
 };
@@ -35,11 +33,52 @@ class CsrOperator final : public MatrixOperator<T> {
 }  // namespace
 
 template <class T>
+MatrixOperator<T>::MatrixOperator(const Pattern& pattern)
+    : rows_(pattern.rows), columns_(pattern.columns) {
+  for (int p = 0; p < rows_->parts() && columns_->has_ghosts(); ++p) {
+    const Index rows = rows_->rows(p);
+    const MarkInterior marks{pattern.starts[p].data(), pattern.column_of[p].data(),
+                             columns_->layout()->rows(p), nullptr};
+    const auto margins = reduce_to_host(rows_->device(p), rows, FindInterior{marks, rows});
+    const Index begin = divide_up(static_cast<Index>(margins[0]), row_alignment) * row_alignment;
+    const Index end = (rows - static_cast<Index>(margins[1])) / row_alignment * row_alignment;
+    interiors_.push_back(begin < end ? RowRange{begin, end} : RowRange{});
+  }
+}
+
+template <class T>
+void MatrixOperator<T>::multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) {
+  const Scalar& dots = update.dots.cross;
+  const auto on_each_part = [&](const auto& range_of) {
+    for (const int p : rows_->launch_order()) {
+      const RowRange range = range_of(p);
+      if (range.begin < range.end) multiply_rows(p, range, x[p], finish_of(update, out, p));
+    }
+  };
+  if (columns_->has_ghosts()) {
+    Exchange::Messages messages = columns_->begin(x);
+    on_each_part([&](int p) { return interiors_[p]; });
+    Exchange::end(std::move(messages));
+    on_each_part([&](int p) { return RowRange{0, interiors_[p].begin}; });
+    on_each_part([&](int p) { return RowRange{interiors_[p].end, rows_->rows(p)}; });
+  } else if (!dots.empty() && rows_->parts() == 1 &&
+             multiply_with_dots(0, x[0], finish_of(update, out, 0), (*update.other)[0], dots[0])) {
+    return dots.sum_over_parts(2);
+  } else {
+    on_each_part([&](int p) { return RowRange{0, rows_->rows(p)}; });
+  }
+  if (!dots.empty()) dot(out, *update.other, update.dots);
+}
+
+template class MatrixOperator<float>;
+template class MatrixOperator<double>;
+
+template <class T>
 MatrixOperatorPtr<T> make_operator(const Matrix<T>& matrix, Format format) {
   if (format == Format::sliced) return make_sliced(matrix);
   const int lanes = format == Format::csr_scalar   ? 1
                     : format == Format::csr_vector ? larger(2, matrix.lanes(1))
-                                                   : matrix.lanes(knob("CSR_EACH", 4));
+                                                   : matrix.lanes(8);
   return std::make_shared<CsrOperator<T>>(matrix, lanes);
 }
 

@@ -43,26 +43,44 @@ struct Update {
   const Vector<T>* other = nullptr;
 };
 
-/// A scalar matrix in a form that multiplies vectors.
+template <class T>
+struct Finish;
+
+struct RowRange {
+  Index begin = 0;
+  Index end = 0;
+};
+
+/// A scalar matrix in a form that multiplies vectors. Rows that need no ghosts are done while the
+/// ghosts travel.
 template <class T>
 class MatrixOperator : public Operator<T> {
  public:
-  MatrixOperator(LayoutPtr rows, ExchangePtr columns)
-      : rows_(std::move(rows)), columns_(std::move(columns)) {}
+  /// Ranges of rows begin at multiples of this.
+  static constexpr Index row_alignment = 32;
+
+  explicit MatrixOperator(const Pattern& pattern);
 
   [[nodiscard]] const LayoutPtr& rows() const { return rows_; }
-  [[nodiscard]] const ExchangePtr& columns() const { return columns_; }
 
-  virtual void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) = 0;
-
+  void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update);
   void apply(const Vector<T>& x, Vector<T>& y) final { multiply(x, y, {}); }
   void residual(const Vector<T>& b, const Vector<T>& x, Vector<T>& r) {
     multiply(x, r, {.product = -1, .rhs = {1, &b}});
   }
 
+ protected:
+  virtual void multiply_rows(int part, RowRange range, const T* x, const Finish<T>& finish) = 0;
+  /// A whole part's product and its two inner products in one kernel, if the format has one.
+  virtual bool multiply_with_dots(int /*part*/, const T* /*x*/, const Finish<T>& /*finish*/,
+                                  const T* /*other*/, double* /*dots*/) {
+    return false;
+  }
+
  private:
   LayoutPtr rows_;
   ExchangePtr columns_;
+  std::vector<RowRange> interiors_;
 };
 
 template <class T>

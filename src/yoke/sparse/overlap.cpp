@@ -1,5 +1,7 @@
 #include "yoke/sparse/overlap.hpp"
 
+#include <map>
+
 #include "yoke/sparse/host_rows.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 
@@ -83,46 +85,71 @@ std::vector<Index> boundary_rows(const Matrix<T>& matrix, int part) {
   return read_values(device, groups.order.data(), groups.starts.to_host()[1]);
 }
 
+/// Adds a letter for each piece in whose columns the part has entries: the rows, and those entries.
+template <class T>
+void write_to_column_owners(const Matrix<T>& matrix, int part, std::vector<Letter>& letters) {
+  const Layout& owners = *matrix.columns()->layout();
+  const std::vector<Index> rows = boundary_rows(matrix, part);
+  const HostRows<T> boundary =
+      export_rows(matrix, part, Buffer<Index>(matrix.device(part), rows).data(),
+                  static_cast<Index>(rows.size()));
+  std::map<int, std::pair<std::vector<GlobalIndex>, HostRows<T>>> shares;
+  for (Index i = 0; i < boundary.size(); ++i) {
+    const GlobalIndex row = matrix.rows()->first(part) + rows[i];
+    for (Index k = boundary.starts[i]; k < boundary.starts[i + 1]; ++k) {
+      if (owners.owns(part, boundary.columns[k])) continue;
+      const int owner = owners.owner(boundary.columns[k]);
+      auto& [numbers, entries] = shares[owner];
+      if (!numbers.empty() && numbers.back() == row) continue;
+      numbers.push_back(row);
+      entries.append(boundary, i, matrix.block_values(), [&](GlobalIndex column) {
+        return column >= owners.start(owner) && column < owners.start(owner + 1);
+      });
+    }
+  }
+  for (const auto& [owner, share] : shares) {
+    letters.push_back({matrix.rows()->piece(part), owner});
+    share.second.put_into(letters.back().put(share.first));
+  }
+}
+
 }  // namespace
 
 template <class T>
 Matrix<T> with_ghost_rows(const Matrix<T>& matrix, const Exchange& wanted) {
-  if (wanted.links().empty()) return matrix;
+  if (!wanted.has_ghosts()) return matrix;
+  const Layout& layout = *matrix.rows();
+  std::vector<Letter> letters;
+  for (const Exchange::Send& send : wanted.sends()) {
+    letters.push_back({layout.piece(send.part), send.piece});
+    export_rows(matrix, send.part, send.rows.data(), static_cast<Index>(send.rows.size()))
+        .put_into(letters.back());
+  }
   std::vector<HostRows<T>> foreign(matrix.parts());
-  for (const Exchange::Link& link : wanted.links()) {
-    const HostRows<T> sent =
-        export_rows(matrix, link.from, link.rows.data(), static_cast<Index>(link.rows.size()));
-    for (Index i = 0; i < sent.size(); ++i) {
-      foreign[link.to].append(sent, i, matrix.block_values(), [](GlobalIndex) { return true; });
-    }
+  for (Letter& letter : layout.post(std::move(letters))) {
+    foreign[layout.part_of(letter.to)].take_from(letter);
   }
   return append_rows(matrix, foreign);
 }
 
 template <class T>
 Overlap<T> with_whole_columns(const Matrix<T>& matrix) {
-  const Layout& owners = *matrix.columns()->layout();
   Exchange::Wanted wanted(matrix.parts());
-  if (matrix.columns()->links().empty()) {
+  if (!matrix.columns()->has_ghosts()) {
     return {matrix, std::make_shared<Exchange>(matrix.rows(), std::move(wanted))};
   }
+  std::vector<Letter> letters;
+  for (int p = 0; p < matrix.parts(); ++p) write_to_column_owners(matrix, p, letters);
+  const Layout& owners = *matrix.columns()->layout();
   std::vector<HostRows<T>> foreign(matrix.parts());
-  for (int from = 0; from < matrix.parts(); ++from) {
-    const std::vector<Index> rows = boundary_rows(matrix, from);
-    const HostRows<T> sent = export_rows(
-        matrix, from, Buffer<Index>(matrix.device(from), rows).data(), Index(rows.size()));
-    for (Index i = 0; i < sent.size(); ++i) {
-      const GlobalIndex row = matrix.rows()->first(from) + rows[i];
-      for (Index k = sent.starts[i]; k < sent.starts[i + 1]; ++k) {
-        const int to = owners.owner(sent.columns[k]);
-        if (to == from || (!wanted[to].empty() && wanted[to].back() == row)) continue;
-        wanted[to].push_back(row);
-        foreign[to].append(sent, i, matrix.block_values(),
-                           [&](GlobalIndex column) { return owners.owns(to, column); });
-      }
-    }
+  for (Letter& letter : owners.post(std::move(letters))) {
+    const int p = owners.part_of(letter.to);
+    const std::vector<GlobalIndex> rows = letter.take<GlobalIndex>();
+    wanted[p].insert(wanted[p].end(), rows.begin(), rows.end());
+    foreign[p].take_from(letter);
   }
-  return {append_rows(matrix, foreign), std::make_shared<Exchange>(matrix.rows(), std::move(wanted))};
+  Matrix<T> whole = append_rows(matrix, foreign);
+  return {std::move(whole), std::make_shared<Exchange>(matrix.rows(), std::move(wanted))};
 }
 
 template Matrix<float> with_ghost_rows(const Matrix<float>&, const Exchange&);

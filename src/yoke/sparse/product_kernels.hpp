@@ -79,11 +79,12 @@ struct CsrProduct {
   MatrixView<T> a;
   const T* x;
   Finish<T> finish;
+  Index first = 0;
   const Index* rows = nullptr;  // If given, only these. x may be `out` if they are not coupled.
 
   /// The first lane returns the result, and the others zero.
   YOKE_KERNEL T operator()(Index item, Lanes lanes) const {
-    const Index i = rows != nullptr ? rows[item] : item;
+    const Index i = rows != nullptr ? rows[item] : first + item;
     const auto line = lanes.first() ? finish.line(i) : typename Finish<T>::Line{};
     T sum = 0;
     for_each_entry(a, i, lanes, [&](Index j, T value) { sum += value * x[j]; });

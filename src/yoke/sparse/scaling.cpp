@@ -27,7 +27,10 @@ Matrix<Out> scale(const Vector<double>& left, const Matrix<In>& matrix,
   const auto run = [&]<class Kernel>(int lanes) {
     for_each_row(
         *matrix.rows(),
-        [&](int p) { return Kernel{matrix[p], left[p], right[p], values[p].data()}; }, lanes);
+        [&](int p) {
+          return Kernel{matrix[p], left[p], right[p], values[p].data()};
+        },
+        lanes);
   };
   const int lanes = smaller(32, 2 * matrix.lanes(1));
   if (rows * columns == 1) {

@@ -7,6 +7,7 @@ namespace yoke {
 /// left * matrix * right in the precision Out. `left` and `right` hold one square block for each
 /// row and each column, or are empty for the identity.
 template <class Out, class In>
-Matrix<Out> scale(const Vector<double>& left, const Matrix<In>& matrix, const Vector<double>& right);
+Matrix<Out> scale(const Vector<double>& left, const Matrix<In>& matrix,
+                  const Vector<double>& right);
 
 }  // namespace yoke

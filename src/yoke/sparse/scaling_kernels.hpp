@@ -54,7 +54,9 @@ struct ScaleBlocks {
 struct FillIdentityBlocks {
   int size;
   double* blocks;
-  YOKE_KERNEL void operator()(Index k) const { blocks[k] = k % (size * size) % (size + 1) == 0 ? 1 : 0; }
+  YOKE_KERNEL void operator()(Index k) const {
+    blocks[k] = k % (size * size) % (size + 1) == 0 ? 1 : 0;
+  }
 };
 
 }  // namespace yoke

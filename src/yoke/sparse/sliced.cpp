@@ -13,9 +13,9 @@ template <class T>
 int slots_per_row(const Matrix<T>& matrix, int part) {
   if (matrix.device(part).kind() == DeviceKind::cpu) return 1;
   const MatrixView<T> a = matrix[part];
-  const bool scattered = a.columns > 2 * a.rows;
-  int slots = matrix.lanes(scattered ? knob("SCATTER_EACH", 8) : knob("SLICE_EACH", 32));
-  while (slots < matrix.lanes(4) && GlobalIndex{a.rows} * slots < knob("FILL", 500000)) slots *= 2;
+  const bool scattered = a.columns > 2 * a.rows;  // As in a restriction.
+  int slots = matrix.lanes(scattered ? 8 : 32);
+  while (slots < matrix.lanes(4) && GlobalIndex{a.rows} * slots < 500000) slots *= 2;
   return slots;
 }
 
@@ -26,20 +26,8 @@ class SlicedOperator final : public MatrixOperator<typename Entries::Number> {
 
   /// Values are stored times `scale`. So is `diagonal`, which if given replaces the matrix's own.
   SlicedOperator(const Matrix<T>& matrix, T scale, Vector<T> diagonal)
-      : MatrixOperator<T>(matrix.rows(), matrix.columns()),
-        scale_(scale),
-        diagonal_(std::move(diagonal)) {
+      : MatrixOperator<T>(*matrix.pattern()), scale_(scale), diagonal_(std::move(diagonal)) {
     for (int p = 0; p < matrix.parts(); ++p) parts_.push_back(pack(matrix, p));
-  }
-
-  void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) override {
-    this->columns()->update(x);
-    for (int p = 0; p < this->rows()->parts(); ++p) {
-      Finish<T> finish = finish_of(update, out, p);
-      finish.product_factor /= scale_;
-      parts_[p].has_short_slots ? run<4>(p, x[p], finish) : run<8>(p, x[p], finish);
-    }
-    if (!update.dots.cross.empty()) dot(out, *update.other, update.dots);
   }
 
  private:
@@ -47,7 +35,6 @@ class SlicedOperator final : public MatrixOperator<typename Entries::Number> {
 
   struct Part {
     int shift = 0;
-    bool has_short_slots = false;
     Buffer<Index> starts;
     Buffer<Index> wide_starts;
     Buffer<Index> bases;
@@ -77,8 +64,6 @@ class SlicedOperator final : public MatrixOperator<typename Entries::Number> {
     part.starts = Buffer<Index>(device, slices + 1);
     launch(device, slices, CountBands<T>{source, part.starts.data()}, slice_slots);
     const std::size_t bands = counts_to_starts(device, part.starts);
-    part.has_short_slots =
-        bands <= knob("SHORT", 4) * std::size_t(slices) || device.kind() == DeviceKind::cpu;
     part.bases = Buffer<Index>(device, bands);
     part.values = {device, bands * slice_slots};
     if (!is_half) part.steps = {device, bands * slice_slots};
@@ -92,20 +77,20 @@ class SlicedOperator final : public MatrixOperator<typename Entries::Number> {
     const std::size_t wide_bands = counts_to_starts(device, part.wide_starts);
     part.high_steps = {device, wide_bands * slice_slots};
     if (wide_bands > 0) fill_slices();
-    if (knob("TRACE", 0)) printf("  sliced rows %d entries %d slots %d padded %.2f wide %.2f\n", source.a.rows, source.a.entries, 1 << part.shift, bands * 32.0 / source.a.entries, double(wide_bands) / bands);
     return part;
   }
 
-  template <int Batch>
-  void run(int p, const T* x, const Finish<T>& finish) const {
+  void multiply_rows(int p, RowRange range, const T* x, const Finish<T>& finish) override {
     const Part& part = parts_[p];
     Device& device = this->rows()->device(p);
-    const Index rows = this->rows()->rows(p);
-    const SlicedProduct<Entries, Batch> kernel{part.index(), part.entries(), diagonal_[p], x, finish};
-    if constexpr (Batch == 4 && std::is_same_v<T, float>) {
-      if (device.kind() == DeviceKind::cpu && launch_simd(device, rows, kernel)) return;
+    SlicedProduct<Entries> kernel{part.index(), part.entries(), diagonal_[p], x,
+                                  finish,       range.begin};
+    kernel.finish.product_factor /= scale_;
+    if constexpr (std::is_same_v<T, float>) {
+      if (device.kind() == DeviceKind::cpu && launch_simd(device, range.end - range.begin, kernel))
+        return;
     }
-    launch(device, rows, kernel, 1 << part.shift);
+    launch(device, range.end - range.begin, kernel, 1 << part.shift);
   }
 
   T scale_;
@@ -120,6 +105,7 @@ float half_scale(const Matrix<float>& matrix) {
     const LargestValue kernel{matrix[p].values};
     largest = larger(largest, reduce_to_host(matrix.device(p), matrix[p].entries, kernel)[0]);
   }
+  largest = matrix.rows()->ranks().max(largest);
   return std::ldexp(1.0F, 14 - std::ilogb(largest));
 }
 
@@ -138,7 +124,9 @@ MatrixOperatorPtr<float> make_sliced_half(const Matrix<float>& matrix, const Vec
     matrix.columns()->update(*kept);
     for_each_row(
         *matrix.rows(),
-        [&](int p) { return CompensateDiagonal{matrix[p], (*kept)[p], scale, diagonal[p]}; },
+        [&](int p) {
+          return CompensateDiagonal{matrix[p], (*kept)[p], scale, diagonal[p]};
+        },
         matrix.lanes());
   }
   return std::make_shared<SlicedOperator<HalfEntries>>(matrix, scale, std::move(diagonal));

@@ -134,7 +134,8 @@ struct FillSlices {
         const GlobalIndex place = GlobalIndex{band} * slice_slots + lanes.index + s;
         longest_step = larger(longest_step, step);
         if (second_run) {
-          index.high_steps[GlobalIndex{index.wide_starts[slice]} * slice_slots + place] = step >> 16;
+          index.high_steps[GlobalIndex{index.wide_starts[slice]} * slice_slots + place] =
+              step >> 16;
         } else {
           entries.store(GlobalIndex{start} * slice_slots + place,
                         taken[s] >= 0 ? scale * source.a.values[taken[s]] : 0, step & 0xffff);
@@ -173,17 +174,19 @@ struct CompensateDiagonal {
   }
 };
 
-/// `Batch` entries are read before any is used.
-template <class Entries, int Batch>
+template <class Entries>
 struct SlicedProduct {
   using T = typename Entries::Number;
+  static constexpr int batch = 4;  // So many entries are read before any is used.
   SliceIndex index;
   Entries entries;
   const T* diagonal;
   const T* x;
   Finish<T> finish;
+  Index first_row;
 
-  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+  YOKE_KERNEL void operator()(Index item, Lanes lanes) const {
+    const Index i = first_row + item;
     typename Finish<T>::Line line;
     T sum = 0;
     if (lanes.first()) {
@@ -205,12 +208,12 @@ struct SlicedProduct {
     const Index wide_start = load(index.wide_starts + slice);
     const bool wide = load(index.wide_starts + slice + 1) != wide_start;
     T sum = 0;
-    for (Index band = start; band < end; band += Batch) {
+    for (Index band = start; band < end; band += batch) {
       const GlobalIndex first = GlobalIndex{band} * slice_slots + place;
-      T values[Batch] = {};
-      Index columns[Batch] = {};
+      T values[batch] = {};
+      Index columns[batch] = {};
       YOKE_UNROLL
-      for (int b = 0; b < Batch; ++b) {
+      for (int b = 0; b < batch; ++b) {
         if (band + b >= end) continue;
         entries.fetch(first + b * slice_slots, values[b], columns[b]);
         columns[b] += load(index.bases + band + b);
@@ -219,12 +222,12 @@ struct SlicedProduct {
         const std::uint16_t* high =
             index.high_steps + GlobalIndex{band - start + wide_start} * slice_slots + place;
         YOKE_UNROLL
-        for (int b = 0; b < Batch; ++b) {
+        for (int b = 0; b < batch; ++b) {
           if (band + b < end) columns[b] += Index{load_once(high + b * slice_slots)} << 16;
         }
       }
       YOKE_UNROLL
-      for (int b = 0; b < Batch; ++b) {
+      for (int b = 0; b < batch; ++b) {
         if (band + b < end) sum += values[b] * load(x + columns[b]);
       }
     }

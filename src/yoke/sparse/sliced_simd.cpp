@@ -53,7 +53,7 @@ YOKE_AVX2 void finish_rows(const Finish<float>& finish, Index i, __m256 sum) {
 }
 
 template <class Entries>
-YOKE_AVX2 __attribute__((flatten)) void multiply_slices(const SlicedProduct<Entries, 4> product,
+YOKE_AVX2 __attribute__((flatten)) void multiply_slices(const SlicedProduct<Entries> product,
                                                         Index begin, Index end) {
   const SliceIndex& index = product.index;
   for (Index slice = begin; slice < end; ++slice) {
@@ -87,11 +87,12 @@ YOKE_AVX2 __attribute__((flatten)) void multiply_slices(const SlicedProduct<Entr
 }  // namespace
 
 template <class Entries>
-bool launch_simd(Device& cpu, Index rows, const SlicedProduct<Entries, 4>& product) {
+bool launch_simd(Device& cpu, Index rows, const SlicedProduct<Entries>& product) {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return false;
   const Index whole = rows / slice_slots;
   const auto work = [=](Index begin, Index end, double* /*totals*/) {
-    multiply_slices(product, begin, smaller(end, whole));
+    const Index first = product.first_row / slice_slots;
+    multiply_slices(product, first + begin, first + smaller(end, whole));
     for (Index i = whole * slice_slots; end > whole && i < rows; ++i) product(i, Lanes{});
   };
   as_host(cpu).run_items(divide_up(rows, slice_slots), 2 * slice_slots, work, {});
@@ -99,12 +100,12 @@ bool launch_simd(Device& cpu, Index rows, const SlicedProduct<Entries, 4>& produ
 }
 #else
 template <class Entries>
-bool launch_simd(Device& /*cpu*/, Index /*rows*/, const SlicedProduct<Entries, 4>& /*product*/) {
+bool launch_simd(Device& /*cpu*/, Index /*rows*/, const SlicedProduct<Entries>& /*product*/) {
   return false;
 }
 #endif
 
-template bool launch_simd(Device&, Index, const SlicedProduct<HalfEntries, 4>&);
-template bool launch_simd(Device&, Index, const SlicedProduct<FullEntries<float>, 4>&);
+template bool launch_simd(Device&, Index, const SlicedProduct<HalfEntries>&);
+template bool launch_simd(Device&, Index, const SlicedProduct<FullEntries<float>>&);
 
 }  // namespace yoke

@@ -7,6 +7,6 @@ namespace yoke {
 /// Runs a sliced product with one slot a row in AVX2, a slice at a time.
 /// Returns false, having done nothing, on a processor without it.
 template <class Entries>
-bool launch_simd(Device& cpu, Index rows, const SlicedProduct<Entries, 4>& product);
+bool launch_simd(Device& cpu, Index rows, const SlicedProduct<Entries>& product);
 
 }  // namespace yoke

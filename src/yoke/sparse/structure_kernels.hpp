@@ -43,8 +43,53 @@ struct MarkInterior {
   Index own_columns;
   Index* interior;
 
+  [[nodiscard]] YOKE_KERNEL bool is_interior(Index i) const {
+    return starts[i] == starts[i + 1] || column_of[starts[i + 1] - 1] < own_columns;
+  }
+  YOKE_KERNEL void operator()(Index i) const { interior[i] = is_interior(i) ? 1 : 0; }
+};
+
+/// The rows around the middle that have no ghost column, as distances from the two ends.
+struct FindInterior {
+  MarkInterior rows;
+  Index count;
+
+  YOKE_KERNEL Totals<0, 2> operator()(Index i) const {
+    if (rows.is_interior(i)) return {};
+    return i < count / 2 ? Totals<0, 2>{{i + 1.0, 0}} : Totals<0, 2>{{0, 1.0 * (count - i)}};
+  }
+};
+
+/// Turns a row's ascending global columns into ascending local ones, in place.
+struct LocaliseRow {
+  const Index* starts;
+  LocalNumbering numbering;
+  Index* column_of;
+  double* values;
+
   YOKE_KERNEL void operator()(Index i) const {
-    interior[i] = starts[i] == starts[i + 1] || column_of[starts[i + 1] - 1] < own_columns ? 1 : 0;
+    const Index begin = starts[i];
+    Index own_begin = begin;
+    Index own_end = begin;
+    for (Index k = begin; k < starts[i + 1]; ++k) {
+      own_begin += column_of[k] < numbering.first ? 1 : 0;
+      own_end += column_of[k] < numbering.first + numbering.own ? 1 : 0;
+      column_of[k] = numbering.local(column_of[k]);
+    }
+    if (own_begin == begin) return;
+    // Three reversals move the ghosts from before the part's own columns to behind them.
+    reverse(begin, own_begin);
+    reverse(own_begin, own_end);
+    reverse(begin, own_end);
+  }
+
+  YOKE_KERNEL void reverse(Index begin, Index end) const {
+    for (--end; begin < end; ++begin, --end) {
+      const Index column = column_of[begin];
+      const double value = values[begin];
+      column_of[begin] = column_of[end], values[begin] = values[end];
+      column_of[end] = column, values[end] = value;
+    }
   }
 };
 
@@ -163,26 +208,6 @@ struct SplitBlocks {
         values[start + k * width + c] = from.block(first + k)[r * width + c];
       }
     }
-  }
-};
-
-/// For each block size from 2 on, counts the rows that break with the row above inside a block.
-struct CountBrokenBlocks {
-  const Index* starts;
-  const Index* column_of;
-
-  YOKE_KERNEL Totals<largest_block - 1> operator()(Index i) const {
-    Totals<largest_block - 1> broken;
-    if (i == 0) return broken;
-    const Index length = starts[i + 1] - starts[i];
-    if (length > 0 && length == starts[i] - starts[i - 1] &&
-        column_of[starts[i]] == column_of[starts[i - 1]] &&
-        column_of[starts[i + 1] - 1] == column_of[starts[i] - 1]) {
-      return broken;
-    }
-    YOKE_UNROLL
-    for (int size = 2; size <= largest_block; ++size) broken.value[size - 2] = i % size != 0 ? 1 : 0;
-    return broken;
   }
 };
 

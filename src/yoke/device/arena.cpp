@@ -1,0 +1,70 @@
+#include "yoke/device/arena.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "yoke/device/kernel.hpp"
+
+namespace yoke {
+namespace {
+
+constexpr std::size_t least_chunk = std::size_t{1} << 28;
+
+// Odd sizes keep arrays that are read side by side off each other's cache sets.
+std::size_t padded(std::size_t bytes) {
+  return (divide_up<std::size_t>(bytes, 4096) | 1) * 4096 + 192;
+}
+
+}  // namespace
+
+Arena::~Arena() {
+  for (const auto& [start, bytes] : chunks_) std::free(start);
+}
+
+void* Arena::take(std::size_t bytes) {
+  bytes = padded(bytes);
+  auto range = std::find_if(unused_.begin(), unused_.end(),
+                            [&](const auto& unused) { return unused.second >= bytes; });
+  if (range == unused_.end()) range = grow(bytes);
+  if (range == unused_.end()) return nullptr;
+  const auto [start, length] = *range;
+  unused_.erase(range);
+  if (length > bytes) unused_.emplace(start + bytes, length - bytes);
+  return start;
+}
+
+void Arena::give_back(void* block, std::size_t bytes) {
+  auto range = unused_.emplace(static_cast<char*>(block), padded(bytes)).first;
+  const auto join_next = [&](Ranges::iterator first) {
+    const auto next = std::next(first);
+    if (next == unused_.end() || first->first + first->second != next->first) return;
+    if (chunks_.contains(next->first)) return;
+    first->second += next->second;
+    unused_.erase(next);
+  };
+  join_next(range);
+  if (range != unused_.begin()) join_next(std::prev(range));
+}
+
+Arena::Ranges::iterator Arena::grow(std::size_t bytes) {
+  // Chunks that are wholly unused were too small, and would only add to the peak.
+  std::erase_if(chunks_, [&](const auto& chunk) {
+    const auto range = unused_.find(chunk.first);
+    if (range == unused_.end() || range->second != chunk.second) return false;
+    unused_.erase(range);
+    std::free(chunk.first);
+    return true;
+  });
+  bytes = divide_up(std::max(bytes, least_chunk), granule) * granule;
+  auto* start = static_cast<char*>(std::aligned_alloc(granule, bytes));
+  if (start == nullptr) return unused_.end();
+#ifdef MADV_HUGEPAGE
+  madvise(start, bytes, MADV_HUGEPAGE);
+#endif
+  chunks_.emplace(start, bytes);
+  return unused_.emplace(start, bytes).first;
+}
+
+}  // namespace yoke

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+
+namespace yoke {
+
+/// Hands out large blocks of host memory, and reuses those given back. Set-up makes and drops
+/// many, and fresh pages from the system would cost a tenth of its time.
+class Arena {
+ public:
+  static constexpr std::size_t granule = std::size_t{1} << 21;  // A huge page.
+
+  Arena() = default;
+  Arena(const Arena&) = delete;
+  Arena& operator=(const Arena&) = delete;
+  ~Arena();
+
+  /// Null if the system has no more.
+  void* take(std::size_t bytes);
+  void give_back(void* block, std::size_t bytes);
+
+ private:
+  using Ranges = std::map<char*, std::size_t>;
+  Ranges::iterator grow(std::size_t bytes);
+
+  Ranges chunks_;
+  Ranges unused_;
+};
+
+}  // namespace yoke

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "yoke/parts/ranks.hpp"
+
+namespace yoke {
+
+/// For a program's `main`: starts MPI if mpirun or srun started several tasks, and ends it.
+/// The library itself never does either.
+class Launch {
+ public:
+  /// Throws ResourceError if the tasks cannot find each other.
+  Launch();
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+  ~Launch();
+
+  [[nodiscard]] const RanksPtr& ranks() const { return ranks_; }
+
+ private:
+  RanksPtr ranks_ = single_rank();
+};
+
+/// `OMP_NUM_THREADS`, or else this rank's share of the cores that it may use. Collective.
+int default_threads(Ranks& ranks);
+
+}  // namespace yoke

@@ -1,0 +1,278 @@
+#include "yoke/parts/mpi_ranks.hpp"
+
+#ifdef YOKE_WITH_MPI
+#if __has_include(<mpi-ext.h>) && defined(OPEN_MPI)
+#include <mpi-ext.h>
+#endif
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <new>
+#include <string>
+#include <utility>
+
+#include "yoke/core/error.hpp"
+
+// A rank that fails sends every other a notice, which each wait also listens for. MPI's own
+// collectives cannot be broken off, so reductions are made of messages, which can.
+namespace yoke {
+namespace {
+
+enum Tag { data_tag, letter_tag, notice_tag };
+constexpr std::size_t longest_message = std::size_t{1} << 30;
+
+enum ErrorKind : char { input, resource, method, other };
+
+std::string describe(const std::exception_ptr& error) {
+  const auto text = [](ErrorKind kind, const char* message) {
+    return std::string(1, kind).append(message);
+  };
+  try {
+    std::rethrow_exception(error);
+  } catch (const InputError& caught) {
+    return text(input, caught.what());
+  } catch (const ResourceError& caught) {
+    return text(resource, caught.what());
+  } catch (const std::bad_alloc&) {
+    return text(resource, "out of memory");
+  } catch (const MethodError& caught) {
+    return text(method, caught.what());
+  } catch (const std::exception& caught) {
+    return text(other, caught.what());
+  }
+}
+
+std::exception_ptr revive(const std::string& description) {
+  const std::string message = description.substr(1);
+  switch (description[0]) {
+    case input:
+      return std::make_exception_ptr(InputError(message));
+    case resource:
+      return std::make_exception_ptr(ResourceError(message));
+    case method:
+      return std::make_exception_ptr(MethodError(message));
+    default:
+      return std::make_exception_ptr(std::runtime_error(message));
+  }
+}
+
+class MpiRanks final : public Ranks {
+ public:
+  explicit MpiRanks(MPI_Comm communicator) {
+    MPI_Comm_dup(communicator, &comm_);
+    MPI_Comm_rank(comm_, &rank_);
+    MPI_Comm_size(comm_, &size_);
+    MPI_Comm machine = MPI_COMM_NULL;
+    MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, &machine);
+    MPI_Allreduce(&rank_, &node_, 1, MPI_INT, MPI_MIN, machine);
+    MPI_Comm_free(&machine);
+    sent_.resize(size_);
+    received_.resize(size_);
+    listen();
+  }
+
+  ~MpiRanks() override {
+    cancel_receives();
+    MPI_Comm_free(&comm_);
+  }
+
+  [[nodiscard]] bool takes_gpu_memory() const override {
+#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
+    return MPIX_Query_cuda_support() != 0;
+#else
+    return false;
+#endif
+  }
+
+  void start(std::span<const Message> sends, std::span<const Message> receives) override {
+    for (const Message& message : receives) {
+      in_pieces(message, [&](void* data, int bytes) {
+        MPI_Irecv(data, bytes, MPI_BYTE, message.rank, data_tag, comm_, &receives_.emplace_back());
+      });
+    }
+    for (const Message& message : sends) {
+      in_pieces(message, [&](void* data, int bytes) { send(message.rank, data_tag, data, bytes); });
+    }
+  }
+
+  void finish() override {
+    for (std::size_t left = receives_.size() - 1; left > 0; --left) wait_for_one(receives_);
+    receives_.resize(1);
+    // The notice takes the first place among the sends too.
+    sends_.insert(sends_.begin(), std::exchange(receives_[0], MPI_REQUEST_NULL));
+    for (std::size_t left = sends_.size() - 1; left > 0; --left) wait_for_one(sends_);
+    receives_[0] = sends_[0];
+    sends_.clear();
+  }
+
+  /// Recursive doubling. Ranks beyond a power of two go through a partner below it.
+  void reduce(std::span<double> values, int sums) override {
+    ++traffic_.reductions;
+    std::vector<double> other(values.size());
+    const auto trade = [&](int partner, bool sends, bool receives) {
+      const Message out{partner, values.data(), values.size_bytes()};
+      const Message in{partner, other.data(), values.size_bytes()};
+      start({&out, sends ? 1U : 0U}, {&in, receives ? 1U : 0U});
+      finish();
+    };
+    const auto add = [&] {
+      for (int k = 0; k < static_cast<int>(values.size()); ++k) {
+        values[k] = k < sums ? values[k] + other[k] : std::max(values[k], other[k]);
+      }
+    };
+    const auto core = static_cast<int>(std::bit_floor(static_cast<unsigned>(size_)));
+    if (rank_ >= core) {
+      trade(rank_ - core, true, true);
+      std::copy(other.begin(), other.end(), values.begin());
+      return;
+    }
+    const bool has_guest = rank_ + core < size_;
+    if (has_guest) trade(rank_ + core, false, true), add();
+    for (int step = 1; step < core; step *= 2) trade(rank_ ^ step, true, true), add();
+    if (has_guest) trade(rank_ + core, true, false);
+  }
+
+  /// Sizes go ahead of the letters, to ranks that know only how many to expect.
+  std::vector<Letter> post(std::vector<Letter> letters) override {
+    std::vector<double> counts(size_);
+    for (const Letter& letter : letters) counts[letter.to] = 1;
+    reduce(counts, size_);
+
+    using Envelope = std::array<std::uint64_t, 2>;
+    std::vector<Envelope> out(letters.size());
+    std::vector<Envelope> in(static_cast<std::size_t>(counts[rank_]));
+    for (Envelope& envelope : in) {
+      MPI_Irecv(&envelope, sizeof envelope, MPI_BYTE, MPI_ANY_SOURCE, letter_tag, comm_,
+                &receives_.emplace_back());
+    }
+    for (std::size_t k = 0; k < letters.size(); ++k) {
+      out[k] = {static_cast<std::uint64_t>(rank_), letters[k].bytes.size()};
+      send(letters[k].to, letter_tag, &out[k], sizeof(Envelope));
+    }
+    finish();
+
+    std::sort(in.begin(), in.end());
+    std::vector<Letter> arrived;
+    std::vector<Message> sends;
+    std::vector<Message> receives;
+    for (const auto& [from, bytes] : in) {
+      arrived.push_back({static_cast<int>(from), rank_, std::vector<std::byte>(bytes)});
+      receives.push_back({static_cast<int>(from), arrived.back().bytes.data(), bytes});
+    }
+    sends.reserve(letters.size());
+    for (Letter& letter : letters)
+      sends.push_back({letter.to, letter.bytes.data(), letter.bytes.size()});
+    start(sends, receives);
+    finish();
+    return arrived;
+  }
+
+  std::exception_ptr attempt(const std::function<void()>& work) override {
+    meet();
+    const std::exception_ptr error = Ranks::attempt([&] {
+      work();
+      meet();
+    });
+    if (error == nullptr || error == agreed_) return error;
+    for (int rank = 0; rank < size_; ++rank) {
+      if (rank != rank_) send(rank, notice_tag, nullptr, 0);
+    }
+    recover(error);
+    return agreed_;
+  }
+
+ private:
+  template <class Use>
+  static void in_pieces(const Message& message, const Use& use) {
+    for (std::size_t done = 0; done < message.bytes; done += longest_message) {
+      use(static_cast<char*>(message.data) + done,
+          static_cast<int>(std::min(longest_message, message.bytes - done)));
+    }
+  }
+
+  void send(int rank, Tag tag, const void* data, int bytes) {
+    MPI_Isend(data, bytes, MPI_BYTE, rank, tag, comm_, &sends_.emplace_back());
+    ++sent_[rank];
+    ++traffic_.messages;
+    traffic_.bytes += bytes;
+  }
+
+  void listen() {
+    receives_.assign(1, MPI_REQUEST_NULL);
+    MPI_Irecv(nullptr, 0, MPI_BYTE, MPI_ANY_SOURCE, notice_tag, comm_, receives_.data());
+  }
+
+  /// The first request is the notice's. Throws the agreed error if that arrives.
+  void wait_for_one(std::vector<MPI_Request>& requests) {
+    int index = 0;
+    MPI_Status status;
+    MPI_Waitany(static_cast<int>(requests.size()), requests.data(), &index, &status);
+    if (index == 0 || &requests == &receives_) ++received_[status.MPI_SOURCE];
+    if (index != 0) return;
+    recover(nullptr);
+    std::rethrow_exception(agreed_);
+  }
+
+  /// Nobody passes unless all arrive, and nobody fails beyond it while another is still before it.
+  void meet() {
+    sum(0);
+    MPI_Barrier(comm_);
+  }
+
+  void cancel_receives() {
+    for (MPI_Request& request : receives_) {
+      if (request == MPI_REQUEST_NULL) continue;
+      MPI_Status status;
+      int cancelled = 0;
+      MPI_Cancel(&request);
+      MPI_Wait(&request, &status);
+      MPI_Test_cancelled(&status, &cancelled);
+      if (cancelled == 0) ++received_[status.MPI_SOURCE];
+    }
+  }
+
+  /// Agrees on the error of the lowest rank that has one, and throws away all messages under way.
+  void recover(const std::exception_ptr& own_error) {
+    cancel_receives();
+    int speaker = own_error != nullptr ? rank_ : size_;
+    MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, comm_);
+    std::string description = speaker == rank_ ? describe(own_error) : "";
+    auto length = static_cast<int>(description.size());
+    MPI_Bcast(&length, 1, MPI_INT, speaker, comm_);
+    description.resize(length);
+    MPI_Bcast(description.data(), length, MPI_CHAR, speaker, comm_);
+    agreed_ = revive(description);
+
+    std::vector<std::int64_t> due(size_);
+    MPI_Alltoall(sent_.data(), 1, MPI_INT64_T, due.data(), 1, MPI_INT64_T, comm_);
+    for (int rank = 0; rank < size_; ++rank) {
+      for (; received_[rank] < due[rank]; ++received_[rank]) {
+        MPI_Status status;
+        int bytes = 0;
+        MPI_Probe(rank, MPI_ANY_TAG, comm_, &status);
+        MPI_Get_count(&status, MPI_BYTE, &bytes);
+        std::vector<std::byte> waste(bytes);
+        MPI_Recv(waste.data(), bytes, MPI_BYTE, rank, status.MPI_TAG, comm_, MPI_STATUS_IGNORE);
+      }
+    }
+    for (MPI_Request& request : sends_) MPI_Wait(&request, MPI_STATUS_IGNORE);
+    sends_.clear();
+    listen();
+  }
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+  std::vector<MPI_Request> receives_;  // The first is for a notice.
+  std::vector<MPI_Request> sends_;
+  // Messages so far, for each rank.
+  std::vector<std::int64_t> sent_;
+  std::vector<std::int64_t> received_;
+  std::exception_ptr agreed_;
+};
+
+}  // namespace
+
+RanksPtr make_mpi_ranks(MPI_Comm communicator) { return std::make_shared<MpiRanks>(communicator); }
+
+}  // namespace yoke
+#endif

@@ -1,0 +1,14 @@
+#pragma once
+
+#ifdef YOKE_WITH_MPI
+#include <mpi.h>
+
+#include "yoke/parts/ranks.hpp"
+
+namespace yoke {
+
+/// Collective. Works on a duplicate of `communicator`, and must be destroyed before MPI ends.
+RanksPtr make_mpi_ranks(MPI_Comm communicator);
+
+}  // namespace yoke
+#endif

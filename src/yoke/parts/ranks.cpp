@@ -1,0 +1,35 @@
+#include "yoke/parts/ranks.hpp"
+
+namespace yoke {
+
+double Ranks::sum(double value) {
+  reduce({&value, 1}, 1);
+  return value;
+}
+
+double Ranks::max(double value) {
+  reduce({&value, 1}, 0);
+  return value;
+}
+
+std::vector<double> Ranks::gather(double value) {
+  std::vector<double> values(size_);
+  values[rank_] = value;
+  reduce(values, size_);
+  return values;
+}
+
+std::exception_ptr Ranks::attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+void Ranks::together(const std::function<void()>& work) {
+  if (const std::exception_ptr error = attempt(work)) std::rethrow_exception(error);
+}
+
+}  // namespace yoke

@@ -1,0 +1,72 @@
+#include "yoke/parts/shipment.hpp"
+
+#include <algorithm>
+
+namespace yoke {
+namespace {
+
+bool is_on_host(const Parcel& parcel) { return parcel.device->kind() == DeviceKind::cpu; }
+
+}  // namespace
+
+Shipment::Shipment(Ranks& ranks, std::vector<Parcel> outgoing, std::vector<Parcel> incoming)
+    : ranks_(&ranks) {
+  const auto mpi_takes = [&](const Parcel& parcel) {
+    if (parcel.device->kind() != DeviceKind::cuda || !ranks.takes_gpu_memory()) {
+      return is_on_host(parcel);
+    }
+    parcel.device->wait();  // MPI knows nothing of the device's queue.
+    return true;
+  };
+  const auto on_host = [&](const Parcel& parcel) {
+    const Parcel copy = staged(parcel);
+    parcel.device->copy_to_host(copy.data, parcel.data, parcel.bytes);
+    return copy;
+  };
+
+  std::vector<Ranks::Message> sends;
+  std::vector<Ranks::Message> receives;
+  auto next_own = incoming.begin();
+  for (const Parcel& parcel : outgoing) {
+    if (parcel.rank != ranks.rank()) {
+      sends.push_back(
+          {parcel.rank, mpi_takes(parcel) ? parcel.data : on_host(parcel).data, parcel.bytes});
+      continue;
+    }
+    next_own = std::find_if(next_own, incoming.end(),
+                            [&](const Parcel& other) { return other.rank == parcel.rank; });
+    // Fetched now, it does not have to wait behind the work that comes before `finish`.
+    const bool stays = is_on_host(parcel) || parcel.device == next_own->device;
+    copies_.push_back({stays ? parcel : on_host(parcel), *next_own++});
+  }
+  for (const Parcel& parcel : incoming) {
+    if (parcel.rank == ranks.rank()) continue;
+    const bool direct = mpi_takes(parcel);
+    if (!direct) copies_.push_back({staged(parcel), parcel});
+    receives.push_back(
+        {parcel.rank, direct ? parcel.data : copies_.back().from.data, parcel.bytes});
+  }
+  ranks.start(sends, receives);
+}
+
+Parcel Shipment::staged(const Parcel& parcel) {
+  Device& host = parcel.device->staging();
+  return {parcel.rank, &host, staging_.emplace_back(host, parcel.bytes).data(), parcel.bytes};
+}
+
+void Shipment::finish() {
+  if (ranks_ == nullptr) return;
+  ranks_->finish();
+  std::vector<Device*> readers;
+  for (const auto& [from, to] : copies_) {
+    to.device->copy_from(*from.device, to.data, from.data, to.bytes);
+    if (from.device != to.device && !staging_.empty() &&
+        std::find(readers.begin(), readers.end(), to.device) == readers.end()) {
+      readers.push_back(to.device);
+    }
+  }
+  // Staging memory is reused as soon as it is released.
+  for (Device* device : readers) device->wait();
+}
+
+}  // namespace yoke

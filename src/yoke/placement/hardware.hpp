@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "yoke/core/settings.hpp"
+#include "yoke/parts/ranks.hpp"
+#include "yoke/placement/cost_model.hpp"
+
+namespace yoke {
+
+struct HardwareRequest {
+  std::string devices = "auto";  // Or names joined by '+'.
+  std::optional<int> threads;
+  /// Whether a GPU would serve many solves, so that the time to start it does not count.
+  bool is_reused = false;
+  SystemSize size;  // Of the whole system.
+  PlacementSettings placement;
+};
+
+/// The devices of one rank. The CPU is always among them, for what the GPUs cannot hold.
+class Hardware {
+ public:
+  /// Collective. Throws InputError for a bad name, and ResourceError for a missing GPU.
+  Hardware(const HardwareRequest& request, Ranks& ranks);
+
+  [[nodiscard]] Device& cpu() const { return *cpu_; }
+  /// `debug` devices count as GPUs.
+  [[nodiscard]] const std::vector<std::unique_ptr<Device>>& gpus() const { return gpus_; }
+  /// Whether the CPU may work because that is faster, and not only because it must.
+  [[nodiscard]] bool offers_cpu() const { return offers_cpu_; }
+  /// The rank that takes this rank's rows, since both have the same GPU; or this rank.
+  [[nodiscard]] int host_rank() const { return host_rank_; }
+  /// The ranks on this rank's GPU that keep their rows.
+  [[nodiscard]] int gpu_sharers() const { return gpu_sharers_; }
+
+  const Speed& speed(Device& device);
+  /// Collective: how much of a system each rank should get.
+  std::vector<double> rank_weights(Ranks& ranks);
+
+ private:
+  [[nodiscard]] bool repays_gpu(const HardwareRequest& request, Ranks& ranks);
+  void share_gpu(const HardwareRequest& request, std::vector<std::string>& names, Ranks& ranks);
+
+  std::unique_ptr<Device> cpu_;
+  std::vector<std::unique_ptr<Device>> gpus_;
+  bool offers_cpu_ = false;
+  int host_rank_;
+  int gpu_sharers_ = 1;
+  std::map<const Device*, Speed> speeds_;
+};
+
+}  // namespace yoke

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "yoke/core/host_arrays.hpp"
+#include "yoke/placement/hardware.hpp"
+#include "yoke/placement/level_placer.hpp"
+
+namespace yoke {
+
+/// How one rank divides its rows among its devices: the user's settings, and the cost model's
+/// choice for what they leave open.
+class Plan {
+ public:
+  Plan(const PlacementSettings& wanted, Hardware& hardware, SystemSize own_size,
+       bool with_multigrid);
+
+  /// Whether rows went to the CPU for want of memory.
+  [[nodiscard]] bool spills() const { return spills_; }
+  /// The shares of the ranges into which the rank's rows will be cut, more or less.
+  [[nodiscard]] std::vector<double> shares() const;
+
+  /// Collective. `first` is the global number of the matrix's first row. No part cuts a block.
+  [[nodiscard]] LayoutPtr lay_out(const HostMatrix& matrix, GlobalIndex first, int block,
+                                  const RanksPtr& ranks) const;
+  /// Collective.
+  [[nodiscard]] LevelPlacer level_placer(Ranks& ranks) const;
+  /// Collective: settings that give this plan again.
+  [[nodiscard]] PlacementSettings settings(const Layout& layout) const;
+
+  /// Gives the GPUs less, after one of them ran out of memory.
+  void relieve_gpus();
+
+ private:
+  struct Range {
+    Device* device;
+    Index rows;
+  };
+
+  void choose(SystemSize size);
+  void fit_into_memory(double bytes);
+  [[nodiscard]] std::vector<Range> ranges(const HostMatrix& matrix, GlobalIndex first,
+                                          int block) const;
+
+  PlacementSettings wanted_;
+  Hardware& hardware_;
+  Strategy strategy_;
+  double gpu_share_ = 0;
+  int gpu_min_rows_ = 0;
+  std::vector<double> gpu_weights_;  // They add up to one.
+  bool spills_ = false;
+  double relief_ = 0.04;
+};
+
+}  // namespace yoke

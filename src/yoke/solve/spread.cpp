@@ -1,0 +1,171 @@
+#include "yoke/solve/spread.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "yoke/parts/redistribution.hpp"
+#include "yoke/parts/stopwatch.hpp"
+#include "yoke/sparse/blocks.hpp"
+#include "yoke/sparse/partition.hpp"
+
+namespace yoke {
+namespace {
+
+/// Calls visit(array of `from`, the same array of `to`) for each that is given.
+template <class Visit>
+void for_each_array(const Problem& from, Problem& to, const Visit& visit) {
+  visit(from.rhs, to.rhs);
+  for (const auto member :
+       {&Problem::guess, &Problem::coordinates, &Problem::near_nullspace, &Problem::nullspace}) {
+    if (to.*member) visit(*(from.*member), *(to.*member));
+  }
+}
+
+std::int64_t bytes_of(const Problem& problem) {
+  std::size_t numbers = problem.matrix.row_starts.size() + problem.rhs.values.size();
+  for (const auto* array :
+       {&problem.guess, &problem.coordinates, &problem.near_nullspace, &problem.nullspace}) {
+    if (*array) numbers += (*array)->values.size();
+  }
+  return static_cast<std::int64_t>(numbers * sizeof(double) +
+                                   problem.matrix.entries() * (sizeof(double) + sizeof(Index)));
+}
+
+/// Calls copy(new place, old place) for each value of an array whose nodes are put in `order`.
+template <class Copy>
+void for_each_move(const HostArray& array, const std::vector<Index>& order, const Copy& copy) {
+  const std::size_t width = array.rows / order.size();
+  for (std::size_t column = 0; column < array.values.size(); column += array.rows) {
+    for (std::size_t node = 0; node < order.size(); ++node) {
+      for (std::size_t k = 0; k < width; ++k)
+        copy(column + node * width + k, column + order[node] * width + k);
+    }
+  }
+}
+
+/// One side of a shipment of values that belong to rows. Row i's values start at `start_of(i)`.
+template <class T, class StartOf>
+std::vector<Parcel> parcels(const T* values, const Layout& own, const Layout& other,
+                            const StartOf& start_of) {
+  std::vector<Parcel> list;
+  for (const SharedRows& shared : shared_rows(own, other)) {
+    const GlobalIndex first = start_of(shared.offset);
+    list.push_back({other.rank_of(shared.piece), &own.device(0), const_cast<T*>(values) + first,
+                    (start_of(shared.offset + shared.rows) - first) * sizeof(T)});
+  }
+  return list;
+}
+
+template <class T>
+void move_values(const T* from, const Layout& before, T* to, const Layout& after) {
+  const auto itself = [](Index row) { return row; };
+  Shipment(before.ranks(), parcels(from, before, after, itself), parcels(to, after, before, itself))
+      .finish();
+}
+
+void move_array(const HostArray& from, const Layout& before, HostArray& to, const Layout& after) {
+  for (std::size_t c = 0; c < static_cast<std::size_t>(to.columns); ++c) {
+    move_values(from.values.data() + c * from.rows, before, to.values.data() + c * to.rows, after);
+  }
+}
+
+void move_matrix(const HostMatrix& from, const Layout& before, HostMatrix& to,
+                 const Layout& after) {
+  std::vector<GlobalIndex> lengths(from.row_starts.size());
+  std::adjacent_difference(from.row_starts.begin(), from.row_starts.end(), lengths.begin());
+  to.row_starts.assign(to.rows + 1, 0);
+  move_values(lengths.data() + 1, before, to.row_starts.data() + 1, after);
+  std::partial_sum(to.row_starts.begin(), to.row_starts.end(), to.row_starts.begin());
+  const auto move_entries = [&](const auto& source, auto& target) {
+    target.resize(to.entries());
+    Shipment(before.ranks(),
+             parcels(source.data(), before, after, [&](Index row) { return from.row_starts[row]; }),
+             parcels(target.data(), after, before, [&](Index row) { return to.row_starts[row]; }))
+        .finish();
+  };
+  move_entries(from.column_of, to.column_of);
+  move_entries(from.values, to.values);
+}
+
+}  // namespace
+
+Spread::Spread(const Problem& given, const RanksPtr& ranks, Device& cpu)
+    : given_(given),
+      shape_(shape_of(given, *ranks)),
+      before_(std::make_shared<Layout>(std::vector{&cpu}, std::vector{given.matrix.rows}, ranks)),
+      now_(before_),
+      peak_bytes_(bytes_of(given)) {
+  if (given.matrix.rows == 0) own_ = blank_problem(shape_, 0);
+  block_ =
+      shape_.block_size > 0 ? shape_.block_size : sample_block_size(problem().matrix, *before_);
+}
+
+void Spread::partition(const std::vector<double>& shares) {
+  Ranks& ranks = now_->ranks();
+  std::vector<double> rows(shares.size());
+  if (given_.matrix.rows > 0) {
+    Stopwatch watch;
+    Partition found = yoke::partition(given_.matrix, shares, block_, ranks.size() > 1);
+    std::copy(found.rows.begin(), found.rows.end(), rows.begin());
+    order_ = std::move(found.order);
+    if (!order_.empty()) {
+      Problem next = blank_problem(shape_, given_.matrix.rows);
+      next.matrix = permuted(given_.matrix, order_, block_, as_host(now_->device(0)).threads());
+      for_each_array(given_, next, [&](const HostArray& from, HostArray& to) {
+        for_each_move(from, order_,
+                      [&](std::size_t now, std::size_t old) { to.values[now] = from.values[old]; });
+      });
+      replace(std::move(next));
+    }
+    reordering_seconds_ = watch.lap();
+  }
+  if (ranks.size() == 1) return;
+  ranks.reduce(rows, ranks.size());
+  move_to(static_cast<Index>(rows[ranks.rank()]));
+}
+
+void Spread::hand_over(int host) {
+  Ranks& ranks = now_->ranks();
+  if (!ranks.any(host != ranks.rank())) return;
+  std::vector<double> rows(ranks.size());
+  rows[host] = problem().matrix.rows;
+  ranks.reduce(rows, ranks.size());
+  move_to(static_cast<Index>(rows[ranks.rank()]));
+}
+
+void Spread::move_to(Index rows) {
+  const LayoutPtr after = now_->with_rows({rows});
+  Problem next = blank_problem(shape_, rows);
+  move_matrix(problem().matrix, *now_, next.matrix, *after);
+  for_each_array(problem(), next, [&](const HostArray& from, HostArray& to) {
+    const int width = next.coordinates && &to == &*next.coordinates ? block_ : 1;
+    move_array(from, *now_->narrowed(width), to, *after->narrowed(width));
+  });
+  replace(std::move(next));
+  now_ = after;
+}
+
+void Spread::replace(Problem next) {
+  peak_bytes_ =
+      std::max(peak_bytes_, bytes_of(given_) + (own_ ? bytes_of(*own_) : 0) + bytes_of(next));
+  own_ = std::move(next);
+}
+
+HostArray Spread::take_back(HostArray x) const {
+  const auto blank = [&] {
+    const Index rows = given_.matrix.rows;
+    return HostArray{rows, x.columns, std::vector<double>(std::size_t(rows) * x.columns), {}};
+  };
+  if (now_ != before_) {
+    HostArray moved = blank();
+    move_array(x, *now_, moved, *before_);
+    x = std::move(moved);
+  }
+  if (order_.empty()) return x;
+  HostArray ordered = blank();
+  for_each_move(x, order_,
+                [&](std::size_t now, std::size_t old) { ordered.values[old] = x.values[now]; });
+  return ordered;
+}
+
+}  // namespace yoke

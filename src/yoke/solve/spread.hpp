@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "yoke/parts/layout.hpp"
+#include "yoke/solve/shape.hpp"
+
+namespace yoke {
+
+/// Moves a real problem's rows, in host memory, from where the user has them to where they are
+/// solved, and the solution back. All of it is collective.
+class Spread {
+ public:
+  /// `given` must outlive it.
+  Spread(const Problem& given, const RanksPtr& ranks, Device& cpu);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// The rows that no cut may part: the user's nodes, or blocks found in the matrix.
+  [[nodiscard]] int block() const { return block_; }
+
+  /// For a problem that one rank has: cuts it into ranges of the given shares, first reordering it
+  /// if their halo would be large. With several ranks, each share is a rank's, and gets its range.
+  void partition(const std::vector<double>& shares);
+  /// Sends this rank's rows to `host`, which is this rank or an earlier one with only its guests
+  /// between.
+  void hand_over(int host);
+
+  [[nodiscard]] const Problem& problem() const { return own_ ? *own_ : given_; }
+  [[nodiscard]] GlobalIndex first_row() const { return now_->first(0); }
+  [[nodiscard]] double reordering_seconds() const { return reordering_seconds_; }
+  /// The most that the given problem and its copies took.
+  [[nodiscard]] std::int64_t peak_bytes() const { return peak_bytes_; }
+
+  /// This rank's rows of x, in the user's order.
+  [[nodiscard]] HostArray take_back(HostArray x) const;
+
+ private:
+  void move_to(Index rows);
+  void replace(Problem next);
+
+  const Problem& given_;
+  Shape shape_;
+  LayoutPtr before_;
+  LayoutPtr now_;
+  int block_ = 1;
+  std::optional<Problem> own_;
+  std::vector<Index> order_;
+  double reordering_seconds_ = 0;
+  std::int64_t peak_bytes_ = 0;
+};
+
+}  // namespace yoke

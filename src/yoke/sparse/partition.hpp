@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "yoke/core/host_arrays.hpp"
+
+// Cutting a square matrix on the host. A node is `block` adjacent rows, and is never cut.
+namespace yoke {
+
+/// Row counts of consecutive ranges whose entries are in proportion to `shares`.
+std::vector<Index> cut_rows(const HostMatrix& matrix, Index first, Index end,
+                            std::span<const double> shares, int block);
+
+struct Partition {
+  std::vector<Index> order;  // The old number of each new node; empty if they stay.
+  std::vector<Index> rows;   // For each share.
+};
+
+/// Ranges of a whole matrix with a small halo. Where its own order has none, the nodes are put in
+/// breadth-first order, which is cheap; and if `may_call_metis` and the halo is still large, in the
+/// order of a k-way partition.
+Partition partition(const HostMatrix& matrix, std::span<const double> shares, int block,
+                    bool may_call_metis);
+
+HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
+                    int threads);
+
+}  // namespace yoke

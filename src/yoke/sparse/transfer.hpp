@@ -1,0 +1,21 @@
+#pragma once
+
+#include "yoke/core/host_arrays.hpp"
+#include "yoke/sparse/matrix.hpp"
+
+// Whole matrices between the host and devices, and between layouts. All of it is collective.
+namespace yoke {
+
+/// Cuts this rank's real rows, which have global columns, into the parts of `rows`.
+/// `matrix` must outlive the result.
+Matrix<double> upload(const HostMatrix& matrix, const LayoutPtr& rows, const LayoutPtr& columns);
+
+/// The first rank gets the whole of a matrix of 1x1 blocks, and the others no rows.
+template <class T>
+HostMatrix download(const Matrix<T>& matrix);
+
+/// A square matrix with its rows in other parts. It goes through the host.
+template <class T>
+Matrix<T> redistribute(const Matrix<T>& matrix, const LayoutPtr& rows);
+
+}  // namespace yoke
