@@ -3,26 +3,25 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from programs import (
+    CPU_WORKLOADS,
+    DIRECTLY,
+    measure,
+    physical_cores,
+    pinned_ranks,
+    pinned_threads,
+    positive,
+    repeated,
+)
 from tables import Record, cpu_table, gpu_table
 
 ROOT = Path(__file__).resolve().parent.parent
-CPU_WORKLOADS = ["poisson", "q1", "jumps", "convection", "elastic", "tets"]
 GPU_WORKLOADS = ["poisson", "poisson:100", *CPU_WORKLOADS[1:]]
-
-
-def physical_cores() -> int:
-    """How many cores this process may use, counting a core's hardware threads once."""
-    siblings = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
-    try:
-        return len({Path(siblings.format(cpu)).read_text() for cpu in os.sched_getaffinity(0)})
-    except (AttributeError, OSError):
-        return os.cpu_count() or 1
 
 
 def build(devices: Sequence[str], jobs: int) -> Path:
@@ -36,52 +35,26 @@ def build(devices: Sequence[str], jobs: int) -> Path:
     return folder
 
 
-def measure(command: Sequence[str], environment: dict[str, str]) -> list[Record]:
-    print(*command, file=sys.stderr)
-    done = subprocess.run(
-        command, env=os.environ | environment, stdout=subprocess.PIPE, text=True, check=False
-    )
-    records = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-    # Exit 1 is a run that did not converge, which the table shows.
-    if done.returncode not in (0, 1) or not records:
-        raise subprocess.CalledProcessError(done.returncode, command)
-    return records
-
-
 def yoke_command(options: argparse.Namespace, device: str) -> list[str]:
-    settings = [word for setting in options.set for word in ("--set", setting)]
+    settings = repeated("--set", options.set)
     return [str(options.programs / "yoke-bench"), "--device", device, "--both", *settings]
 
 
 def run_on_cpu(options: argparse.Namespace) -> list[Record]:
     """Rounds interleave the solvers, so that a busy spell of the machine hits both."""
-    cores = str(options.cores)
-    yoke = [*yoke_command(options, "cpu"), "--threads", cores]
-    pinned_threads = {"OMP_NUM_THREADS": cores, "OMP_PLACES": "cores", "OMP_PROC_BIND": "close"}
-    launcher = ["mpirun", "-n", cores, "--bind-to", "core"]
-    hypre = [*launcher, str(options.programs / "yoke-bench-hypre"), "--both"]
-    # Open MPI refuses to start as root otherwise, and in a container that is the only user.
-    plain_ranks = {
-        "OMP_NUM_THREADS": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    }
-    records = []
+    yoke = [*yoke_command(options, "cpu"), "--threads", str(options.cores)]
+    hypre = [str(options.programs / "yoke-bench-hypre"), "--both"]
+    records: list[Record] = []
     for _ in range(options.rounds):
         for workload in options.workloads or CPU_WORKLOADS:
-            records += measure([*yoke, "--repeat", "1", workload], pinned_threads)
-            records += measure([*hypre, "--repeat", "1", workload], plain_ranks)
+            records += measure(pinned_threads(options.cores), [*yoke, "--repeat", "1", workload])
+            records += measure(pinned_ranks(options.cores), [*hypre, "--repeat", "1", workload])
     return records
 
 
 def run_on_gpu(options: argparse.Namespace) -> list[Record]:
-    return measure([*yoke_command(options, "gpu"), *(options.workloads or GPU_WORKLOADS)], {})
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
+    workloads = options.workloads or GPU_WORKLOADS
+    return list(measure(DIRECTLY, [*yoke_command(options, "gpu"), *workloads]))
 
 
 def parse_options() -> argparse.Namespace:

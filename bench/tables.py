@@ -1,12 +1,14 @@
 """Turns the benchmark programs' records into Markdown tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 Record = dict[str, Any]
 
 TOLERANCE = 1e-8
 ABSENT = "n/a"
+TIMES = "Milliseconds, set-up + solve / solve alone."
 
 
 class PeerFigures(NamedTuple):
@@ -45,10 +47,14 @@ def workload_of(run: Record) -> str:
     return f"{run['workload']}:{run['size']}"
 
 
+def fastest(runs: Iterable[Record]) -> Record:
+    return min(runs, key=lambda run: (not converged(run), total_ms(run)))
+
+
 def best_run(records: Iterable[Record], solver: str, workload: str, scaled: bool) -> Record:
     wanted = (solver, workload, scaled)
     runs = (run for run in records if (run["solver"], workload_of(run), run["scaled"]) == wanted)
-    return min(runs, key=lambda run: (not converged(run), total_ms(run)))
+    return fastest(runs)
 
 
 def times(run: Record) -> str:
@@ -82,10 +88,13 @@ def yoke_rows(records: Sequence[Record]) -> Iterator[tuple[Record, list[str]]]:
         yield run, cells
 
 
-def markdown(caption: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def markdown_lines(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
     rule = ["---"] + ["---:"] * (len(columns) - 1)
-    table = "".join(f"| {' | '.join(cells)} |\n" for cells in (columns, rule, *rows))
-    return f"{caption}. Milliseconds, set-up + solve / solve alone.\n\n{table}"
+    return (f"| {' | '.join(cells)} |\n" for cells in chain((columns, rule), rows))
+
+
+def markdown(caption: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return f"{caption}. {TIMES}\n\n{''.join(markdown_lines(columns, rows))}"
 
 
 def cpu_table(records: Sequence[Record]) -> str:

@@ -6,14 +6,14 @@
 
 #include <vector>
 
-#include "row_block.hpp"
+#include "shared_problem.hpp"
 
 namespace yoke::bench {
 
 /// A x = b in hypre's own storage. Construction and `zero_x` are collective.
 class HypreSystem {
  public:
-  explicit HypreSystem(RowBlock block);
+  explicit HypreSystem(const SharedProblem& shared);
   ~HypreSystem();
   HypreSystem(const HypreSystem&) = delete;
   HypreSystem& operator=(const HypreSystem&) = delete;
@@ -24,7 +24,7 @@ class HypreSystem {
   [[nodiscard]] int unknowns_per_node() const { return unknowns_per_node_; }
 
   void zero_x();
-  [[nodiscard]] std::vector<double> own_x() const;
+  [[nodiscard]] HostArray own_x() const;
 
  private:
   std::vector<Index> own_rows_;

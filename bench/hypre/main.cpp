@@ -5,6 +5,7 @@
 #include "exit_code.hpp"
 #include "run_record.hpp"
 #include "selection.hpp"
+#include "yoke/parts/mpi_ranks.hpp"
 
 namespace yoke::bench {
 namespace {
@@ -17,7 +18,6 @@ bool report_run(Record record, const BoomerAmgChoice& choice, const BoomerAmgRun
   record["setup_seconds"] = run.setup_seconds;
   record["solve_seconds"] = run.solve_seconds;
   record["levels"] = levels_record(run.levels);
-  record["ranks"] = rank_count();
   record["aggressive_levels"] = choice.aggressive_levels;
   record["coarsening"] = choice.coarsening == Coarsening::pmis ? "pmis" : "hmis";
   record["strength"] = choice.strength;
@@ -26,7 +26,7 @@ bool report_run(Record record, const BoomerAmgChoice& choice, const BoomerAmgRun
   return converged;
 }
 
-int run_all(int argc, char** argv) {
+int run_all(int argc, char** argv, const RanksPtr& ranks) {
   CLI::App app("Times hypre's BoomerAMG on Yoke's benchmark systems. Start one rank a core.");
   Selection selection(app);
   std::vector<int> aggressive_levels{0, 1};
@@ -35,23 +35,24 @@ int run_all(int argc, char** argv) {
       ->delimiter(',')
       ->allow_extra_args(false)
       ->capture_default_str();
-  if (const auto code = parse_or_exit_code(app, argc, argv)) return *code;
+  if (const auto code = parse_or_exit_code(app, argc, argv, ranks->is_first())) return *code;
 
-  const bool is_root = this_rank() == root_rank;
   bool all_converged = true;
   for (const Workload& workload : selection.workloads(DefaultSize::cpu)) {
-    Problem problem = is_root ? make_problem(workload) : Problem{};
+    Problem problem = ranks->is_first() ? make_problem(workload) : Problem{};
     for (const bool scaled : selection.scalings()) {
       if (scaled) scale_symmetrically(problem);
-      HypreSystem system(scatter_rows(problem));
+      const SharedProblem shared(problem, ranks);
+      HypreSystem system(shared);
       BoomerAmgChoice choice = tuned_choice(workload.name);
       for (const int levels : aggressive_levels) {
         choice.aggressive_levels = levels;
         BoomerAmgRun run;
         for (int i = 0; i < selection.repeat(); ++i) run = solve_with_boomer_amg(system, choice);
-        const std::vector<double> x = gather_values(system.own_x());
-        if (!is_root) continue;
-        const Record record = start_record("hypre", workload, scaled, problem, x);
+        const HostArray x = shared.gather(system.own_x());
+        if (!ranks->is_first()) continue;
+        Record record = start_record("hypre", workload, scaled, problem, x.values);
+        record["ranks"] = ranks->size();
         all_converged &= report_run(record, choice, run);
       }
     }
@@ -65,13 +66,15 @@ int run_all(int argc, char** argv) {
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   HYPRE_Init();
+  yoke::RanksPtr ranks = yoke::make_mpi_ranks(MPI_COMM_WORLD);
   int code = 0;
   try {
-    code = yoke::bench::run_all(argc, argv);
+    code = yoke::bench::run_all(argc, argv, ranks);
   } catch (const std::exception& error) {
     // The other ranks may be waiting for this one.
     MPI_Abort(MPI_COMM_WORLD, yoke::bench::report_error(error));
   }
+  ranks.reset();
   HYPRE_Finalize();
   MPI_Finalize();
   return code;

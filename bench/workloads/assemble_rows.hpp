@@ -1,6 +1,9 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <cstddef>
+#include <cstdint>
 #include <numeric>
 #include <vector>
 
@@ -8,15 +11,25 @@
 
 namespace yoke::bench {
 
-/// `resize` for gigabytes. Page faults cost far more than the zeros, so all threads take them.
+/// `reserve` for gigabytes. Page faults cost far more than the zeros of a later `resize`, so all
+/// threads take them, and in large pages where the system grants those.
 template <class T>
-void resize_in_parallel(std::vector<T>& empty, std::size_t size) {
-  constexpr std::size_t per_page = 4096 / sizeof(T);
-  empty.reserve(size);
-  T* const storage = empty.data();
+void reserve_in_parallel(std::vector<T>& zeros, std::size_t size) {
+  constexpr std::size_t page = 4096;
+  zeros.reserve(size);
+  T* const storage = zeros.data();
+#ifdef MADV_HUGEPAGE
+  const std::uintptr_t first_page = reinterpret_cast<std::uintptr_t>(storage) / page * page;
+  madvise(reinterpret_cast<void*>(first_page), size * sizeof(T), MADV_HUGEPAGE);
+#endif
 #pragma omp parallel for
-  for (std::size_t i = 0; i < size; i += per_page) storage[i] = T{};
-  empty.resize(size);
+  for (std::size_t i = 0; i < size; i += page / sizeof(T)) storage[i] = T{};
+}
+
+template <class T>
+void resize_in_parallel(std::vector<T>& zeros, std::size_t size) {
+  reserve_in_parallel(zeros, size);
+  zeros.resize(size);
 }
 
 /// A square matrix from `write_row(row, emit)`, which calls `emit(column, value)` with ascending
@@ -26,7 +39,7 @@ HostMatrix assemble_rows(Index rows, const WriteRow& write_row) {
   HostMatrix matrix;
   matrix.rows = matrix.columns = rows;
   auto& starts = matrix.row_starts;
-  starts.resize(static_cast<std::size_t>(rows) + 1);
+  resize_in_parallel(starts, static_cast<std::size_t>(rows) + 1);
 #pragma omp parallel for schedule(dynamic, 4096)
   for (Index row = 0; row < rows; ++row) {
     GlobalIndex length = 0;
@@ -35,8 +48,15 @@ HostMatrix assemble_rows(Index rows, const WriteRow& write_row) {
   }
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-  resize_in_parallel(matrix.column_of, matrix.entries());
-  resize_in_parallel(matrix.values, matrix.entries());
+  reserve_in_parallel(matrix.column_of, matrix.entries());
+  reserve_in_parallel(matrix.values, matrix.entries());
+#pragma omp parallel sections
+  {
+#pragma omp section
+    matrix.column_of.resize(matrix.entries());
+#pragma omp section
+    matrix.values.resize(matrix.entries());
+  }
 #pragma omp parallel for schedule(dynamic, 4096)
   for (Index row = 0; row < rows; ++row) {
     GlobalIndex entry = starts[row];
