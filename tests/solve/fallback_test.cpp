@@ -113,11 +113,23 @@ TEST(Fallback, ToPatienceWithAnAttemptThatWasOnlySlow) {
             (Steps{"cg + amg: stagnation", "gmres + ilu: stagnation", "cg + amg"}));
 }
 
-TEST(Fallback, EndsOnceFactorsShowThatThereIsNoSolution) {
+TEST(Fallback, IsNotNeededToSeeThatAnEmptyRowHasNoSolution) {
   Problem problem = problem_of(matrix_from_rows(rows, rows, [](Index i) {
     return i == 0 ? Row{} : Row{{i, 1}};
   }));
   problem.rhs.values[0] = 1;
+  const auto [x, report] = solve_at({}, problem, "restart = 2");
+  EXPECT_EQ(report.status, Status::not_converged);
+  EXPECT_EQ(report.reason, Reason::inconsistent);
+  EXPECT_NEAR(relative_residual(problem, x.values), 1 / length_of(problem.rhs.values), 1e-6);
+  EXPECT_TRUE(report.attempts.empty());
+}
+
+TEST(Fallback, EndsOnceFactorsShowThatThereIsNoSolution) {
+  Problem problem = problem_of(matrix_from_rows(rows, rows, [](Index i) {
+    return i < 2 ? Row{{0, 1}, {1, 1}} : Row{{i, i % 2 == 0 ? 1 : -1}};
+  }));
+  problem.rhs.values[0] += std::sqrt(2.0);
   const auto [x, report] = solve_at({}, problem, "restart = 2");
   EXPECT_EQ(report.status, Status::not_converged);
   EXPECT_EQ(report.reason, Reason::inconsistent);

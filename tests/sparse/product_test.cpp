@@ -28,9 +28,9 @@ std::vector<double> values_of(const Vector<T>& x) {
 
 /// The plain product, and one that uses every part of an Update.
 template <class T>
-void expect_products(MatrixOperator<T>& op, const HostMatrix& a) {
+void expect_products(MatrixOperator<T>& op, const Pattern& pattern, const HostMatrix& a) {
   const std::vector<double> x = integers(a.columns, 1);
-  const Vector<T> device_x = vector_of<T>(op.columns()->layout(), x);
+  const Vector<T> device_x = vector_of<T>(pattern.columns->layout(), x);
   Vector<T> out(op.rows());
   op.apply(device_x, out);
   const std::vector<double> ax = product(a, x);
@@ -58,10 +58,10 @@ void expect_products_in_every_format(const Matrix<double>& a, const HostMatrix& 
   for (const Format format :
        {Format::automatic, Format::csr_scalar, Format::csr_vector, Format::sliced}) {
     SCOPED_TRACE(static_cast<int>(format));
-    expect_products(*make_operator(a, format), host);
-    expect_products(*make_operator(single, format), host);
+    expect_products(*make_operator(a, format), *a.pattern(), host);
+    expect_products(*make_operator(single, format), *a.pattern(), host);
   }
-  expect_products(*make_sliced_half(single), host);
+  expect_products(*make_sliced_half(single), *a.pattern(), host);
 }
 
 YOKE_SUITE(Products, every_place());
@@ -90,9 +90,9 @@ TEST_P(Products, WithColumnStepsBeyond16Bits) {
     });
     const Matrix<double> matrix = on_device(a);
     const Matrix<float> single = scale<float>({}, matrix, {});
-    expect_products(*make_sliced(matrix), a);
-    expect_products(*make_sliced(single), a);
-    expect_products(*make_sliced_half(single), a);
+    expect_products(*make_sliced(matrix), *matrix.pattern(), a);
+    expect_products(*make_sliced(single), *single.pattern(), a);
+    expect_products(*make_sliced_half(single), *single.pattern(), a);
   }
 }
 
@@ -106,7 +106,7 @@ TEST_P(Products, WithTheDiagonalKeptApart) {
     });
     const Matrix<float> single = scale<float>({}, on_device(a), {});
     const Vector<float> kept = vector_of<float>(single.rows(), std::vector<double>(133, 1));
-    expect_products(*make_sliced_half(single, &kept), a);
+    expect_products(*make_sliced_half(single, &kept), *single.pattern(), a);
   }
 }
 

@@ -5,5 +5,5 @@ using namespace yoke;
 
 YOKE_CUDA_REDUCE(SurveyRows);
 YOKE_CUDA_REDUCE(ProbeSymmetry);
-YOKE_CUDA_REDUCE(UnmatchedSquares);
+YOKE_CUDA_LAUNCH(ClearEmptyRows);
 YOKE_CUDA_REDUCE(MeasureResidual);

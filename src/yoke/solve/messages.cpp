@@ -38,7 +38,8 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
           state);
     case Reason::inconsistent:
       return fmt::format(
-          "the matrix is singular and b is inconsistent with it, which leaves {}; check the "
+          "the matrix is singular, at least in double precision, and b is inconsistent with it, "
+          "which leaves {}; check the "
           "boundary conditions, or remove the null space from b with --nullspace",
           state);
     case Reason::setup_failed:

@@ -58,20 +58,14 @@ struct ProbeSymmetry {
   }
 };
 
-/// The squared norm of b in the empty rows.
-struct UnmatchedSquares {
-  const double* b;
+struct ClearEmptyRows {
   const double* row_scales;
-  double factor;
-
-  YOKE_KERNEL Totals<1> operator()(Index i) const {
-    const double value = row_scales[i] == 0 ? factor * b[i] : 0;
-    return {{value * value}};
-  }
+  double* r;
+  YOKE_KERNEL void operator()(Index i) const { r[i] = row_scales[i] != 0 ? r[i] : 0; }
 };
 
-/// r = b - A x, and the squared norms of r and of |A| |x| + |b|, which bounds what rounding does
-/// to r: first as they are, then with scaled rows. Factors keep the squares in range.
+/// r = b - A x, and the squared norms of r and of what rounding cannot explain of it, row by row:
+/// first as they are, then with scaled rows. Factors keep the squares in range.
 struct MeasureResidual {
   MatrixView<double> a;
   const double* b;
@@ -95,9 +89,10 @@ struct MeasureResidual {
     const double bound = std::fabs(rhs) + lanes.sum(sizes);
     if (!lanes.first()) return {};
     r[i] = drops_noise && std::fabs(residual) <= 5e-16 * bound ? 0 : residual;
+    const double excess = larger(0.0, std::fabs(residual) - rounding_share * bound);
     const auto square = [](double value) { return value * value; };
-    return {{square(residual * plain_factor), square(bound * plain_factor),
-             square(residual * scale * scaled_factor), square(bound * scale * scaled_factor)}};
+    return {{square(residual * plain_factor), square(excess * plain_factor),
+             square(residual * scale * scaled_factor), square(excess * scale * scaled_factor)}};
   }
 };
 

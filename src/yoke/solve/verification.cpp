@@ -15,11 +15,10 @@ constexpr double worst_rounding_limit = 1e-4;
 // Beyond this a method's own residual has parted from the true one.
 constexpr double deepest_correction = 1e-14;
 
-/// A true residual relative to b, and the size of the terms that cancelled in it.
+/// A true residual relative to b, and the part of it that rounding cannot explain.
 struct Size {
   double residual = 0;
-  double terms = 0;
-  [[nodiscard]] bool is_rounding() const { return residual <= rounding_share * terms; }
+  double excess = 0;
 };
 
 struct Measurement {
@@ -69,7 +68,7 @@ class Verifier {
     Reason stop = Reason::tolerance;
     for (bool goes_on = !is_met(now_) || least > 0; goes_on;) {
       // Noise is not worth a long wait.
-      const int patience = is_rounding() ? std::min(effort.patience, 20) : effort.patience;
+      const int patience = is_rounding(now_) ? std::min(effort.patience, 20) : effort.patience;
       stop = correct(*method, effort,
                      {.reduction = needed_reduction(),
                       .min_iterations = least - verdict_.iterations,
@@ -105,32 +104,32 @@ class Verifier {
   [[nodiscard]] bool is_met(const Measurement& m) const {
     return m.is_finite() && worst_of(m) <= allowed_;
   }
-  /// Whether rounding explains each rule that does not hold.
-  [[nodiscard]] bool is_rounding() const {
-    return now_.is_finite() && (now_.plain.residual <= allowed_ || now_.plain.is_rounding()) &&
-           (now_.scaled.residual <= scaled_slack * allowed_ || now_.scaled.is_rounding());
+  /// Whether both rules would hold but for rounding.
+  [[nodiscard]] bool is_rounding(const Measurement& m) const {
+    return m.is_finite() && std::max(m.plain.excess, m.scaled.excess / scaled_slack) <=
+                                std::max(allowed_, rounding_share);
   }
   [[nodiscard]] bool is_inconsistent() const { return unreachable_ > std::max(allowed_, 1e-12); }
   [[nodiscard]] bool is_least_squares() const {
     return is_inconsistent() && verdict_.iterations > 0;
   }
 
-  /// The part of b that no x can match: that in empty rows, or in the null space of a symmetric
-  /// matrix.
-  double unreachable_share() {
+  /// Takes out what no x can match: empty rows, and the null space of a symmetric matrix.
+  /// Returns false if none of that is known.
+  bool keep_reachable(Vector<double>& r) const {
     const Analysis& matrix = study_.analysis;
-    double in_empty_rows = 0;
     if (matrix.zero_diagonals > 0) {
-      const auto squares = [&](int p) {
-        return UnmatchedSquares{b_[p], matrix.row_scales[p], 1 / unit_};
-      };
-      in_empty_rows = std::sqrt(total_over_rows(*a_.rows(), squares)[0]);
+      for_each_row(*a_.rows(), [&](int p) { return ClearEmptyRows{matrix.row_scales[p], r[p]}; });
     }
-    if (!matrix.symmetric || study_.null_space.empty()) return in_empty_rows;
+    if (matrix.symmetric) study_.null_space.remove_from(r);
+    return matrix.zero_diagonals > 0 || (matrix.symmetric && !study_.null_space.empty());
+  }
+
+  double unreachable_share() {
     combine(scratch(candidate_, a_.rows()), {b_});
-    study_.null_space.remove_from(candidate_);
+    if (!keep_reachable(candidate_)) return 0;
     combine(candidate_, {b_, -1 * candidate_});
-    return std::max(in_empty_rows, norm(candidate_) / unit_);
+    return norm(candidate_) / unit_;
   }
 
   [[nodiscard]] double needed_reduction() const {
@@ -140,15 +139,15 @@ class Verifier {
         now_.plain.residual <= allowed_ ? now_.scaled.residual : now_.plain.residual;
     const double needed = 0.98 * allowed_ / residual;
     if (verdict_.iterations == 0) return std::max(needed, deepest_correction);
-    return std::clamp(needed, is_rounding() ? 1e-2 : deepest_correction, 0.1);
+    return std::clamp(needed, is_rounding(now_) ? 1e-2 : deepest_correction, 0.1);
   }
 
   /// Leaves x plus a correction as the candidate, and returns why the method stopped.
   Reason correct(Krylov<double>& method, const Effort& effort, const Limits& limits) {
     // What rounding leaves in huge rows would hide the small ones from the method.
-    if (now_.plain.residual <= allowed_ && !is_met(now_) && !is_rounding())
+    if (now_.plain.residual <= allowed_ && !is_met(now_) && !is_rounding(now_))
       measure(verdict_.x, true);
-    if (study_.analysis.symmetric) study_.null_space.remove_from(r_);
+    keep_reachable(r_);
     const double size = norm(r_);
     combine(r_, {(size > 0 ? 1 / size : 0) * r_});
     const auto listener = [&](double residual) {
@@ -170,7 +169,10 @@ class Verifier {
     const bool gained =
         worst_of(next) < 0.5 * worst_of(now_) ||
         (next.plain.residual < 0.5 * now_.plain.residual && worst_of(next) < 2 * worst_of(now_));
-    if (gained || is_met(next) || worst_of(next) < worst_of(now_)) {
+    // At the rounding limit the norm wanders, so an iterate that has reached it may be a bit worse.
+    const bool settles =
+        is_rounding(next) && !is_rounding(now_) && worst_of(next) < 2 * worst_of(now_);
+    if (gained || settles || is_met(next) || worst_of(next) < worst_of(now_)) {
       std::swap(verdict_.x, candidate_);
       now_ = next;
     }
@@ -191,7 +193,7 @@ class Verifier {
   Verdict judge(Reason failure) {
     if (is_met(now_)) return finish(Status::converged, Reason::tolerance);
     if (is_inconsistent()) return finish(Status::not_converged, Reason::inconsistent);
-    if (!is_rounding() || failure == Reason::max_iterations) {
+    if (!is_rounding(now_) || failure == Reason::max_iterations) {
       return finish(Status::not_converged, failure);
     }
     if (now_.plain.residual <= allowed_) return finish(Status::converged, Reason::tolerance);
