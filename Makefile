@@ -3,6 +3,8 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 YOKE_DATA_DIR ?= ../shared/data
+MPICH_CXX ?= /usr/bin/mpicxx.mpich
+MPICH_EXEC ?= /usr/bin/mpiexec.mpich
 # INSTALL=no leaves the system's packages alone, as in a conda environment.
 INSTALL ?= $(if $(shell command -v apt-get),yes,no)
 
@@ -21,7 +23,13 @@ configure = cmake -S . -B $(BUILD) --log-level=NOTICE $(CMAKE_FLAGS)
 example = $(BUILD)/example
 solve_example = solve $(example)/A.mtx -b $(example)/b.txt -o $(example)/x.txt
 
-.PHONY: build run test test-all example clean
+# The tests of the program start it with the launcher of the MPI that CMake found.
+pytest = YOKE_PROGRAM="$(abspath $(1))/yoke" YOKE_DATA_DIR="$(abspath $(YOKE_DATA_DIR))" \
+  YOKE_MPIEXEC="$$(sed -n '/NOTFOUND/!s/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' $(1)/CMakeCache.txt)" \
+  $(PYTHON) -m pytest
+mpich_build = $(BUILD)/mpich
+
+.PHONY: build run test test-mpich test-all example clean
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -42,10 +50,17 @@ test:
 	$(configure) -DYOKE_TESTS=ON -DYOKE_DATA_DIR="$(abspath $(YOKE_DATA_DIR))"
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-	YOKE_PROGRAM="$(abspath $(BUILD))/yoke" YOKE_DATA_DIR="$(abspath $(YOKE_DATA_DIR))" \
-	  $(PYTHON) -m pytest
+	$(call pytest,$(BUILD))
 
-test-all: test example
+test-mpich:
+	$(install_packages) build test mpich
+	cmake -S . -B $(mpich_build) --log-level=NOTICE -DYOKE_CUDA=OFF -DYOKE_MPI=ON -DYOKE_TESTS=ON \
+	  -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DMPI_CXX_COMPILER=$(MPICH_CXX) -DMPIEXEC_EXECUTABLE=$(MPICH_EXEC)
+	cmake --build $(mpich_build) --target yoke_program ranks_tests
+	ctest --test-dir $(mpich_build) --output-on-failure --no-tests=error -R '^ranks_tests'
+	$(call pytest,$(mpich_build)) tests/cli/test_ranks.py
+
+test-all: test test-mpich example
 	rm -rf $(BUILD)/installed
 	cmake --install $(BUILD) --prefix "$(abspath $(BUILD))/installed"
 	$(BUILD)/installed/bin/yoke $(solve_example)

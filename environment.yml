@@ -16,6 +16,9 @@ dependencies:
   - nlohmann_json
   - tomlplusplus
   - zlib
+  # For several ranks. On a cluster, remove openmpi and load the cluster's own MPI.
+  - metis
+  - openmpi
   # For the gpu device. Remove these two to build without it, or with the cluster's own toolkit.
   - cuda-nvcc>=12
   - cuda-cudart-static

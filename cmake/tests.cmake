@@ -10,6 +10,10 @@ target_compile_definitions(yoke_test_common INTERFACE YOKE_DATA_DIR="${YOKE_DATA
 target_link_libraries(yoke_test_common INTERFACE
   yoke_common GTest::gtest_main GTest::gmock rapidcheck rapidcheck_gtest)
 
+if(YOKE_MPI)
+  target_compile_definitions(yoke_test_common INTERFACE YOKE_TESTS_WITH_MPI)
+endif()
+
 set(numerical_libraries yoke::yoke)
 yoke_sources_in(support_sources ${PROJECT_SOURCE_DIR}/tests/support)
 if(support_sources)
@@ -18,8 +22,13 @@ if(support_sources)
   list(PREPEND numerical_libraries yoke_test_support)
 endif()
 
+set(private_cache YOKE_CACHE_DIR=${PROJECT_BINARY_DIR}/test_cache)
+
 # Each folder of tests is one program, <folder>_tests.
 yoke_folders_with(folders ${PROJECT_SOURCE_DIR}/tests *_test.cpp)
+if(NOT YOKE_MPI)
+  list(REMOVE_ITEM folders ranks)
+endif()
 foreach(folder IN LISTS folders)
   yoke_sources_in(sources ${PROJECT_SOURCE_DIR}/tests/${folder})
   add_executable(${folder}_tests ${sources})
@@ -29,5 +38,18 @@ foreach(folder IN LISTS folders)
     target_link_libraries(${folder}_tests PRIVATE ${numerical_libraries})
   endif()
   target_link_libraries(${folder}_tests PRIVATE yoke_test_common)
-  add_test(NAME ${folder}_tests COMMAND ${folder}_tests)
+  if(NOT folder STREQUAL ranks)
+    add_test(NAME ${folder}_tests COMMAND ${folder}_tests)
+    set_tests_properties(${folder}_tests PROPERTIES ENVIRONMENT "${private_cache}")
+  endif()
 endforeach()
+
+if(YOKE_MPI)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/tests/ranks/launcher.env launcher_variables REGEX "^[A-Z]")
+  foreach(count RANGE 1 4)
+    add_test(NAME ranks_tests_${count} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${count}
+      ${MPIEXEC_PREFLAGS} $<TARGET_FILE:ranks_tests> ${MPIEXEC_POSTFLAGS})
+    set_tests_properties(ranks_tests_${count} PROPERTIES PROCESSORS ${count} TIMEOUT 600
+      ENVIRONMENT "${launcher_variables};${private_cache};YOKE_EXPECTED_RANKS=${count}")
+  endforeach()
+endif()

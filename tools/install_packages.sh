@@ -8,6 +8,7 @@ declare -A packages_of=(
            libmetis-dev libopenmpi-dev libtomlplusplus-dev libzip-dev nlohmann-json3-dev
            openmpi-bin zlib1g-dev"
   [test]="libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-scipy"
+  [mpich]="libmpich-dev mpich"
   [bench]="libhypre-dev mpi-default-bin"
   [lint]="clang-format clang-tidy git libomp-dev make python3-venv"
 )

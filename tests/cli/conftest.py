@@ -1,10 +1,19 @@
 import pytest
-from program import NO_DIRECT, Yoke, usable_devices
+from program import NO_DIRECT, Yoke, usable_devices, usable_gpus
 
 
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         metafunc.parametrize("device", usable_devices())
+    if "gpu" in metafunc.fixturenames:
+        metafunc.parametrize("gpu", usable_gpus())
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("YOKE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture

@@ -3,23 +3,63 @@
 import json
 import os
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+import pytest
 import scipy.linalg
 import scipy.sparse
 
 PROGRAM = Path(os.environ.get("YOKE_PROGRAM", Path(__file__).parents[2] / "build/yoke")).resolve()
 NO_DIRECT = ("--set", "solver.allow_direct=false")
 HANG_SECONDS = 600
+LAUNCHER = os.environ.get("YOKE_MPIEXEC")
+LAUNCHER_LINES = (Path(__file__).parents[1] / "ranks/launcher.env").read_text().splitlines()
+LAUNCHER_VARIABLES = dict(line.split("=") for line in LAUNCHER_LINES if not line.startswith("#"))
 
 
+def environment(**changes):
+    """This process's, for the launcher. A variable given as None is left out."""
+    variables = {**LAUNCHER_VARIABLES, **os.environ, **changes}
+    return {name: str(value) for name, value in variables.items() if value is not None}
+
+
+def ask(*arguments, **variables):
+    process = {"env": environment(**variables), "timeout": HANG_SECONDS, "text": True}
+    return subprocess.run([PROGRAM, *arguments], capture_output=True, check=False, **process)
+
+
+@cache
+def has_mpi():
+    return "this build has no MPI" not in ask("--version", PMI_SIZE=2).stderr
+
+
+@cache
 def usable_devices():
-    table = subprocess.run([PROGRAM, "devices"], capture_output=True, text=True, check=True).stdout
-    rows = [line.split() for line in table.splitlines()]
+    table = ask("devices")
+    table.check_returncode()
+    rows = [line.split() for line in table.stdout.splitlines()]
     has_gpu = any(row[0].startswith("gpu") and row[1] != "unavailable" for row in rows)
     return ["cpu", "debug"] + (["gpu"] if has_gpu else [])
+
+
+def usable_gpus():
+    return usable_devices()[1:]
+
+
+def keys_of(table, keys):
+    return [word for key, value in keys.items() for word in ("--set", f"{table}.{key}={value}")]
+
+
+def settings(**keys):
+    return keys_of("solver", keys)
+
+
+def placement(**keys):
+    return keys_of("placement", keys)
 
 
 def parse_report(text):
@@ -52,11 +92,32 @@ class Yoke:
 
     folder: Path
     options: tuple = ()
+    ranks: tuple = ()  # For each rank, options of its own. With none, there is no launcher.
+    variables: dict = field(default_factory=dict)
+
+    def on_ranks(self, count):
+        return replace(self, ranks=((),) * count)
+
+    def with_variables(self, **variables):
+        return replace(self, variables=variables)
+
+    def command(self, arguments):
+        if not self.ranks:
+            return [PROGRAM, *arguments]
+        if not has_mpi():
+            pytest.skip("the program was built without MPI")
+        if not LAUNCHER:
+            pytest.skip("YOKE_MPIEXEC names no launcher")
+        words = []
+        for own, alike in groupby(self.ranks):
+            words += [":", "-n", len(list(alike)), PROGRAM, *arguments, *own]
+        return [LAUNCHER, *words[1:]]
 
     def run(self, *arguments, code=0, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **process):
         result = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
+            list(map(str, self.command(arguments))),
             cwd=self.folder,
+            env=environment(**self.variables),
             stdout=stdout,
             stderr=stderr,
             encoding="utf-8",

@@ -32,6 +32,19 @@ def convection(side=SIDE):
     return on_square(sp.diags([-1.5, 2.5, -1.0], [-1, 0, 1], (side, side)))
 
 
+def shuffled(a):
+    order = np.random.default_rng(7).permutation(a.shape[0])
+    return a[order][:, order]
+
+
+def small_world(side):
+    """A grid with one-way links between far points, so that no order has narrow fronts."""
+    rows = side**2
+    ends = np.random.default_rng(7).integers(rows, size=(2, rows // 2))
+    links = sp.csr_matrix((np.full(rows // 2, 0.1), tuple(ends)), (rows, rows))
+    return laplacian(side) + sp.diags(links @ np.ones(rows)) - links
+
+
 def is_boundary(side=SIDE):
     """1 on the edge of the square and 0 inside."""
     return np.pad(np.zeros((side - 2, side - 2)), 1, constant_values=1).ravel()

@@ -60,8 +60,9 @@ def test_summary_has_three_lengths(yoke):
     assert "converged" in usual.stdout
     assert usual.report["choice"]
     assert usual.report["choice"] in usual.stdout
-    assert "Level" not in usual.stdout
-    assert verbose.stdout.count("Level") == len(verbose.report["levels"])
+    assert usual.stdout.count("Level") == len(usual.report["levels"])
+    assert "Memory" not in usual.stdout
+    assert "Memory" in verbose.stdout
 
 
 @pytest.mark.parametrize("options", [(), ("--quiet",)], ids=["usual", "quiet"])

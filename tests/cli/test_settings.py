@@ -5,15 +5,11 @@ import json
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from program import NO_DIRECT, relative_residual
+from program import NO_DIRECT, relative_residual, settings
 from systems import SIDE, cantilever, convection, laplacian, neumann_laplacian, random_vector
 
 ROWS = SIDE**2
 B = random_vector(ROWS)
-
-
-def settings(**keys):
-    return [word for key, value in keys.items() for word in ("--set", f"solver.{key}={value}")]
 
 
 def as_toml(value):

@@ -66,11 +66,12 @@ TEST(ReportJson, SpellsOutLevelsAndAttempts) {
   Report report;
   report.status = Status::not_converged;
   report.reason = Reason::max_iterations;
-  report.levels.push_back({100, 5'000'000'000, {40, 60}});
+  report.levels.push_back({100, 5'000'000'000, {40, 60}, 3, 0.5, 0.25});
   report.attempts.resize(1);
   report.attempts[0].solver.method = Method::cg;
   report.attempts[0].reason = Reason::indefinite;
   report.peak_bytes = {1, 2};
+  report.traffic = {3, 4, 5};
 
   const Json json = Json::parse(report_json(report));
   EXPECT_EQ(json["version"], std::string(version()));
@@ -78,10 +79,12 @@ TEST(ReportJson, SpellsOutLevelsAndAttempts) {
   EXPECT_EQ(json["reason"], "max_iterations");
   EXPECT_EQ(json["warnings"], Json::array());
   EXPECT_EQ(json["levels"], Json::parse(R"([
-    {"rows": 100, "entries": 5000000000, "placement": {"cpu": 40, "gpu": 60}}])"));
+    {"rows": 100, "entries": 5000000000, "placement": {"cpu": 40, "gpu": 60},
+     "ranks": 3, "setup_seconds": 0.5, "solve_seconds": 0.25}])"));
   EXPECT_EQ(json["attempts"][0]["solver"]["method"], "cg");
   EXPECT_EQ(json["attempts"][0]["reason"], "indefinite");
   EXPECT_EQ(json["peak_bytes"], Json::parse(R"({"cpu": 1, "gpu": 2})"));
+  EXPECT_EQ(json["traffic"], Json::parse(R"({"messages": 3, "bytes": 4, "reductions": 5})"));
 }
 
 TEST(ReportJson, StaysValidWhateverItHolds) {

@@ -163,6 +163,26 @@ TEST(OverrideSetting, RefusesValuesOfTheWrongKindOrRange) {
   }
 }
 
+TEST(OverrideSetting, ReadsSizesInDecimalAndBinaryUnits) {
+  const auto bytes = [](const std::string& size) {
+    return overridden({"placement.gpu_memory=" + size}).placement.gpu_memory->count;
+  };
+  EXPECT_EQ(bytes("2GiB"), std::int64_t{2} << 30);
+  EXPECT_EQ(bytes("'1.5 mib'"), 3 << 19);
+  EXPECT_EQ(bytes("500MB"), 500'000'000);
+  EXPECT_EQ(bytes("4096"), 4096);
+  EXPECT_EQ(bytes("8e10"), 80'000'000'000);
+  EXPECT_EQ(bytes("0"), 0);
+}
+
+TEST(OverrideSetting, RefusesWhatIsNoSize) {
+  for (const std::string size :
+       {"GiB", "''", "2G", "2GiBs", "-1", "'-1GB'", "nan", "1e9TB", "true"}) {
+    EXPECT_THAT(refusal_of_set("placement.gpu_memory=" + size), HasSubstr("must be a size"))
+        << size;
+  }
+}
+
 TEST(OverrideSetting, RefusesWhatIsNoAssignment) {
   for (const char* assignment : {"", "solver.method", "solver.method=", "=cg"}) {
     EXPECT_THAT(refusal_of_set(assignment), HasSubstr("is not KEY=VALUE"));

@@ -1,0 +1,114 @@
+#include "yoke/sparse/partition.hpp"
+
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "support/reference.hpp"
+
+namespace yoke {
+namespace {
+
+using testing::ElementsAre;
+
+constexpr std::array quarters{1.0, 1.0, 1.0, 1.0};
+
+std::vector<Index> in_order(Index count) {
+  std::vector<Index> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+std::vector<Index> random_order(Index count) {
+  const std::vector<double> keys = random_values(count, 1);
+  std::vector<Index> order = in_order(count);
+  std::sort(order.begin(), order.end(), [&](Index a, Index b) { return keys[a] < keys[b]; });
+  return order;
+}
+
+/// The entries that couple one range to another.
+GlobalIndex entries_cut(const HostMatrix& matrix, const Partition& found) {
+  const HostMatrix a = found.order.empty() ? matrix : permuted(matrix, found.order, 1, 1);
+  GlobalIndex cut = 0;
+  for (Index first = 0; const Index rows : found.rows) {
+    cut += std::count_if(a.column_of.begin() + a.row_starts[first],
+                         a.column_of.begin() + a.row_starts[first + rows],
+                         [&](Index column) { return column < first || column >= first + rows; });
+    first += rows;
+  }
+  return cut;
+}
+
+void expect_balanced_permutation(Partition found, Index rows) {
+  EXPECT_EQ(std::accumulate(found.rows.begin(), found.rows.end(), 0), rows);
+  for (const Index count : found.rows) EXPECT_NEAR(count, rows / 4.0, rows / 40.0);
+  std::sort(found.order.begin(), found.order.end());
+  EXPECT_EQ(found.order, in_order(rows));
+}
+
+TEST(CutRows, BalancesEntriesAndNotRows) {
+  const HostMatrix a = random_matrix(6, 100, {11, 3, 1, 1, 1, 1}, 1);
+  EXPECT_THAT(cut_rows(a, 0, 6, std::array{1.0, 1.0}, 1), ElementsAre(1, 5));
+}
+
+TEST(CutRows, KeepsNodesWholeAndGivesNothingForNoShare) {
+  const HostMatrix a = random_matrix(30, 100, {2}, 1);
+  EXPECT_THAT(cut_rows(a, 3, 24, std::array{0.0, 1.0, 0.0, 1.0, 0.0}, 3),
+              ElementsAre(0, 12, 0, 9, 0));
+}
+
+TEST(CutRows, TakesFewerRowsThanShares) {
+  EXPECT_THAT(cut_rows(random_matrix(1, 9, {2}, 1), 0, 1, quarters, 1), ElementsAre(1, 0, 0, 0));
+  EXPECT_THAT(cut_rows(HostMatrix(), 0, 0, quarters, 1), ElementsAre(0, 0, 0, 0));
+}
+
+TEST(Partition, LeavesAGoodOrderAlone) {
+  EXPECT_TRUE(partition(diffusion({.side = 80}), quarters, 1, true).order.empty());
+}
+
+TEST(Partition, FindsNarrowFrontsInAShuffledGrid) {
+  const HostMatrix a = permuted(diffusion({.side = 80}), random_order(6400), 1, 1);
+  const Partition found = partition(a, quarters, 1, false);
+  expect_balanced_permutation(found, a.rows);
+  EXPECT_LT(entries_cut(a, found), 12 * 80);
+}
+
+TEST(Partition, ReachesRowsThatNothingPointsTo) {
+  const HostMatrix a = random_matrix(5000, 5000, {0, 1, 3}, 1);
+  for (const bool may_call_metis : {false, true}) {
+    Partition found = partition(a, std::array{1.0, 0.0, 1.0}, 1, may_call_metis);
+    std::sort(found.order.begin(), found.order.end());
+    EXPECT_EQ(found.order, in_order(a.rows));
+    EXPECT_THAT(found.rows, ElementsAre(testing::Gt(1000), 0, testing::Gt(1000)));
+  }
+}
+
+TEST(Partition, MetisBeatsFrontsThatAreWide) {
+#ifndef YOKE_TESTS_WITH_MPI
+  GTEST_SKIP() << "this build has no METIS";
+#endif
+  const HostMatrix grid = diffusion({.side = 80});
+  const std::vector<Index> far = random_order(grid.rows);
+  const HostMatrix a = matrix_from_rows(grid.rows, grid.rows, [&](Index i) {
+    Row row = row_of(grid, i);
+    if (i % 4 == 0) row.emplace_back(far[i], -1);
+    return row;
+  });
+  const Partition found = partition(a, quarters, 1, true);
+  expect_balanced_permutation(found, a.rows);
+  EXPECT_LT(2 * entries_cut(a, found), entries_cut(a, partition(a, quarters, 1, false)));
+}
+
+TEST(Permuted, MovesRowsAndColumnsNodeByNode) {
+  const HostMatrix a = random_matrix(60, 60, {0, 5, 9}, 1);
+  const std::vector<Index> order = random_order(20);
+  const HostMatrix p = matrix_from_rows(60, 60, [&](Index i) {
+    return Row{{3 * order[i / 3] + i % 3, 1}};
+  });
+  EXPECT_TRUE(same_matrix(permuted(a, order, 3, 2), product(product(p, a), transposed(p))));
+}
+
+}  // namespace
+}  // namespace yoke
