@@ -24,7 +24,8 @@ constexpr std::string_view every_key = R"({
     "preconditioner": {"method": "amg", "precision": "double", "format": "csr-vector"},
     "smoother": {"method": "sor", "precision": "auto", "format": "csr-scalar"},
     "coarse": {"method": "none", "precision": "auto", "format": "auto"}},
-  "placement": {"parts": 5}})";
+  "placement": {"strategy": "overlap", "gpu_min_rows": 900, "gpu_share": 0.75, "parts": 5,
+    "gpu_memory": 5000000000}})";
 
 TEST(SettingsJson, WritesBackEveryKey) {
   EXPECT_EQ(Json::parse(settings_json(parse_settings(every_key, "f"))), Json::parse(every_key));
@@ -32,7 +33,8 @@ TEST(SettingsJson, WritesBackEveryKey) {
 
 TEST(SettingsJson, LeavesOutKeysThatAreNotSet) {
   EXPECT_EQ(Json::parse(settings_json({})), Json::parse(R"({
-    "solver": {"method": "auto", "precision": "auto", "format": "auto"}, "placement": {}})"));
+    "solver": {"method": "auto", "precision": "auto", "format": "auto"},
+    "placement": {"strategy": "auto"}})"));
 }
 
 TEST(SettingsJson, KeepsEveryDigitThroughJsonAndToml) {
