@@ -50,16 +50,9 @@ struct EquilibrateRows {
   double* modes;
 
   YOKE_KERNEL Totals<1> operator()(Index i, Lanes lanes) const {
-    double diagonal = 0;
-    double sum = 0;
-    for_each_entry(a, i, lanes, [&](Index j, T value) {
-      diagonal += j == i ? value : 0;
-      sum += std::fabs(value);
-    });
-    diagonal = lanes.sum(diagonal);
-    sum = lanes.sum(sum);
+    const auto [diagonal, sum] = sizes_of_row(a, i, lanes);
     if (!lanes.first()) return {};
-    left[i] = diagonal != 0 ? std::copysign(1 / sum, diagonal) : 0;
+    left[i] = diagonal != 0 ? std::copysign(1.0 / sum, double{diagonal}) : 0;
     modes[i] = diagonal != 0 ? sum : 0;
     return {{diagonal != 0 ? 0.0 : 1.0}};
   }

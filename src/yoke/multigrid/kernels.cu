@@ -31,6 +31,7 @@ YOKE_CUDA_LAUNCH(FindGaps);
 YOKE_CUDA_LAUNCH(CountRoots);
 YOKE_CUDA_LAUNCH(NumberRoots);
 YOKE_CUDA_LAUNCH(JoinAggregates);
+YOKE_CUDA_LAUNCH(ListForeignAggregates);
 YOKE_CUDA_LAUNCH(LocaliseAggregates);
 YOKE_CUDA_LAUNCH(FillConstantMode);
 YOKE_CUDA_LAUNCH(FillRotation);

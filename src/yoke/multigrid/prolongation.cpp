@@ -17,10 +17,17 @@ struct LocalAggregates {
 LocalAggregates localise(const Aggregates& aggregates, const Exchange& nodes) {
   const Layout& layout = *nodes.layout();
   nodes.update(aggregates.of_node);
-  // A node in another part's aggregate need not touch that part, so all nodes are looked at.
   Exchange::Wanted wanted(layout.parts());
   for (int p = 0; p < layout.parts() && nodes.has_ghosts(); ++p) {
-    wanted[p] = read_values(layout.device(p), aggregates.of_node[p], nodes.seen(p));
+    Device& device = layout.device(p);
+    Buffer<Index> starts(device, nodes.seen(p) + 1);
+    ListForeignAggregates foreign{aggregates.of_node[p], aggregates.layout->first(p),
+                                  aggregates.layout->first(p + 1), starts.data()};
+    launch(device, nodes.seen(p), foreign);
+    const Buffer<GlobalIndex> list(device, counts_to_starts(device, starts));
+    foreign.list = list.data();
+    if (list.size() > 0) launch(device, nodes.seen(p), foreign);
+    wanted[p] = list.to_host();
   }
   LocalAggregates local{std::make_shared<Exchange>(aggregates.layout, std::move(wanted)), {}};
   for (int p = 0; p < layout.parts(); ++p) {

@@ -8,6 +8,25 @@ namespace yoke {
 
 inline constexpr int aggregates_per_node = 4;
 
+/// Without `list`, counts each node's one or no aggregate of another part; with it, writes that.
+struct ListForeignAggregates {
+  const GlobalIndex* aggregate_of;
+  GlobalIndex first;
+  GlobalIndex end;
+  Index* starts;
+  GlobalIndex* list = nullptr;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    const GlobalIndex aggregate = aggregate_of[i];
+    const bool foreign = aggregate >= 0 && (aggregate < first || aggregate >= end);
+    if (list == nullptr) {
+      starts[i] = foreign ? 1 : 0;
+    } else if (foreign) {
+      list[starts[i]] = aggregate;
+    }
+  }
+};
+
 struct LocaliseAggregates {
   const GlobalIndex* global;
   LocalNumbering numbering;

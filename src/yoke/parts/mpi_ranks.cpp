@@ -10,6 +10,7 @@
 #include <bit>
 #include <new>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include "yoke/core/error.hpp"
@@ -106,6 +107,14 @@ class MpiRanks final : public Ranks {
     sends_.clear();
   }
 
+  void abandon() noexcept override {
+    try {
+      finish();
+    } catch (...) {
+      recovered_ = true;
+    }
+  }
+
   /// Recursive doubling. Ranks beyond a power of two go through a partner below it.
   void reduce(std::span<double> values, int sums) override {
     ++traffic_.reductions;
@@ -174,6 +183,7 @@ class MpiRanks final : public Ranks {
       work();
       meet();
     });
+    if (std::exchange(recovered_, false)) return agreed_;
     if (error == nullptr || error == agreed_) return error;
     for (int rank = 0; rank < size_; ++rank) {
       if (rank != rank_) send(rank, notice_tag, nullptr, 0);
@@ -207,7 +217,11 @@ class MpiRanks final : public Ranks {
   void wait_for_one(std::vector<MPI_Request>& requests) {
     int index = 0;
     MPI_Status status;
-    MPI_Waitany(static_cast<int>(requests.size()), requests.data(), &index, &status);
+    // Some MPIs spin in their own wait, which starves the ranks that share the core.
+    for (int done = 0;; std::this_thread::yield()) {
+      MPI_Testany(static_cast<int>(requests.size()), requests.data(), &index, &done, &status);
+      if (done != 0) break;
+    }
     if (index == 0 || &requests == &receives_) ++received_[status.MPI_SOURCE];
     if (index != 0) return;
     recover(nullptr);
@@ -268,6 +282,7 @@ class MpiRanks final : public Ranks {
   std::vector<std::int64_t> sent_;
   std::vector<std::int64_t> received_;
   std::exception_ptr agreed_;
+  bool recovered_ = false;  // While this rank's own error was on its way up.
 };
 
 }  // namespace

@@ -55,6 +55,8 @@ class Ranks {
   /// Collective: runs `work`. If it throws on any rank, it is broken off on all, and all return the
   /// same error, and can go on communicating.
   [[nodiscard]] virtual std::exception_ptr attempt(const std::function<void()>& work);
+  /// `finish` for a rank that is failing, before it releases the messages' memory.
+  virtual void abandon() noexcept {}
   /// The same, but throws the error.
   void together(const std::function<void()>& work);
 

@@ -9,8 +9,7 @@ bool is_on_host(const Parcel& parcel) { return parcel.device->kind() == DeviceKi
 
 }  // namespace
 
-Shipment::Shipment(Ranks& ranks, std::vector<Parcel> outgoing, std::vector<Parcel> incoming)
-    : ranks_(&ranks) {
+Shipment::Shipment(Ranks& ranks, std::vector<Parcel> outgoing, std::vector<Parcel> incoming) {
   const auto mpi_takes = [&](const Parcel& parcel) {
     if (parcel.device->kind() != DeviceKind::cuda || !ranks.takes_gpu_memory()) {
       return is_on_host(parcel);
@@ -47,6 +46,7 @@ Shipment::Shipment(Ranks& ranks, std::vector<Parcel> outgoing, std::vector<Parce
         {parcel.rank, direct ? parcel.data : copies_.back().from.data, parcel.bytes});
   }
   ranks.start(sends, receives);
+  under_way_.reset(&ranks);
 }
 
 Parcel Shipment::staged(const Parcel& parcel) {
@@ -55,8 +55,8 @@ Parcel Shipment::staged(const Parcel& parcel) {
 }
 
 void Shipment::finish() {
-  if (ranks_ == nullptr) return;
-  ranks_->finish();
+  if (under_way_ == nullptr) return;
+  under_way_.release()->finish();
   std::vector<Device*> readers;
   for (const auto& [from, to] : copies_) {
     to.device->copy_from(*from.device, to.data, from.data, to.bytes);

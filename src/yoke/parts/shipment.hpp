@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "yoke/device/buffer.hpp"
@@ -29,11 +30,15 @@ class Shipment {
     Parcel from;
     Parcel to;
   };
+  struct Abandon {
+    void operator()(Ranks* ranks) const { ranks->abandon(); }
+  };
   Parcel staged(const Parcel& parcel);
 
-  Ranks* ranks_ = nullptr;
   std::vector<Buffer<std::byte>> staging_;
   std::vector<Copy> copies_;
+  // Set while messages are under way. Last, so that MPI is done with the buffers before they go.
+  std::unique_ptr<Ranks, Abandon> under_way_;
 };
 
 }  // namespace yoke

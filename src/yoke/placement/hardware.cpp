@@ -44,7 +44,8 @@ std::size_t pick_gpu(std::size_t gpus, const std::vector<double>& nodes, const R
 
 }  // namespace
 
-Hardware::Hardware(const HardwareRequest& request, Ranks& ranks) : host_rank_(ranks.rank()) {
+Hardware::Hardware(const HardwareRequest& request, Ranks& ranks)
+    : system_rows_(request.size.rows), host_rank_(ranks.rank()) {
   const int threads = default_threads(ranks);
   cpu_ = make_cpu_device(request.threads.value_or(threads));
   const bool is_auto = request.devices == "auto";
@@ -101,6 +102,16 @@ void Hardware::share_gpu(const HardwareRequest& request, std::vector<std::string
   }
   if (pools) host_rank_ = first;
   if (host_rank_ != ranks.rank()) names.clear();
+}
+
+std::string Hardware::name(bool with_cpu, bool with_gpus, Ranks& ranks) const {
+  const bool any_debug = ranks.any(!gpus_.empty() && gpus_[0]->kind() == DeviceKind::debug);
+  if (!with_gpus) return "cpu";
+  std::string list = with_cpu ? "cpu+" : "";
+  if (gpus_.empty()) return list + (any_debug ? "debug" : "gpu");
+  for (const auto& gpu : gpus_) list += gpu->name() + "+";
+  list.pop_back();
+  return list;
 }
 
 const Speed& Hardware::speed(Device& device) {

@@ -27,6 +27,8 @@ class Hardware {
   /// Collective. Throws InputError for a bad name, and ResourceError for a missing GPU.
   Hardware(const HardwareRequest& request, Ranks& ranks);
 
+  /// Of all ranks.
+  [[nodiscard]] double system_rows() const { return system_rows_; }
   [[nodiscard]] Device& cpu() const { return *cpu_; }
   /// `debug` devices count as GPUs.
   [[nodiscard]] const std::vector<std::unique_ptr<Device>>& gpus() const { return gpus_; }
@@ -36,6 +38,9 @@ class Hardware {
   [[nodiscard]] int host_rank() const { return host_rank_; }
   /// The ranks on this rank's GPU that keep their rows.
   [[nodiscard]] int gpu_sharers() const { return gpu_sharers_; }
+
+  /// Collective: the devices that did the work, as `--device` would name them.
+  [[nodiscard]] std::string name(bool with_cpu, bool with_gpus, Ranks& ranks) const;
 
   const Speed& speed(Device& device);
   /// Collective: how much of a system each rank should get.
@@ -48,6 +53,7 @@ class Hardware {
   std::unique_ptr<Device> cpu_;
   std::vector<std::unique_ptr<Device>> gpus_;
   bool offers_cpu_ = false;
+  double system_rows_;
   int host_rank_;
   int gpu_sharers_ = 1;
   std::map<const Device*, Speed> speeds_;

@@ -50,7 +50,7 @@ Plan::Plan(const PlacementSettings& wanted, Hardware& hardware, SystemSize own_s
   for (double& weight : gpu_weights_) weight /= whole;
 
   choose(own_size);
-  if (own_size.rows < gpu_min_rows_ && hardware.gpu_sharers() == 1) gpu_share_ = 0;
+  if (hardware.system_rows() < gpu_min_rows_) gpu_share_ = 0;
   fit_into_memory(bytes_needed(own_size, with_multigrid));
 }
 
@@ -174,17 +174,18 @@ LayoutPtr Plan::lay_out(const HostMatrix& matrix, GlobalIndex first, int block,
 }
 
 LevelPlacer Plan::level_placer(Ranks& ranks) const {
-  // A GPU that is full has no room for the levels that other parts would send it.
-  const bool takes_levels = gpu_share_ > 0 && (!spills_ || gpu_share_ > 0.5);
+  // A GPU with few of the rows is too slow or too full for the levels that others would send it.
+  const bool takes_levels = gpu_share_ > 0.5;
   return {&hardware_.cpu(), takes_levels ? hardware_.gpus()[0].get() : nullptr,
           static_cast<GlobalIndex>(ranks.max(gpu_min_rows_))};
 }
 
 PlacementSettings Plan::settings(const Layout& layout) const {
   // Ranks may differ. The least share is the one that fits on all.
-  const bool has_gpus = !gpu_weights_.empty();
-  std::array<double, 4> largest{-1.0 * layout.parts(), has_gpus ? -gpu_share_ : -2,
-                                1.0 * gpu_min_rows_,
+  const bool has_rows = layout.rank_rows() > 0;
+  const bool has_gpus = has_rows && !gpu_weights_.empty();
+  std::array<double, 4> largest{has_rows ? -1.0 * layout.parts() : -HUGE_VAL,
+                                has_gpus ? -gpu_share_ : -2, 1.0 * gpu_min_rows_,
                                 has_gpus ? static_cast<double>(strategy_) : -1};
   layout.ranks().reduce(largest, 0);
   PlacementSettings used = wanted_;

@@ -13,14 +13,7 @@ struct InvertRows {
   T* weights;
 
   YOKE_KERNEL Totals<2> operator()(Index i, Lanes lanes) const {
-    T diagonal = 0;
-    T sum = 0;
-    for_each_entry(a, i, lanes, [&](Index j, T value) {
-      diagonal += j == i ? value : 0;
-      sum += std::fabs(value);
-    });
-    diagonal = lanes.sum(diagonal);
-    sum = lanes.sum(sum);
+    const auto [diagonal, sum] = sizes_of_row(a, i, lanes);
     if (!lanes.first()) return {};
     const T size = absolute_sum ? sum : diagonal;
     weights[i] = size != 0 ? 1 / size : 0;

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "yoke/core/error.hpp"
+#include "yoke/core/json_output.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/placement/plan.hpp"
 #include "yoke/solve/attempts.hpp"
@@ -21,6 +23,23 @@ bool may_use_multigrid(const SolverSettings& solver) {
          is_krylov(solver.method);
 }
 
+/// A number of rows that each `block_size` among the settings divides.
+GlobalIndex common_block(const SolverSettings& solver) {
+  const GlobalIndex own = solver.block_size.value_or(1);
+  const GlobalIndex inner = solver.preconditioner ? common_block(*solver.preconditioner) : 1;
+  return std::min<GlobalIndex>(std::lcm(own, inner), GlobalIndex{1} << 31);
+}
+
+/// Ranks that ran different methods would misread each other's messages.
+void check_same_settings(const SolverSettings& solver, const RunOptions& options) {
+  if (options.ranks->size() == 1) return;
+  const std::string text = fmt::format("{} {}", settings_json({solver, {}}), options.repeat);
+  const auto digest = static_cast<double>(std::hash<std::string>()(text) >> 12);
+  if (options.ranks->any(options.ranks->max(digest) != digest)) {
+    throw InputError("the ranks were given different solver settings");
+  }
+}
+
 SystemSize size_of(const HostMatrix& matrix) { return {1.0 * matrix.rows, 1.0 * matrix.entries()}; }
 
 /// One real problem's way from the user's arrays to the devices and back, on one rank.
@@ -32,7 +51,7 @@ class Run {
         ranks_(*options.ranks),
         with_multigrid_(may_use_multigrid(settings.solver)),
         hardware_(request(shape_of(problem, ranks_)), ranks_),
-        spread_(problem, options.ranks, hardware_.cpu()) {}
+        spread_(problem, options.ranks, hardware_.cpu(), common_block(settings.solver)) {}
 
   Solution finish() && {
     Stopwatch watch;
@@ -108,6 +127,7 @@ class Run {
                     [](const auto& gpu) { return gpu->counters().refusals > 0; });
     if (!ranks_.any(gpu_is_full)) std::rethrow_exception(error);
     if (gpu_is_full) plan.relieve_gpus();
+    if (ranks_.size() == 1) spread_.partition(plan.shares());
     return false;
   }
 
@@ -116,7 +136,7 @@ class Run {
     Report& report = solution_.report;
     Stopwatch watch;
     const LayoutPtr rows =
-        plan.lay_out(problem.matrix, spread_.first_row(), spread_.block(), options_.ranks);
+        plan.lay_out(problem.matrix, spread_.first_row(), spread_.cutting_step(), options_.ranks);
     const DeviceProblem uploaded =
         upload(problem, rows, spread_.block(), plan.level_placer(ranks_));
     report.upload_seconds = watch.lap(*rows);
@@ -129,8 +149,9 @@ class Run {
     }
     solution_.x = {
         problem.rhs.rows, problem.rhs.columns, std::vector<double>(problem.rhs.values.size()), {}};
-    for (std::size_t c = 0; c < x.size(); ++c)
+    for (std::size_t c = 0; c < x.size(); ++c) {
       x[c].to_host(solution_.x.values.data() + c * problem.rhs.rows);
+    }
   }
 
   /// Times, memory and traffic are those of the rank with the most.
@@ -139,14 +160,13 @@ class Run {
     report.entries = spread_.shape().entries;
     report.ranks = ranks_.size();
     report.threads = as_host(hardware_.cpu()).threads();
-    const bool uses_gpu = report.settings.placement.gpu_share > 0;
-    const bool uses_cpu =
-        std::any_of(report.levels.begin(), report.levels.end(),
-                    [](const LevelReport& level) { return level.placement.cpu > 0; });
-    report.device = uses_cpu || hardware_.gpus().empty() ? "cpu" : "";
+    ByDevice rows;
+    for (const LevelReport& level : report.levels) {
+      rows = {rows.cpu + level.placement.cpu, rows.gpu + level.placement.gpu};
+    }
+    report.device = hardware_.name(rows.cpu > 0, rows.gpu > 0, ranks_);
     double gpu_bytes = 0;
     for (const auto& gpu : hardware_.gpus()) {
-      if (uses_gpu) report.device += (report.device.empty() ? "" : "+") + gpu->name();
       gpu_bytes = std::max<double>(gpu_bytes, gpu->counters().peak_bytes);
     }
     const auto host_bytes = spread_.peak_bytes() + solution_.x.values.size() * sizeof(double);
@@ -190,7 +210,10 @@ Solution solve_real_or_complex(const Problem& problem, const Settings& settings,
 
 Solution solve(const Problem& problem, const Settings& settings, const RunOptions& options) {
   Solution solution;
-  options.ranks->together([&] { solution = solve_real_or_complex(problem, settings, options); });
+  options.ranks->together([&] {
+    check_same_settings(settings.solver, options);
+    solution = solve_real_or_complex(problem, settings, options);
+  });
   return solution;
 }
 

@@ -89,7 +89,7 @@ void move_matrix(const HostMatrix& from, const Layout& before, HostMatrix& to,
 
 }  // namespace
 
-Spread::Spread(const Problem& given, const RanksPtr& ranks, Device& cpu)
+Spread::Spread(const Problem& given, const RanksPtr& ranks, Device& cpu, GlobalIndex wanted_block)
     : given_(given),
       shape_(shape_of(given, *ranks)),
       before_(std::make_shared<Layout>(std::vector{&cpu}, std::vector{given.matrix.rows}, ranks)),
@@ -98,19 +98,23 @@ Spread::Spread(const Problem& given, const RanksPtr& ranks, Device& cpu)
   if (given.matrix.rows == 0) own_ = blank_problem(shape_, 0);
   block_ =
       shape_.block_size > 0 ? shape_.block_size : sample_block_size(problem().matrix, *before_);
+  const GlobalIndex both = std::lcm(block_, wanted_block);
+  step_ = both <= shape_.rows && before_->divides_into(static_cast<int>(both))
+              ? static_cast<int>(both)
+              : block_;
 }
 
 void Spread::partition(const std::vector<double>& shares) {
   Ranks& ranks = now_->ranks();
   std::vector<double> rows(shares.size());
-  if (given_.matrix.rows > 0) {
+  if (given_.matrix.rows > 0 && order_.empty()) {
     Stopwatch watch;
-    Partition found = yoke::partition(given_.matrix, shares, block_, ranks.size() > 1);
+    Partition found = yoke::partition(given_.matrix, shares, step_, ranks.size() > 1);
     std::copy(found.rows.begin(), found.rows.end(), rows.begin());
     order_ = std::move(found.order);
     if (!order_.empty()) {
       Problem next = blank_problem(shape_, given_.matrix.rows);
-      next.matrix = permuted(given_.matrix, order_, block_, as_host(now_->device(0)).threads());
+      next.matrix = permuted(given_.matrix, order_, step_, as_host(now_->device(0)).threads());
       for_each_array(given_, next, [&](const HostArray& from, HostArray& to) {
         for_each_move(from, order_,
                       [&](std::size_t now, std::size_t old) { to.values[now] = from.values[old]; });

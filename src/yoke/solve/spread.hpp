@@ -12,12 +12,14 @@ namespace yoke {
 /// solved, and the solution back. All of it is collective.
 class Spread {
  public:
-  /// `given` must outlive it.
-  Spread(const Problem& given, const RanksPtr& ranks, Device& cpu);
+  /// `given` must outlive it. Cuts also avoid blocks of `wanted_block` rows, if those given do.
+  Spread(const Problem& given, const RanksPtr& ranks, Device& cpu, GlobalIndex wanted_block = 1);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  /// The rows that no cut may part: the user's nodes, or blocks found in the matrix.
+  /// The rows of the user's nodes, or of blocks found in the matrix.
   [[nodiscard]] int block() const { return block_; }
+  /// Cuts are at multiples of this.
+  [[nodiscard]] int cutting_step() const { return step_; }
 
   /// For a problem that one rank has: cuts it into ranges of the given shares, first reordering it
   /// if their halo would be large. With several ranks, each share is a rank's, and gets its range.
@@ -44,6 +46,7 @@ class Spread {
   LayoutPtr before_;
   LayoutPtr now_;
   int block_ = 1;
+  int step_ = 1;
   std::optional<Problem> own_;
   std::vector<Index> order_;
   double reordering_seconds_ = 0;

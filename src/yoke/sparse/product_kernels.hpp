@@ -75,6 +75,22 @@ YOKE_KERNEL void for_each_entry(const MatrixView<T>& a, Index row, Lanes lanes, 
 }
 
 template <class T>
+struct RowSizes {
+  T diagonal = 0;
+  T absolute_sum = 0;
+};
+
+template <class T>
+YOKE_KERNEL RowSizes<T> sizes_of_row(const MatrixView<T>& a, Index i, Lanes lanes) {
+  RowSizes<T> row;
+  for_each_entry(a, i, lanes, [&](Index j, T value) {
+    row.diagonal += j == i ? value : 0;
+    row.absolute_sum += std::fabs(value);
+  });
+  return {lanes.sum(row.diagonal), lanes.sum(row.absolute_sum)};
+}
+
+template <class T>
 struct CsrProduct {
   MatrixView<T> a;
   const T* x;
