@@ -39,7 +39,10 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(Device& device, std::size_t size)
-      : device_(&device), data_(static_cast<T*>(device.allocate(size * sizeof(T)))), size_(size) {}
+      : device_(&device),
+        data_(static_cast<T*>(device.allocate(size * sizeof(T)))),
+        size_(size),
+        capacity_(size) {}
   Buffer(Device& device, std::span<const T> values) : Buffer(device, values.size()) {
     write_values(device, data_, values.data(), size_);
   }
@@ -57,11 +60,13 @@ class Buffer {
     return *this;
   }
   ~Buffer() {
-    if (device_ != nullptr) device_->release(data_, size_ * sizeof(T));
+    if (device_ != nullptr) device_->release(data_, capacity_ * sizeof(T));
   }
 
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  /// Keeps its memory.
+  void shorten(std::size_t size) { size_ = size; }
   [[nodiscard]] std::vector<T> to_host() const {
     if (device_ == nullptr) return {data_, data_ + size_};
     return read_values(*device_, data_, size_);
@@ -72,11 +77,13 @@ class Buffer {
     std::swap(device_, other.device_);
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
   }
 
   Device* device_ = nullptr;
   T* data_ = nullptr;
   std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
 };
 
 }  // namespace yoke

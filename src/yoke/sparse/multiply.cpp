@@ -1,7 +1,9 @@
 #include "yoke/sparse/multiply.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include "yoke/core/error.hpp"
 #include "yoke/sparse/block_shape.hpp"
 #include "yoke/sparse/overlap.hpp"
 
@@ -10,25 +12,73 @@
 namespace yoke {
 namespace {
 
-constexpr Index rows_per_task = 256;
+constexpr GlobalIndex entries_per_task = 8192;
 
-/// Lists the entries of b that a row of a meets. Rows of b are short and of any length, so they are
-/// listed in whole groups, and the work on them is then one long loop.
-class Terms {
+/// One thread's rows of a product, from when they are computed until their place is known.
+template <class T, class Shape>
+class RowBatch {
  public:
+  RowBatch(MatrixView<T> a, MatrixView<T> b, Shape shape, ColumnOrder order)
+      : a_(a),
+        b_(b),
+        shape_(shape),
+        order_(order),
+        last_row_(b.columns, -1),
+        sums_(b.columns * size()) {}
+
+  [[nodiscard]] std::size_t entries() const { return entries_; }
+  void clear() { entries_ = 0; }
+
+  void add(Index i) {
+    const std::size_t terms = list_terms(i);
+    const std::size_t room = entries_ + std::min<std::size_t>(terms, b_.columns) + 1;
+    if (columns_.size() < room) columns_.resize(2 * room), values_.resize(2 * room * size());
+
+    const MatrixView<T> a = a_;
+    const MatrixView<T> b = b_;
+    const Shape shape = shape_;
+    Index* const last_row = last_row_.data();
+    T* const sums = sums_.data();
+    Index* const first = columns_.data() + entries_;
+    Index* end = first;
+    for (const Term term : std::span(terms_.data(), terms)) {
+      const Index column = *end = b.column_of[term.of_b];
+      end += static_cast<int>(std::exchange(last_row[column], i) != i);
+      add_product(shape, a.values + std::size_t(term.of_a) * shape.rows * shape.inner,
+                  b.values + std::size_t(term.of_b) * shape.inner * shape.columns,
+                  sums + column * size());
+    }
+    if (order_ == ColumnOrder::ascending) std::sort(first, end);
+    T* out = values_.data() + entries_ * size();
+    for (const Index column : std::span(first, end)) {
+      for (std::size_t v = 0; v < size(); ++v) *out++ = std::exchange(sums[column * size() + v], 0);
+    }
+    entries_ += end - first;
+  }
+
+  void write(MatrixPart<T>& c, std::size_t start) const {
+    std::copy_n(columns_.data(), entries_, c.column_of.data() + start);
+    std::copy_n(values_.data(), entries_ * size(), c.values.data() + start * size());
+  }
+
+ private:
   struct Term {
     Index of_a;
     Index of_b;
   };
 
-  template <class T>
-  std::span<const Term> of_row(const MatrixView<T>& a, const MatrixView<T>& b, Index i) {
-    const Index begin = a.starts[i];
-    const Index end = a.starts[i + 1];
+  [[nodiscard]] std::size_t size() const { return shape_.rows * shape_.columns; }
+
+  /// Rows of b are short and of any length, so their entries are listed in whole groups, and the
+  /// work on them is then one long loop.
+  std::size_t list_terms(Index i) {
+    constexpr Index group = 4;
+    const Index* const column_of = a_.column_of;
+    const Index* const b_starts = b_.starts;
     std::size_t count = 0;
-    for (Index k = begin; k < end; ++k) {
-      const Index first = b.starts[a.column_of[k]];
-      const Index length = b.starts[a.column_of[k] + 1] - first;
+    for (Index k = a_.starts[i], end = a_.starts[i + 1]; k < end; ++k) {
+      const Index first = b_starts[column_of[k]];
+      const Index length = b_starts[column_of[k] + 1] - first;
       if (count + length + group > terms_.size()) terms_.resize(2 * (count + length + group));
       Term* out = terms_.data() + count;
       Index done = 0;
@@ -38,62 +88,82 @@ class Terms {
       } while (done < length);
       count += length;
     }
-    return {terms_.data(), count};
+    return count;
   }
 
- private:
-  static constexpr Index group = 4;
+  MatrixView<T> a_;
+  MatrixView<T> b_;
+  Shape shape_;
+  ColumnOrder order_;
+  std::vector<Index> last_row_;
+  std::vector<T> sums_;
   std::vector<Term> terms_;
+  std::vector<Index> columns_;
+  std::vector<T> values_;
+  std::size_t entries_ = 0;
 };
 
-template <class T>
-void count_rows(MatrixView<T> a, MatrixView<T> b, Index* counts, int threads) {
-#pragma omp parallel num_threads(threads) firstprivate(a, b)
-  {
-    std::vector<Index> last_row(b.columns, -1);
-    Terms terms;
-#pragma omp for schedule(dynamic, rows_per_task)
-    for (Index i = 0; i < a.rows; ++i) {
-      Index count = 0;
-      for (const Terms::Term term : terms.of_row(a, b, i)) {
-        count += static_cast<Index>(std::exchange(last_row[b.column_of[term.of_b]], i) != i);
-      }
-      counts[i] = count;
-    }
+/// Somewhat more than the product's entries, as a rule, from one row in every few.
+template <class T, class Shape>
+std::size_t guess_entries(MatrixView<T> a, MatrixView<T> b, Shape shape) {
+  const Index step = std::max(8, a.rows / 4096);
+  RowBatch<T, Shape> sample(a, b, shape, ColumnOrder::any);
+  for (Index first = 0; first < a.rows; first += step) {
+    sample.add(first + static_cast<Index>(hash_of(first) % std::min(step, a.rows - first)));
   }
+  const double doubt = 0.02 + 2 * std::sqrt(step / (1.0 + a.rows));
+  return static_cast<std::size_t>((1 + doubt) * step * sample.entries());
 }
 
+/// Returns the number of entries. If `c` has no room for them, its content is of no use.
 template <class T, class Shape>
-void fill_rows(MatrixView<T> a, MatrixView<T> b, Shape shape, ColumnOrder order,
-               const Index* starts, Index* column_of, T* values, int threads) {
-#pragma omp parallel num_threads(threads) firstprivate(a, b, shape)
+std::size_t fill_rows(MatrixView<T> a, MatrixView<T> b, Shape shape, ColumnOrder order, int threads,
+                      MatrixPart<T>& c) {
+  // Tasks of about equal work keep the threads from waiting for their turn.
+  const Index rows_per_task = std::max<GlobalIndex>(1, entries_per_task * a.rows / (1 + a.entries));
+  Index* const starts = c.starts.data();
+  std::size_t entries = starts[0] = 0;
+#pragma omp parallel num_threads(threads) if (a.rows > rows_per_task)
   {
-    const std::size_t size = shape.rows * shape.columns;
-    std::vector<Index> last_row(b.columns, -1);
-    std::vector<Index> found(b.columns + 1);
-    std::vector<T> sums(b.columns * size);
-    Terms terms;
-#pragma omp for schedule(dynamic, rows_per_task)
-    for (Index i = 0; i < a.rows; ++i) {
-      Index count = 0;
-      for (const Terms::Term term : terms.of_row(a, b, i)) {
-        const Index column = b.column_of[term.of_b];
-        found[count] = column;
-        count += static_cast<Index>(std::exchange(last_row[column], i) != i);
-        add_product(shape, a.values + std::size_t(term.of_a) * shape.rows * shape.inner,
-                    b.values + std::size_t(term.of_b) * shape.inner * shape.columns,
-                    &sums[column * size]);
+    RowBatch<T, Shape> batch(a, b, shape, order);
+#pragma omp for ordered schedule(dynamic)
+    for (GlobalIndex first = 0; first < a.rows; first += rows_per_task) {
+      const auto end = static_cast<Index>(std::min<GlobalIndex>(first + rows_per_task, a.rows));
+      batch.clear();
+      for (auto i = static_cast<Index>(first); i < end; ++i) {
+        batch.add(i);
+        starts[i + 1] = static_cast<Index>(batch.entries());
       }
-      if (order == ColumnOrder::ascending) std::sort(found.begin(), found.begin() + count);
-      const std::size_t start = starts[i];
-      for (Index k = 0; k < count; ++k) {
-        column_of[start + k] = found[k];
-        for (std::size_t v = 0; v < size; ++v) {
-          values[(start + k) * size + v] = std::exchange(sums[found[k] * size + v], 0);
-        }
-      }
+      std::size_t start = 0;
+#pragma omp ordered
+      start = std::exchange(entries, entries + batch.entries());
+      if (start + batch.entries() > c.column_of.size()) continue;
+      for (auto i = first; i < end; ++i) starts[i + 1] += static_cast<Index>(start);
+      batch.write(c, start);
     }
   }
+  return entries;
+}
+
+/// Counting the entries first would cost nearly as much as computing them, so room is guessed.
+template <class T, class Shape>
+MatrixPart<T> multiply_on_host(HostDevice& host, MatrixView<T> a, MatrixView<T> b, Shape shape,
+                               ColumnOrder order) {
+  const std::size_t size = shape.rows * shape.columns;
+  constexpr std::size_t most = std::numeric_limits<Index>::max();
+  std::size_t entries = 0;
+  host.run([&] { entries = std::min(most, guess_entries(a, b, shape)); });
+  for (host.wait(); entries <= most;) {
+    MatrixPart<T> c{Buffer<Index>(host, a.rows + 1), Buffer<Index>(host, entries),
+                    Buffer<T>(host, entries * size)};
+    host.run([&] { entries = fill_rows(a, b, shape, order, host.threads(), c); });
+    host.wait();
+    if (entries > c.column_of.size()) continue;
+    c.column_of.shorten(entries);
+    c.values.shorten(entries * size);
+    return c;
+  }
+  throw ResourceError("a part would exceed 2^31 entries: raise placement.parts");
 }
 
 template <class T>
@@ -101,16 +171,9 @@ MatrixPart<T> multiply_part(Device& device, MatrixView<T> a, MatrixView<T> b, Co
   if constexpr (with_cuda) {
     if (device.kind() == DeviceKind::cuda) return cuda::multiply(device, a, b, order);
   }
-  HostDevice& host = as_host(device);
-  const int threads = std::min(host.threads(), 1 + a.rows / rows_per_task);
-  Buffer<Index> counts(device, a.rows + 1);
-  host.run([=, counts = counts.data()] { count_rows(a, b, counts, threads); });
-  MatrixPart<T> c = allocate_rows<T>(device, std::move(counts), a.block_rows * b.block_columns);
-  host.run([=, starts = c.starts.data(), columns = c.column_of.data(), values = c.values.data()] {
-    with_shape({a.block_rows, a.block_columns, b.block_columns}, [&](auto shape) {
-      fill_rows(a, b, shape, order, starts, columns, values, threads);
-    });
-  });
+  MatrixPart<T> c;
+  with_shape({a.block_rows, a.block_columns, b.block_columns},
+             [&](auto shape) { c = multiply_on_host(as_host(device), a, b, shape, order); });
   return c;
 }
 

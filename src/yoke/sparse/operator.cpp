@@ -78,7 +78,7 @@ MatrixOperatorPtr<T> make_operator(const Matrix<T>& matrix, Format format) {
   if (format == Format::sliced) return make_sliced(matrix);
   const int lanes = format == Format::csr_scalar   ? 1
                     : format == Format::csr_vector ? larger(2, matrix.lanes(1))
-                                                   : matrix.lanes(8);
+                                                   : matrix.lanes();
   return std::make_shared<CsrOperator<T>>(matrix, lanes);
 }
 
