@@ -36,8 +36,9 @@ constexpr const char* convert_footer = R"(Examples:
   yoke convert A.mtx.gz A.npz
   yoke convert x.npy x.mtx)";
 
-void add_count(CLI::App& command, const char* name, auto& count, const char* help) {
-  const CLI::Range from_one(1, std::numeric_limits<int>::max());
+void add_count(CLI::App& command, const char* name, auto& count, const char* help,
+               int most = std::numeric_limits<int>::max()) {
+  const CLI::Range from_one(1, most);
   command.add_option(name, count, help)->check(from_one.description(""))->type_name("N");
 }
 
@@ -75,7 +76,7 @@ void add_solver_options(CLI::App& solve, SolveArguments& given) {
                   "auto (default), cpu, gpu, gpu:N, debug, or a list: cpu+gpu")
       ->type_name("NAME");
   add_count(solve, "--threads", given.run.threads,
-            "CPU threads of a rank (default: its share of the cores)");
+            "CPU threads of a rank (default: its share of the cores)", 4096);
   add_count(solve, "--repeat", given.run.repeat, "Solve N times from scratch; report the last");
 }
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <omp.h>
 
 #include <chrono>
 #include <filesystem>
@@ -59,6 +60,7 @@ Solution read_and_solve(const SolveArguments& arguments, const Settings& setting
     options.on_progress = [&](const Progress& progress) { progress_line.show(progress); };
   }
 
+  if (options.threads) omp_set_num_threads(*options.threads);  // For reading and writing too.
   progress_line.show("reading");
   const auto start = std::chrono::steady_clock::now();
   const Problem problem = reads ? read_problem(arguments.problem) : Problem();

@@ -179,7 +179,7 @@ class MpiRanks final : public Ranks {
 
   std::exception_ptr attempt(const std::function<void()>& work) override {
     meet();
-    const std::exception_ptr error = Ranks::attempt([&] {
+    std::exception_ptr error = Ranks::attempt([&] {
       work();
       meet();
     });

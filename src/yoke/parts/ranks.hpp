@@ -50,7 +50,7 @@ class Ranks {
   /// Collective: each rank's value.
   std::vector<double> gather(double value);
   /// Collective: delivers at most one letter to each other rank, and returns those for this one.
-  virtual std::vector<Letter> post(std::vector<Letter> /*letters*/) { return {}; }
+  virtual std::vector<Letter> post(std::vector<Letter> /*letters*/) { return {}; }  // NOLINT(perf*)
 
   /// Collective: runs `work`. If it throws on any rank, it is broken off on all, and all return the
   /// same error, and can go on communicating.

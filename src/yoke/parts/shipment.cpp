@@ -26,10 +26,10 @@ Shipment::Shipment(Ranks& ranks, std::vector<Parcel> outgoing, std::vector<Parce
   std::vector<Ranks::Message> sends;
   std::vector<Ranks::Message> receives;
   auto next_own = incoming.begin();
-  for (const Parcel& parcel : outgoing) {
+  for (Parcel& parcel : outgoing) {
     if (parcel.rank != ranks.rank()) {
-      sends.push_back(
-          {parcel.rank, mpi_takes(parcel) ? parcel.data : on_host(parcel).data, parcel.bytes});
+      if (!mpi_takes(parcel)) parcel = on_host(parcel);
+      sends.push_back({parcel.rank, parcel.data, parcel.bytes});
       continue;
     }
     next_own = std::find_if(next_own, incoming.end(),

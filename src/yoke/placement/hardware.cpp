@@ -92,9 +92,9 @@ void Hardware::share_gpu(const HardwareRequest& request, std::vector<std::string
   const auto memory =
       std::min(own.memory_bytes, placement.gpu_memory.value_or(Bytes{own.memory_bytes}).count);
   const bool fits = own.identity == 0 || bytes_needed(request.size, true) / groups < 0.9 * memory;
-  const bool cpus_work = placement.gpu_share ? *placement.gpu_share < 1
-                                             : placement.strategy == Strategy::overlap ||
-                                                   placement.strategy == Strategy::parts;
+  const double default_share = placement.strategy == Strategy::parts ? 0 : 1;
+  const bool cpus_work =
+      placement.strategy == Strategy::overlap || placement.gpu_share.value_or(default_share) < 1;
   const bool pools = !ranks.any(!fits || cpus_work);
   for (int rank = 0; rank < ranks.size(); ++rank) {
     const bool keeps_rows = !pools || rank == 0 || !has_own_gpu(rank - 1);

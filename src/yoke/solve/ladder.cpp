@@ -16,6 +16,7 @@ constexpr Index most_small_rows = 5000;
 constexpr GlobalIndex most_small_entries = 300000;
 // Larger factors take many minutes, so a long iteration is tried before them.
 constexpr double most_cheap_bytes = 2e9;
+constexpr GlobalIndex most_basis_values = 3000000;
 // What it takes to find out how large the factors would be.
 constexpr double bytes_per_ordered_entry = 100;
 
@@ -113,7 +114,13 @@ void Ladder::add_patient(const std::vector<AttemptReport>& failures) {
     row_sums.degree = 1;
     add(Method::minres, row_sums, false);
   } else if (best != nullptr) {
-    rungs_.push_back({best->solver, false});
+    SolverSettings solver = best->solver;
+    if (solver.method == Method::gmres && !solver.restart) {
+      // Restarts are why GMRES stalls, and on a small system a long basis costs little.
+      const GlobalIndex affordable = most_basis_values / study_.problem.matrix.rows()->total();
+      solver.restart = static_cast<int>(std::clamp<GlobalIndex>(affordable, 30, 300));
+    }
+    rungs_.push_back({std::move(solver), false});
   }
 }
 

@@ -114,7 +114,14 @@ class Run {
   bool try_plan(Plan& plan) {
     hardware_.cpu().counters().refusals = 0;
     for (const auto& gpu : hardware_.gpus()) gpu->counters().refusals = 0;
-    const std::exception_ptr error = ranks_.attempt([&] { follow(plan); });
+    const std::exception_ptr error = ranks_.attempt([&] {
+      try {
+        follow(plan);
+      } catch (const std::bad_alloc&) {
+        ++hardware_.cpu().counters().refusals;
+        throw;
+      }
+    });
     if (error == nullptr) return true;
 
     if (ranks_.any(hardware_.cpu().counters().refusals > 0)) {
