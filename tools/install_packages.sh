@@ -4,7 +4,7 @@
 set -euo pipefail
 
 declare -A packages_of=(
-  [build]="g++ cmake ninja-build pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev
+  [build]="g++ ccache cmake ninja-build pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev
            libmetis-dev libopenmpi-dev libtomlplusplus-dev libzip-dev nlohmann-json3-dev
            openmpi-bin zlib1g-dev"
   [test]="libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-scipy"

@@ -215,8 +215,8 @@ TEST_P(KrylovMethods, NestThreeDeepAndWithFixedCounts) {
          {"'cg'", "{ method = 'sor', sweep = 'forward' }", "{ method = 'sor', rtol = 0.3 }",
           "{ method = 'gmres', iterations = 5, restart = 2 }",
           "{ method = 'gmres', rtol = 0.1, preconditioner = { method = 'gmres', iterations = 2 } }",
-          "{ method = 'gcr', iterations = 2, preconditioner = { method = 'minres', rtol = 0.1, "
-          "preconditioner = 'chebyshev' } }"}) {
+          ("{ method = 'gcr', iterations = 2, preconditioner = { method = 'minres', rtol = 0.1, "
+           "preconditioner = 'chebyshev' } }")}) {
       EXPECT_TRUE(is_solved(problem, solve_at(GetParam(), problem, krylov(outer, inner)))) << inner;
     }
   }
