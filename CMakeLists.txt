@@ -25,7 +25,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(yoke_program ${cli_sources})
 # Once installed, the program still finds libraries that live outside the system's folders.
 set_target_properties(yoke_program PROPERTIES OUTPUT_NAME yoke INSTALL_RPATH_USE_LINK_PATH ON)
-target_link_libraries(yoke_program PRIVATE yoke::yoke CLI11::CLI11)
+target_link_libraries(yoke_program PRIVATE yoke_internal CLI11::CLI11)
 install(TARGETS yoke_program)
 
 if(YOKE_TESTS)

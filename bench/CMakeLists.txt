@@ -12,7 +12,7 @@ yoke_sources_in(workload_sources ${CMAKE_CURRENT_SOURCE_DIR}/workloads)
 add_library(yoke_bench_common STATIC
   run_record.cpp shared_problem.cpp ${workload_sources} ${embedded_tables})
 target_include_directories(yoke_bench_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(yoke_bench_common PUBLIC yoke_common yoke::yoke CLI11::CLI11)
+target_link_libraries(yoke_bench_common PUBLIC yoke_common yoke_internal CLI11::CLI11)
 # A fused multiply-add would break ties in refinement another way, and give another matrix.
 target_compile_options(yoke_bench_common PRIVATE -ffp-contract=off)
 

@@ -1,6 +1,7 @@
 # The target yoke_common carries what every source file of the project is compiled with.
 add_library(yoke_common INTERFACE)
-target_include_directories(yoke_common INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(yoke_common INTERFACE
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

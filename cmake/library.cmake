@@ -16,9 +16,9 @@ function(yoke_sources_in result folder)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
-add_library(yoke STATIC)
-add_library(yoke::yoke ALIAS yoke)
-target_link_libraries(yoke PUBLIC yoke_common)
+# Everything, for the program, the benchmark and the unit tests. It is not installed.
+add_library(yoke_internal STATIC)
+target_link_libraries(yoke_internal PUBLIC yoke_common)
 
 # Each folder is an object library, yoke_<folder>, that can be compiled alone.
 yoke_folders_with(folders ${PROJECT_SOURCE_DIR}/src/yoke *.cpp)
@@ -26,8 +26,17 @@ foreach(folder IN LISTS folders)
   yoke_sources_in(sources ${PROJECT_SOURCE_DIR}/src/yoke/${folder})
   add_library(yoke_${folder} OBJECT ${sources})
   target_link_libraries(yoke_${folder} PUBLIC yoke_common)
-  target_link_libraries(yoke PRIVATE yoke_${folder})
+  target_link_libraries(yoke_internal PRIVATE yoke_${folder})
 endforeach()
+
+# The public library, which exports the C interface alone.
+set(exports ${PROJECT_SOURCE_DIR}/src/yoke/api/exports.map)
+add_library(yoke SHARED)
+add_library(yoke::yoke ALIAS yoke)
+target_include_directories(yoke INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(yoke PRIVATE yoke_api yoke_internal)
+target_link_options(yoke PRIVATE LINKER:--version-script=${exports})
+set_target_properties(yoke PROPERTIES LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 set_source_files_properties(src/yoke/core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")

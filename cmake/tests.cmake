@@ -14,7 +14,7 @@ if(YOKE_MPI)
   target_compile_definitions(yoke_test_common INTERFACE YOKE_TESTS_WITH_MPI)
 endif()
 
-set(numerical_libraries yoke::yoke)
+set(numerical_libraries yoke_internal)
 yoke_sources_in(support_sources ${PROJECT_SOURCE_DIR}/tests/support)
 if(support_sources)
   add_library(yoke_test_support OBJECT ${support_sources})

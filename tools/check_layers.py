@@ -20,6 +20,7 @@ LAYERS = (
     ("fem", "stencil"),
     ("io",),
     ("physics",),
+    ("api",),
 )
 ORDER = [folder for row in LAYERS for folder in row]
 SOURCE_SUFFIXES = {".cpp", ".hpp", ".cu", ".cuh"}
@@ -33,6 +34,8 @@ def fault_of_include(folder: str, header: str, *, quoted: bool) -> str | None:
         return "only parts may know MPI"
     if steps[0] != "yoke" and not quoted:
         return None
+    if header == "yoke/yoke.h":
+        return None if folder == "api" else "only api may know the public header"
     if steps[0] != "yoke" or ".." in steps:
         return f'write "{header}" as "yoke/FOLDER/FILE", or in <> if it is not ours'
     if steps[1] not in ORDER[: ORDER.index(folder) + 1]:

@@ -1,0 +1,114 @@
+/* Yoke's C interface. The manual is docs/c.md.
+ *
+ * A function that returns an int returns one of the codes below, and `yoke_message` says more.
+ * Yoke copies the arrays that it is given, never changes them, and prints nothing. A call that
+ * fails on bad input changes nothing. One solver serves one thread at a time, and different solvers
+ * do not disturb each other. */
+#ifndef YOKE_YOKE_H
+#define YOKE_YOKE_H
+
+#include <stdint.h>
+
+#define YOKE_API __attribute__((visibility("default")))
+
+/* Codes. The first four are the program's exit codes. */
+#define YOKE_OK 0
+#define YOKE_NOT_CONVERGED 1 /* x holds the best finite iterate. */
+#define YOKE_BAD_INPUT 2
+#define YOKE_NO_RESOURCE 3 /* A device, memory or MPI is missing. */
+#define YOKE_INTERNAL_ERROR 4
+#define YOKE_STOPPED 5 /* By a callback. x is untouched. */
+
+/* Flags, joined with |. Zero means real arrays in host memory, one column after another, and 32-bit
+ * indices that count from zero. */
+#define YOKE_INDEX_64 1  /* All index arrays hold int64_t. */
+#define YOKE_ONE_BASED 2 /* Indices and row starts count from one. */
+#define YOKE_ON_DEVICE 4 /* All arrays of the call are in one GPU's memory. */
+#define YOKE_COMPLEX 8   /* Each value is two doubles: its real part, then its imaginary part. */
+#define YOKE_ROW_MAJOR 16 /* A dense array holds one row after another. */
+#define YOKE_GUESS 32     /* x holds a first guess. */
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct yoke_solver yoke_solver;
+
+/* Sets y = A x on this rank's rows. Returns zero, or anything else to stop the solve. */
+typedef int (*yoke_operator)(void* context, const double* x, double* y);
+/* Called with zero iterations before each set-up, and then for each iteration with the method's own
+ * relative residual. Returns zero, or anything else to stop the solve. */
+typedef int (*yoke_progress)(void* context, int iterations, double residual);
+
+YOKE_API const char* yoke_version(void);
+
+YOKE_API int yoke_create(yoke_solver** solver);
+/* Takes NULL too. */
+YOKE_API void yoke_destroy(yoke_solver* solver);
+/* Why the last call on this solver did not return YOKE_OK, else "". Valid until the next call. */
+YOKE_API const char* yoke_message(const yoke_solver* solver);
+/* Frees the GPU memory that destroyed solvers left for later ones. */
+YOKE_API void yoke_release_memory(void);
+
+/* Sets a key such as "rtol", "preconditioner.cycle" or "placement.gpu_memory" to a TOML value or a
+ * bare word; a leading "solver." may be left out. NULL restores the default. The library adds the
+ * keys "device", "threads", "block_size", "nullspace" ("constant") and "reuse" ("auto", "all" or
+ * "none"). New tolerances and iteration limits keep the set-up. */
+YOKE_API int yoke_set(yoke_solver* solver, const char* key, const char* value);
+YOKE_API int yoke_set_number(yoke_solver* solver, const char* key, double value);
+/* Replaces all of "solver" and "placement" by those of a TOML text, or of a JSON report. */
+YOKE_API int yoke_configure(yoke_solver* solver, const char* text);
+/* NULL removes it. */
+YOKE_API int yoke_set_progress(yoke_solver* solver, yoke_progress progress, void* context);
+
+/* Takes MPI_Comm_c2f(communicator), before the matrix. Each rank then gives the next consecutive
+ * rows, or none, with global columns. This call, those that give a matrix, values or an operator,
+ * yoke_setup, yoke_solve, yoke_precondition and yoke_destroy are collective, and fail together. */
+YOKE_API int yoke_set_communicator(yoke_solver* solver, int communicator);
+
+/* These give the square matrix, or replace it. If the pattern is the same as before, as much of the
+ * set-up is kept as "reuse" allows. Columns may be in any order, and repeated entries are added up.
+ * `row_of` counts within this rank's rows. */
+YOKE_API int yoke_set_csr(yoke_solver* solver, int64_t rows, int64_t entries,
+                          const void* row_starts, const void* column_of, const double* values,
+                          int flags);
+YOKE_API int yoke_set_coo(yoke_solver* solver, int64_t rows, int64_t entries, const void* row_of,
+                          const void* column_of, const double* values, int flags);
+/* New values for the same entries, in the order in which those were given. */
+YOKE_API int yoke_update_values(yoke_solver* solver, int64_t entries, const double* values,
+                                int flags);
+/* Makes a function the real system to solve. A matrix, if there is one too, then only serves to
+ * build the preconditioner. With YOKE_ON_DEVICE, x and y are in GPU memory. NULL removes it. */
+YOKE_API int yoke_set_operator(yoke_solver* solver, int64_t rows, yoke_operator apply,
+                               void* context, int flags);
+
+/* What else is known of the system, as dense arrays. NULL removes it.
+ * Coordinates are nodes x dimension, and a node's unknowns are adjacent rows of the matrix. */
+YOKE_API int yoke_set_coordinates(yoke_solver* solver, int64_t nodes, int dimension,
+                                  const double* values, int flags);
+YOKE_API int yoke_set_near_nullspace(yoke_solver* solver, int64_t rows, int modes,
+                                     const double* values, int flags);
+YOKE_API int yoke_set_nullspace(yoke_solver* solver, int64_t rows, int modes, const double* values,
+                                int flags);
+
+/* Does now the set-up that the next solve would do. */
+YOKE_API int yoke_setup(yoke_solver* solver);
+/* Solves A x = b for arrays of rows x columns, which may be the same array. They are complex if and
+ * only if the matrix is. */
+YOKE_API int yoke_solve(yoke_solver* solver, int64_t rows, int columns, const double* b, double* x,
+                        int flags);
+/* x = one application of the preconditioner to b, for use in another Krylov method. */
+YOKE_API int yoke_precondition(yoke_solver* solver, int64_t rows, int columns, const double* b,
+                               double* x, int flags);
+
+/* Of the last solve that returned YOKE_OK or YOKE_NOT_CONVERGED; before one, 0, 0 and "{}". */
+YOKE_API int yoke_iterations(const yoke_solver* solver);
+YOKE_API double yoke_residual(const yoke_solver* solver);
+/* The report as JSON. Valid until the next solve. */
+YOKE_API const char* yoke_report(yoke_solver* solver);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
