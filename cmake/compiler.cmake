@@ -1,5 +1,7 @@
-# The target yoke_common carries what every source file of the project is compiled with.
+# yoke_checks carries the warnings and sanitizers. yoke_common adds what internal code needs.
+add_library(yoke_checks INTERFACE)
 add_library(yoke_common INTERFACE)
+target_link_libraries(yoke_common INTERFACE yoke_checks)
 target_include_directories(yoke_common INTERFACE
   ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 
@@ -21,8 +23,9 @@ endif()
 
 find_program(YOKE_CCACHE ccache)
 if(YOKE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${YOKE_CCACHE})
-  set(CMAKE_CUDA_COMPILER_LAUNCHER ${YOKE_CCACHE})
+  # With relative paths, a copy of the sources, such as pip makes, hits the same cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${YOKE_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
 
 # No -march=native and no fast-math: the binary is portable and its results repeat.
@@ -33,7 +36,7 @@ endif()
 if(YOKE_SANITIZE)
   set(sanitizers -fsanitize=address -fsanitize=undefined)
   list(APPEND yoke_host_flags ${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
-  target_link_options(yoke_common INTERFACE ${sanitizers})
+  target_link_options(yoke_checks INTERFACE ${sanitizers})
   set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 endif()
-target_compile_options(yoke_common INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${yoke_host_flags}>")
+target_compile_options(yoke_checks INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${yoke_host_flags}>")
