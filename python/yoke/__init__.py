@@ -1,0 +1,27 @@
+"""Yoke solves sparse linear systems on CPUs, GPUs and MPI ranks, and verifies the answer.
+
+    x, report = yoke.solve(A, b)
+
+In a loop, a `Solver` keeps its set-up. `yoke.petsc.PC` is a preconditioner for petsc4py.
+"""
+
+from yoke._core import ResourceError, release_memory
+from yoke._core import version as _version
+from yoke._functions import solve, spsolve
+from yoke._report import ConvergenceError, Report
+from yoke._solver import Solver
+
+__version__ = _version()
+__all__ = [
+    "ConvergenceError",
+    "Report",
+    "ResourceError",
+    "Solver",
+    "__version__",
+    "release_memory",
+    "solve",
+    "spsolve",
+]
+
+# Tracebacks, help and pickles then use the names that are kept for good.
+ConvergenceError.__module__ = Report.__module__ = Solver.__module__ = __name__

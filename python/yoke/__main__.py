@@ -1,0 +1,25 @@
+"""The `yoke` command, which is the program that the package carries."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+EXIT_NO_RESOURCE = 3
+
+
+def main() -> NoReturn:
+    program = Path(__file__).parent / "bin" / "yoke"
+    # Python ignores these signals, and the program would inherit that.
+    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored, signal.SIG_DFL)
+    try:
+        os.execv(program, [program, *sys.argv[1:]])
+    except OSError as error:
+        print(f"error: cannot run {program}: {error.strerror}", file=sys.stderr)
+        sys.exit(EXIT_NO_RESOURCE)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""Checks the user's matrix or operator, and gives it to the library."""
+
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from yoke import _core
+from yoke._arrays import ArrayLibrary, SparseArrays, double_type, holds_complex, library_of
+from yoke._ranks import Ranks
+
+Product = Callable[[bytearray], NDArray[np.float64]]
+
+
+@dataclass(frozen=True)
+class System:
+    """What a solver remembers of the matrix that the library copied."""
+
+    rows: int  # Of this rank.
+    is_complex: bool
+    library: ArrayLibrary
+    product: Product | None = None  # Of an operator.
+
+
+def give_system(handle: _core.Handle, ranks: Ranks, given: Any, previous: System | None) -> System:
+    is_operator = hasattr(given, "matvec")
+    with ranks.failing_together():
+        matrix = _checked_operator(given) if is_operator else _sparse_arrays(given)
+        rows, columns = matrix.shape
+        is_complex = not is_operator and holds_complex(matrix.values, "A")
+        if previous is not None and rows != previous.rows:
+            raise ValueError(f"the new A has {rows} rows, but the solver has {previous.rows}")
+        if previous is not None and is_operator != (previous.product is not None):
+            raise ValueError("an update cannot change between a matrix and an operator")
+
+    facts = ranks.gather((rows, columns, is_complex, is_operator))
+    all_rows, all_columns, all_complex, all_operators = zip(*facts, strict=True)
+    if len(set(all_operators)) > 1:
+        raise ValueError("A is an operator on some ranks and a matrix on others")
+    if is_operator:
+        product = _product_of(given)
+        # The operator may refer to its solver, and the collector cannot see into the handle.
+        handle.set_operator(rows, weakref.proxy(product))
+        return System(rows, False, library_of(given), product)
+
+    if set(all_columns) != {sum(all_rows)}:
+        raise ValueError(
+            f"the ranks have {sum(all_rows)} rows in all, so A must have as many columns on each, "
+            f"not {next(count for count in all_columns if count != sum(all_rows))}"
+            if ranks.are_several
+            else f"A must be square, but it has {rows} rows and {columns} columns"
+        )
+    _give_arrays(handle, ranks, matrix, any(all_complex))
+    return System(rows, any(all_complex), library_of(given))
+
+
+def _sparse_arrays(given: Any) -> SparseArrays:
+    library = library_of(given)
+    try:
+        matrix = given if library.is_sparse(given) else library.dense(given)
+        shape = tuple(matrix.shape)
+        if len(shape) != 2:
+            raise ValueError(f"it is {type(given).__name__} of shape {shape}")
+        arrays = library.sparse(matrix)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"A is not a valid matrix of two dimensions: {error}") from error
+
+    # The library gets addresses, so it cannot see where an array ends.
+    row_indices = shape[0] + 1 if arrays.format == "csr" else arrays.entries
+    if tuple(arrays.row_indices.shape) != (row_indices,):
+        raise ValueError(f"A needs {row_indices} row indices, not {len(arrays.row_indices)}")
+    for name, array in (("column indices", arrays.column_of), ("values", arrays.values)):
+        if array.ndim != 1 or len(array) < arrays.entries:
+            raise ValueError(
+                f"A has {arrays.entries} entries, but {name} of shape {tuple(array.shape)}"
+            )
+    for indices in (arrays.row_indices, arrays.column_of):
+        if library.kind(indices) not in "iu":
+            raise ValueError(f"the indices of A must be integers, not {indices.dtype}")
+    return arrays
+
+
+def _give_arrays(
+    handle: _core.Handle, ranks: Ranks, matrix: SparseArrays, is_complex: bool
+) -> None:
+    library = library_of(matrix.values)
+    indices = (matrix.row_indices, matrix.column_of)
+    are_wide = any(library.type_name(array) != "int32" for array in indices)
+    with ranks.failing_together():
+        arrays = [library.packed(array, "int64" if are_wide else "int32", "C") for array in indices]
+        arrays.append(library.packed(matrix.values, double_type(is_complex), "C"))
+    row_indices, column_of, values = map(library.address, arrays)
+    flags = (
+        _core.INDEX_64 * are_wide
+        | _core.COMPLEX * is_complex
+        | _core.ON_DEVICE * (library.gpu_of(matrix.values) is not None)
+    )
+    give = handle.set_csr if matrix.format == "csr" else handle.set_coo
+    give(matrix.shape[0], matrix.entries, row_indices, column_of, values, flags)
+
+
+def _checked_operator(operator: Any) -> Any:
+    if library_of(operator) is not library_of(None):
+        raise ValueError("an operator must work on NumPy's arrays; give GPU data as a matrix")
+    if operator.shape[0] != operator.shape[1]:
+        raise ValueError(f"A must be square, but it has the shape {operator.shape}")
+    if np.dtype(operator.dtype).kind == "c":
+        raise ValueError("an operator must be real; give a complex A as a matrix")
+    return operator
+
+
+def _product_of(operator: Any) -> Product:
+    def product(x: bytearray) -> NDArray[np.float64]:
+        y = np.asarray(operator.matvec(np.frombuffer(x)))
+        if holds_complex(y, "A x"):
+            raise ValueError("an operator must be real, but A x is complex")
+        return y.astype(np.float64, copy=False).ravel()
+
+    return product

@@ -1,0 +1,66 @@
+"""NumPy's arrays, SciPy's matrices, and whatever NumPy can convert."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from yoke._arrays import Array, ArrayLibrary, Order, SparseArrays, double_type, holds_complex
+
+
+class NumpyArrays(ArrayLibrary):
+    def is_sparse(self, given: Any) -> bool:
+        return bool(scipy.sparse.issparse(given))
+
+    def sparse(self, matrix: Any) -> SparseArrays:
+        if not self.is_sparse(matrix):
+            doubles = matrix.astype(double_type(holds_complex(matrix, "A")), copy=False)
+            matrix = scipy.sparse.csr_matrix(doubles)
+        if matrix.format == "coo":
+            entries = len(matrix.data)
+            return SparseArrays("coo", matrix.shape, entries, matrix.row, matrix.col, matrix.data)
+        if matrix.format in ("csc", "bsr"):
+            # SciPy's conversion trusts the indices, and its check replaces the matrix's arrays.
+            matrix = copy.copy(matrix)
+            matrix.check_format(full_check=True)
+        csr = matrix.tocsr()
+        return SparseArrays("csr", csr.shape, int(csr.nnz), csr.indptr, csr.indices, csr.data)
+
+    def dense(self, given: Any) -> Array:
+        return given.toarray() if self.is_sparse(given) else np.asarray(given)
+
+    def type_name(self, array: Array) -> str:
+        return str(array.dtype)
+
+    def kind(self, array: Array) -> str:
+        return str(array.dtype.kind)
+
+    def order(self, array: Array) -> Order | None:
+        if not array.flags.aligned:
+            return None
+        return "C" if array.flags.c_contiguous else "F" if array.flags.f_contiguous else None
+
+    def packed(self, array: Array, type_name: str, order: Order) -> Array:
+        return array.astype(type_name, order=order, copy=not array.flags.aligned)
+
+    def empty_like(self, array: Array) -> Array:
+        return np.empty_like(array)
+
+    def address(self, array: Array) -> int:
+        return int(array.ctypes.data)
+
+    def gpu_of(self, array: Array) -> int | None:
+        return None
+
+    def to_numpy(self, array: Array) -> Array:
+        return array
+
+    def is_writable_array(self, given: Any) -> bool:
+        return isinstance(given, np.ndarray) and given.flags.writeable
+
+    def assign(self, target: Array, source: Array) -> None:
+        np.copyto(target, source)
+
+
+LIBRARY = NumpyArrays()

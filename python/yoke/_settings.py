@@ -1,0 +1,80 @@
+"""Turns keywords into the library's settings, which the library checks."""
+
+import difflib
+import json
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from yoke._core import Handle
+
+TOLERANCES = ("rtol", "atol", "reduction")
+LIMITS = (*TOLERANCES, "min_iterations", "max_iterations")
+DEFAULT_RTOL = 1e-8
+# The library cannot suggest these for a misspelt key, since they are not keys of its "solver".
+OTHER_KEYWORDS = (
+    *("device", "threads", "coords", "near_nullspace", "nullspace", "comm", "solver", "placement"),
+    *("x0", "out", "check", "progress"),
+)
+
+
+def plain(key: str, value: Any) -> Any:
+    """A setting in JSON's types. None stands for the default, so a table leaves it out."""
+    if isinstance(value, Mapping):
+        given = {name: item for name, item in value.items() if item is not None}
+        return {str(name): plain(f"{key}.{name}", item) for name, item in given.items()}
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{key} must be finite, not {value}")
+    if not isinstance(value, str | int | float):
+        raise ValueError(f"{key} must be a number, a text or a dict, not {type(value).__name__}")
+    return value
+
+
+def set_keys(handle: Handle, values: Mapping[str, Any]) -> None:
+    """Set numbers and texts, which JSON writes as TOML does. None restores a default."""
+    for key, value in values.items():
+        if value is None:
+            handle.reset(key)
+        else:
+            handle.set(key, json.dumps(plain(key, value), ensure_ascii=False))
+
+
+def configure(
+    handle: Handle, solver: Any, placement: Any, keywords: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Give the library both tables. Return "solver", in which keywords override `solver`."""
+    if solver is not None and not isinstance(solver, Mapping):
+        solver = {"method": solver}
+    table: dict[str, Any] = plain("solver", solver or {}) | plain("solver", keywords)
+    tables = {"solver": table, "placement": plain("placement", placement or {})}
+    try:
+        handle.configure(json.dumps(tables))
+    except ValueError as error:
+        for key in keywords:
+            nearest = difflib.get_close_matches(key, OTHER_KEYWORDS, n=1, cutoff=0.75)
+            if nearest and nearest != [key] and f"'solver.{key}'" in str(error):
+                raise ValueError(f"unknown key '{key}'; did you mean '{nearest[0]}'?") from None
+        raise
+    return table
+
+
+def limits_of_call(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    for key in keywords:
+        if key not in LIMITS:
+            raise ValueError(
+                f"'{key}' cannot be set for one solve, only {', '.join(LIMITS)}; "
+                "the Solver takes the other settings"
+            )
+    return {key: plain(key, value) for key, value in keywords.items() if value is not None}
+
+
+def tolerances_of_halves(settings: Mapping[str, Any]) -> dict[str, float]:
+    """What the real and the imaginary part must each meet, so that their sum meets `settings`."""
+    if not (settings.get("atol") or settings.get("reduction")):
+        return {}
+    tolerances = {"rtol": DEFAULT_RTOL, **settings}
+    return {key: tolerances[key] / math.sqrt(2) for key in TOLERANCES if key in tolerances}

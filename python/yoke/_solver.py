@@ -1,0 +1,211 @@
+"""A solver that keeps its set-up from one solve to the next."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, Self, TypeAlias
+
+from yoke import _core, _settings
+from yoke._arrays import Array, double_type
+from yoke._matrix import give_system
+from yoke._modes import give_modes
+from yoke._ranks import Ranks
+from yoke._report import ConvergenceError, Report
+from yoke._vectors import Vectors
+
+Progress: TypeAlias = Callable[[int, float], object]
+
+
+class Solver:
+    """Solves A x = b for many b, and for changing A, without setting up from scratch.
+
+    It copies A and sets up at once. Calls from several threads take turns.
+
+    Parameters
+    ----------
+    A
+        A square matrix of SciPy, CuPy or PyTorch, sparse or dense, or SciPy's `LinearOperator`.
+    device
+        "auto", "cpu", "gpu", "cpu+gpu", or a list such as "gpu:0+gpu:1".
+    threads
+        CPU threads. The default is OMP_NUM_THREADS, else the allowed cores.
+    coords
+        Nodes x dimension, for rigid-body modes. A node's unknowns are adjacent rows.
+    near_nullspace
+        Rows x k: modes that multigrid must keep.
+    nullspace
+        "constant", or rows x k: modes to remove from b and x.
+    comm
+        An mpi4py communicator. A is then this rank's consecutive rows with global columns, the
+        other arrays hold those rows only, and all calls and their errors are collective.
+    solver, placement
+        Tables of settings, such as those of a `Report`.
+    **settings
+        Keys of `solver`, such as `rtol=1e-10`, `method="cg"`, `block_size=3` or
+        `preconditioner={"method": "amg", "cycle": "w"}`. None stands for the default.
+
+    Raises
+    ------
+    ValueError
+        For bad input or an unknown setting.
+    ResourceError
+        If the device, memory or MPI is missing.
+    """
+
+    def __init__(
+        self,
+        A: Any,
+        *,
+        device: str | None = None,
+        threads: int | None = None,
+        coords: Array | None = None,
+        near_nullspace: Array | None = None,
+        nullspace: Array | Literal["constant"] | None = None,
+        comm: Any = None,
+        solver: Mapping[str, Any] | str | None = None,
+        placement: Mapping[str, Any] | None = None,
+        **settings: Any,
+    ) -> None:
+        self._ranks = Ranks(comm)
+        self._lock = threading.RLock()
+        self._is_in_call = False
+        handle = _core.Handle()
+        self._handle: _core.Handle | None = handle
+        try:
+            self._ranks.attach(handle)
+            with self._ranks.failing_together():
+                self._settings = _settings.configure(handle, solver, placement, settings)
+                _settings.set_keys(handle, {"device": device, "threads": threads})
+            self._system = give_system(handle, self._ranks, A, previous=None)
+            with self._ranks.failing_together():
+                give_modes(handle, coords, near_nullspace, nullspace)
+            handle.setup()
+        except BaseException:
+            self.close()
+            raise
+
+    def solve(
+        self,
+        b: Array,
+        x0: Array | None = None,
+        *,
+        out: Array | None = None,
+        check: bool = True,
+        progress: Progress | None = None,
+        **limits: float | None,
+    ) -> tuple[Array, Report]:
+        """Return x and a report. x is the same kind of array as b, in float64 or complex128.
+
+        Parameters
+        ----------
+        b
+            A vector, or rows x k for k right-hand sides.
+        x0
+            A first guess, with the shape of b.
+        out
+            The array to write x to and return. It may be `x0` or `b`.
+        check
+            If false, a solve that does not converge returns too: read `report.status`.
+        progress
+            Called as `progress(iterations, residual)` after each iteration. If it raises, the
+            solve stops with that exception.
+        **limits
+            `rtol`, `atol`, `reduction`, `min_iterations` or `max_iterations`, for this call.
+
+        Raises
+        ------
+        ConvergenceError
+            If the solve does not converge. It carries `x` and `report`.
+        """
+        with self._taking_turn() as handle:
+            vectors = Vectors(self._system, self._ranks, b, x0, out)
+            with self._for_one_solve(handle, limits, progress, vectors.has_halves):
+                has_converged = handle.solve(*vectors.arguments())
+                report = Report(handle.report())
+            x = vectors.result()
+        if check and not has_converged:
+            raise ConvergenceError(x, report)
+        return x, report
+
+    def update(self, A: Any, *, reuse: Literal["auto", "all", "none"] = "auto") -> None:
+        """Replace the matrix by any of the same size, and set up for it.
+
+        If the pattern is the same, "auto" keeps what it can of the set-up, and rebuilds by itself
+        when iterations grow; "all" keeps the preconditioner as it is; "none" starts afresh.
+        After a `ValueError` the solver still has the old matrix.
+        """
+        with self._taking_turn() as handle:
+            with self._ranks.failing_together():
+                _settings.set_keys(handle, {"reuse": reuse})
+            self._system = give_system(handle, self._ranks, A, previous=self._system)
+            handle.setup()
+
+    def aspreconditioner(self) -> Any:
+        """Return the preconditioner as a `LinearOperator`: CuPy's if A is, else SciPy's.
+
+        It is one fixed linear application, symmetric if A is, and it follows `update`.
+        """
+        with self._taking_turn():
+            system = self._system
+        type_name = double_type(system.is_complex)
+        return system.library.linear_operator(system.rows, type_name, self._precondition)
+
+    def close(self) -> None:
+        """Free the solver's memory now. With `comm`, all ranks must call it."""
+        with self._lock:
+            if self._handle is not None:
+                with self._taking_turn() as handle:
+                    self._handle = None
+                    handle.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a Solver cannot be copied or pickled; make another from the matrix")
+
+    def _precondition(self, b: Array) -> Array:
+        with self._taking_turn() as handle:
+            vectors = Vectors(self._system, self._ranks, b)
+            handle.precondition(*vectors.arguments())
+            return vectors.result()
+
+    @contextmanager
+    def _taking_turn(self) -> Iterator[_core.Handle]:
+        with self._lock:
+            if self._handle is None:
+                raise ValueError("the solver is closed")
+            if self._is_in_call:
+                raise RuntimeError("a solver cannot be used from its own callback")
+            try:
+                self._is_in_call = True
+                yield self._handle
+            finally:
+                self._is_in_call = False
+
+    @contextmanager
+    def _for_one_solve(
+        self,
+        handle: _core.Handle,
+        keywords: Mapping[str, Any],
+        progress: Progress | None,
+        has_halves: bool,
+    ) -> Iterator[None]:
+        limits: dict[str, Any] = {}
+        try:
+            with self._ranks.failing_together():
+                if progress is not None and not callable(progress):
+                    raise ValueError(f"progress must be a function, not {progress!r}")
+                handle.set_progress(progress)
+                limits = _settings.limits_of_call(keywords)
+                _settings.set_keys(handle, limits)
+                if has_halves:
+                    limits |= _settings.tolerances_of_halves(self._settings | limits)
+                    _settings.set_keys(handle, limits)
+            yield
+        finally:
+            handle.set_progress(None)
+            _settings.set_keys(handle, {key: self._settings.get(key) for key in limits})

@@ -1,0 +1,106 @@
+"""Checks of `comm=`, which test_launched.py runs on every rank."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from mpi4py import MPI
+from problems import ITERATIVE, ROWS, assert_solves, convection, laplacian, random_array, truss
+
+import yoke
+
+WORLD = MPI.COMM_WORLD
+IS_LAST = WORLD.rank == WORLD.size - 1
+A = convection()
+B = random_array(ROWS)
+
+
+def share(count, comm=WORLD):
+    """Unequal, and empty for the middle one of three ranks."""
+    ends = {1: [0, 6], 2: [0, 2, 6], 3: [0, 4, 4, 6]}[comm.size]
+    return slice(count * ends[comm.rank] // 6, count * ends[comm.rank + 1] // 6)
+
+
+def whole(x, comm=WORLD):
+    return np.concatenate(comm.allgather(x))
+
+
+OWN = share(ROWS)
+
+
+def check_solves_and_updates():
+    b = random_array(ROWS, 3)
+    with yoke.Solver(A[OWN], comm=WORLD, **ITERATIVE) as solver:
+        x, report = solver.solve(b[OWN])
+        assert_solves(A, whole(x), b)
+        assert (report.rows, report.ranks) == (ROWS, WORLD.size)
+        for a in (2 * A, laplacian() @ A + A):
+            solver.update(a[OWN].tocoo())
+            solver.solve(b[OWN], x, out=x, rtol=1e-10)
+            assert_solves(a, whole(x), b, 1e-10)
+
+
+def check_one_complex_rank_makes_all_complex():
+    factor = np.where(np.arange(ROWS) == ROWS - 1, 1j, 1)
+    a, b = (sp.diags(factor) @ A).tocsr(), factor * B
+    x, _ = yoke.solve(a[OWN] if IS_LAST else A[OWN], B[OWN], comm=WORLD)
+    assert_solves(a, whole(x), B)
+    x, _ = yoke.solve(A[OWN], b[OWN] if IS_LAST else B[OWN], comm=WORLD)
+    assert_solves(A, whole(x), b)
+
+
+def check_coordinates():
+    a, coords = truss()
+    b, own = random_array(a.shape[0]), share(a.shape[0])
+    settings = {"comm": WORLD, "rtol": 1e-6, **ITERATIVE}
+    _, plain = yoke.solve(a[own], b[own], **settings)
+    x, report = yoke.solve(a[own], b[own], coords=coords[share(len(coords))], **settings)
+    assert_solves(a, whole(x), b, 1e-6)
+    assert report.iterations < plain.iterations
+
+
+def check_other_communicators():
+    part = WORLD.Split(WORLD.rank % 2)
+    a, own = A * (1 + WORLD.rank % 2), share(ROWS, part)
+    assert_solves(a, whole(yoke.spsolve(a[own], B[own], comm=part), part), B)
+    if IS_LAST:
+        assert yoke.solve(A, B)[1].ranks == 1
+
+
+def check_an_error_on_one_rank_is_raised_on_all():
+    good = {"A": A[OWN], "b": B[OWN], "comm": WORLD}
+    cases = [
+        ({"A": None}, "two dimensions"),
+        ({"A": A[OWN, :-1]}, "columns"),
+        ({"A": A[OWN] * np.nan}, "(?i)nan|finite"),
+        ({"b": B[OWN][1:]}, "b has"),
+        ({"b": B[OWN] * np.nan}, "(?i)nan|finite"),
+        ({"out": np.empty(1)}, "out has the shape"),
+        ({"coords": np.ones((1, 9))}, "(?i)coord"),
+        ({"rtoll": 1}, "did you mean"),
+    ]
+    if WORLD.size > 1:
+        cases += [({"b": np.ones((len(B[OWN]), 2))}, "columns"), ({"x0": B[OWN]}, "some ranks")]
+    for bad, cause in cases:
+        with pytest.raises(ValueError, match=cause):
+            yoke.solve(**good | (bad if IS_LAST else {}))
+    with pytest.raises(yoke.ResourceError):
+        yoke.solve(**good, device="gpu:99" if IS_LAST else "cpu")
+    with pytest.raises(yoke.ConvergenceError):
+        yoke.solve(**good, method="jacobi", max_iterations=2)
+
+
+def check_a_callback_on_one_rank_stops_all():
+    with yoke.Solver(A[OWN], comm=WORLD, **ITERATIVE) as solver:
+        with pytest.raises(ZeroDivisionError if IS_LAST else RuntimeError):
+            solver.solve(B[OWN], progress=(lambda *_: 1 / 0) if IS_LAST else None)
+        assert_solves(A, whole(solver.solve(B[OWN])[0]), B)
+
+
+for name, check in list(globals().items()):
+    if name.startswith("check_"):
+        check()
+
+# This one is still open when MPI ends.
+LEFT_OPEN = yoke.Solver(A[OWN], comm=WORLD)
+MPI.Finalize()
+print("all checks passed")

@@ -1,0 +1,101 @@
+"""A petsc4py program that knows Yoke only through options. test_launched.py runs it."""
+
+import sys
+
+import numpy as np
+import petsc4py
+import pytest
+from problems import floating_laplacian, laplacian, random_array, rigid_modes, truss
+
+petsc4py.init(sys.argv)
+from petsc4py import PETSc  # noqa: E402
+
+OPTIONS = PETSc.Options()
+
+
+def distributed(a, block_size=1):
+    matrix = PETSc.Mat().createAIJ(a.shape, bsize=block_size, nnz=20)
+    own = a[slice(*matrix.getOwnershipRange())]
+    matrix.setValuesCSR(own.indptr, own.indices, own.data)
+    matrix.assemble()
+    return matrix
+
+
+def vector_for(matrix, values):
+    vector = matrix.createVecLeft()
+    vector.setArray(values[slice(*matrix.getOwnershipRange())])
+    return vector
+
+
+def krylov_for(matrix, prefix=None):
+    ksp = PETSc.KSP().create()
+    ksp.setOptionsPrefix(prefix)
+    ksp.setOperators(matrix)
+    ksp.setType("cg")
+    ksp.setNormType(PETSc.KSP.NormType.UNPRECONDITIONED)
+    ksp.setTolerances(rtol=1e-7)
+    ksp.setFromOptions()
+    return ksp
+
+
+def iterations_to_solve(ksp):
+    matrix, _ = ksp.getOperators()
+    values = random_array(matrix.getSize()[0])
+    b, x = vector_for(matrix, values - values.mean()), matrix.createVecRight()
+    ksp.solve(b, x)
+    assert ksp.getConvergedReason() > 0
+    assert (b - matrix * x).norm() < 2e-7 * b.norm()
+    return ksp.getIterationNumber()
+
+
+def check_new_values_and_new_sizes():
+    matrix = distributed(laplacian(80))
+    ksp = krylov_for(matrix)
+    assert iterations_to_solve(ksp) < 25
+    matrix.shift(100.0)
+    assert iterations_to_solve(ksp) < 8
+    ksp.reset()
+    ksp.setOperators(distributed(laplacian(30)))
+    assert iterations_to_solve(ksp) < 25
+    ksp.destroy()
+
+
+def check_block_size_and_near_null_space():
+    a, coords = truss()
+    matrix = distributed(a, block_size=2)
+    plain = iterations_to_solve(krylov_for(matrix))
+    modes, _ = np.linalg.qr(rigid_modes(coords))
+    vectors = [vector_for(matrix, mode) for mode in modes.T]
+    matrix.setNearNullSpace(PETSc.NullSpace().create(vectors=vectors))
+    ksp = krylov_for(matrix)
+    assert iterations_to_solve(ksp) < 0.75 * plain
+    ksp.view()
+
+
+def check_null_space():
+    matrix = distributed(floating_laplacian(40))
+    matrix.setNullSpace(PETSc.NullSpace().create(constant=True))
+    ksp = krylov_for(matrix)
+    assert iterations_to_solve(ksp) < 25
+    ksp.view()
+
+
+def check_options_follow_the_prefix():
+    for prefix in ("weak_", "wrong_"):
+        OPTIONS[f"{prefix}pc_type"] = "python"
+        OPTIONS[f"{prefix}pc_python_type"] = "yoke.petsc.PC"
+    OPTIONS["weak_yoke_preconditioner.degree"] = 1
+    OPTIONS["weak_yoke_preconditioner"] = "chebyshev"
+    OPTIONS["wrong_yoke_metod"] = "cg"
+    matrix = distributed(laplacian(40))
+    ksp = krylov_for(matrix, "weak_")
+    assert iterations_to_solve(ksp) > 60
+    ksp.view()
+    with pytest.raises((ValueError, PETSc.Error)) as caught:
+        iterations_to_solve(krylov_for(matrix, "wrong_"))
+    assert "did you mean" in f"{caught.value} {caught.value.__cause__}"
+
+
+for name, check in list(globals().items()):
+    if name.startswith("check_"):
+        check()
