@@ -9,26 +9,27 @@ DIAGONAL = 3  # Its place among a row's seven entries.
 DRIFT = 0.01  # Radians a step.
 
 
-def seven_point_pattern(xp: Any, side: int) -> tuple[Any, Any, Any]:
-    """Columns, row starts, and which of each point's seven entries exist. xp is NumPy or CuPy."""
-    points = xp.arange(side**3, dtype=xp.int32)
-    inside = xp.ones((side**3, 7), dtype=bool)
+def seven_point_pattern(side: int) -> tuple[Any, Any, Any]:
+    """Columns, row starts, and which of each point's seven entries exist."""
+    points = np.arange(side**3, dtype=np.int32)
+    inside = np.ones((side**3, 7), dtype=bool)
     for place, stride in enumerate((side**2, side, 1)):
         position = points // stride % side
         inside[:, place] = position > 0
         inside[:, -1 - place] = position < side - 1
-    offsets = xp.asarray([-(side**2), -side, -1, 0, 1, side, side**2], dtype=xp.int32)
-    row_starts = xp.zeros(side**3 + 1, dtype=xp.int32)
-    row_starts[1:] = xp.cumsum(inside.sum(axis=1))
+    offsets = np.asarray([-(side**2), -side, -1, 0, 1, side, side**2], dtype=np.int32)
+    row_starts = np.zeros(side**3 + 1, dtype=np.int32)
+    row_starts[1:] = np.cumsum(inside.sum(axis=1))
     return (points[:, None] + offsets)[inside], row_starts, inside
 
 
-def poisson_arrays(xp: Any, side: int) -> tuple[Any, Any, Any]:
-    """Values, columns and row starts of the workload `poisson`."""
-    columns, row_starts, inside = seven_point_pattern(xp, side)
-    values = xp.full(inside.shape, -1.0)
-    values[:, DIAGONAL] = 6
-    return values[inside], columns, row_starts
+def poisson(side: int) -> tuple[Any, Any]:
+    """A and b of the workload of that name."""
+    columns, row_starts, inside = seven_point_pattern(side)
+    values = np.full(len(columns), -1.0)
+    values[row_starts[:-1] + inside[:, :DIAGONAL].sum(axis=1)] = 6
+    matrix = scipy.sparse.csr_matrix((values, columns, row_starts), shape=(side**3,) * 2)
+    return matrix, np.random.default_rng(0).random(side**3)
 
 
 class DriftingDiffusion:
@@ -40,7 +41,7 @@ class DriftingDiffusion:
     def __init__(self, side: int) -> None:
         generator = np.random.default_rng(0)
         self.b = generator.random(side**3)
-        self._columns, self._row_starts, inside = seven_point_pattern(np, side)
+        self._columns, self._row_starts, inside = seven_point_pattern(side)
         phase = np.zeros((side, side, side, 7))
         for axis in range(3):
             faces = generator.uniform(0, 2 * np.pi, [side + (a == axis) for a in range(3)])

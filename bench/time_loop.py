@@ -2,16 +2,21 @@
 """Times the Python package as a program would call it, and prints Markdown."""
 
 import argparse
+import math
 import statistics
+import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse
 from loop_solvers import PEERS, RTOL, Stepper, yoke_steps
-from loop_systems import DriftingDiffusion, poisson_arrays
-from programs import DIRECTLY, measure, positive
+from loop_systems import DriftingDiffusion, poisson
+from programs import positive
 
 import yoke
 
@@ -31,6 +36,17 @@ class Timing(NamedTuple):
         return sum(self.seconds) + typical * (steps - len(self.seconds))
 
 
+class Run(NamedTuple):
+    seconds: float
+    iterations: int
+    residual: float
+
+
+def relative_residual(matrix: Any, x: Any, b: Any) -> float:
+    """Without BLAS, whose idle threads would spin into the next timing."""
+    return math.sqrt(float(((b - matrix @ x) ** 2).sum() / (b**2).sum()))
+
+
 def time_steps(step: Stepper, system: DriftingDiffusion, steps: int, limit: float) -> Timing:
     x = np.zeros_like(system.b)
     seconds: list[float] = []
@@ -41,7 +57,7 @@ def time_steps(step: Stepper, system: DriftingDiffusion, steps: int, limit: floa
         x, count = step(matrix, system.b, x)
         seconds.append(time.perf_counter() - start)
         iterations.append(count)
-        residuals.append(np.sqrt(np.sum((system.b - matrix @ x) ** 2) / np.sum(system.b**2)))
+        residuals.append(relative_residual(matrix, x, system.b))
     return Timing(seconds, iterations, float(np.max(residuals)))
 
 
@@ -58,7 +74,12 @@ def run_steps(options: argparse.Namespace) -> None:
     for make in solvers.values():
         time_steps(make(), DriftingDiffusion(WARM_UP_SIDE), 2, 0)
 
-    columns = [f"{options.steps} steps, s", "First step, ms", "Later steps, ms", "Iterations a step"]
+    columns = [
+        f"{options.steps} steps, s",
+        "First step, ms",
+        "Later steps, ms",
+        "Iterations a step",
+    ]
     print_row("Rows", "Solver", *columns, "Worst residual")
     print("|---:|---|---:|---:|---:|---:|---:|")
     for side in options.sides:
@@ -66,7 +87,9 @@ def run_steps(options: argparse.Namespace) -> None:
         for name, make in solvers.items():
             if "splu" in name and side**3 > LARGEST_TO_FACTOR:
                 continue
-            timing = time_steps(make(), system, options.steps, options.limit)
+            # Yoke's later steps include its rebuilds, so they cannot be scaled from the first.
+            limit = options.limit if name in PEERS else math.inf
+            timing = time_steps(make(), system, options.steps, limit)
             done = len(timing.seconds)
             print_row(
                 f"{side**3:,}",
@@ -80,41 +103,56 @@ def run_steps(options: argparse.Namespace) -> None:
             )
 
 
-def time_from_cupy(side: int, rounds: int) -> tuple[list[tuple[float, yoke.Report]], float]:
-    """The warm solves, and the true residual of the last."""
-    import cupy
-    import cupyx.scipy.sparse
+def time_calls(system: tuple[Any, Any], device: str, rounds: int) -> list[Run]:
+    """Warm calls from arrays that are already on the device."""
+    matrix, b = system
+    if device == "gpu":
+        import cupy
+        import cupyx.scipy.sparse
 
-    matrix: Any = cupyx.scipy.sparse.csr_matrix(poisson_arrays(cupy, side), shape=(side**3,) * 2)
-    b = cupy.asarray(np.random.default_rng(0).random(side**3))
+        matrix, b = cupyx.scipy.sparse.csr_matrix(matrix), cupy.asarray(b)
     runs = []
     for _ in range(1 + rounds):
-        cupy.cuda.Device().synchronize()
         start = time.perf_counter()
-        x, report = yoke.solve(matrix, b, device="gpu")
-        cupy.cuda.Device().synchronize()
-        runs.append((time.perf_counter() - start, report))
-    return runs[1:], float(cupy.linalg.norm(b - matrix @ x) / cupy.linalg.norm(b))
+        x, report = yoke.solve(matrix, b, device=device)
+        float(x[-1])  # Waits for the GPU.
+        seconds = time.perf_counter() - start
+        runs.append(Run(seconds, report.iterations, relative_residual(matrix, x, b)))
+    yoke.release_memory()
+    return runs[1:]
 
 
-def run_cupy(options: argparse.Namespace) -> None:
-    arguments = ["--device", "gpu", "--no-baseline", "--rounds", str(options.rounds)]
-    records = list(measure(DIRECTLY, [options.yoke_bench, *arguments, f"poisson:{options.side}"]))
-    own = statistics.median(run["setup_seconds"] + run["solve_seconds"] for run in records)
-    runs, residual = time_from_cupy(options.side, options.rounds)
-    wall = statistics.median(seconds for seconds, _ in runs)
-    inside = statistics.median(report.setup_seconds + report.solve_seconds for _, report in runs)
+def time_program(system: tuple[Any, Any], device: str, rounds: int, program: str) -> list[Run]:
+    """The set-up and solve of warm runs, without reading and upload."""
+    matrix, b = system
+    options = ["-b", "b.npy", "--device", device, "--repeat", "3", "--report", "-", "--quiet"]
+    command = [str(Path(program).resolve()), "solve", "A.npz", *options]
+    with tempfile.TemporaryDirectory() as folder:
+        scipy.sparse.save_npz(f"{folder}/A.npz", matrix, compressed=False)
+        np.save(f"{folder}/b.npy", b)
+        reports = [
+            yoke.Report(subprocess.check_output(command, cwd=folder, text=True))
+            for _ in range(rounds)
+        ]
+    return [Run(r.setup_seconds + r.solve_seconds, r.iterations, r.residual) for r in reports]
 
-    print_row(f"`poisson:{options.side}`", "ms", "Ratio", "Iterations", "Residual")
+
+def run_call(options: argparse.Namespace) -> None:
+    system = poisson(options.side)
+    own = time_program(system, options.device, options.rounds, options.program)
+    calls = time_calls(system, options.device, options.rounds)
+
+    print_row(f"`poisson:{options.side}`", "Median, ms", "Ratio", "Iterations", "Residual")
     print("|---|---:|---:|---:|---:|")
-    of_program = (records[-1]["iterations"], f"{records[-1]['residual']:.1e}")
-    of_python = (runs[-1][1].iterations, f"{residual:.1e}")
-    for name, seconds, outcome in [
-        ("`yoke-bench`: set-up + solve", own, of_program),
-        ("`yoke.solve` from CuPy: the whole call", wall, of_python),
-        ("Its report: set-up + solve", inside, of_python),
+    source = "CuPy" if options.device == "gpu" else "SciPy"
+    baseline = statistics.median(run.seconds for run in own)
+    for name, runs in [
+        ("The program: set-up + solve", own),
+        (f"`yoke.solve` from {source}: the whole call", calls),
     ]:
-        print_row(name, f"{1e3 * seconds:.1f}", f"{seconds / own:.3f}", *outcome)
+        seconds = statistics.median(run.seconds for run in runs)
+        outcome = (runs[-1].iterations, f"{runs[-1].residual:.1e}")
+        print_row(name, f"{1e3 * seconds:.1f}", f"{seconds / baseline:.3f}", *outcome)
 
 
 def main() -> None:
@@ -132,15 +170,16 @@ def main() -> None:
     steps.add_argument("--sides", type=positive, nargs="+", default=[22, 46, 100], metavar="POINTS")
     steps.add_argument("--steps", type=positive, default=100)
     steps.add_argument(
-        "--limit", type=float, default=10, help="seconds, after which an entry stops and is scaled"
+        "--limit", type=float, default=10, help="seconds, after which a peer stops and is scaled"
     )
     steps.add_argument("--no-peers", action="store_true", help="time Yoke alone")
 
-    cupy = commands.add_parser("cupy", help="a solve from CuPy's arrays, beside the program's own")
-    cupy.set_defaults(run=run_cupy)
-    cupy.add_argument("--yoke-bench", default="build-bench/bench/yoke-bench", metavar="PROGRAM")
-    cupy.add_argument("--side", type=positive, default=256, metavar="POINTS")
-    cupy.add_argument("--rounds", type=positive, default=5, help="whose median counts")
+    call = commands.add_parser("call", help="one solve from Python, beside the program's own time")
+    call.set_defaults(run=run_call)
+    call.add_argument("--device", choices=["gpu", "cpu"], default="gpu", help="gpu needs CuPy")
+    call.add_argument("--program", default=Path(yoke.__file__).parent / "bin/yoke")
+    call.add_argument("--side", type=positive, default=256, metavar="POINTS")
+    call.add_argument("--rounds", type=positive, default=3, help="whose median counts")
 
     options = parser.parse_args()
     options.run(options)

@@ -10,7 +10,7 @@ EXIT_NO_RESOURCE = 3
 
 
 def main() -> NoReturn:
-    program = Path(__file__).parent / "bin" / "yoke"
+    program = str(Path(__file__).parent / "bin" / "yoke")
     # Python ignores these signals, and the program would inherit that.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import cupy
-import cupyx.scipy.sparse
+from cupyx.scipy.sparse import csr_matrix, issparse
 
 from yoke._arrays import Array, ArrayLibrary, Order, SparseArrays, double_type, holds_complex
 
 
 class CupyArrays(ArrayLibrary):
     def is_sparse(self, given: Any) -> bool:
-        return bool(cupyx.scipy.sparse.issparse(given))
+        return bool(issparse(given))
 
     def sparse(self, matrix: Any) -> SparseArrays:
         values = matrix.data if self.is_sparse(matrix) else matrix
@@ -19,7 +19,7 @@ class CupyArrays(ArrayLibrary):
         with values.device:
             if values.dtype != doubles:
                 matrix = matrix.astype(doubles)
-            csr = matrix.tocsr() if self.is_sparse(matrix) else cupyx.scipy.sparse.csr_matrix(matrix)
+            csr = matrix.tocsr() if self.is_sparse(matrix) else csr_matrix(matrix)
             if not csr.has_canonical_format:
                 csr = csr.copy()
                 csr.sum_duplicates()

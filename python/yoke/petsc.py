@@ -1,4 +1,4 @@
-"""Yoke as the preconditioner of a petsc4py program: -pc_type python -pc_python_type yoke.petsc.PC"""
+"""Yoke as a petsc4py preconditioner: -pc_type python -pc_python_type yoke.petsc.PC"""
 
 from typing import Any
 

@@ -101,7 +101,7 @@ def test_bad_argument(arguments, cause):
 
 
 def test_missing_device():
-    with pytest.raises(yoke.ResourceError, match="(?i)gpu"):
+    with pytest.raises(yoke.ResourceError, match=r"(?i)gpu"):
         yoke.solve(A, B, device="gpu:99")
 
 

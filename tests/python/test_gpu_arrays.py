@@ -141,7 +141,7 @@ def test_bad_matrix(name, value, cause):
 
 def test_bad_vectors():
     with yoke.Solver(on_gpu(A), device="gpu") as solver:
-        with pytest.raises(ValueError, match="(?i)nan|finite"):
+        with pytest.raises(ValueError, match=r"(?i)nan|finite"):
             solver.solve(cupy.full(ROWS, np.nan))
         with pytest.raises(ValueError, match="same kind as b"):
             solver.solve(cupy.asarray(B), out=np.empty(ROWS))
