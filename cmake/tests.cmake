@@ -22,10 +22,22 @@ if(support_sources)
   list(PREPEND numerical_libraries yoke_test_support)
 endif()
 
-set(private_cache YOKE_CACHE_DIR=${PROJECT_BINARY_DIR}/test_cache)
+file(STRINGS ${PROJECT_SOURCE_DIR}/tests/ranks/launcher.env test_environment REGEX "^[A-Z]")
+list(APPEND test_environment YOKE_CACHE_DIR=${PROJECT_BINARY_DIR}/test_cache)
+
+# Adds a test that runs `program` under the launcher, for each count of ranks that follows.
+function(yoke_add_launched_tests program)
+  foreach(count IN LISTS ARGN)
+    add_test(NAME ${program}_${count} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${count}
+      ${MPIEXEC_PREFLAGS} $<TARGET_FILE:${program}> ${MPIEXEC_POSTFLAGS})
+    set_tests_properties(${program}_${count} PROPERTIES PROCESSORS ${count} TIMEOUT 600
+      ENVIRONMENT "${test_environment};YOKE_EXPECTED_RANKS=${count}")
+  endforeach()
+endfunction()
 
 # Each folder of tests is one program, <folder>_tests.
 yoke_folders_with(folders ${PROJECT_SOURCE_DIR}/tests *_test.cpp)
+list(REMOVE_ITEM folders api)
 if(NOT YOKE_MPI)
   list(REMOVE_ITEM folders ranks)
 endif()
@@ -40,16 +52,28 @@ foreach(folder IN LISTS folders)
   target_link_libraries(${folder}_tests PRIVATE yoke_test_common)
   if(NOT folder STREQUAL ranks)
     add_test(NAME ${folder}_tests COMMAND ${folder}_tests)
-    set_tests_properties(${folder}_tests PROPERTIES ENVIRONMENT "${private_cache}")
+    set_tests_properties(${folder}_tests PROPERTIES ENVIRONMENT "${test_environment}")
   endif()
 endforeach()
 
 if(YOKE_MPI)
-  file(STRINGS ${PROJECT_SOURCE_DIR}/tests/ranks/launcher.env launcher_variables REGEX "^[A-Z]")
-  foreach(count RANGE 1 4)
-    add_test(NAME ranks_tests_${count} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${count}
-      ${MPIEXEC_PREFLAGS} $<TARGET_FILE:ranks_tests> ${MPIEXEC_POSTFLAGS})
-    set_tests_properties(ranks_tests_${count} PROPERTIES PROCESSORS ${count} TIMEOUT 600
-      ENVIRONMENT "${launcher_variables};${private_cache};YOKE_EXPECTED_RANKS=${count}")
-  endforeach()
+  yoke_add_launched_tests(ranks_tests 1 2 3 4)
 endif()
+
+# What follows sees only what a user does: the public headers and the shared library.
+enable_language(C)
+include(CheckLanguage)
+check_language(Fortran)
+if(CMAKE_Fortran_COMPILER)
+  enable_language(Fortran)
+endif()
+set(yoke_FORTRAN_SOURCE ${PROJECT_SOURCE_DIR}/include/yoke/yoke.f90)
+add_subdirectory(tests/api)
+add_subdirectory(examples)
+get_directory_property(examples DIRECTORY examples BUILDSYSTEM_TARGETS)
+foreach(example IN LISTS examples)
+  target_link_libraries(${example} PRIVATE yoke_checks)
+  target_compile_options(${example} PRIVATE $<$<COMPILE_LANGUAGE:C,CXX>:-Wpedantic>)
+  # The oldest standards that the headers promise.
+  set_target_properties(${example} PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF CXX_STANDARD 17)
+endforeach()
