@@ -5,6 +5,12 @@ project(yoke VERSION 0.1.0 DESCRIPTION "Sparse linear solver for CPUs and GPUs" 
 find_package(CUDAToolkit 12 QUIET)
 option(YOKE_CUDA "Build the gpu device" ${CUDAToolkit_FOUND})
 set(MPI_CXX_SKIP_MPICXX ON)
+# Yoke calls MPI's C interface only, so the user's C wrapper tells all that is needed.
+if(DEFINED ENV{MPICC})
+  find_program(MPI_CXX_COMPILER $ENV{MPICC} REQUIRED)
+else()
+  find_program(MPI_CXX_COMPILER mpicc)
+endif()
 if(NOT DEFINED YOKE_MPI)
   find_package(MPI 3 QUIET COMPONENTS CXX)
 endif()

@@ -2,8 +2,9 @@
 
 BUILD ?= build
 CMAKE_FLAGS ?=
+DIST ?= dist
 YOKE_DATA_DIR ?= ../shared/data
-MPICH_CXX ?= /usr/bin/mpicxx.mpich
+MPICH_MPICC ?= /usr/bin/mpicc.mpich
 MPICH_EXEC ?= /usr/bin/mpiexec.mpich
 # INSTALL=no leaves the system's packages alone, as in a conda environment.
 INSTALL ?= $(if $(shell command -v apt-get),yes,no)
@@ -11,31 +12,36 @@ INSTALL ?= $(if $(shell command -v apt-get),yes,no)
 ifeq ($(INSTALL),yes)
   install_packages = tools/install_packages.sh
   PYTHON ?= /usr/bin/python3
+  test_venv = $(BUILD)/venv/installed
+  test_python = $(abspath $(BUILD))/venv/bin/python
+  petsc_example = -DYOKE_PETSC_EXAMPLE=ON
 else
   install_packages = @true
   PYTHON ?= python3
+  test_python = $(shell command -v $(PYTHON))
 endif
 
 # Only a new build folder heeds this, so one that you configured yourself keeps its generator.
 export CMAKE_GENERATOR ?= Ninja
 
-configure = cmake -S . -B $(BUILD) --log-level=NOTICE $(CMAKE_FLAGS)
+configure = cmake -S . -B $(BUILD) --log-level=NOTICE $(1) $(CMAKE_FLAGS)
 example = $(BUILD)/example
 solve_example = solve $(example)/A.mtx -b $(example)/b.txt -o $(example)/x.txt
 
 # The tests of the program start it with the launcher of the MPI that CMake found.
 pytest = YOKE_PROGRAM="$(abspath $(1))/yoke" YOKE_DATA_DIR="$(abspath $(YOKE_DATA_DIR))" \
   YOKE_MPIEXEC="$$(sed -n '/NOTFOUND/!s/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' $(1)/CMakeCache.txt)" \
-  $(PYTHON) -m pytest
+  PYTHONPATH="$(abspath $(1))/python" $(test_python) -m pytest
 mpich_build = $(BUILD)/mpich
 
-.PHONY: build run test test-mpich test-all example clean
+.PHONY: build run example dist clean
+.PHONY: test-packages configure-tests test test-mpich test-install test-pip test-all
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
 build:
-	$(configure) -DYOKE_TESTS=OFF
-	cmake --build $(BUILD) --target yoke_program
+	$(call configure,-DYOKE_TESTS=OFF)
+	cmake --build $(BUILD) --target yoke_program yoke
 
 example:
 	$(PYTHON) examples/heated_cube.py $(example)
@@ -45,25 +51,43 @@ run:
 	@$(MAKE) build example
 	$(BUILD)/yoke $(solve_example)
 
-test:
+dist:
+	$(install_packages) build dist
+	PYTHON=$(PYTHON) tools/build_dist.sh $(DIST)
+
+test-packages:
 	$(install_packages) build test
-	$(configure) -DYOKE_TESTS=ON -DYOKE_DATA_DIR="$(abspath $(YOKE_DATA_DIR))"
+
+$(BUILD)/venv/installed: python/requirements-test.txt | test-packages
+	$(PYTHON) -m venv --system-site-packages $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+configure-tests: test-packages $(test_venv)
+	$(call configure,-DYOKE_TESTS=ON -DYOKE_DATA_DIR="$(abspath $(YOKE_DATA_DIR))" \
+	  -DYOKE_PYTHON=ON -DPython_EXECUTABLE="$(test_python)" $(petsc_example))
+
+test: configure-tests
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	$(call pytest,$(BUILD))
 
-test-mpich:
-	$(install_packages) build test mpich
-	cmake -S . -B $(mpich_build) --log-level=NOTICE -DYOKE_CUDA=OFF -DYOKE_MPI=ON -DYOKE_TESTS=ON \
-	  -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DMPI_CXX_COMPILER=$(MPICH_CXX) -DMPIEXEC_EXECUTABLE=$(MPICH_EXEC)
-	cmake --build $(mpich_build) --target yoke_program ranks_tests
-	ctest --test-dir $(mpich_build) --output-on-failure --no-tests=error -R '^ranks_tests'
+test-mpich: test-packages $(test_venv)
+	$(install_packages) mpich
+	MPICC=$(MPICH_MPICC) cmake -S . -B $(mpich_build) --log-level=NOTICE -DYOKE_CUDA=OFF -DYOKE_MPI=ON \
+	  -DYOKE_TESTS=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DMPIEXEC_EXECUTABLE=$(MPICH_EXEC)
+	cmake --build $(mpich_build) --target yoke_program ranks_tests api_ranks_tests
+	ctest --test-dir $(mpich_build) --output-on-failure --no-tests=error -R ranks_tests
 	$(call pytest,$(mpich_build)) tests/cli/test_ranks.py
 
-test-all: test test-mpich example
-	rm -rf $(BUILD)/installed
-	cmake --install $(BUILD) --prefix "$(abspath $(BUILD))/installed"
-	$(BUILD)/installed/bin/yoke $(solve_example)
+test-install: configure-tests example
+	cmake --build $(BUILD) --target yoke_program yoke
+	tests/packages/check_install.sh $(BUILD) $(example)
+
+test-pip: dist example
+	PYTHON=$(PYTHON) tests/packages/check_pip.sh $(DIST) $(example)
+
+test-all: test test-install test-mpich test-pip
 
 clean:
 	cmake --build $(BUILD) --target clean

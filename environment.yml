@@ -22,10 +22,16 @@ dependencies:
   # For the gpu device. Remove these two to build without it, or with the cluster's own toolkit.
   - cuda-nvcc>=12
   - cuda-cudart-static
-  # For the example and the tests.
+  # For the Python package, the examples and the tests.
+  - fortran-compiler
   - gmock
   - gtest
   - rapidcheck
   - python>=3.11
+  - matplotlib-base
+  - mpi4py
+  - nanobind
+  - pyamg
   - pytest
+  - scikit-fem
   - scipy

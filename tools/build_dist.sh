@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Builds the sdist, and from it a wheel that links no MPI and carries the libraries it needs.
+# Usage: build_dist.sh FOLDER
+set -euo pipefail
+
+dist=$(realpath -m "${1:?usage: build_dist.sh FOLDER}")
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+"${PYTHON:-python3}" -m venv "$work/venv"
+export PATH=$work/venv/bin:$PATH
+pip install --quiet --disable-pip-version-check -r tools/requirements-dist.txt
+
+# A wheel is for any GPU, not for this machine's.
+export CUDAARCHS=${CUDAARCHS:-90-real;75-virtual}
+# A build folder within the sources has the same relative paths each time, which ccache needs.
+python -m build --outdir "$work" -C build-dir=build -C cmake.define.YOKE_MPI=OFF
+
+mkdir -p "$dist"
+rm -f "$dist"/yoke_solver-*
+auditwheel repair --wheel-dir "$dist" "$work"/*.whl
+cp "$work"/*.tar.gz "$dist"
