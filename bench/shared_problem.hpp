@@ -14,7 +14,7 @@ class SharedProblem {
   SharedProblem(const Problem& whole, const RanksPtr& ranks);
 
   /// This rank's consecutive rows, with global columns.
-  [[nodiscard]] const Problem& own() const { return spread_.problem(); }
+  [[nodiscard]] const Problem& own() const { return share_ ? *share_ : whole_; }
   [[nodiscard]] GlobalIndex first_row() const { return spread_.first_row(); }
   [[nodiscard]] int unknowns_per_node() const;
 
@@ -22,8 +22,10 @@ class SharedProblem {
   [[nodiscard]] HostArray gather(HostArray own_x) const;
 
  private:
+  const Problem& whole_;
   std::unique_ptr<Device> cpu_;
   Spread spread_;
+  std::optional<Problem> share_;
 };
 
 }  // namespace yoke::bench

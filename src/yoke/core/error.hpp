@@ -22,4 +22,10 @@ class MethodError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The user's callback asked to stop.
+class Stopped : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 }  // namespace yoke

@@ -86,6 +86,7 @@ std::string report_json(const Report& report) {
       {"iterations", report.iterations},
       {"initial_residual", report.initial_residual},
       {"residual", report.residual},
+      {"kept", name_of(report.kept)},
       {"read_seconds", report.read_seconds},
       {"upload_seconds", report.upload_seconds},
       {"setup_seconds", report.setup_seconds},

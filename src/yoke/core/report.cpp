@@ -40,4 +40,9 @@ std::string_view name_of(Reason reason) {
   return {};
 }
 
+std::string_view name_of(Kept kept) {
+  if (kept == Kept::nothing) return "nothing";
+  return kept == Kept::coarse_levels ? "coarse_levels" : "everything";
+}
+
 }  // namespace yoke

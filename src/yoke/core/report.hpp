@@ -26,6 +26,9 @@ enum class Reason {
   setup_failed
 };
 
+/// What a solve took over from the set-up of an earlier one.
+enum class Kept { nothing, coarse_levels, everything };
+
 /// A figure for each kind of device; `debug` counts as `gpu`.
 struct ByDevice {
   std::int64_t cpu = 0;
@@ -77,6 +80,7 @@ struct Report {
   double residual = 0;
 
   Settings settings;
+  Kept kept = Kept::nothing;
   std::vector<AttemptReport> attempts;
   std::vector<LevelReport> levels;
 
@@ -90,5 +94,6 @@ struct Report {
 
 std::string_view name_of(Status status);
 std::string_view name_of(Reason reason);
+std::string_view name_of(Kept kept);
 
 }  // namespace yoke

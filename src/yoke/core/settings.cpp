@@ -6,6 +6,15 @@ namespace yoke {
 
 std::string_view name_of(Method method) { return name_of<Method>(method); }
 
+void copy_limits(const SolverSettings& from, SolverSettings& solver) {
+  solver.rtol = from.rtol;
+  solver.atol = from.atol;
+  solver.reduction = from.reduction;
+  solver.min_iterations = from.min_iterations;
+  solver.max_iterations = from.max_iterations;
+  solver.iterations = from.iterations;
+}
+
 std::string label_of(const SolverSettings& solver) {
   std::string label(name_of(solver.method));
   if (solver.preconditioner && solver.preconditioner->method != Method::none) {

@@ -81,6 +81,9 @@ struct Settings {
   PlacementSettings placement;
 };
 
+/// Gives `solver` the tolerances and iteration limits of `from`, which no set-up depends on.
+void copy_limits(const SolverSettings& from, SolverSettings& solver);
+
 /// The method's name as users type it.
 std::string_view name_of(Method method);
 

@@ -4,20 +4,22 @@
 #include <omp.h>
 
 #include "yoke/core/error.hpp"
+#include "yoke/device/launch.hpp"
 
 namespace yoke {
 namespace {
 
-std::vector<DeviceInfo> gpus() {
+const std::vector<DeviceInfo>& gpus() {
 #ifdef YOKE_WITH_CUDA
-  return cuda::list_gpus();
+  static const std::vector<DeviceInfo> found = cuda::list_gpus();
 #else
-  return {{"gpu", "this build has no CUDA", 0}};
+  static const std::vector<DeviceInfo> found{{"gpu", "this build has no CUDA", 0}};
 #endif
+  return found;
 }
 
 std::unique_ptr<Device> open_gpu(const std::string& name) {
-  const std::vector<DeviceInfo> found = gpus();
+  const std::vector<DeviceInfo>& found = gpus();
   if (found[0].memory_bytes == 0) {
     throw ResourceError(fmt::format("cannot use {}: {}", name, found[0].description));
   }
@@ -61,6 +63,24 @@ std::unique_ptr<Device> open_device(const std::string& name, std::optional<int> 
   if (names("debug", name)) return make_debug_device(name);
   if (names("gpu", name)) return open_gpu(name);
   throw InputError(fmt::format("unknown device '{}'", name));
+}
+
+std::string gpu_holding(const void* address) {
+  if (!has_gpu()) {
+    throw ResourceError(fmt::format("cannot read GPU memory: {}", gpus()[0].description));
+  }
+  if constexpr (with_cuda) {
+    if (const auto ordinal = cuda::ordinal_holding(address)) return gpus()[*ordinal].name;
+  }
+  throw InputError("an array that is said to be on a device is not in a GPU's memory");
+}
+
+void release_idle_memory() {
+  if constexpr (with_cuda) cuda::release_idle_memory();
+}
+
+void restore_current_gpu() {
+  if constexpr (with_cuda) cuda::restore_current_gpu();
 }
 
 }  // namespace yoke

@@ -31,7 +31,21 @@ bool is_device_name(const std::string& name);
 /// ResourceError for a GPU that is not there.
 std::unique_ptr<Device> open_device(const std::string& name, std::optional<int> threads = {});
 
+/// The name of the GPU whose memory holds the address. Throws InputError if none does, and
+/// ResourceError if there is no GPU.
+std::string gpu_holding(const void* address);
+
+/// Closed GPUs leave their memory to the next that is opened. This returns it to the driver.
+void release_idle_memory();
+
+/// Using a GPU makes it the thread's current one. This puts back the one that was current before,
+/// and is due whenever control returns to a user's code.
+void restore_current_gpu();
+
 namespace cuda {
+std::optional<int> ordinal_holding(const void* address);
+void release_idle_memory();
+void restore_current_gpu();
 std::vector<DeviceInfo> list_gpus();
 std::unique_ptr<Device> make_device(int ordinal);
 }  // namespace cuda

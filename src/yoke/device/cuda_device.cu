@@ -1,19 +1,13 @@
 #include <bit>
 #include <cstring>
-#include <limits>
 #include <map>
 #include <string>
-#include <string_view>
 
-#include "yoke/core/error.hpp"
 #include "yoke/device/catalog.hpp"
 #include "yoke/device/cuda_device.cuh"
 
 namespace yoke::cuda {
 namespace {
-
-// Small reads go through pinned memory, which spares them the driver's own staging.
-constexpr std::size_t pinned_bytes = 4096;
 
 /// Pinning takes a millisecond, so blocks are kept for reuse.
 class PinnedMemory final : public Device {
@@ -46,44 +40,21 @@ class PinnedMemory final : public Device {
 
 }  // namespace
 
-void check(cudaError_t status) {
-  if (status != cudaSuccess) {
-    throw ResourceError(std::string("the GPU failed: ") + cudaGetErrorString(status));
-  }
-}
-
 CudaDevice::CudaDevice(int ordinal)
     : Device(DeviceKind::cuda, "gpu:" + std::to_string(ordinal)),
       ordinal_(ordinal),
-      staging_(std::make_unique<PinnedMemory>()) {
-  check(cudaSetDevice(ordinal));
-  cudaDeviceProp gpu{};
-  check(cudaGetDeviceProperties(&gpu, ordinal));
-  model_ = gpu.name;
-  multiprocessors_ = gpu.multiProcessorCount;
-  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
-
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, ordinal};
-  check(cudaMemPoolCreate(&pool_, &properties));
-  auto keep_everything = std::numeric_limits<std::uint64_t>::max();
-  check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_everything));
-
-  check(cudaMalloc(&block_totals_, sizeof(double) * most_reducing_blocks * most_totals));
-  check(cudaMalloc(&finished_blocks_, sizeof(unsigned)));
-  check(cudaMemsetAsync(finished_blocks_, 0, sizeof(unsigned), stream_));
-  check(cudaMallocHost(&pinned_, pinned_bytes));
-}
+      staging_(std::make_unique<PinnedMemory>()),
+      queue_(take_queue(ordinal)) {}
 
 CudaDevice::~CudaDevice() {
   select();
-  cudaStreamSynchronize(stream_);
-  cudaFreeHost(pinned_);
-  cudaFree(finished_blocks_);
-  cudaFree(block_totals_);
-  cudaMemPoolDestroy(pool_);
-  cudaStreamDestroy(stream_);
+  cudaStreamSynchronize(stream());
+  return_queue(ordinal_, std::move(queue_));
+}
+
+void CudaDevice::wait_for_all() {
+  select();
+  check(cudaDeviceSynchronize());
 }
 
 std::int64_t CudaDevice::unused_bytes() const {
@@ -93,15 +64,15 @@ std::int64_t CudaDevice::unused_bytes() const {
   std::uint64_t reserved = 0;
   std::uint64_t used = 0;
   check(cudaMemGetInfo(&unused, &total));
-  check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrReservedMemCurrent, &reserved));
-  check(cudaMemPoolGetAttribute(pool_, cudaMemPoolAttrUsedMemCurrent, &used));
+  check(cudaMemPoolGetAttribute(queue_.pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
+  check(cudaMemPoolGetAttribute(queue_.pool, cudaMemPoolAttrUsedMemCurrent, &used));
   return static_cast<std::int64_t>(unused + reserved - used);
 }
 
 void* CudaDevice::do_allocate(std::size_t bytes) {
   select();
   void* memory = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_);
+  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, queue_.pool, stream());
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();  // Clears it, so that a leaner attempt may follow.
     return nullptr;
@@ -112,43 +83,24 @@ void* CudaDevice::do_allocate(std::size_t bytes) {
 
 void CudaDevice::do_release(void* memory, std::size_t /*bytes*/) {
   select();
-  cudaFreeAsync(memory, stream_);
+  cudaFreeAsync(memory, stream());
 }
 
 void CudaDevice::do_copy(void* to, const void* from, std::size_t bytes, Direction direction) {
   select();
   if (direction == Direction::to_host && bytes <= pinned_bytes) {
-    check(cudaMemcpyAsync(pinned_, from, bytes, cudaMemcpyDeviceToHost, stream_));
+    check(cudaMemcpyAsync(queue_.pinned, from, bytes, cudaMemcpyDeviceToHost, stream()));
     do_wait();
-    std::memcpy(to, pinned_, bytes);
+    std::memcpy(to, queue_.pinned, bytes);
     return;
   }
   const cudaMemcpyKind kind = direction == Direction::to_device ? cudaMemcpyHostToDevice
                               : direction == Direction::to_host ? cudaMemcpyDeviceToHost
                                                                 : cudaMemcpyDeviceToDevice;
-  check(cudaMemcpyAsync(to, from, bytes, kind, stream_));
+  check(cudaMemcpyAsync(to, from, bytes, kind, stream()));
 }
 
-void CudaDevice::do_wait() { check(cudaStreamSynchronize(stream_)); }
-
-std::vector<DeviceInfo> list_gpus() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess || count == 0) {
-    cudaGetLastError();
-    return {{"gpu", std::string("no usable GPU or driver: ") + cudaGetErrorString(status), 0}};
-  }
-  std::vector<DeviceInfo> gpus;
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, ordinal));
-    gpus.push_back({"gpu:" + std::to_string(ordinal), properties.name,
-                    static_cast<std::int64_t>(properties.totalGlobalMem),
-                    static_cast<std::uint32_t>(std::hash<std::string_view>()(
-                        {properties.uuid.bytes, sizeof properties.uuid.bytes}))});
-  }
-  return gpus;
-}
+void CudaDevice::do_wait() { check(cudaStreamSynchronize(stream())); }
 
 std::unique_ptr<Device> make_device(int ordinal) { return std::make_unique<CudaDevice>(ordinal); }
 

@@ -112,7 +112,7 @@ void launch(Device& device, Index items, const Kernel& kernel, int lanes) {
 
 template <class Kernel>
 void reduce(Device& device, Index items, const Kernel& kernel, double* result, int lanes) {
-  static_assert(ResultOf<Kernel>::count <= CudaDevice::most_totals);
+  static_assert(ResultOf<Kernel>::count <= most_totals);
   const CudaDevice& gpu = as_cuda(device);
   const int shift = lane_shift<Kernel>(lanes);
   const GlobalIndex pass = block_size >> shift;
@@ -120,7 +120,7 @@ void reduce(Device& device, Index items, const Kernel& kernel, double* result, i
   // A few passes a block pay for its reduction, once there are blocks enough to fill the GPU.
   const GlobalIndex worthwhile = smaller<GlobalIndex>(4, divide_up<GlobalIndex>(passes, 1024));
   const GlobalIndex each =
-      larger(worthwhile, divide_up<GlobalIndex>(passes, CudaDevice::most_reducing_blocks));
+      larger(worthwhile, divide_up<GlobalIndex>(passes, most_reducing_blocks));
   reduce_items<<<static_cast<unsigned>(divide_up(passes, each)), block_size, 0, gpu.stream()>>>(
       kernel, items, static_cast<unsigned>(each * pass), shift, device.skip_flag(),
       gpu.block_totals(), gpu.finished_blocks(), result);

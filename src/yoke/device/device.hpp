@@ -53,6 +53,8 @@ class Device {
   void copy_to_host(void* to, const void* from, std::size_t bytes);
   void copy_from(Device& source, void* to, const void* from, std::size_t bytes);
   void wait();
+  /// Also for the work that others in this process have queued there.
+  virtual void wait_for_all() { wait(); }
 
   /// Kernels do nothing if this flag in device memory is set when their turn comes. May be null.
   [[nodiscard]] const int* skip_flag() const { return skip_flag_; }

@@ -15,6 +15,7 @@ class DenseInverse final : public Solver<T> {
   DenseInverse(MatrixOperatorPtr<T> matrix, MatrixOperatorPtr<T> inverse)
       : Solver<T>(std::move(matrix)), inverse_(std::move(inverse)) {}
   void apply(const Vector<T>& b, Vector<T>& x) override { inverse_->apply(b, x); }
+  [[nodiscard]] bool takes_batches() const override { return true; }
 
  private:
   MatrixOperatorPtr<T> inverse_;

@@ -11,6 +11,9 @@ class Gcr final : public Krylov<T> {
  public:
   using Krylov<T>::Krylov;
 
+  /// Its time goes into the basis, which a batch would only make larger.
+  [[nodiscard]] bool takes_batches() const override { return false; }
+
  private:
   void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) override {
     for (int k = 0; monitor.running(); k = (k + 1) % this->restart()) {

@@ -31,20 +31,27 @@ class Krylov : public Solver<T> {
   }
 
   void apply(const Vector<T>& b, Vector<T>& x) final {
-    combine(work(residual_), {b});
+    combine(scratch(residual_, b.layout()), {b});
     Monitor monitor(this->rows(), limits_, start(residual_, x), {});
     iterate(residual_, x, monitor);
   }
 
   [[nodiscard]] bool is_fixed_and_symmetric() const override { return false; }
+  /// A batch is iterated on as one long vector: Jbilou, Messaoudi and Sadok, "Global FOM and GMRES
+  /// algorithms for matrix equations".
+  [[nodiscard]] bool takes_batches() const override {
+    return this->matrix().takes_batches() && preconditioner_->takes_batches();
+  }
+  [[nodiscard]] bool refresh() final { return preconditioner_->refresh(); }
+
+  [[nodiscard]] Solver<T>& preconditioner() const { return *preconditioner_; }
 
  protected:
   virtual void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) = 0;
 
-  [[nodiscard]] Solver<T>& preconditioner() const { return *preconditioner_; }
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] int restart() const { return restart_; }
-  Vector<T>& work(Vector<T>& vector) const { return scratch(vector, this->rows()); }
+  Vector<T>& work(Vector<T>& vector) const { return scratch(vector, vector_layout_); }
   [[nodiscard]] Dots new_dots() const { return Dots(this->rows()); }
 
   /// y = A x, with the inner products of y with `other` and itself.
@@ -54,6 +61,7 @@ class Krylov : public Solver<T> {
 
  private:
   Scalar start(const Vector<T>& r, Vector<T>& x) {
+    vector_layout_ = r.layout();
     fill(x, 0);
     dot(r, r, first_);
     return first_.square;
@@ -62,6 +70,7 @@ class Krylov : public Solver<T> {
   SolverPtr<T> preconditioner_;
   Limits limits_;
   int restart_;
+  LayoutPtr vector_layout_;
   Dots first_ = new_dots();
   Vector<T> residual_;
 };

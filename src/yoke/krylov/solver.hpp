@@ -16,13 +16,17 @@ class Solver : public Operator<T> {
 
   /// Solves from the given x.
   virtual void improve(const Vector<T>& b, Vector<T>& x) {
-    matrix_->residual(b, x, scratch(residual_, rows()));
-    this->apply(residual_, scratch(correction_, rows()));
+    matrix_->residual(b, x, scratch(residual_, b.layout()));
+    this->apply(residual_, scratch(correction_, b.layout()));
     combine(x, {x, correction_});
   }
 
   /// If `apply` only multiplies by a number, that number, so that a caller may skip it.
   [[nodiscard]] virtual std::optional<double> multiple() const { return std::nullopt; }
+
+  /// Adapts to new values of the user's matrix, in far less time than a set-up. If it returns
+  /// false, the solver must not be used again.
+  [[nodiscard]] virtual bool refresh() { return false; }
 
   [[nodiscard]] MatrixOperator<T>& matrix() const { return *matrix_; }
   [[nodiscard]] const LayoutPtr& rows() const { return matrix_->rows(); }
@@ -42,6 +46,7 @@ class Identity final : public Solver<T> {
   using Solver<T>::Solver;
   void apply(const Vector<T>& b, Vector<T>& x) override { combine(x, {b}); }
   [[nodiscard]] std::optional<double> multiple() const override { return 1; }
+  [[nodiscard]] bool takes_batches() const override { return true; }
 };
 
 /// right * inner(left * b), where `inner` solves with left * A * right, perhaps in lower precision.
@@ -58,10 +63,11 @@ class Rescaled final : public Solver<T> {
         size_(largest_size(left_)) {}
 
   void apply(const Vector<T>& b, Vector<T>& x) override {
-    apply_diagonal(left_, 1 / size_, b, scratch(b_, this->rows()));
-    inner_->apply(b_, scratch(x_, this->rows()));
-    apply_diagonal(right_, size_, x_, x);
+    apply_diagonal(left_, 1 / size_, b, scratch(b_, b.layout()), *this->rows());
+    inner_->apply(b_, scratch(x_, b.layout()));
+    apply_diagonal(right_, size_, x_, x, *this->rows());
   }
+  [[nodiscard]] bool takes_batches() const override { return inner_->takes_batches(); }
   [[nodiscard]] bool is_fixed_and_symmetric() const override {
     return inner_->is_fixed_and_symmetric();
   }

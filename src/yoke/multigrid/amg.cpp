@@ -1,253 +1,127 @@
 #include "yoke/multigrid/amg.hpp"
 
+#include <cstdio>
+#include <cstdlib>
 #include "yoke/core/error.hpp"
-#include "yoke/direct/dense_inverse.hpp"
-#include "yoke/multigrid/equilibration.hpp"
+#include "yoke/multigrid/coarsener.hpp"
+#include "yoke/multigrid/drift.hpp"
 #include "yoke/multigrid/modes.hpp"
-#include "yoke/multigrid/modes_kernels.hpp"
-#include "yoke/multigrid/prolongation.hpp"
-#include "yoke/parts/redistribution.hpp"
-#include "yoke/parts/stopwatch.hpp"
-#include "yoke/relax/polynomial.hpp"
-#include "yoke/relax/spectrum.hpp"
-#include "yoke/sparse/blocks.hpp"
-#include "yoke/sparse/multiply.hpp"
-#include "yoke/sparse/scaling.hpp"
-#include "yoke/sparse/sliced.hpp"
-#include "yoke/sparse/transfer.hpp"
-#include "yoke/sparse/transpose.hpp"
 
 namespace yoke {
 namespace {
 
-constexpr GlobalIndex most_dense_rows = 200;
-constexpr std::size_t most_levels = 30;
-constexpr double strength_threshold = 0.25;
-// Below this, slicing a matrix takes longer than all its products.
-constexpr GlobalIndex least_sliced_entries = 50000;
+// Beyond this, old coarse levels cost more iterations than new ones cost time.
+const double most_mismatch = getenv("MM") ? atof(getenv("MM")) : 0.25;
 
-/// The modes in the basis that `map` leads to, each with a largest value of one.
+/// A hierarchy in the precision T, for a system in the precision In.
 template <class T, class In>
-Modes<T> map_modes(const Vector<double>& map, const std::vector<Vector<In>>& modes) {
-  Modes<T> mapped;
-  Vector<double> wide(modes[0].layout());
-  for (const Vector<In>& mode : modes) {
-    apply_diagonal(map, 1, mode, wide);
-    const double size = largest_size(wide);
-    apply_diagonal(Vector<double>(), size > 0 ? 1 / size : 0, wide,
-                   mapped.emplace_back(mode.layout()));
-  }
-  return mapped;
-}
-
-/// Builds the levels from the finest down. It holds one level at a time, always equilibrated.
-template <class T>
-class Coarsener {
+class Amg final : public Solver<In> {
  public:
-  Coarsener(const AmgOptions& options, bool symmetric) : options_(options), symmetric_(symmetric) {}
+  Amg(const System<In>& system, const AmgOptions& options, LevelReports reports)
+      : Solver<In>(system.product),
+        system_(system),
+        options_(options),
+        reports_(std::move(reports)) {
+    Stopwatch watch(*system.rows());
+    // A smoother's factory does not outlive the set-up.
+    options_.refreshes = options.refreshes && !options.smoother;
+    Coarsener<T> coarsener(options_, system.symmetric);
+    Equilibration scales = enter(coarsener, true, [](const Equilibration& /*scales*/) {});
+    std::vector<LevelReport> levels;
+    MatrixOperatorPtr<T> finest;
+    std::tie(finest, hierarchy_) = coarsener.build(levels, watch);
+    if (reports_) *reports_ = std::move(levels);
 
-  /// Makes `a` the current level. `left_modes`, those of its transpose, count if that differs.
-  template <class In, class Mode>
-  void enter(const Matrix<In>& a, Equilibration& scales, const std::vector<Vector<Mode>>& modes,
-             const std::vector<Vector<Mode>>& left_modes) {
-    a_ = scale<T>(scales.left, a, scales.right);
-    const Vector<double> identity;
-    modes_ = map_modes<T>(symmetric_ ? scales.modes : identity, modes);
-    if (!symmetric_) left_modes_ = map_modes<T>(scales.modes, left_modes);
-    scales.modes = {};
+    transfers_ = coarsener.take_transfers();
+    if (transfers_.restriction.empty()) {
+      system_.matrix = {};
+    } else {
+      combine(scratch(first_left_, scales.left.layout()), {scales.left});
+    }
+    close(std::move(finest), std::move(scales));
   }
 
-  /// Returns the finest level's matrix, and the hierarchy.
-  std::pair<MatrixOperatorPtr<T>, Hierarchy<T>> build(std::vector<LevelReport>& reports,
-                                                      Stopwatch& watch) {
-    MatrixOperatorPtr<T> finest;
-    Hierarchy<T> levels;
-    for (bool more = true; more; ++depth_) {
-      const LayoutPtr nodes = a_.rows();
-      reports.push_back(level_report(a_));
-      const bool small = reports.back().rows <= most_dense_rows;
-      System<T> system = prepare_level(small);
-      if (depth_ == 0) finest = system.product;
-      Level<T>& level = levels.emplace_back();
-      if (!options_.smoother && !options_.coarse && !small) system.matrix = {};
-      more = !small && levels.size() < most_levels && coarsen(level);
-      level.smoother = more ? make_smoother(system) : make_coarse_solver(system, small);
-      reports.back().setup_seconds = watch.lap(*nodes);
+  void apply(const Vector<In>& b, Vector<In>& x) override { cycle_->apply(b, x); }
+  [[nodiscard]] bool is_fixed_and_symmetric() const override {
+    return cycle_->is_fixed_and_symmetric();
+  }
+  [[nodiscard]] bool takes_batches() const override { return cycle_->takes_batches(); }
+
+  /// Sets up the finest level anew, and keeps the others if they still fit it.
+  [[nodiscard]] bool refresh() override {
+    if (transfers_.restriction.empty()) return false;
+    Stopwatch watch(*this->rows());
+    Level<T>& level = hierarchy_[0];
+    cycle_ = nullptr;
+    level.smoother = nullptr;
+    level.restriction = nullptr;
+
+    Coarsener<T> coarsener(options_, system_.symmetric);
+    Rescaling change;
+    const bool is_scalar =
+        options_.block_size == 1 && (options_.modes == nullptr || options_.modes->size() == 1);
+    Equilibration scales = enter(coarsener, is_scalar, [&](const Equilibration& next) {
+      change = rescaling_to(first_left_, next, options_.block_size,
+                            system_.symmetric ? options_.sign : 1);
+    });
+    MatrixOperatorPtr<T> finest = coarsener.replace(level, transfers_, change);
+
+    level.weight = 1;
+    const Drift near = measure_drift(hierarchy_, 1);
+    const Drift far = measure_drift(hierarchy_, hierarchy_.size() - 1);
+    if (getenv("MM")) fprintf(stderr, "near %g %g far %g %g\n", near.factor, near.mismatch, far.factor, far.mismatch);
+    if (!(near.factor > 0 && near.mismatch < most_mismatch && far.mismatch < most_mismatch)) {
+      return false;
     }
-    return {std::move(finest), std::move(levels)};
+    level.weight = (getenv("WW") ? atof(getenv("WW")) : 1) / near.factor;
+    close(std::move(finest), std::move(scales));
+    if (reports_) (*reports_)[0].setup_seconds = watch.lap(*this->rows());
+    return true;
   }
 
  private:
-  [[nodiscard]] bool is_scalar() const { return modes_.size() == 1 && a_.block_rows() == 1; }
-
-  /// Makes the level's operator, bounds its spectrum and improves its modes.
-  System<T> prepare_level(bool small) {
-    System<T> system{to_scalars(a_), nullptr, symmetric_};
-    scalar_level_ = is_scalar();
-    upper_ = 1;
-    if (small) {
-      system.product = make_operator(system.matrix);
-    } else if (scalar_level_) {
-      // Packing keeps the product with the mode, so the mode comes first.
-      if (symmetric_) relax_scalar_mode(make_operator(a_));
-      system.product = pack(a_, modes_.data());
-    } else {
-      system.product = pack(system.matrix, nullptr);
-      if (symmetric_) {
-        if (a_.block_rows() > 1) upper_ = 1.1 * largest_eigenvalue(*system.product, 10);
-        Polynomial<T> relaxation(system.product, mode_relaxation());
-        for (Vector<T>& mode : modes_) relaxation.damp(mode);
-      }
-    }
-    return system;
-  }
-
-  /// The modes that users or geometry give are rarely exact: rows are scaled, and walls are fixed.
-  [[nodiscard]] Chebyshev mode_relaxation() const { return {2, upper_ / 10, upper_}; }
-
-  void relax_scalar_mode(MatrixOperatorPtr<T> a) {
-    Vector<T> before(a_.rows());
-    combine(before, {modes_[0]});
-    Polynomial<T>(std::move(a), mode_relaxation()).damp(modes_[0]);
-    for_each_row(*a_.rows(), [&](int p) { return KeepSign<T>{before[p], modes_[0][p]}; });
-  }
-
-  MatrixOperatorPtr<T> pack(const Matrix<T>& matrix, const Vector<T>* kept) const {
-    if (options_.format != Format::automatic && options_.format != Format::sliced) {
-      return make_operator(matrix, options_.format);
-    }
-    if (options_.format == Format::automatic && matrix.entries() < least_sliced_entries) {
-      return make_operator(matrix);
-    }
-    if constexpr (std::is_same_v<T, float>) {
-      // A diagonal can make up for the rounding of one mode, but not of several.
-      if (options_.storage == Storage::half && scalar_level_) return make_sliced_half(matrix, kept);
-    }
-    return make_sliced(matrix);
-  }
-
-  SolverPtr<T> make_smoother(const System<T>& system) const {
-    if (options_.smoother) return options_.smoother(system);
-    // Complex eigenvalues need a narrow interval. The finest scalar levels have most of the bytes.
-    const Chebyshev shape = !symmetric_     ? Chebyshev{2, upper_ / 3, upper_}
-                            : scalar_level_ ? Chebyshev{depth_ < 2 ? 1 : 2, upper_ / 8, upper_}
-                                            : Chebyshev{2, upper_ / 6, upper_};
-    return std::make_unique<Polynomial<T>>(system.product, shape);
-  }
-
-  /// A large last level is one that would not coarsen, which its smoother handles well.
-  SolverPtr<T> make_coarse_solver(const System<T>& system, bool small) const {
-    if (options_.coarse) return options_.coarse(system);
-    return small ? make_dense_inverse(system) : make_smoother(system);
-  }
-
-  [[nodiscard]] Couplings<T> couplings_of(const Matrix<T>& a, const Modes<T>& modes) const {
-    return scalar_level_ ? Couplings<T>{a, modes.data()} : block_couplings(a);
-  }
-
-  Prolongation<T> prolong(const Matrix<T>& a, const Couplings<T>& couplings, const Modes<T>& modes,
-                          const Aggregates& aggregates) const {
-    if (scalar_level_) return scalar_prolongation(couplings, aggregates, strength_threshold);
-    return block_prolongation(a, couplings, modes, aggregates, 4.0 / 3 / upper_);
-  }
-
-  /// The prolongations for the matrix and, if that differs, for its transpose. Empty if the
-  /// aggregates would not make a smaller level.
-  [[nodiscard]] std::pair<Prolongation<T>, Prolongation<T>> make_prolongations() const {
-    const Couplings<T> couplings = couplings_of(a_, modes_);
-    const Matrix<T> transposed = symmetric_ ? Matrix<T>() : transpose(a_);
-    const Couplings<T> backward =
-        symmetric_ ? Couplings<T>() : couplings_of(transposed, left_modes_);
-    const AggregationRules rules{strength_threshold, depth_ > 0};
-    const Aggregates aggregates =
-        aggregate(symmetric_ ? couplings : mean_couplings(couplings, backward), rules);
-    const auto coarse_rows = aggregates.layout->total() * static_cast<GlobalIndex>(modes_.size());
-    if (coarse_rows == 0 || coarse_rows >= a_.rows()->total() * a_.block_rows()) return {};
-    return {
-        prolong(a_, couplings, modes_, aggregates),
-        symmetric_ ? Prolongation<T>() : prolong(transposed, backward, left_modes_, aggregates)};
-  }
-
-  /// Gives `level` its transfers and enters the next, or returns false.
-  bool coarsen(Level<T>& level) {
-    auto [forward, backward] = make_prolongations();
-    if (forward.matrix.empty()) return false;
-    Matrix<T> p = std::move(forward.matrix);
-    Matrix<T> r = transpose(symmetric_ ? p : std::exchange(backward.matrix, {}));
-    Matrix<T> coarse = multiply(std::exchange(a_, {}), p, ColumnOrder::any);
-    coarse = multiply(r, std::exchange(coarse, {}));
-
-    Equilibration scales = equilibrate(coarse, symmetric_, 1);
-    enter(std::exchange(coarse, {}), scales, forward.coarse_modes, backward.coarse_modes);
-    if (!scales.right.empty()) p = scale<T>({}, p, scales.right);
-    level.prolongation = pack(to_scalars(std::exchange(p, {})), nullptr);
-    r = scale<T>(scales.left, r, {});
-    level.restriction = pack(to_scalars(r), nullptr);
-    level.moves = move_level();
-    return true;
-  }
-
-  /// Gathers the current level onto fewer parts or another device, if it is small enough for that.
-  bool move_level() {
-    const LayoutPtr nodes = options_.placer.place(*a_.rows(), a_.block_rows());
-    if (nodes == nullptr) return false;
-    a_ = redistribute(a_, nodes);
-    for (Modes<T>* modes : {&modes_, &left_modes_}) {
-      for (Vector<T>& mode : *modes) {
-        Vector<T> moved(nodes->widened(a_.block_rows()));
-        redistribute(mode, moved);
-        mode = std::move(moved);
-      }
-    }
-    return true;
-  }
-
-  const AmgOptions& options_;
-  bool symmetric_;
-  int depth_ = 0;
-  Matrix<T> a_;
-  Modes<T> modes_;
-  Modes<T> left_modes_;
-  // These describe the level that was last prepared.
-  bool scalar_level_ = true;
-  double upper_ = 1;
-};
-
-template <class T, class In>
-SolverPtr<In> make_amg_in(const System<In>& system, const AmgOptions& options,
-                          const LevelReports& levels) {
-  Stopwatch watch(*system.rows());
-  Coarsener<T> coarsener(options, system.symmetric);
-  Equilibration scales;
-  {
-    const Matrix<In> a = to_blocks(system.matrix, options.block_size);
-    scales = equilibrate(a, system.symmetric, options.sign);
+  /// Gives the coarsener the finest level. `look` sees its scales while they are complete.
+  template <class Look>
+  Equilibration enter(Coarsener<T>& coarsener, bool with_modes, const Look& look) const {
+    const Matrix<In> a = to_blocks(system_.matrix, options_.block_size);
+    Equilibration scales = equilibrate(a, system_.symmetric, options_.sign);
     if (scales.dead_rows > 0) {
-      throw MethodError(system.symmetric ? "the diagonal is not definite"
-                                         : "the diagonal is singular");
+      throw MethodError(system_.symmetric ? "the diagonal is not definite"
+                                          : "the diagonal is singular");
     }
-    const auto constants = options.modes != nullptr
-                               ? std::vector<Vector<double>>()
-                               : constant_modes(system.rows(), options.block_size);
-    const auto& modes = options.modes != nullptr ? *options.modes : constants;
+    look(scales);
+    const bool given = with_modes && options_.modes != nullptr;
+    const auto constants = with_modes && !given ? constant_modes(this->rows(), options_.block_size)
+                                                : std::vector<Vector<double>>();
+    const auto& modes = given ? *options_.modes : constants;
     coarsener.enter(a, scales, modes, modes);
+    return scales;
   }
-  std::vector<LevelReport> reports;
-  auto [finest, hierarchy] = coarsener.build(reports, watch);
-  if (levels) *levels = std::move(reports);
-  return std::make_unique<Rescaled<In, T>>(
-      system.product, std::move(scales.left),
-      make_cycle(std::move(hierarchy), options.cycle, std::move(finest), levels),
-      std::move(scales.right));
-}
+
+  void close(MatrixOperatorPtr<T> finest, Equilibration scales) {
+    cycle_ = std::make_unique<Rescaled<In, T>>(
+        system_.product, std::move(scales.left),
+        make_cycle(hierarchy_, options_.cycle, std::move(finest), reports_),
+        std::move(scales.right));
+  }
+
+  System<In> system_;
+  AmgOptions options_;
+  LevelReports reports_;
+  Hierarchy<T> hierarchy_;
+  SolverPtr<In> cycle_;
+  // For `refresh`: the finest level's transfers, and the scaling that they were made for.
+  Transfers<T> transfers_;
+  Vector<double> first_left_;
+};
 
 }  // namespace
 
 template <class T>
 SolverPtr<T> make_amg(const System<T>& system, const AmgOptions& options,
                       const LevelReports& levels) {
-  if (options.storage == Storage::full) return make_amg_in<T>(system, options, levels);
-  return make_amg_in<float>(system, options, levels);
+  if (options.storage == Storage::full) return std::make_unique<Amg<T, T>>(system, options, levels);
+  return std::make_unique<Amg<float, T>>(system, options, levels);
 }
 
 template SolverPtr<float> make_amg(const System<float>&, const AmgOptions&, const LevelReports&);

@@ -29,6 +29,7 @@ struct AmgOptions {
   Format format = Format::automatic;
   CycleShape cycle;
   LevelPlacer placer;
+  bool refreshes = false;  // Whether to keep what `refresh` needs.
   SolverFactory smoother;  // Empty for Chebyshev polynomials.
   SolverFactory coarse;    // Empty for a dense inverse.
 };

@@ -11,22 +11,17 @@ namespace {
 template <class T>
 class Multigrid final : public Solver<T> {
  public:
-  Multigrid(Hierarchy<T> hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
+  Multigrid(Hierarchy<T>& hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
             LevelReports reports)
       : Solver<T>(std::move(finest)),
-        levels_(std::move(hierarchy)),
+        levels_(hierarchy),
         shape_(shape),
+        work_(levels_.size() - 1),
         reports_(std::move(reports)),
-        seconds_(levels_.size()) {
-    for (std::size_t l = 0; l + 1 < levels_.size(); ++l) {
-      const Level<T>& level = levels_[l];
-      const LayoutPtr& coarse = levels_[l + 1].smoother->rows();
-      work_.push_back({Vector<T>(level.smoother->rows()), Vector<T>(coarse), Vector<T>(coarse),
-                       level.moves ? Vector<T>(level.restriction->rows()) : Vector<T>()});
-    }
-  }
+        seconds_(levels_.size()) {}
 
   void apply(const Vector<T>& b, Vector<T>& x) override {
+    if (b.layout()->total() != work_rows_) allocate_work(b.layout()->total());
     // Timing needs waits, so the second cycle stands for all later ones.
     timed_ = reports_ && ++cycles_ <= 2;
     if (timed_) {
@@ -46,13 +41,30 @@ class Multigrid final : public Solver<T> {
            });
   }
 
+  [[nodiscard]] bool takes_batches() const override {
+    return std::all_of(levels_.begin(), levels_.end(),
+                       [](const Level<T>& level) { return level.smoother->takes_batches(); });
+  }
+
  private:
   struct Work {
     Vector<T> residual;
     Vector<T> coarse_b;
     Vector<T> coarse_x;
-    Vector<T> unmoved;
   };
+
+  /// For vectors with so many rows on the finest level: one column, or a batch.
+  void allocate_work(GlobalIndex rows) {
+    const auto width = static_cast<int>(rows / this->rows()->total());
+    work_rows_ = 0;
+    for (std::size_t l = 0; l < work_.size(); ++l) {
+      const LayoutPtr coarse = levels_[l + 1].smoother->rows()->widened(width);
+      scratch(work_[l].residual, levels_[l].smoother->rows()->widened(width));
+      scratch(work_[l].coarse_b, coarse);
+      scratch(work_[l].coarse_x, coarse);
+    }
+    work_rows_ = rows;
+  }
 
   /// Books the time since the last call to a level.
   void charge(std::size_t l) {
@@ -60,19 +72,13 @@ class Multigrid final : public Solver<T> {
   }
 
   void descend(std::size_t l, const Vector<T>& residual) {
-    Work& work = work_[l];
-    levels_[l].restriction->apply(residual, levels_[l].moves ? work.unmoved : work.coarse_b);
-    if (levels_[l].moves) redistribute(work.unmoved, work.coarse_b);
+    levels_[l].restrict_to(residual, work_[l].coarse_b);
     charge(l);
   }
 
-  /// x = base + the prolonged correction
   void ascend(std::size_t l, Scaled<T> base, Vector<T>& x) {
-    Work& work = work_[l];
     charge(l + 1);
-    if (levels_[l].moves) redistribute(work.coarse_x, work.unmoved);
-    levels_[l].prolongation->multiply(levels_[l].moves ? work.unmoved : work.coarse_x, x,
-                                      {.first = base});
+    levels_[l].prolong(work_[l].coarse_x, base, x);
   }
 
   void cycle(std::size_t l, Cycle kind, const Vector<T>& b, Vector<T>& x, bool from_zero) {
@@ -110,9 +116,10 @@ class Multigrid final : public Solver<T> {
     cycle(l, Cycle::v, b, x, false);
   }
 
-  Hierarchy<T> levels_;
+  Hierarchy<T>& levels_;
   CycleShape shape_;
   std::vector<Work> work_;
+  GlobalIndex work_rows_ = 0;
   LevelReports reports_;
   std::vector<double> seconds_;
   std::optional<Stopwatch> watch_;
@@ -123,15 +130,37 @@ class Multigrid final : public Solver<T> {
 }  // namespace
 
 template <class T>
-SolverPtr<T> make_cycle(Hierarchy<T> hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
+void Level<T>::restrict_to(const Vector<T>& fine, Vector<T>& coarse) {
+  restriction->apply(fine, moves ? unmoved_like(fine) : coarse);
+  if (moves) redistribute(unmoved_, coarse);
+}
+
+template <class T>
+void Level<T>::prolong(const Vector<T>& coarse, Scaled<T> base, Vector<T>& fine) {
+  if (moves) redistribute(coarse, unmoved_like(fine));
+  prolongation->multiply(moves ? unmoved_ : coarse, fine, {.product = weight, .first = base});
+}
+
+template <class T>
+Vector<T>& Level<T>::unmoved_like(const Vector<T>& fine) {
+  const LayoutPtr& rows = restriction->rows();
+  return scratch(unmoved_,
+                 is_batch(fine, *prolongation->rows()) ? rows->widened(batch_columns) : rows);
+}
+
+template struct Level<float>;
+template struct Level<double>;
+
+template <class T>
+SolverPtr<T> make_cycle(Hierarchy<T>& hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
                         LevelReports reports) {
-  return std::make_unique<Multigrid<T>>(std::move(hierarchy), shape, std::move(finest),
+  return std::make_unique<Multigrid<T>>(hierarchy, shape, std::move(finest),
                                         std::move(reports));
 }
 
-template SolverPtr<float> make_cycle(Hierarchy<float>, CycleShape, MatrixOperatorPtr<float>,
+template SolverPtr<float> make_cycle(Hierarchy<float>&, CycleShape, MatrixOperatorPtr<float>,
                                      LevelReports);
-template SolverPtr<double> make_cycle(Hierarchy<double>, CycleShape, MatrixOperatorPtr<double>,
+template SolverPtr<double> make_cycle(Hierarchy<double>&, CycleShape, MatrixOperatorPtr<double>,
                                       LevelReports);
 
 }  // namespace yoke

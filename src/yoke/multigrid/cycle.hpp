@@ -15,6 +15,17 @@ struct Level {
   MatrixOperatorPtr<T> prolongation;
   /// Whether the next level has other parts than those that the transfers work in.
   bool moves = false;
+  /// Of the coarse correction. It makes up for coarse levels that are older than this one.
+  double weight = 1;
+
+  void restrict_to(const Vector<T>& fine, Vector<T>& coarse);
+  /// fine = base + the weighted and prolonged correction
+  void prolong(const Vector<T>& coarse, Scaled<T> base, Vector<T>& fine);
+
+ private:
+  Vector<T>& unmoved_like(const Vector<T>& fine);
+
+  Vector<T> unmoved_;
 };
 
 template <class T>
@@ -29,8 +40,9 @@ struct CycleShape {
 using LevelReports = std::shared_ptr<std::vector<LevelReport>>;
 
 /// Each cycle adds to the `solve_seconds` of `reports`, which has one for each level, or is null.
+/// `hierarchy` must outlive the result.
 template <class T>
-SolverPtr<T> make_cycle(Hierarchy<T> hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
+SolverPtr<T> make_cycle(Hierarchy<T>& hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
                         LevelReports reports);
 
 }  // namespace yoke

@@ -20,4 +20,12 @@ struct Equilibration {
 template <class T>
 Equilibration equilibrate(const Matrix<T>& a, bool symmetric, double sign);
 
+/// Takes rows that `scales.left` has scaled to rows that `old_left` has, and the transpose of that.
+struct Rescaling {
+  Vector<double> rows;
+  Vector<double> transposed;
+};
+Rescaling rescaling_to(const Vector<double>& old_left, const Equilibration& scales,
+                       int block_size, double sign);
+
 }  // namespace yoke

@@ -135,4 +135,23 @@ struct EquilibrateBlockRows {
   }
 };
 
+/// One value of factor * A B^T and of its transpose, for block diagonal matrices.
+struct MultiplyByTransposes {
+  int size;
+  double factor;
+  const double* a;
+  const double* b;
+  double* product;
+  double* transposed;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    const Index block = i - i % (size * size);
+    const int row = (i - block) / size;
+    const int column = (i - block) % size;
+    double sum = 0;
+    for (int k = 0; k < size; ++k) sum += a[block + row * size + k] * b[block + column * size + k];
+    product[i] = transposed[block + column * size + row] = factor * sum;
+  }
+};
+
 }  // namespace yoke

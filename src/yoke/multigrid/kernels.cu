@@ -25,6 +25,7 @@ using namespace yoke;
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);
 
+YOKE_CUDA_LAUNCH(MultiplyByTransposes);
 YOKE_CUDA_LAUNCH(SpreadKeys);
 YOKE_CUDA_REDUCE(ChooseRoots);
 YOKE_CUDA_LAUNCH(FindGaps);

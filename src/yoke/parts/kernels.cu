@@ -14,12 +14,15 @@ using namespace yoke;
   YOKE_CUDA_REDUCE(CombineWithDots<T, 3>);           \
   YOKE_CUDA_REDUCE(InnerProducts<T>);                \
   YOKE_CUDA_REDUCE(Sizes<T>);                        \
+  YOKE_CUDA_LAUNCH(ApplyDiagonalToBatch<T, float, double>); \
+  YOKE_CUDA_LAUNCH(ApplyDiagonalToBatch<T, double, double>); \
   YOKE_CUDA_LAUNCH(ApplyDiagonal<T, float, double>); \
   YOKE_CUDA_LAUNCH(ApplyDiagonal<T, double, double>)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);
 
 YOKE_CUDA_LAUNCH(ApplyDiagonal<float, float, float>);
+YOKE_CUDA_LAUNCH(ApplyDiagonalToBatch<float, float, float>);
 YOKE_CUDA_LAUNCH(Fill<Index>);
 YOKE_CUDA_LAUNCH(Fill<std::uint32_t>);
 YOKE_CUDA_LAUNCH(PackRows);

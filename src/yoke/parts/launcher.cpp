@@ -52,7 +52,28 @@ Launch::~Launch() {
   ranks_.reset();
   if (started) MPI_Finalize();
 }
+
+RanksPtr ranks_of_communicator(int handle) {
+  int has_started = 0;
+  int has_ended = 0;
+  MPI_Initialized(&has_started);
+  MPI_Finalized(&has_ended);
+  if (has_started == 0 || has_ended != 0) {
+    throw InputError("a communicator needs MPI to be running, and to be the one Yoke was built with");
+  }
+  MPI_Comm communicator = MPI_Comm_f2c(handle);
+  if (communicator == MPI_COMM_NULL || communicator == MPI_Comm{}) {
+    throw InputError("the communicator is null, or is not what MPI_Comm_c2f returned");
+  }
+  int size = 0;
+  MPI_Comm_size(communicator, &size);
+  return size > 1 ? make_mpi_ranks(communicator) : single_rank();
+}
 #else
+RanksPtr ranks_of_communicator(int /*handle*/) {
+  throw ResourceError("this build of Yoke has no MPI: build it from source with your mpicc");
+}
+
 Launch::Launch() {
   if (const long tasks = launched_tasks(); tasks > 1) refuse_copies(tasks, "this build has no MPI");
 }

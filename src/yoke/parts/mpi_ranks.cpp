@@ -23,7 +23,7 @@ namespace {
 enum Tag { data_tag, letter_tag, notice_tag };
 constexpr std::size_t longest_message = std::size_t{1} << 30;
 
-enum ErrorKind : char { input, resource, method, other };
+enum ErrorKind : char { input, resource, method, stopped, other };
 
 std::string describe(const std::exception_ptr& error) {
   const auto text = [](ErrorKind kind, const char* message) {
@@ -39,6 +39,8 @@ std::string describe(const std::exception_ptr& error) {
     return text(resource, "out of memory");
   } catch (const MethodError& caught) {
     return text(method, caught.what());
+  } catch (const Stopped& caught) {
+    return text(stopped, caught.what());
   } catch (const std::exception& caught) {
     return text(other, caught.what());
   }
@@ -53,6 +55,8 @@ std::exception_ptr revive(const std::string& description) {
       return std::make_exception_ptr(ResourceError(message));
     case method:
       return std::make_exception_ptr(MethodError(message));
+    case stopped:
+      return std::make_exception_ptr(Stopped(message));
     default:
       return std::make_exception_ptr(std::runtime_error(message));
   }
@@ -74,6 +78,9 @@ class MpiRanks final : public Ranks {
   }
 
   ~MpiRanks() override {
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    if (has_ended != 0) return;
     cancel_receives();
     MPI_Comm_free(&comm_);
   }

@@ -7,7 +7,7 @@
 
 namespace yoke {
 
-/// Collective. Works on a duplicate of `communicator`, and must be destroyed before MPI ends.
+/// Collective. Works on a duplicate of `communicator`.
 RanksPtr make_mpi_ranks(MPI_Comm communicator);
 
 }  // namespace yoke

@@ -57,19 +57,34 @@ void fill_with_noise(Vector<T>& x) {
   for_each_row(*x.layout(), [&](int p) { return FillWithNoise<T>{x[p], x.layout()->first(p)}; });
 }
 
+template <class T>
+bool is_batch(const Vector<T>& x, const Layout& rows) {
+  return x.layout()->total() != rows.total();
+}
+
 /// out = factor * D x. `blocks` holds the square blocks of D by rows, or is empty for the identity.
+/// x may be a batch of vectors that have the layout `rows`.
+template <class In, class Out, class Weight>
+void apply_diagonal(const Vector<Weight>& blocks, double factor, const Vector<In>& x,
+                    Vector<Out>& out, const Layout& rows) {
+  const auto size = static_cast<int>(blocks.empty() ? 1 : blocks.layout()->total() / rows.total());
+  const auto kernel = [&](int p) {
+    return ApplyDiagonal<In, Out, Weight>{blocks[p], size, factor, x[p], out[p]};
+  };
+  if (!is_batch(x, rows)) return for_each_row(rows, kernel);
+  for_each_row(rows, [&](int p) { return ApplyDiagonalToBatch<In, Out, Weight>{kernel(p)}; });
+}
+
 template <class In, class Out, class Weight>
 void apply_diagonal(const Vector<Weight>& blocks, double factor, const Vector<In>& x,
                     Vector<Out>& out) {
-  const auto size = blocks.empty() ? 1 : blocks.layout()->total() / x.layout()->total();
-  for_each_row(*x.layout(), [&](int p) {
-    return ApplyDiagonal<In, Out, Weight>{blocks[p], static_cast<int>(size), factor, x[p], out[p]};
-  });
+  apply_diagonal(blocks, factor, x, out, *x.layout());
 }
 
-/// Allocates a work vector at its first use.
+/// Allocates a work vector at its first use, and when a batch follows one column or the reverse.
 template <class T>
 Vector<T>& scratch(Vector<T>& x, const LayoutPtr& layout) {
+  if (!x.empty() && x.layout()->total() != layout->total()) x = {};
   if (x.empty()) x = Vector<T>(layout);
   return x;
 }

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "yoke/parts/batch.hpp"
 #include "yoke/parts/scalar.hpp"
 
 namespace yoke {
@@ -110,6 +111,26 @@ struct ApplyDiagonal {
         sum += double{blocks[GlobalIndex{i} * size + k]} * x[first + k];
     }
     out[i] = static_cast<Out>(factor * sum);
+  }
+};
+
+template <class In, class Out, class Weight>
+struct ApplyDiagonalToBatch {
+  ApplyDiagonal<In, Out, Weight> to;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    double sums[batch_columns] = {};
+    const Index first = to.size == 1 ? i : i - i % to.size;
+    for (int k = 0; k < to.size; ++k) {
+      const double weight = to.blocks != nullptr ? to.blocks[GlobalIndex{i} * to.size + k] : 1;
+      const auto row = row_of<Batch<In>>(to.x, first + k);
+      YOKE_UNROLL
+      for (int c = 0; c < batch_columns; ++c) sums[c] += weight * row.column[c];
+    }
+    Batch<Out> row;
+    YOKE_UNROLL
+    for (int c = 0; c < batch_columns; ++c) row.column[c] = static_cast<Out>(to.factor * sums[c]);
+    set_row(to.out, i, row);
   }
 };
 

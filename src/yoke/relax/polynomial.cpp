@@ -25,7 +25,7 @@ template <class T>
 void Polynomial<T>::apply(const Vector<T>& b, Vector<T>& x) {
   const double first = steps_[0].size;
   if (steps_.size() == 1 || !weights_.empty()) {
-    apply_diagonal(weights_, first, b, x);
+    apply_diagonal(weights_, first, b, x, *this->rows());
     return run(&b, x, 1);
   }
   // The first iterate is a multiple of b, so it need not be stored.
@@ -40,7 +40,7 @@ template <class T>
 void Polynomial<T>::run(const Vector<T>* b, Vector<T>& x, std::size_t first, Scaled<T> previous) {
   for (std::size_t k = first; k < steps_.size(); ++k) {
     const Step step = steps_[k];
-    this->matrix().multiply(x, scratch(other_, this->rows()),
+    this->matrix().multiply(x, scratch(other_, x.layout()),
                             {.product = -step.size,
                              .rhs = {step.size, b},
                              .weights = weights_.empty() ? nullptr : &weights_,

@@ -24,6 +24,7 @@ class Polynomial final : public Solver<T> {
   /// Relaxes on A x = 0.
   void damp(Vector<T>& x) { run(nullptr, x, 0); }
   [[nodiscard]] std::optional<double> multiple() const override;
+  [[nodiscard]] bool takes_batches() const override { return true; }
 
  private:
   /// next = x + momentum (x - previous) + size * weights * (b - A x)

@@ -34,4 +34,24 @@ Analysis analyse(const Matrix<double>& a) {
   return found;
 }
 
+void restrict_to_function(Analysis& analysis, MatrixOperator<double>& function) {
+  Vector<double> u(function.rows());
+  Vector<double> au(function.rows());
+  Vector<double> v(function.rows());
+  Vector<double> av(function.rows());
+  fill_with_noise(u);
+  function.apply(u, au);
+  apply_diagonal(u, 1, u, v);
+  function.apply(v, av);
+  const double size = norm(au);
+  const double asymmetry = std::fabs(dot_to_host(v, au) - dot_to_host(u, av));
+  analysis.symmetric = analysis.symmetric && asymmetry <= 1e-10 * size;
+
+  fill(analysis.row_scales, 1);
+  if (!analysis.annuls_constants) return;
+  fill(v, 1);
+  function.apply(v, av);
+  analysis.annuls_constants = norm(av) <= rounding_share * size;
+}
+
 }  // namespace yoke

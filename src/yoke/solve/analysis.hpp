@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/sparse/matrix.hpp"
+#include "yoke/sparse/operator.hpp"
 
 namespace yoke {
 
@@ -26,5 +26,9 @@ struct Analysis {
 };
 
 Analysis analyse(const Matrix<double>& a);
+
+/// Keeps of a matrix's analysis what also holds for the function that it approximates. The sizes of
+/// a function's rows are not known, so they all count as one.
+void restrict_to_function(Analysis& analysis, MatrixOperator<double>& function);
 
 }  // namespace yoke

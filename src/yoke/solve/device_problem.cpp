@@ -1,54 +1,71 @@
 #include "yoke/solve/device_problem.hpp"
 
 #include "yoke/multigrid/modes.hpp"
-#include "yoke/sparse/transfer.hpp"
 
 namespace yoke {
 namespace {
 
-Columns upload_columns(const HostArray& array, const LayoutPtr& layout) {
-  Columns columns;
-  for (Index c = 0; c < array.columns; ++c) {
-    columns.emplace_back(layout, array.values.data() + std::size_t(c) * array.rows);
-  }
-  return columns;
+Analysis analysis_of(const DeviceProblem& problem) {
+  Analysis analysis = analyse(problem.matrix);
+  if (problem.function) restrict_to_function(analysis, *problem.function);
+  return analysis;
 }
 
 }  // namespace
 
-DeviceProblem upload(const Problem& problem, const LayoutPtr& rows, int block_size,
-                     const LevelPlacer& placer) {
-  DeviceProblem uploaded;
-  uploaded.block_size = block_size;
-  uploaded.placer = placer;
-  uploaded.matrix = upload(problem.matrix, rows, rows);
-  uploaded.rhs = upload_columns(problem.rhs, rows);
-  if (problem.guess) uploaded.guess = upload_columns(*problem.guess, rows);
-  if (problem.nullspace) uploaded.nullspace = upload_columns(*problem.nullspace, rows);
-  if (problem.near_nullspace)
-    uploaded.near_nullspace = upload_columns(*problem.near_nullspace, rows);
-  if (problem.coordinates) {
-    uploaded.coordinates = upload_columns(*problem.coordinates, rows->narrowed(block_size));
-  }
+Columns upload_columns(const double* values, Index columns, const LayoutPtr& rows) {
+  Columns uploaded;
+  for (Index c = 0; c < columns; ++c) uploaded.emplace_back(rows, values + c * rows->rank_rows());
   return uploaded;
 }
 
-Study::Study(const DeviceProblem& uploaded) : problem(uploaded), analysis(analyse(problem.matrix)) {
+DeviceProblem with_hints(Matrix<double> matrix, const Hints& hints, int block_size) {
+  const auto upload = [&](const std::optional<HostArray>& array, int width) {
+    if (!array) return Columns();
+    return upload_columns(array->values.data(), array->columns, matrix.rows()->narrowed(width));
+  };
+  DeviceProblem problem;
+  problem.block_size = block_size;
+  problem.coordinates = upload(hints.coordinates, block_size);
+  problem.near_nullspace = upload(hints.near_nullspace, 1);
+  problem.nullspace = upload(hints.nullspace, 1);
+  problem.matrix = std::move(matrix);
+  return problem;
+}
+
+Study::Study(const DeviceProblem& uploaded) : problem(uploaded), analysis(analysis_of(problem)) {
   const LayoutPtr& rows = problem.matrix.rows();
   if (problem.near_nullspace.empty() && !problem.coordinates.empty() &&
       problem.block_size <= largest_block) {
     rigid_body_modes_ = rigid_body_modes(rows, problem.coordinates);
   }
   for (const Vector<double>& vector : problem.nullspace) null_space.add(vector);
-  for (std::size_t c = 0; c < problem.rhs.size() && !null_space.empty(); ++c) {
-    combine(cleaned_rhs_.emplace_back(rows), {problem.rhs[c]});
+  given_null_modes_ = null_space.size();
+  if (analysis.annuls_constants) null_space.add(constant_modes(rows, 1)[0]);
+}
+
+bool Study::renew() {
+  const auto kind = [&] {
+    return std::tuple(analysis.symmetric, analysis.annuls_constants, analysis.zero_diagonals > 0,
+                      analysis.positive_diagonals > 0, analysis.negative_diagonals > 0);
+  };
+  const auto before = kind();
+  analysis = analysis_of(problem);
+  return kind() == before;
+}
+
+Columns Study::cleaned(const Columns& rhs) const {
+  Columns copies;
+  for (std::size_t c = 0; c < rhs.size() && given_null_modes_ > 0; ++c) {
+    Vector<double>& b = copies.emplace_back(rhs[c].layout());
+    combine(b, {rhs[c]});
     // The second pass removes the rounding of the first, which for b in the null space is all of
     // it.
-    null_space.remove_from(cleaned_rhs_[c]);
-    null_space.remove_from(cleaned_rhs_[c]);
-    if (norm(cleaned_rhs_[c]) < 1e-15 * norm(problem.rhs[c])) fill(cleaned_rhs_[c], 0);
+    null_space.remove_from(b, given_null_modes_);
+    null_space.remove_from(b, given_null_modes_);
+    if (norm(b) < 1e-15 * norm(rhs[c])) fill(b, 0);
   }
-  if (analysis.annuls_constants) null_space.add(constant_modes(rows, 1)[0]);
+  return copies;
 }
 
 const Columns* Study::modes() const {

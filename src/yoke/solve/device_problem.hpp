@@ -5,47 +5,51 @@
 #include "yoke/placement/level_placer.hpp"
 #include "yoke/solve/analysis.hpp"
 #include "yoke/solve/null_space.hpp"
-#include "yoke/solve/solve.hpp"
+#include "yoke/solve/problem.hpp"
 
 namespace yoke {
 
 using Columns = std::vector<Vector<double>>;
 
-/// A real Problem cut into parts. What the user left out is empty.
+/// A real system cut into parts. What the user left out is empty.
 struct DeviceProblem {
   Matrix<double> matrix;
-  Columns rhs;
-  Columns guess;
   Columns coordinates;
   Columns near_nullspace;
   Columns nullspace;
   int block_size = 1;
   LevelPlacer placer;
+  /// If given, this is the system, and `matrix` only serves preconditioners.
+  MatrixOperatorPtr<double> function;
+  bool has_matrix = true;  // Else `matrix` is the identity.
+  bool may_be_updated = false;
 };
 
-/// Collective. `problem` must outlive the result.
-DeviceProblem upload(const Problem& problem, const LayoutPtr& rows, int block_size,
-                     const LevelPlacer& placer);
+/// `values` holds this rank's rows of each column in turn.
+Columns upload_columns(const double* values, Index columns, const LayoutPtr& rows);
 
-/// All that is known of a problem before a method is chosen.
+DeviceProblem with_hints(Matrix<double> matrix, const Hints& hints, int block_size);
+
+/// All that is known of a system before a method is chosen.
 class Study {
  public:
   explicit Study(const DeviceProblem& uploaded);
 
-  /// Without its part in the null space that the user gave.
-  [[nodiscard]] const Vector<double>& rhs(std::size_t column) const {
-    return cleaned_rhs_.empty() ? problem.rhs[column] : cleaned_rhs_[column];
-  }
+  /// Looks at new values of the matrix. Returns whether the same methods suit them.
+  [[nodiscard]] bool renew();
+
+  /// Copies without their part in the null space that the user gave; none if there is no such space.
+  [[nodiscard]] Columns cleaned(const Columns& rhs) const;
   /// The user's modes, or those of the coordinates, or null.
   [[nodiscard]] const Columns* modes() const;
 
   const DeviceProblem& problem;
   Analysis analysis;
-  NullSpace null_space;  // The user's, or the constants if the matrix annuls them.
+  NullSpace null_space;  // The user's, and the constants if the matrix annuls them.
 
  private:
   Columns rigid_body_modes_;
-  Columns cleaned_rhs_;
+  std::size_t given_null_modes_ = 0;
 };
 
 }  // namespace yoke

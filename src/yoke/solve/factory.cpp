@@ -57,11 +57,13 @@ class Factory {
     } else {
       inner = std::make_unique<Identity<T>>(system.product);
     }
+    MatrixOperatorPtr<T> product = system.product;
     if constexpr (std::is_same_v<T, double>) {
       if (place.outermost) inner = keep_out_of(study_.null_space, system, std::move(inner));
+      if (place.outermost && study_.problem.function) product = study_.problem.function;
     }
     return make_krylov<T>(settings.method,
-                          {system.product, std::move(inner), nested_limits(settings),
+                          {std::move(product), std::move(inner), nested_limits(settings),
                            std::min(settings.restart.value_or(default_restart), longest_restart)});
   }
 
@@ -73,7 +75,8 @@ class Factory {
       chosen.method = default_preconditioner(study_.analysis).method;
       return nested(chosen, system, place);
     }
-    if (settings.format != Format::automatic && settings.method != Method::amg) {
+    if (settings.format != Format::automatic && settings.method != Method::amg &&
+        study_.problem.has_matrix) {
       system.product = make_operator(system.matrix, settings.format);
     }
     const bool iterates = is_krylov(settings.method) || nested_limits(settings).max_iterations > 1;
@@ -91,7 +94,7 @@ class Factory {
       const Place inside = place.inside(settings);
       const Method method = settings.method;
       if (inside.precision == Precision::single_precision && method != Method::amg &&
-          method != Method::direct && method != Method::none) {
+          method != Method::direct && method != Method::none && study_.problem.has_matrix) {
         Vector<double> left(system.rows());
         fill(left, place.on_given_matrix ? 1 / study_.analysis.largest_row : 1);
         System<float> single{scale<float>(left, system.matrix, {}), nullptr, system.symmetric};
@@ -106,6 +109,10 @@ class Factory {
   /// One application of a method that is not a Krylov method.
   template <class T>
   SolverPtr<T> step(const SolverSettings& settings, const System<T>& system, Place place) {
+    if (!study_.problem.has_matrix && settings.method != Method::none) {
+      throw InputError(fmt::format("{} needs a matrix, but only an operator was given",
+                                   name_of(settings.method)));
+    }
     switch (settings.method) {
       case Method::jacobi: {
         // Undamped, it would leave the roughest errors as they are.
@@ -153,6 +160,7 @@ class Factory {
     system.symmetric = study_.analysis.may_be_definite();
     options.sign = study_.analysis.positive_diagonals > 0 ? 1 : -1;
     options.modes = study_.modes();
+    options.refreshes = study_.problem.may_be_updated;
     options.block_size = usable_block_size(settings.block_size.value_or(study_.problem.block_size));
     return make_amg(system, options, built_.levels);
   }
@@ -184,7 +192,9 @@ class Factory {
 
 BuiltSolver build_solver(const SolverSettings& settings, const Study& study) {
   const Matrix<double>& a = study.problem.matrix;
-  const System<double> system{a, make_operator(a, settings.format), study.analysis.symmetric};
+  const System<double> system{
+      a, study.problem.has_matrix ? make_operator(a, settings.format) : study.problem.function,
+      study.analysis.symmetric};
   BuiltSolver built;
   built.iteration = Factory(study, built).iteration(settings, system, {.outermost = true});
   return built;

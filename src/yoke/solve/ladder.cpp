@@ -42,6 +42,11 @@ Ladder::Ladder(const SolverSettings& wanted, const Study& study)
     rungs_.clear();
     add(first_krylov_method(), *wanted.preconditioner, false);
     add(Method::gmres, *wanted.preconditioner, false);
+  } else if (!study.problem.has_matrix) {
+    stage_ = Stage::done;
+    const bool symmetric = study.analysis.symmetric;
+    add(symmetric ? Method::cg : Method::bicgstab, plain(Method::none), false);
+    if (chooses_method_) add(symmetric ? Method::minres : Method::gmres, plain(Method::none), false);
   } else if (starts_direct()) {
     add_direct();
   }
@@ -86,7 +91,8 @@ void Ladder::add_iterative() {
 }
 
 void Ladder::add_direct() {
-  if (chooses_method_) {
+  // The factors of a matrix that only approximates the system do not solve it.
+  if (chooses_method_ && !study_.problem.function) {
     rungs_.push_back({wanted_, true});
     rungs_.back().settings.method = Method::direct;
     rungs_.back().settings.preconditioner = nullptr;
@@ -177,6 +183,10 @@ Method Ladder::first_krylov_method() const {
 std::string Ladder::grounds() const {
   if (!chooses_method_ && !chooses_preconditioner_) return "";
   const Analysis& matrix = study_.analysis;
+  if (!study_.problem.has_matrix) {
+    return fmt::format("the operator is {}symmetric, and has no matrix",
+                       matrix.symmetric ? "" : "not ");
+  }
   const char* diagonal = matrix.zero_diagonals > 0         ? "zeros on the diagonal"
                          : !matrix.diagonal_has_one_sign() ? "a diagonal of mixed sign"
                          : matrix.positive_diagonals > 0   ? "a positive diagonal"

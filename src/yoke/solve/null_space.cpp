@@ -23,6 +23,7 @@ class Projected final : public Solver<double> {
   [[nodiscard]] bool is_fixed_and_symmetric() const override {
     return inner_->is_fixed_and_symmetric();
   }
+  [[nodiscard]] bool refresh() override { return inner_->refresh(); }
 
  private:
   const NullSpace& null_space_;
@@ -48,8 +49,8 @@ void NullSpace::add(const Vector<double>& vector) {
   basis_.push_back(std::move(unit));
 }
 
-void NullSpace::remove_from(Vector<double>& x) const {
-  for (const Vector<double>& unit : basis_) {
+void NullSpace::remove_from(Vector<double>& x, std::size_t count) const {
+  for (const Vector<double>& unit : std::span(basis_).first(count)) {
     dot(unit, x, dots_);
     combine(x, {x, -dots_.cross / dots_.square * unit});
   }

@@ -12,8 +12,11 @@ class NullSpace {
   /// Ignores a vector that depends on those before it.
   void add(const Vector<double>& vector);
   [[nodiscard]] bool empty() const { return basis_.empty(); }
+  [[nodiscard]] std::size_t size() const { return basis_.size(); }
   /// Takes the null space's part out of x.
-  void remove_from(Vector<double>& x) const;
+  void remove_from(Vector<double>& x) const { remove_from(x, size()); }
+  /// Only that of the vectors that were added first.
+  void remove_from(Vector<double>& x, std::size_t count) const;
 
  private:
   std::vector<Vector<double>> basis_;

@@ -67,18 +67,22 @@ bool is_complex(const Problem& problem) {
          is_given_complex(problem.nullspace);
 }
 
-Problem real_form(const Problem& problem) {
+HostSystem real_form(const HostSystem& system) {
   constexpr Index most_rows = std::numeric_limits<Index>::max() / 2;
-  if (problem.matrix.rows > most_rows) {
+  if (system.matrix.columns > most_rows) {
     throw InputError(fmt::format("a complex system can have at most {} rows", most_rows));
   }
-  Problem real;
-  real.matrix = real_matrix(problem.matrix);
-  real.rhs = real_vectors(problem.rhs);
+  HostSystem real;
+  real.matrix = real_matrix(system.matrix);
+  if (system.near_nullspace) real.near_nullspace = real_modes(*system.near_nullspace);
+  if (system.nullspace) real.nullspace = real_modes(*system.nullspace);
+  if (system.block_size) real.block_size = 2 * *system.block_size;
+  return real;
+}
+
+Problem real_form(const Problem& problem) {
+  Problem real{real_form(static_cast<const HostSystem&>(problem)), real_vectors(problem.rhs), {}};
   if (problem.guess) real.guess = real_vectors(*problem.guess);
-  if (problem.near_nullspace) real.near_nullspace = real_modes(*problem.near_nullspace);
-  if (problem.nullspace) real.nullspace = real_modes(*problem.nullspace);
-  if (problem.block_size) real.block_size = 2 * *problem.block_size;
   return real;
 }
 

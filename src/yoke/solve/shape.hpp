@@ -1,28 +1,37 @@
 #pragma once
 
-#include "yoke/solve/solve.hpp"
+#include "yoke/solve/problem.hpp"
 
 namespace yoke {
 
-/// What all ranks' shares of a problem have in common. A count of zero is an array not given.
+/// What all ranks' shares of a system have in common. A count of zero is an array not given.
 struct Shape {
   GlobalIndex rows = 0;
   GlobalIndex entries = 0;
-  GlobalIndex first_row = 0;  // This rank's.
-  int holders = 0;            // The ranks that have rows.
-  int rhs_columns = 0;
-  int guess_columns = 0;
+  int holders = 0;  // The ranks that have rows.
   int dimensions = 0;
   int near_null_modes = 0;
   int null_modes = 0;
   int block_size = 0;
 };
 
+/// Of one rank's rows.
+struct MatrixSize {
+  Index rows = 0;
+  Index columns = 0;
+  GlobalIndex entries = 0;
+};
+
 /// Collective. Throws InputError if the arrays do not fit the matrix, or those of another rank.
 /// What a rank with no rows passes is ignored.
-Shape shape_of(const Problem& problem, Ranks& ranks);
+Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks);
+Shape shape_of(const HostSystem& system, Ranks& ranks);
 
-/// A problem of that shape with arrays of the given number of rows, and no entries yet.
-Problem blank_problem(const Shape& shape, Index rows);
+/// Throws InputError unless an array has the wanted shape, with at least one column.
+void check_shape(std::string_view name, Index rows, Index columns, Index wanted_rows,
+                 Index wanted_columns);
+
+/// A system of that shape with arrays of the given number of rows, and no entries yet.
+HostSystem blank_system(const Shape& shape, Index rows);
 
 }  // namespace yoke

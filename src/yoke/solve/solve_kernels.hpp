@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/solve/caller_array.hpp"
 #include "yoke/sparse/product_kernels.hpp"
 
 namespace yoke {
@@ -93,6 +94,64 @@ struct MeasureResidual {
     const auto square = [](double value) { return value * value; };
     return {{square(residual * plain_factor), square(excess * plain_factor),
              square(residual * scale * scaled_factor), square(excess * scale * scaled_factor)}};
+  }
+};
+
+struct ReadColumn {
+  CallerArray array;
+  Index column;
+  double* x;
+  YOKE_KERNEL void operator()(Index i) const { x[i] = array.values[array.place(i, column)]; }
+};
+
+struct WriteColumn {
+  CallerArray array;
+  Index column;
+  const double* x;
+  YOKE_KERNEL void operator()(Index i) const { array.values[array.place(i, column)] = x[i]; }
+};
+
+/// Columns that are null stand for zeros.
+struct BatchColumns {
+  double* of[batch_columns] = {};
+  double factors[batch_columns] = {};
+};
+
+struct JoinColumns {
+  BatchColumns columns;
+  double* batch;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    Batch<double> row = {};
+    YOKE_UNROLL
+    for (int c = 0; c < batch_columns; ++c) {
+      if (columns.of[c] != nullptr) row.column[c] = columns.factors[c] * columns.of[c][i];
+    }
+    set_row(batch, i, row);
+  }
+};
+
+struct SplitColumns {
+  const double* batch;
+  BatchColumns columns;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    const auto row = row_of<Batch<double>>(batch, i);
+    YOKE_UNROLL
+    for (int c = 0; c < batch_columns; ++c) {
+      if (columns.of[c] != nullptr) columns.of[c][i] = row.column[c] / columns.factors[c];
+    }
+  }
+};
+
+/// Ends a product that something else has computed.
+struct FinishProduct {
+  const double* product;
+  Finish<double> finish;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    const auto line = finish.line(i);
+    finish.out[i] = line.slope * product[i] + line.offset;
   }
 };
 

@@ -13,22 +13,21 @@ namespace {
 
 /// Calls visit(array of `from`, the same array of `to`) for each that is given.
 template <class Visit>
-void for_each_array(const Problem& from, Problem& to, const Visit& visit) {
-  visit(from.rhs, to.rhs);
+void for_each_array(const HostSystem& from, HostSystem& to, const Visit& visit) {
   for (const auto member :
-       {&Problem::guess, &Problem::coordinates, &Problem::near_nullspace, &Problem::nullspace}) {
+       {&Hints::coordinates, &Hints::near_nullspace, &Hints::nullspace}) {
     if (to.*member) visit(*(from.*member), *(to.*member));
   }
 }
 
-std::int64_t bytes_of(const Problem& problem) {
-  std::size_t numbers = problem.matrix.row_starts.size() + problem.rhs.values.size();
+std::int64_t bytes_of(const HostSystem& system) {
+  std::size_t numbers = system.matrix.row_starts.size();
   for (const auto* array :
-       {&problem.guess, &problem.coordinates, &problem.near_nullspace, &problem.nullspace}) {
+       {&system.coordinates, &system.near_nullspace, &system.nullspace}) {
     if (*array) numbers += (*array)->values.size();
   }
   return static_cast<std::int64_t>(numbers * sizeof(double) +
-                                   problem.matrix.entries() * (sizeof(double) + sizeof(Index)));
+                                   system.matrix.entries() * (sizeof(double) + sizeof(Index)));
 }
 
 /// Calls copy(new place, old place) for each value of an array whose nodes are put in `order`.
@@ -41,6 +40,17 @@ void for_each_move(const HostArray& array, const std::vector<Index>& order, cons
         copy(column + node * width + k, column + order[node] * width + k);
     }
   }
+}
+
+HostArray blank_array(Index rows, Index columns) {
+  return {rows, columns, std::vector<double>(std::size_t(rows) * columns), {}};
+}
+
+HostArray reordered(const HostArray& from, const std::vector<Index>& order) {
+  HostArray to = blank_array(from.rows, from.columns);
+  for_each_move(from, order,
+                [&](std::size_t now, std::size_t old) { to.values[now] = from.values[old]; });
+  return to;
 }
 
 /// One side of a shipment of values that belong to rows. Row i's values start at `start_of(i)`.
@@ -89,15 +99,15 @@ void move_matrix(const HostMatrix& from, const Layout& before, HostMatrix& to,
 
 }  // namespace
 
-Spread::Spread(const Problem& given, const RanksPtr& ranks, Device& cpu, GlobalIndex wanted_block)
+Spread::Spread(const HostSystem& given, const RanksPtr& ranks, Device& cpu, GlobalIndex wanted_block)
     : given_(given),
       shape_(shape_of(given, *ranks)),
       before_(std::make_shared<Layout>(std::vector{&cpu}, std::vector{given.matrix.rows}, ranks)),
       now_(before_),
       peak_bytes_(bytes_of(given)) {
-  if (given.matrix.rows == 0) own_ = blank_problem(shape_, 0);
+  if (given.matrix.rows == 0) own_ = blank_system(shape_, 0);
   block_ =
-      shape_.block_size > 0 ? shape_.block_size : sample_block_size(problem().matrix, *before_);
+      shape_.block_size > 0 ? shape_.block_size : sample_block_size(system().matrix, *before_);
   const GlobalIndex both = std::lcm(block_, wanted_block);
   step_ = both <= shape_.rows && before_->divides_into(static_cast<int>(both))
               ? static_cast<int>(both)
@@ -113,12 +123,10 @@ void Spread::partition(const std::vector<double>& shares) {
     std::copy(found.rows.begin(), found.rows.end(), rows.begin());
     order_ = std::move(found.order);
     if (!order_.empty()) {
-      Problem next = blank_problem(shape_, given_.matrix.rows);
-      next.matrix = permuted(given_.matrix, order_, step_, as_host(now_->device(0)).threads());
-      for_each_array(given_, next, [&](const HostArray& from, HostArray& to) {
-        for_each_move(from, order_,
-                      [&](std::size_t now, std::size_t old) { to.values[now] = from.values[old]; });
-      });
+      HostSystem next = blank_system(shape_, given_.matrix.rows);
+      next.matrix = permuted_matrix();
+      for_each_array(given_, next,
+                     [&](const HostArray& from, HostArray& to) { to = reordered(from, order_); });
       replace(std::move(next));
     }
     reordering_seconds_ = watch.lap();
@@ -132,16 +140,16 @@ void Spread::hand_over(int host) {
   Ranks& ranks = now_->ranks();
   if (!ranks.any(host != ranks.rank())) return;
   std::vector<double> rows(ranks.size());
-  rows[host] = problem().matrix.rows;
+  rows[host] = system().matrix.rows;
   ranks.reduce(rows, ranks.size());
   move_to(static_cast<Index>(rows[ranks.rank()]));
 }
 
 void Spread::move_to(Index rows) {
   const LayoutPtr after = now_->with_rows({rows});
-  Problem next = blank_problem(shape_, rows);
-  move_matrix(problem().matrix, *now_, next.matrix, *after);
-  for_each_array(problem(), next, [&](const HostArray& from, HostArray& to) {
+  HostSystem next = blank_system(shape_, rows);
+  move_matrix(system().matrix, *now_, next.matrix, *after);
+  for_each_array(system(), next, [&](const HostArray& from, HostArray& to) {
     const int width = next.coordinates && &to == &*next.coordinates ? block_ : 1;
     move_array(from, *now_->narrowed(width), to, *after->narrowed(width));
   });
@@ -149,17 +157,35 @@ void Spread::move_to(Index rows) {
   now_ = after;
 }
 
-void Spread::replace(Problem next) {
+void Spread::replace(HostSystem next) {
   peak_bytes_ =
       std::max(peak_bytes_, bytes_of(given_) + (own_ ? bytes_of(*own_) : 0) + bytes_of(next));
   own_ = std::move(next);
 }
 
+HostMatrix Spread::permuted_matrix() const {
+  return permuted(given_.matrix, order_, step_, as_host(now_->device(0)).threads());
+}
+
+void Spread::renew_values() {
+  const HostMatrix ordered = order_.empty() ? HostMatrix() : permuted_matrix();
+  if (now_ != before_) {
+    move_matrix(order_.empty() ? given_.matrix : ordered, *before_, own_->matrix, *now_);
+  } else if (!order_.empty()) {
+    std::copy(ordered.values.begin(), ordered.values.end(), own_->matrix.values.begin());
+  }
+}
+
+HostArray Spread::bring(HostArray given) const {
+  if (!order_.empty()) given = reordered(given, order_);
+  if (now_ == before_) return given;
+  HostArray moved = blank_array(system().matrix.rows, given.columns);
+  move_array(given, *before_, moved, *now_);
+  return moved;
+}
+
 HostArray Spread::take_back(HostArray x) const {
-  const auto blank = [&] {
-    const Index rows = given_.matrix.rows;
-    return HostArray{rows, x.columns, std::vector<double>(std::size_t(rows) * x.columns), {}};
-  };
+  const auto blank = [&] { return blank_array(given_.matrix.rows, x.columns); };
   if (now_ != before_) {
     HostArray moved = blank();
     move_array(x, *now_, moved, *before_);

@@ -8,12 +8,12 @@
 
 namespace yoke {
 
-/// Moves a real problem's rows, in host memory, from where the user has them to where they are
-/// solved, and the solution back. All of it is collective.
+/// Moves a real system's rows, in host memory, from where the user has them to where they are
+/// solved, and vectors there and back. All of it is collective.
 class Spread {
  public:
   /// `given` must outlive it. Cuts also avoid blocks of `wanted_block` rows, if those given do.
-  Spread(const Problem& given, const RanksPtr& ranks, Device& cpu, GlobalIndex wanted_block = 1);
+  Spread(const HostSystem& given, const RanksPtr& ranks, Device& cpu, GlobalIndex wanted_block = 1);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
   /// The rows of the user's nodes, or of blocks found in the matrix.
@@ -21,33 +21,41 @@ class Spread {
   /// Cuts are at multiples of this.
   [[nodiscard]] int cutting_step() const { return step_; }
 
-  /// For a problem that one rank has: cuts it into ranges of the given shares, first reordering it
+  /// For a system that one rank has: cuts it into ranges of the given shares, first reordering it
   /// if their halo would be large. With several ranks, each share is a rank's, and gets its range.
   void partition(const std::vector<double>& shares);
   /// Sends this rank's rows to `host`, which is this rank or an earlier one with only its guests
   /// between.
   void hand_over(int host);
 
-  [[nodiscard]] const Problem& problem() const { return own_ ? *own_ : given_; }
+  [[nodiscard]] const HostSystem& system() const { return own_ ? *own_ : given_; }
   [[nodiscard]] GlobalIndex first_row() const { return now_->first(0); }
   [[nodiscard]] double reordering_seconds() const { return reordering_seconds_; }
-  /// The most that the given problem and its copies took.
+  /// The most that the given system and its copies took.
   [[nodiscard]] std::int64_t peak_bytes() const { return peak_bytes_; }
 
-  /// This rank's rows of x, in the user's order.
+  /// Whether rows are solved on another rank or in another order than the user has them in.
+  [[nodiscard]] bool moves_rows() const { return now_ != before_ || !order_.empty(); }
+  /// Takes the present values of the given matrix, whose pattern is unchanged. The array that holds
+  /// them stays where it is.
+  void renew_values();
+  /// From the user's rows to those that this rank solves.
+  [[nodiscard]] HostArray bring(HostArray given) const;
+  /// The reverse.
   [[nodiscard]] HostArray take_back(HostArray x) const;
 
  private:
+  [[nodiscard]] HostMatrix permuted_matrix() const;
   void move_to(Index rows);
-  void replace(Problem next);
+  void replace(HostSystem next);
 
-  const Problem& given_;
+  const HostSystem& given_;
   Shape shape_;
   LayoutPtr before_;
   LayoutPtr now_;
   int block_ = 1;
   int step_ = 1;
-  std::optional<Problem> own_;
+  std::optional<HostSystem> own_;
   std::vector<Index> order_;
   double reordering_seconds_ = 0;
   std::int64_t peak_bytes_ = 0;

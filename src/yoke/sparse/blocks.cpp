@@ -1,7 +1,6 @@
 #include "yoke/sparse/blocks.hpp"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "yoke/core/error.hpp"
@@ -16,6 +15,17 @@ Index checked_count(std::size_t values) {
     throw ResourceError("a part would exceed 2^31 entries: raise placement.parts");
   }
   return static_cast<Index>(values);
+}
+
+template <class Start>
+int sampled_block_size(const SampleBlocks<Start>& kernel, Device& device, const Layout& rows) {
+  auto broken = reduce_to_host(device, std::clamp(kernel.rows, 1, kernel.samples) - 1, kernel);
+  rows.ranks().reduce(broken.value, largest_block + 1);
+  // Rows that a boundary condition replaced break a few blocks.
+  for (int size = largest_block; size > 1; --size) {
+    if (rows.divides_into(size) && broken[size] < 0.05 * broken[0]) return size;
+  }
+  return 1;
 }
 
 }  // namespace
@@ -70,30 +80,14 @@ Matrix<T> to_scalars(const Matrix<T>& matrix) {
 }
 
 int sample_block_size(const HostMatrix& matrix, const Layout& rows) {
-  const auto columns = [&](Index i) {
-    return std::span(matrix.column_of)
-        .subspan(matrix.row_starts[i], matrix.row_starts[i + 1] - matrix.row_starts[i]);
-  };
-  // For each size, the rows that differ from the one above inside a block; and first, all rows
-  // seen.
-  std::array<double, largest_block + 1> broken{};
-  constexpr Index samples = 4096;
-  for (Index k = 1; k < std::min(matrix.rows, samples); ++k) {
-    const Index i =
-        matrix.rows <= samples ? k : 1 + static_cast<Index>(hash_of(k) % (matrix.rows - 1));
-    const bool same =
-        !columns(i).empty() && std::equal(columns(i).begin(), columns(i).end(),
-                                          columns(i - 1).begin(), columns(i - 1).end());
-    ++broken[0];
-    for (int size = 2; size <= largest_block; ++size)
-      broken[size] += !same && i % size != 0 ? 1 : 0;
-  }
-  rows.ranks().reduce(broken, largest_block + 1);
-  // Rows that a boundary condition replaced break a few blocks.
-  for (int size = largest_block; size > 1; --size) {
-    if (rows.divides_into(size) && broken[size] < 0.05 * broken[0]) return size;
-  }
-  return 1;
+  return sampled_block_size<GlobalIndex>(
+      {matrix.rows, matrix.row_starts.data(), matrix.column_of.data()}, *make_cpu_device(1), rows);
+}
+
+int sample_block_size(const Matrix<double>& matrix) {
+  const MatrixView<double> a = matrix[0];
+  return sampled_block_size<Index>({a.rows, a.starts, a.column_of}, matrix.device(0),
+                                   *matrix.rows());
 }
 
 template Matrix<float> to_blocks(const Matrix<float>&, int);

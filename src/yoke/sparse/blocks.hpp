@@ -16,5 +16,7 @@ Matrix<T> to_scalars(const Matrix<T>& matrix);
 /// Collective: the largest block size in which nearly all rows of a block have the same columns,
 /// judged by a sample of each rank's rows; else 1.
 int sample_block_size(const HostMatrix& matrix, const Layout& rows);
+/// The same for a matrix in one piece.
+int sample_block_size(const Matrix<double>& matrix);
 
 }  // namespace yoke

@@ -9,6 +9,8 @@ using namespace yoke;
 #define YOKE_INSTANTIATE(T)                \
   YOKE_CUDA_LAUNCH(CsrProduct<T>);         \
   YOKE_CUDA_REDUCE(CsrProductWithDots<T>); \
+  YOKE_CUDA_LAUNCH(CsrProduct<T, Batch<T>>); \
+  YOKE_CUDA_REDUCE(CsrProductWithDots<T, Batch<T>>); \
   YOKE_CUDA_LAUNCH(CountBands<T>);         \
   YOKE_CUDA_LAUNCH(CopyRows<T>);           \
   YOKE_CUDA_LAUNCH(GatherTransposed<T>);   \
@@ -20,6 +22,7 @@ YOKE_INSTANTIATE(double);
 
 #define YOKE_INSTANTIATE_SLICED(Entries) \
   YOKE_CUDA_LAUNCH(FillSlices<Entries>); \
+  YOKE_CUDA_LAUNCH(SlicedProduct<Entries, Batch<Entries::Number>>); \
   YOKE_CUDA_LAUNCH(SlicedProduct<Entries>)
 YOKE_INSTANTIATE_SLICED(HalfEntries);
 YOKE_INSTANTIATE_SLICED(FullEntries<float>);
@@ -45,3 +48,5 @@ YOKE_CUDA_LAUNCH(RowOfEntries);
 YOKE_CUDA_REDUCE(ColourRound);
 YOKE_CUDA_REDUCE(FindInterior);
 YOKE_CUDA_REDUCE(LargestValue);
+YOKE_CUDA_REDUCE(SampleBlocks<Index>);
+YOKE_CUDA_REDUCE(SampleBlocks<GlobalIndex>);

@@ -51,7 +51,7 @@ struct Pattern {
   GlobalIndex entries = 0;  // Of all ranks.
 };
 
-/// Compressed rows of blocks, over parts. It never changes, so copies share their arrays.
+/// Compressed rows of blocks, over parts. Copies share their arrays.
 template <class T>
 class Matrix {
  public:
@@ -98,6 +98,9 @@ class Matrix {
             pattern_->column_of[part].data(),
             (*values_)[part].data()};
   }
+
+  /// For new values of the user's matrix. No other matrix ever changes.
+  [[nodiscard]] T* values_to_renew(int part) { return (*values_)[part].data(); }
 
   /// How many lanes should share a row, for each to get about `each` entries.
   [[nodiscard]] int lanes(int each = 4) const {

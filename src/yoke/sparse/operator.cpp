@@ -8,21 +8,25 @@ namespace yoke {
 namespace {
 
 template <class T>
-class CsrOperator final : public MatrixOperator<T> {
+class CsrOperator final : public StoredOperator<T> {
  public:
   CsrOperator(const Matrix<T>& matrix, int lanes)
-      : MatrixOperator<T>(*matrix.pattern()), matrix_(matrix), lanes_(lanes) {}
+      : StoredOperator<T>(*matrix.pattern()), matrix_(matrix), lanes_(lanes) {}
 
  private:
   void multiply_rows(int p, RowRange range, const T* x, const Finish<T>& finish) override {
-    launch(matrix_.device(p), range.end - range.begin,
-           CsrProduct<T>{matrix_[p], x, finish, range.begin}, lanes_);
+    with_row_type(finish, [&]<class Row>() {
+      launch(matrix_.device(p), range.end - range.begin,
+             CsrProduct<T, Row>{matrix_[p], x, finish, range.begin}, lanes_);
+    });
   }
 
   bool multiply_with_dots(int p, const T* x, const Finish<T>& finish, const T* other,
                           double* dots) override {
-    reduce(matrix_.device(p), matrix_[p].rows,
-           CsrProductWithDots<T>{{matrix_[p], x, finish}, other}, dots, lanes_);
+    with_row_type(finish, [&]<class Row>() {
+      reduce(matrix_.device(p), matrix_[p].rows,
+             CsrProductWithDots<T, Row>{{matrix_[p], x, finish}, other}, dots, lanes_);
+    });
     return true;
   }
 
@@ -33,13 +37,14 @@ class CsrOperator final : public MatrixOperator<T> {
 }  // namespace
 
 template <class T>
-MatrixOperator<T>::MatrixOperator(const Pattern& pattern)
-    : rows_(pattern.rows), columns_(pattern.columns) {
-  for (int p = 0; p < rows_->parts() && columns_->has_ghosts(); ++p) {
-    const Index rows = rows_->rows(p);
+StoredOperator<T>::StoredOperator(const Pattern& pattern)
+    : MatrixOperator<T>(pattern.rows), columns_(pattern.columns) {
+  const Layout& layout = *pattern.rows;
+  for (int p = 0; p < layout.parts() && columns_->has_ghosts(); ++p) {
+    const Index rows = layout.rows(p);
     const MarkInterior marks{pattern.starts[p].data(), pattern.column_of[p].data(),
                              columns_->layout()->rows(p), nullptr};
-    const auto margins = reduce_to_host(rows_->device(p), rows, FindInterior{marks, rows});
+    const auto margins = reduce_to_host(layout.device(p), rows, FindInterior{marks, rows});
     const Index begin = divide_up(static_cast<Index>(margins[0]), row_alignment) * row_alignment;
     const Index end = (rows - static_cast<Index>(margins[1])) / row_alignment * row_alignment;
     interiors_.push_back(begin < end ? RowRange{begin, end} : RowRange{});
@@ -47,12 +52,14 @@ MatrixOperator<T>::MatrixOperator(const Pattern& pattern)
 }
 
 template <class T>
-void MatrixOperator<T>::multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) {
+void StoredOperator<T>::multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) {
+  const Layout& layout = *this->rows();
   const Scalar& dots = update.dots.cross;
+  const auto finish = [&](int p) { return finish_of(update, out, p, is_batch(out, layout)); };
   const auto on_each_part = [&](const auto& range_of) {
-    for (const int p : rows_->launch_order()) {
+    for (const int p : layout.launch_order()) {
       const RowRange range = range_of(p);
-      if (range.begin < range.end) multiply_rows(p, range, x[p], finish_of(update, out, p));
+      if (range.begin < range.end) multiply_rows(p, range, x[p], finish(p));
     }
   };
   if (columns_->has_ghosts()) {
@@ -60,18 +67,18 @@ void MatrixOperator<T>::multiply(const Vector<T>& x, Vector<T>& out, const Updat
     on_each_part([&](int p) { return interiors_[p]; });
     Exchange::end(std::move(messages));
     on_each_part([&](int p) { return RowRange{0, interiors_[p].begin}; });
-    on_each_part([&](int p) { return RowRange{interiors_[p].end, rows_->rows(p)}; });
-  } else if (!dots.empty() && rows_->parts() == 1 &&
-             multiply_with_dots(0, x[0], finish_of(update, out, 0), (*update.other)[0], dots[0])) {
+    on_each_part([&](int p) { return RowRange{interiors_[p].end, layout.rows(p)}; });
+  } else if (!dots.empty() && layout.parts() == 1 &&
+             multiply_with_dots(0, x[0], finish(0), (*update.other)[0], dots[0])) {
     return dots.sum_over_parts(2);
   } else {
-    on_each_part([&](int p) { return RowRange{0, rows_->rows(p)}; });
+    on_each_part([&](int p) { return RowRange{0, layout.rows(p)}; });
   }
   if (!dots.empty()) dot(out, *update.other, update.dots);
 }
 
-template class MatrixOperator<float>;
-template class MatrixOperator<double>;
+template class StoredOperator<float>;
+template class StoredOperator<double>;
 
 template <class T>
 MatrixOperatorPtr<T> make_operator(const Matrix<T>& matrix, Format format) {

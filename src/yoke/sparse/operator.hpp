@@ -21,6 +21,8 @@ class Operator {
   virtual void apply(const Vector<T>& x, Vector<T>& y) = 0;
   /// Whether it is one linear map, and a symmetric one if the system is.
   [[nodiscard]] virtual bool is_fixed_and_symmetric() const { return true; }
+  /// Whether its vectors may each hold a batch of columns.
+  [[nodiscard]] virtual bool takes_batches() const { return false; }
 };
 
 template <class T>
@@ -51,23 +53,35 @@ struct RowRange {
   Index end = 0;
 };
 
-/// A scalar matrix in a form that multiplies vectors. Rows that need no ghosts are done while the
-/// ghosts travel.
+/// A scalar matrix in a form that multiplies vectors.
 template <class T>
 class MatrixOperator : public Operator<T> {
  public:
-  /// Ranges of rows begin at multiples of this.
-  static constexpr Index row_alignment = 32;
-
-  explicit MatrixOperator(const Pattern& pattern);
+  explicit MatrixOperator(LayoutPtr rows) : rows_(std::move(rows)) {}
 
   [[nodiscard]] const LayoutPtr& rows() const { return rows_; }
 
-  void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update);
+  virtual void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) = 0;
   void apply(const Vector<T>& x, Vector<T>& y) final { multiply(x, y, {}); }
   void residual(const Vector<T>& b, const Vector<T>& x, Vector<T>& r) {
     multiply(x, r, {.product = -1, .rhs = {1, &b}});
   }
+
+ private:
+  LayoutPtr rows_;
+};
+
+/// One that has its entries. Rows that need no ghosts are done while the ghosts travel.
+template <class T>
+class StoredOperator : public MatrixOperator<T> {
+ public:
+  /// Ranges of rows begin at multiples of this.
+  static constexpr Index row_alignment = 32;
+
+  explicit StoredOperator(const Pattern& pattern);
+
+  void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) final;
+  [[nodiscard]] bool takes_batches() const final { return true; }
 
  protected:
   virtual void multiply_rows(int part, RowRange range, const T* x, const Finish<T>& finish) = 0;
@@ -78,7 +92,6 @@ class MatrixOperator : public Operator<T> {
   }
 
  private:
-  LayoutPtr rows_;
   ExchangePtr columns_;
   std::vector<RowRange> interiors_;
 };

@@ -20,13 +20,13 @@ int slots_per_row(const Matrix<T>& matrix, int part) {
 }
 
 template <class Entries>
-class SlicedOperator final : public MatrixOperator<typename Entries::Number> {
+class SlicedOperator final : public StoredOperator<typename Entries::Number> {
  public:
   using T = typename Entries::Number;
 
   /// Values are stored times `scale`. So is `diagonal`, which if given replaces the matrix's own.
   SlicedOperator(const Matrix<T>& matrix, T scale, Vector<T> diagonal)
-      : MatrixOperator<T>(*matrix.pattern()), scale_(scale), diagonal_(std::move(diagonal)) {
+      : StoredOperator<T>(*matrix.pattern()), scale_(scale), diagonal_(std::move(diagonal)) {
     for (int p = 0; p < matrix.parts(); ++p) parts_.push_back(pack(matrix, p));
   }
 
@@ -83,14 +83,16 @@ class SlicedOperator final : public MatrixOperator<typename Entries::Number> {
   void multiply_rows(int p, RowRange range, const T* x, const Finish<T>& finish) override {
     const Part& part = parts_[p];
     Device& device = this->rows()->device(p);
-    SlicedProduct<Entries> kernel{part.index(), part.entries(), diagonal_[p], x,
-                                  finish,       range.begin};
-    kernel.finish.product_factor /= scale_;
-    if constexpr (std::is_same_v<T, float>) {
-      if (device.kind() == DeviceKind::cpu && launch_simd(device, range.end - range.begin, kernel))
-        return;
-    }
-    launch(device, range.end - range.begin, kernel, 1 << part.shift);
+    const Index rows = range.end - range.begin;
+    with_row_type(finish, [&]<class Row>() {
+      SlicedProduct<Entries, Row> kernel{part.index(), part.entries(), diagonal_[p], x,
+                                         finish,       range.begin};
+      kernel.finish.product_factor /= scale_;
+      if constexpr (std::is_same_v<T, float>) {
+        if (device.kind() == DeviceKind::cpu && launch_simd(device, rows, kernel)) return;
+      }
+      launch(device, rows, kernel, 1 << part.shift);
+    });
   }
 
   T scale_;

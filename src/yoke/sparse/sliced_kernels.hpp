@@ -174,10 +174,10 @@ struct CompensateDiagonal {
   }
 };
 
-template <class Entries>
+template <class Entries, class Row = typename Entries::Number>
 struct SlicedProduct {
   using T = typename Entries::Number;
-  static constexpr int batch = 4;  // So many entries are read before any is used.
+  static constexpr int in_flight = 4;  // So many entries are read before any is used.
   SliceIndex index;
   Entries entries;
   const T* diagonal;
@@ -187,33 +187,37 @@ struct SlicedProduct {
 
   YOKE_KERNEL void operator()(Index item, Lanes lanes) const {
     const Index i = first_row + item;
-    typename Finish<T>::Line line;
-    T sum = 0;
+    typename Finish<T>::template Line<Row> line;
+    Row sum = {};
     if (lanes.first()) {
-      line = finish.line(i);
-      if (diagonal != nullptr) sum = load_once(diagonal + i) * load(x + i);
+      line = finish.template line<Row>(i);
+      if (diagonal != nullptr) sum = load_once(diagonal + i) * x_at(i);
     }
     for (int s = lanes.index; s < 1 << index.shift; s += lanes.count) {
       sum += slot_sum((GlobalIndex{i} << index.shift) + s);
     }
-    sum = lanes.sum(sum);
-    if (lanes.first()) finish.out[i] = line.slope * sum + line.offset;
+    sum = sum_over(lanes, sum);
+    if (lanes.first()) set_row(finish.out, i, line.slope * sum + line.offset);
   }
 
-  [[nodiscard]] YOKE_KERNEL T slot_sum(GlobalIndex slot) const {
+  [[nodiscard]] YOKE_KERNEL Row x_at(Index i) const {
+    return load(reinterpret_cast<const Row*>(x) + i);
+  }
+
+  [[nodiscard]] YOKE_KERNEL Row slot_sum(GlobalIndex slot) const {
     const auto slice = static_cast<Index>(slot >> 5);
     const auto place = static_cast<int>(slot & (slice_slots - 1));
     const Index start = load(index.starts + slice);
     const Index end = load(index.starts + slice + 1);
     const Index wide_start = load(index.wide_starts + slice);
     const bool wide = load(index.wide_starts + slice + 1) != wide_start;
-    T sum = 0;
-    for (Index band = start; band < end; band += batch) {
+    Row sum = {};
+    for (Index band = start; band < end; band += in_flight) {
       const GlobalIndex first = GlobalIndex{band} * slice_slots + place;
-      T values[batch] = {};
-      Index columns[batch] = {};
+      T values[in_flight] = {};
+      Index columns[in_flight] = {};
       YOKE_UNROLL
-      for (int b = 0; b < batch; ++b) {
+      for (int b = 0; b < in_flight; ++b) {
         if (band + b >= end) continue;
         entries.fetch(first + b * slice_slots, values[b], columns[b]);
         columns[b] += load(index.bases + band + b);
@@ -222,13 +226,13 @@ struct SlicedProduct {
         const std::uint16_t* high =
             index.high_steps + GlobalIndex{band - start + wide_start} * slice_slots + place;
         YOKE_UNROLL
-        for (int b = 0; b < batch; ++b) {
+        for (int b = 0; b < in_flight; ++b) {
           if (band + b < end) columns[b] += Index{load_once(high + b * slice_slots)} << 16;
         }
       }
       YOKE_UNROLL
-      for (int b = 0; b < batch; ++b) {
-        if (band + b < end) sum += values[b] * load(x + columns[b]);
+      for (int b = 0; b < in_flight; ++b) {
+        if (band + b < end) sum += values[b] * x_at(columns[b]);
       }
     }
     return sum;

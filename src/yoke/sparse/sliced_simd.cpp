@@ -52,24 +52,29 @@ YOKE_AVX2 void finish_rows(const Finish<float>& finish, Index i, __m256 sum) {
   _mm256_storeu_ps(finish.out + i, add_scaled(finish.second_factor, finish.second, i, out));
 }
 
+/// The values and steps of the slots [first, first + width) in a band of a slice.
+template <class Product>
+YOKE_AVX2 __m256 fetch_slots(const Product& product, Index slice, Index band, int first,
+                             __m256i& steps) {
+  const SliceIndex& index = product.index;
+  const __m256 values = fetch(product.entries, GlobalIndex{band} * slice_slots + first, steps);
+  if (index.wide_starts[slice] == index.wide_starts[slice + 1]) return values;
+  const GlobalIndex high = band - index.starts[slice] + index.wide_starts[slice];
+  const __m256i high_steps = load_steps(index.high_steps + high * slice_slots + first);
+  steps = _mm256_or_si256(steps, _mm256_slli_epi32(high_steps, 16));
+  return values;
+}
+
 template <class Entries>
 YOKE_AVX2 __attribute__((flatten)) void multiply_slices(const SlicedProduct<Entries> product,
                                                         Index begin, Index end) {
   const SliceIndex& index = product.index;
   for (Index slice = begin; slice < end; ++slice) {
     __m256 sums[slice_slots / width] = {};
-    const Index start = index.starts[slice];
-    const bool wide = index.wide_starts[slice] != index.wide_starts[slice + 1];
-    for (Index band = start; band < index.starts[slice + 1]; ++band) {
-      const GlobalIndex high = GlobalIndex{band - start + index.wide_starts[slice]} * slice_slots;
+    for (Index band = index.starts[slice]; band < index.starts[slice + 1]; ++band) {
       for (int v = 0; v < slice_slots / width; ++v) {
         __m256i steps;
-        const __m256 values =
-            fetch(product.entries, GlobalIndex{band} * slice_slots + v * width, steps);
-        if (wide) {
-          steps = _mm256_or_si256(
-              steps, _mm256_slli_epi32(load_steps(index.high_steps + high + v * width), 16));
-        }
+        const __m256 values = fetch_slots(product, slice, band, v * width, steps);
         sums[v] = _mm256_fmadd_ps(values, gather(product.x + index.bases[band], steps), sums[v]);
       }
     }
@@ -84,10 +89,42 @@ YOKE_AVX2 __attribute__((flatten)) void multiply_slices(const SlicedProduct<Entr
   }
 }
 
+/// A register holds two rows of a batch, so nothing is gathered.
+template <class Entries>
+YOKE_AVX2 __attribute__((flatten)) void multiply_slices(
+    const SlicedProduct<Entries, Batch<float>> product, Index begin, Index end) {
+  static_assert(2 * batch_columns == width);
+  const SliceIndex& index = product.index;
+  for (Index i = begin * slice_slots; i < end * slice_slots; i += width) {
+    const Index slice = i / slice_slots;
+    __m256 sums[width / 2] = {};
+    for (Index band = index.starts[slice]; band < index.starts[slice + 1]; ++band) {
+      __m256i steps;
+      const __m256 values = fetch_slots(product, slice, band, i % slice_slots, steps);
+      alignas(32) std::uint32_t step_of[width];
+      _mm256_store_si256(reinterpret_cast<__m256i*>(step_of), steps);
+      const auto* x = reinterpret_cast<const Batch<float>*>(product.x) + index.bases[band];
+      for (int r = 0; r < width; r += 2) {
+        const __m256i pair = _mm256_setr_epi32(r, r, r, r, r + 1, r + 1, r + 1, r + 1);
+        sums[r / 2] = _mm256_fmadd_ps(
+            _mm256_permutevar8x32_ps(values, pair),
+            _mm256_loadu2_m128(x[step_of[r + 1]].column, x[step_of[r]].column), sums[r / 2]);
+      }
+    }
+    Batch<float> rows[width];
+    std::memcpy(rows, sums, sizeof rows);
+    for (int r = 0; r < width; ++r) {
+      const auto line = product.finish.template line<Batch<float>>(i + r);
+      if (product.diagonal != nullptr) rows[r] += product.diagonal[i + r] * product.x_at(i + r);
+      set_row(product.finish.out, i + r, line.slope * rows[r] + line.offset);
+    }
+  }
+}
+
 }  // namespace
 
-template <class Entries>
-bool launch_simd(Device& cpu, Index rows, const SlicedProduct<Entries>& product) {
+template <class Product>
+bool launch_simd(Device& cpu, Index rows, const Product& product) {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return false;
   const Index whole = rows / slice_slots;
   const auto work = [=](Index begin, Index end, double* /*totals*/) {
@@ -99,13 +136,15 @@ bool launch_simd(Device& cpu, Index rows, const SlicedProduct<Entries>& product)
   return true;
 }
 #else
-template <class Entries>
-bool launch_simd(Device& /*cpu*/, Index /*rows*/, const SlicedProduct<Entries>& /*product*/) {
+template <class Product>
+bool launch_simd(Device& /*cpu*/, Index /*rows*/, const Product& /*product*/) {
   return false;
 }
 #endif
 
 template bool launch_simd(Device&, Index, const SlicedProduct<HalfEntries>&);
 template bool launch_simd(Device&, Index, const SlicedProduct<FullEntries<float>>&);
+template bool launch_simd(Device&, Index, const SlicedProduct<HalfEntries, Batch<float>>&);
+template bool launch_simd(Device&, Index, const SlicedProduct<FullEntries<float>, Batch<float>>&);
 
 }  // namespace yoke

@@ -93,6 +93,31 @@ struct LocaliseRow {
   }
 };
 
+/// For each block size, the rows that differ from the one above inside a block; and first, all rows
+/// seen.
+template <class Start>
+struct SampleBlocks {
+  static constexpr Index samples = 4096;
+  Index rows;
+  const Start* starts;
+  const Index* column_of;
+
+  YOKE_KERNEL Totals<largest_block + 1> operator()(Index item) const {
+    const Index k = item + 1;
+    const Index i = rows <= samples ? k : 1 + static_cast<Index>(hash_of(k) % (rows - 1));
+    const Start length = starts[i + 1] - starts[i];
+    bool same = length > 0 && length == starts[i] - starts[i - 1];
+    for (Start at = starts[i]; same && at < starts[i + 1]; ++at) {
+      same = column_of[at] == column_of[at - length];
+    }
+    Totals<largest_block + 1> broken{{1}};
+    for (int size = 2; size <= largest_block; ++size) {
+      broken.value[size] = !same && i % size != 0 ? 1 : 0;
+    }
+    return broken;
+  }
+};
+
 struct RowOfEntries {
   const Index* starts;
   Index* row_of;

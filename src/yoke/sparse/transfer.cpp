@@ -84,6 +84,21 @@ Matrix<double> upload(const HostMatrix& matrix, const LayoutPtr& rows, const Lay
   return {rows, std::move(exchange), std::move(parts)};
 }
 
+void upload_values(const HostMatrix& matrix, Matrix<double>& uploaded) {
+  GlobalIndex first = 0;
+  for (int p = 0; p < uploaded.parts(); first += uploaded[p++].entries) {
+    const MatrixView<double> part = uploaded[p];
+    if (part.values == matrix.values.data() + first) continue;  // They are only lent.
+    Device& device = uploaded.device(p);
+    double* values = uploaded.values_to_renew(p);
+    write_values(device, values, matrix.values.data() + first, part.entries);
+    if (part.columns == part.rows) continue;
+    const Buffer<Index> columns(device, std::span(matrix.column_of).subspan(first, part.entries));
+    launch(device, part.rows,
+           LocaliseRow{part.starts, uploaded.columns()->numbering(p), columns.data(), values}, 8);
+  }
+}
+
 template <class T>
 HostMatrix download(const Matrix<T>& matrix) {
   const HostRows<T> rows = std::move(move_rows(matrix, *matrix.rows()->gathered())[0]);

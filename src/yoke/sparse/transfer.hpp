@@ -10,6 +10,9 @@ namespace yoke {
 /// `matrix` must outlive the result.
 Matrix<double> upload(const HostMatrix& matrix, const LayoutPtr& rows, const LayoutPtr& columns);
 
+/// Gives a matrix that `upload` made the present values of the host's, whose pattern is unchanged.
+void upload_values(const HostMatrix& matrix, Matrix<double>& uploaded);
+
 /// The first rank gets the whole of a matrix of 1x1 blocks, and the others no rows.
 template <class T>
 HostMatrix download(const Matrix<T>& matrix);

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <string>
+
+// What all of a process's users of a GPU share. A program that makes a solver for each system would
+// otherwise spend most of its time in the driver.
+namespace yoke::cuda {
+
+inline constexpr int most_reducing_blocks = 8192;
+inline constexpr int most_totals = 16;
+// Small reads go through pinned memory, which spares them the driver's own staging.
+inline constexpr std::size_t pinned_bytes = 4096;
+
+/// Throws ResourceError.
+void check(cudaError_t status);
+
+/// Makes a GPU the thread's current one, until `restore_current_gpu`.
+void select(int ordinal);
+
+/// A stream and its scratch memory, which one device holds at a time.
+struct Queue {
+  std::string model;
+  int multiprocessors = 0;
+  cudaMemPool_t pool = nullptr;  // The same for all queues of a GPU.
+  cudaStream_t stream = nullptr;
+  // Of reductions: each block's totals, and how many blocks have finished.
+  double* block_totals = nullptr;
+  unsigned* finished_blocks = nullptr;
+  void* pinned = nullptr;
+};
+
+Queue take_queue(int ordinal);
+/// It must be idle.
+void return_queue(int ordinal, Queue queue);
+
+}  // namespace yoke::cuda

@@ -1,0 +1,136 @@
+#include "yoke/solve/attempt.hpp"
+
+#include <fmt/core.h>
+
+#include "yoke/core/error.hpp"
+#include "yoke/parts/stopwatch.hpp"
+#include "yoke/solve/messages.hpp"
+
+namespace yoke {
+namespace {
+
+// Iterations in which the residual must halve.
+constexpr int hasty_patience = 30;
+constexpr int usual_patience = 3000;
+// A set-up costs about as much as a solve, so a stale one may take only a little longer.
+constexpr double most_slowdown = 1.25;
+
+bool is_worse(const Verdict& a, const Verdict& b) {
+  const auto rank = [](const Verdict& v) {
+    return std::tuple(v.status == Status::not_converged, v.reason == Reason::rounding_limit,
+                      v.residual);
+  };
+  return rank(a) > rank(b);
+}
+
+}  // namespace
+
+bool Attempt::is_final() const {
+  switch (worst.reason) {
+    case Reason::rounding_limit:
+      return true;
+    case Reason::inconsistent:
+      // Factors of a nearly singular matrix may still serve as a preconditioner.
+      return solver.method != Method::direct;
+    case Reason::max_iterations:
+      return solver.max_iterations.has_value();
+    default:
+      return !failed();
+  }
+}
+
+Contender::Contender(Rung rung, const Study& study, const OnProgress& on_progress)
+    : rung_(std::move(rung)), study_(study), on_progress_(on_progress) {
+  const Layout& rows = *study.problem.matrix.rows();
+  Stopwatch watch(rows);
+  if (on_progress) on_progress({label_of(rung_.settings), 0, 1});
+  try {
+    built_ = build_solver(rung_.settings, study);
+  } catch (const MethodError& error) {
+    obstacle_ = fmt::format(": {}; try method = \"auto\"", error.what());
+  }
+  setup_seconds_ = watch.lap(rows);
+}
+
+std::string Contender::obstacle() const {
+  return fmt::format("{} cannot be set up{}", label_of(rung_.settings), obstacle_);
+}
+
+bool Contender::follow(Reuse reuse) {
+  // That format is a copy of the old values.
+  if (method() == nullptr || rung_.settings.format == Format::sliced) return false;
+  if (reuse == Reuse::none) return false;
+  try {
+    if (reuse == Reuse::automatic && (is_worn_ || !method()->refresh())) return false;
+  } catch (const MethodError&) {
+    return false;
+  }
+  stale_ = reuse;
+  is_worn_ = false;
+  if (reuse == Reuse::automatic) kept_ = Kept::coarse_levels;
+  if (reuse == Reuse::all && kept_ == Kept::nothing) kept_ = Kept::everything;
+  return true;
+}
+
+int Contender::patience() const {
+  const int fresh = rung_.hasty                     ? hasty_patience
+                    : rung_.settings.max_iterations ? std::numeric_limits<int>::max()
+                                                    : usual_patience;
+  if (!stale_) return fresh;
+  return std::min(fresh, stale_ == Reuse::all ? hasty_patience + static_cast<int>(4 * pace_)
+                                              : 10 + static_cast<int>(2 * pace_));
+}
+
+void Contender::note_pace(const Verdict& verdict) {
+  const double decades = std::log10(verdict.initial_residual / verdict.residual);
+  if (verdict.status != Status::converged || !(decades >= 1) || std::isinf(decades)) return;
+  if (!stale_ || pace_ == 0) pace_ = verdict.iterations / decades;
+  is_worn_ = stale_ == Reuse::automatic && verdict.iterations > most_slowdown * pace_ * decades + 1;
+}
+
+Attempt Contender::attempt(const Task& task) {
+  const Layout& rows = *study_.problem.matrix.rows();
+  Stopwatch watch(rows);
+  const std::string label = label_of(rung_.settings);
+  Effort effort{patience(), {}};
+  if (on_progress_) {
+    effort.on_iteration = [&](int done, double residual) { on_progress_({label, done, residual}); };
+  }
+  const Traffic before = rows.ranks().traffic();
+  for (LevelReport& level : *built_.levels) level.solve_seconds = 0;
+
+  Attempt result;
+  result.solver = rung_.settings;
+  double initial_residual = 0;
+  for (Verdict& verdict : solve_and_verify(method(), rung_.settings, study_, task, effort)) {
+    result.x.push_back(std::move(verdict.x));
+    initial_residual = std::max(initial_residual, verdict.initial_residual);
+    if (result.x.size() == 1 || is_worse(verdict, result.worst)) result.worst = std::move(verdict);
+  }
+  note_pace(result.worst);
+  result.worst.initial_residual = initial_residual;
+  result.solve_seconds = watch.lap(rows);
+  const double setup_seconds = std::exchange(setup_seconds_, 0);
+  result.seconds = setup_seconds + result.solve_seconds;
+  result.kept = std::exchange(kept_, Kept::everything);
+  const Traffic& after = rows.ranks().traffic();
+  result.traffic = {after.messages - before.messages, after.bytes - before.bytes,
+                    after.reductions - before.reductions};
+  result.levels = *built_.levels;
+  for (LevelReport& level : *built_.levels) level.setup_seconds = 0;
+  if (result.levels.empty() || method() == nullptr) {
+    result.levels = {level_report(study_.problem.matrix)};
+    result.levels[0].setup_seconds = setup_seconds;
+    result.levels[0].solve_seconds = result.solve_seconds;
+  }
+
+  const Reason reason = result.worst.reason;
+  if (result.failed() && built_.looks_singular && reason != Reason::rounding_limit &&
+      reason != Reason::max_iterations) {
+    result.worst.reason = Reason::inconsistent;
+  }
+  result.message = explain(result.worst, result.solver) + (result.failed() ? obstacle_ : "");
+  return result;
+}
+
+}  // namespace yoke

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "yoke/solve/factory.hpp"
+#include "yoke/solve/ladder.hpp"
+#include "yoke/solve/verification.hpp"
+
+namespace yoke {
+
+/// How one solver fared on all right-hand sides.
+struct Attempt {
+  SolverSettings solver;
+  Verdict worst;
+  Columns x;
+  std::string message;
+  std::vector<LevelReport> levels;
+  double seconds = 0;
+  double solve_seconds = 0;
+  Traffic traffic;
+  Kept kept = Kept::nothing;
+
+  [[nodiscard]] bool failed() const { return worst.status == Status::not_converged; }
+  /// Whether no other solver could do better, or the user's budget is spent.
+  [[nodiscard]] bool is_final() const;
+};
+
+/// What may be kept of a set-up when the matrix gets new values.
+enum class Reuse { automatic, all, none };
+
+/// One rung of the ladder, set up for any number of solves.
+class Contender {
+ public:
+  /// A method that the matrix does not allow is no error: it only fails each attempt.
+  Contender(Rung rung, const Study& study, const OnProgress& on_progress);
+
+  [[nodiscard]] const Rung& rung() const { return rung_; }
+  /// Null if it could not be set up.
+  [[nodiscard]] Krylov<double>* method() const { return built_.iteration.get(); }
+  [[nodiscard]] std::string obstacle() const;
+  /// Whether some of it was set up for older values of the matrix.
+  [[nodiscard]] bool is_stale() const { return stale_.has_value(); }
+  /// Whether that has begun to cost many iterations.
+  [[nodiscard]] bool is_worn() const { return is_worn_; }
+
+  void set_limits(const SolverSettings& wanted) { copy_limits(wanted, rung_.settings); }
+  /// Follows new values of the matrix. If it returns false, it must not be used again.
+  [[nodiscard]] bool follow(Reuse reuse);
+
+  Attempt attempt(const Task& task);
+
+ private:
+  [[nodiscard]] int patience() const;
+  void note_pace(const Verdict& verdict);
+
+  Rung rung_;
+  const Study& study_;
+  const OnProgress& on_progress_;
+  BuiltSolver built_;
+  std::string obstacle_;
+  double setup_seconds_ = 0;  // That no attempt has reported yet.
+  Kept kept_ = Kept::nothing;
+  std::optional<Reuse> stale_;
+  double pace_ = 0;  // Iterations for a tenfold reduction, when it was fresh.
+  bool is_worn_ = false;
+};
+
+}  // namespace yoke

@@ -1,0 +1,147 @@
+#include "yoke/solve/contest.hpp"
+
+#include <fmt/core.h>
+
+#include "yoke/core/error.hpp"
+#include "yoke/core/json_output.hpp"
+#include "yoke/parts/stopwatch.hpp"
+#include "yoke/solve/messages.hpp"
+
+namespace yoke {
+namespace {
+
+bool is_same(const Rung& a, const Rung& b) {
+  return a.hasty == b.hasty && settings_json({a.settings, {}}) == settings_json({b.settings, {}});
+}
+
+void describe(Attempt& best, std::vector<AttemptReport> others, const std::string& grounds,
+              Report& report) {
+  report.solve_seconds = best.solve_seconds;
+  report.traffic = best.traffic;
+  report.kept = best.kept;
+  report.status = best.worst.status;
+  report.reason = best.worst.reason;
+  report.message = best.message;
+  report.warnings.clear();
+  if (!best.failed() && report.reason == Reason::rounding_limit) {
+    report.warnings.push_back(report.message);
+  }
+  report.iterations = best.worst.iterations;
+  report.history = std::move(best.worst.history);
+  report.initial_residual = best.worst.initial_residual;
+  report.residual = best.worst.residual;
+  report.settings.solver = best.solver;
+  report.levels = std::move(best.levels);
+  if (!grounds.empty()) {
+    report.choice = fmt::format("{}: {}", label_of(best.solver), grounds);
+    if (!others.empty()) report.choice += fmt::format("; {} fell short", label_of(others[0].solver));
+    if (others.size() > 1) report.choice += fmt::format(", as did {} more", others.size() - 1);
+  }
+  report.attempts = std::move(others);
+}
+
+}  // namespace
+
+Contest::Contest(const DeviceProblem& problem, SolverSettings wanted, const OnProgress& on_progress)
+    : problem_(problem), wanted_(std::move(wanted)), on_progress_(on_progress) {
+  Stopwatch watch(rows());
+  study_.emplace(problem);
+  setup_seconds_ = watch.lap(rows());
+}
+
+void Contest::set_limits(const SolverSettings& wanted) {
+  copy_limits(wanted, wanted_);
+  if (kept_) kept_->set_limits(wanted);
+}
+
+void Contest::follow(Reuse reuse) {
+  Stopwatch watch(rows());
+  if (reuse == Reuse::none || !study_->renew()) {
+    kept_.reset();
+    study_.emplace(problem_);
+  } else if (kept_ && !kept_->follow(reuse)) {
+    rebuild();
+  }
+  setup_seconds_ += watch.lap(rows());
+}
+
+void Contest::rebuild() {
+  Rung rung = kept_->rung();
+  kept_.emplace(std::move(rung), *study_, on_progress_);
+}
+
+void Contest::set_up() {
+  if (kept_ && kept_->method() != nullptr) return;
+  Stopwatch watch(rows());
+  Ladder ladder(wanted_, *study_);
+  while (std::optional<Rung> rung = ladder.next({})) {
+    if (kept_.emplace(std::move(*rung), *study_, on_progress_).method() != nullptr) break;
+  }
+  setup_seconds_ += watch.lap(rows());
+}
+
+Solver<double>& Contest::preconditioner() {
+  set_up();
+  if (kept_->method() == nullptr) throw MethodError(kept_->obstacle());
+  return kept_->method()->preconditioner();
+}
+
+/// A stale set-up is never the reason why a solve fails.
+std::optional<Attempt> Contest::attempt_with_kept(const Task& task) {
+  if (!kept_) return std::nullopt;
+  if (kept_->is_worn()) rebuild();
+  std::optional<Attempt> attempt = kept_->attempt(task);
+  if (kept_->is_stale() && attempt->failed() && attempt->worst.reason != Reason::rounding_limit) {
+    attempt.reset();
+    rebuild();
+    attempt = kept_->attempt(task);
+  }
+  return attempt;
+}
+
+Columns Contest::solve(const Task& given, Report& report) {
+  Stopwatch watch(rows());
+  const Columns cleaned = study_->cleaned(given.rhs);
+  const Task task{cleaned.empty() ? given.rhs : cleaned, given.guess};
+
+  std::optional<Attempt> early = attempt_with_kept(task);
+  const Rung early_rung = kept_ ? kept_->rung() : Rung();
+  const bool is_settled = early && early->is_final();
+  if (!is_settled) kept_.reset();
+
+  Ladder ladder(wanted_, *study_);
+  std::vector<AttemptReport> tried;
+  const auto next_attempt = [&]() -> std::optional<Attempt> {
+    if (is_settled) return std::exchange(early, {});
+    kept_.reset();
+    std::optional<Rung> rung = ladder.next(tried);
+    if (!rung) return std::nullopt;
+    if (early && is_same(*rung, early_rung)) return std::exchange(early, {});
+    return kept_.emplace(std::move(*rung), *study_, on_progress_).attempt(task);
+  };
+
+  std::optional<Attempt> best;
+  std::size_t best_place = 0;
+  while (std::optional<Attempt> next = next_attempt()) {
+    const bool final = next->is_final();
+    tried.push_back({next->solver, next->worst.reason, next->message, next->worst.iterations,
+                     next->worst.residual, next->seconds});
+    const bool is_best = !best || !next->failed() || best->worst.reason == Reason::setup_failed ||
+                         next->worst.residual <= best->worst.residual;
+    if (is_best) {
+      best = std::move(next);
+      best_place = tried.size() - 1;
+    } else if (final) {
+      best->worst.reason = next->worst.reason;
+      best->message = explain(best->worst, best->solver);
+    }
+    if (final) break;
+  }
+  tried.erase(tried.begin() + static_cast<std::ptrdiff_t>(best_place));
+
+  report.setup_seconds = std::exchange(setup_seconds_, 0) + watch.lap(rows()) - best->solve_seconds;
+  describe(*best, std::move(tried), ladder.grounds(), report);
+  return std::move(best->x);
+}
+
+}  // namespace yoke

@@ -1,0 +1,159 @@
+#include "yoke/solve/engine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "yoke/core/error.hpp"
+#include "yoke/core/json_output.hpp"
+#include "yoke/parts/stopwatch.hpp"
+
+namespace yoke {
+namespace {
+
+/// Ranks that ran different methods would misread each other's messages.
+void check_same_settings(const SolverSettings& solver, int repeat, Ranks& ranks) {
+  if (ranks.size() == 1) return;
+  const std::string text = fmt::format("{} {}", settings_json({solver, {}}), repeat);
+  const auto digest = static_cast<double>(std::hash<std::string>()(text) >> 12);
+  if (ranks.any(ranks.max(digest) != digest)) {
+    throw InputError("the ranks were given different solver settings");
+  }
+}
+
+std::int64_t host_bytes(const CallerArray& array) {
+  return array.device == nullptr ? static_cast<std::int64_t>(array.size() * sizeof(double)) : 0;
+}
+
+}  // namespace
+
+Engine::Engine(std::unique_ptr<Route> route, SolverSettings wanted, EngineOptions options)
+    : route_(std::move(route)), wanted_(std::move(wanted)), options_(std::move(options)) {
+  check_same_settings(wanted_, options_.repeat, route_->ranks());
+}
+
+void Engine::set_limits(const SolverSettings& wanted) {
+  check_same_settings(wanted, options_.repeat, route_->ranks());
+  copy_limits(wanted, wanted_);
+  if (contest_) contest_->set_limits(wanted);
+}
+
+void Engine::follow(Reuse reuse) {
+  Stopwatch watch;
+  route_->renew(problem_ ? &problem_->matrix : nullptr);
+  if (!contest_) return;
+  upload_seconds_ += watch.lap(*rows());
+  on_devices([&] {
+    if (contest_) contest_->follow(reuse);
+  });
+}
+
+void Engine::set_up() {
+  on_devices([&] { contest().set_up(); });
+}
+
+Report Engine::solve(CallerArray b, std::optional<CallerArray> guess, CallerArray x) {
+  agree_on_shapes(b, guess, x);
+  Report report;
+  on_devices([&] {
+    Stopwatch watch;
+    const Columns rhs = bring_finite(b, "b");
+    const Columns guesses = guess ? bring_finite(*guess, "x0") : Columns();
+    upload_seconds_ += watch.lap(*rows());
+    Columns solution;
+    for (int run = 0; run < std::max(1, options_.repeat); ++run) {
+      solution.clear();
+      if (run > 0) contest_.reset();
+      solution = contest().solve({rhs, guesses}, report);
+    }
+    // The caller's b may be overwritten only once no rank can fail and try again.
+    route_->ranks().together([] {});
+    route_->take_back(solution, x);
+  });
+  report.upload_seconds = std::exchange(upload_seconds_, 0);
+  route_->describe(*rows(), host_bytes(b) + host_bytes(x) + (guess ? host_bytes(*guess) : 0), report);
+  return report;
+}
+
+void Engine::precondition(CallerArray b, CallerArray x) {
+  std::optional<CallerArray> no_guess;
+  agree_on_shapes(b, no_guess, x);
+  on_devices([&] {
+    Solver<double>& preconditioner = contest().preconditioner();
+    Columns columns = bring_finite(b, "b");
+    Vector<double> result(rows());
+    for (Vector<double>& column : columns) {
+      // Single precision has a narrow range, and a power of two changes no digit.
+      const double size = std::max(largest_size(column), 0x1p-1000);
+      const double unit = std::ldexp(1.0, std::ilogb(size));
+      combine(column, {1 / unit * column});
+      preconditioner.apply(column, result);
+      combine(column, {unit * result});
+    }
+    route_->take_back(columns, x);
+  });
+}
+
+void Engine::on_devices(const std::function<void()>& work) {
+  const auto upload_and_work = [&] {
+    if (!problem_) {
+      Stopwatch watch;
+      DeviceProblem problem = route_->upload();
+      problem.may_be_updated = options_.may_be_updated;
+      problem.has_matrix = options_.has_matrix;
+      if (options_.function.apply) {
+        problem.function = make_function_operator(options_.function, *route_, problem.matrix.rows());
+      }
+      problem_ = std::move(problem);
+      upload_seconds_ += watch.lap(*rows());
+    }
+    work();
+  };
+  // Ranks break off at different places, so nothing that they had begun can be trusted.
+  const auto release = [&] {
+    contest_.reset();
+    problem_.reset();
+    upload_seconds_ = 0;
+  };
+  while (!route_->attempt(upload_and_work, release)) {
+  }
+}
+
+void Engine::agree_on_shapes(CallerArray& b, std::optional<CallerArray>& guess,
+                             CallerArray& x) const {
+  const Index rows = route_->given_rows();
+  std::array<double, 2> most{rows > 0 ? 1.0 * b.columns : 0, rows > 0 && guess ? 1.0 : 0};
+  route_->ranks().reduce(most, 0);
+  const auto columns = static_cast<Index>(most[0]);
+  if (rows == 0) {
+    b = x = {nullptr, 0, columns};
+    guess = most[1] > 0 ? std::optional(b) : std::nullopt;
+    return;
+  }
+  check_shape("b", b.rows / b.width(), b.columns, rows / b.width(), columns);
+  if (most[1] > 0) {
+    check_shape("x0", guess ? guess->rows : 0, guess ? guess->columns : 0, rows, columns);
+  }
+}
+
+Columns Engine::bring_finite(const CallerArray& array, std::string_view name) const {
+  Columns columns = route_->bring(array, rows());
+  const auto has_finite_norm = [](const Vector<double>& x) { return std::isfinite(norm(x)); };
+  if (std::all_of(columns.begin(), columns.end(), has_finite_norm)) return columns;
+  const HostArray copy = copy_of(array);
+  const auto bad = std::ranges::find_if_not(copy.values, [](double x) { return std::isfinite(x); });
+  route_->ranks().together([&] {
+    if (bad == copy.values.end()) return;
+    const auto place = bad - copy.values.begin();
+    throw InputError(fmt::format("{} is not finite: it has {} in row {} of column {}, counting from 0",
+                                 name, *bad, place % array.rows / array.width(), place / array.rows));
+  });
+  return columns;
+}
+
+Contest& Engine::contest() {
+  if (!contest_) contest_.emplace(*problem_, wanted_, options_.on_progress);
+  return *contest_;
+}
+
+}  // namespace yoke

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "yoke/solve/contest.hpp"
+#include "yoke/solve/function_operator.hpp"
+
+namespace yoke {
+
+struct EngineOptions {
+  OnProgress on_progress = {};
+  int repeat = 1;  // Each solve sets up and solves this often, and reports the last time.
+  bool may_be_updated = false;
+  UserFunction function = {};  // If given, this is the system.
+  bool has_matrix = true;      // Else the route's is the identity.
+};
+
+/// A real system that stays on its devices, with its solver, from one solve to the next.
+/// All of it is collective, and throws the same errors on all ranks.
+class Engine {
+ public:
+  Engine(std::unique_ptr<Route> route, SolverSettings wanted, EngineOptions options);
+
+  /// Takes the tolerances and iteration limits of `wanted`.
+  void set_limits(const SolverSettings& wanted);
+  /// The route's matrix has new values.
+  void follow(Reuse reuse);
+  void set_up();
+
+  /// x may be b or the guess. Not converging is reported, not thrown.
+  Report solve(CallerArray b, std::optional<CallerArray> guess, CallerArray x);
+  /// Throws MethodError if no preconditioner can be set up.
+  void precondition(CallerArray b, CallerArray x);
+
+ private:
+  /// Runs `work` with the system on the devices, as often as it takes to fit their memory.
+  void on_devices(const std::function<void()>& work);
+  void agree_on_shapes(CallerArray& b, std::optional<CallerArray>& guess, CallerArray& x) const;
+  [[nodiscard]] Columns bring_finite(const CallerArray& array, std::string_view name) const;
+  Contest& contest();
+  [[nodiscard]] const LayoutPtr& rows() const { return problem_->matrix.rows(); }
+
+  std::unique_ptr<Route> route_;
+  SolverSettings wanted_;
+  EngineOptions options_;
+  std::optional<DeviceProblem> problem_;
+  std::optional<Contest> contest_;
+  double upload_seconds_ = 0;  // Not yet reported.
+};
+
+}  // namespace yoke

@@ -1,0 +1,49 @@
+#include "yoke/solve/route.hpp"
+
+#include "yoke/solve/solve_kernels.hpp"
+
+namespace yoke {
+
+bool Route::is_in_place(const Device* memory, const Layout& rows) const {
+  return mover() == nullptr && rows.parts() == 1 &&
+         rows.device(0).name() == (memory != nullptr ? memory->name() : "cpu");
+}
+
+Columns Route::bring(const CallerArray& array, const LayoutPtr& rows) const {
+  if (is_in_place(array.device, *rows)) {
+    Columns columns;
+    for (Index c = 0; c < array.columns; ++c) {
+      launch(rows->device(0), array.rows, ReadColumn{array, c, columns.emplace_back(rows)[0]});
+    }
+    return columns;
+  }
+  if (mover() == nullptr && array.device == nullptr && array.is_by_columns()) {
+    return upload_columns(array.values, array.columns, rows);
+  }
+  const HostArray own = mover() != nullptr ? mover()->bring(copy_of(array)) : copy_of(array);
+  return upload_columns(own.values.data(), own.columns, rows);
+}
+
+void Route::take_back(std::span<const Vector<double>> columns, const CallerArray& array) const {
+  const Layout& rows = *columns[0].layout();
+  const auto download = [&](double* values) {
+    for (Index c = 0; c < array.columns; ++c) columns[c].to_host(values + c * rows.rank_rows());
+  };
+  if (is_in_place(array.device, rows)) {
+    for (Index c = 0; c < array.columns; ++c) {
+      launch(rows.device(0), array.rows, WriteColumn{array, c, columns[c][0]});
+    }
+    return rows.wait();
+  }
+  if (mover() == nullptr && array.device == nullptr && array.is_by_columns()) {
+    return download(array.values);
+  }
+  HostArray own{static_cast<Index>(rows.rank_rows()),
+                array.columns,
+                std::vector<double>(rows.rank_rows() * array.columns),
+                {}};
+  download(own.values.data());
+  copy_into(array, mover() != nullptr ? mover()->take_back(std::move(own)) : std::move(own));
+}
+
+}  // namespace yoke
