@@ -76,7 +76,7 @@ void add_solver_options(CLI::App& solve, SolveArguments& given) {
                   "auto (default), cpu, gpu, gpu:N, debug, or a list: cpu+gpu")
       ->type_name("NAME");
   add_count(solve, "--threads", given.run.threads,
-            "CPU threads of a rank (default: its share of the cores)", 4096);
+            "CPU threads of a rank (default: its share of the cores)", most_threads);
   add_count(solve, "--repeat", given.run.repeat, "Solve N times from scratch; report the last");
 }
 

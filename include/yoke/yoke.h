@@ -3,7 +3,8 @@
  * A function that returns an int returns one of the codes below, and `yoke_message` says more.
  * Yoke copies the arrays that it is given, never changes them, and prints nothing. A call that
  * fails on bad input changes nothing. One solver serves one thread at a time, and different solvers
- * do not disturb each other. */
+ * do not disturb each other. Yoke waits for all work queued on a GPU before it reads arrays there,
+ * and after each call of an operator; its own work is complete when a call returns. */
 #ifndef YOKE_YOKE_H
 #define YOKE_YOKE_H
 

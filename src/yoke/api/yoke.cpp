@@ -1,5 +1,255 @@
-#include <yoke/yoke.h>
+#include "yoke/yoke.h"
 
+#include <fmt/format.h>
+
+#include <new>
+
+#include "yoke/api/arguments.hpp"
+#include "yoke/core/error.hpp"
+#include "yoke/core/json_output.hpp"
+#include "yoke/core/settings_input.hpp"
 #include "yoke/core/version.hpp"
+#include "yoke/device/catalog.hpp"
+
+struct yoke_solver {  // NOLINT(readability-identifier-naming)
+  yoke::Handle handle;
+  std::optional<yoke::Report> report;
+  std::string report_text;  // Written when it is first asked for.
+  std::string message;
+  bool is_busy = false;
+};
+
+namespace {
+
+using yoke::Arguments;
+using yoke::Handle;
+
+/// The code of the exception in flight. Its text goes to `message`.
+int code_of_error(std::string& message) noexcept {
+  const auto fail = [&](int code, const char* text) {
+    try {
+      message = text;
+    } catch (const std::bad_alloc&) {
+      message.clear();
+    }
+    return code;
+  };
+  try {
+    throw;
+  } catch (const yoke::InputError& error) {
+    return fail(YOKE_BAD_INPUT, error.what());
+  } catch (const yoke::ResourceError& error) {
+    return fail(YOKE_NO_RESOURCE, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(YOKE_NO_RESOURCE, "out of memory");
+  } catch (const yoke::MethodError& error) {
+    return fail(YOKE_NOT_CONVERGED, error.what());
+  } catch (const yoke::Stopped& error) {
+    return fail(YOKE_STOPPED, error.what());
+  } catch (const std::exception& error) {
+    return fail(YOKE_INTERNAL_ERROR, error.what());
+  } catch (...) {
+    return fail(YOKE_INTERNAL_ERROR, "a callback threw an exception");
+  }
+}
+
+template <class Work>
+int alone(yoke_solver* solver, const Work& work) noexcept {
+  if (solver == nullptr) return YOKE_BAD_INPUT;
+  const bool was_busy = std::exchange(solver->is_busy, true);
+  int code = YOKE_OK;
+  try {
+    if (was_busy) throw yoke::InputError("a callback cannot use the solver that is calling it");
+    work(solver->handle);
+    solver->message.clear();
+  } catch (...) {
+    code = code_of_error(solver->message);
+  }
+  solver->is_busy = was_busy;
+  yoke::restore_current_gpu();
+  return code;
+}
+
+template <class Work>
+int together(yoke_solver* solver, int flags, const Work& work) noexcept {
+  return alone(solver, [&](Handle& handle) {
+    handle.ranks().together([&] { work(handle, Arguments(handle, flags)); });
+  });
+}
+
+int set_option(yoke_solver* solver, const char* key, std::optional<std::string_view> value) {
+  return alone(solver, [&](Handle& handle) {
+    if (key == nullptr) throw yoke::InputError("the key is NULL");
+    yoke::Options options = handle.options();
+    options.set(key, value);
+    handle.set_options(std::move(options));
+  });
+}
+
+/// Runs a user's callback on the GPU that the user had chosen.
+template <class Callback, class... Values>
+void call_back(const char* name, Callback callback, Values... values) {
+  yoke::restore_current_gpu();
+  if (const int code = callback(values...); code != 0) {
+    throw yoke::Stopped(fmt::format("stopped: the {} returned {}", name, code));
+  }
+}
+
+}  // namespace
 
 const char* yoke_version() { return yoke::version().data(); }
+
+int yoke_create(yoke_solver** solver) {
+  if (solver == nullptr) return YOKE_BAD_INPUT;
+  try {
+    *solver = new yoke_solver();
+    return YOKE_OK;
+  } catch (const std::bad_alloc&) {
+    *solver = nullptr;
+    return YOKE_NO_RESOURCE;
+  }
+}
+
+void yoke_destroy(yoke_solver* solver) {
+  delete solver;
+  yoke::restore_current_gpu();
+}
+
+const char* yoke_message(const yoke_solver* solver) {
+  return solver != nullptr ? solver->message.c_str() : "the solver is NULL";
+}
+
+void yoke_release_memory() {
+  yoke::release_idle_memory();
+  yoke::restore_current_gpu();
+}
+
+int yoke_set(yoke_solver* solver, const char* key, const char* value) {
+  return set_option(solver, key, value != nullptr ? std::optional(value) : std::nullopt);
+}
+
+int yoke_set_number(yoke_solver* solver, const char* key, double value) {
+  return set_option(solver, key, fmt::format("{}", value));
+}
+
+int yoke_configure(yoke_solver* solver, const char* text) {
+  return alone(solver, [&](Handle& handle) {
+    if (text == nullptr) throw yoke::InputError("the text of the settings is NULL");
+    yoke::Options options = handle.options();
+    options.settings = yoke::parse_settings(text, "settings");
+    handle.set_options(std::move(options));
+  });
+}
+
+int yoke_set_progress(yoke_solver* solver, yoke_progress progress, void* context) {
+  return alone(solver, [&](Handle& handle) {
+    if (progress == nullptr) return handle.set_progress({});
+    handle.set_progress([=](const yoke::Progress& now) {
+      call_back("progress callback", progress, context, now.iterations, now.residual);
+    });
+  });
+}
+
+int yoke_set_communicator(yoke_solver* solver, int communicator) {
+  return alone(solver, [&](Handle& handle) { handle.set_ranks(communicator); });
+}
+
+int yoke_set_csr(yoke_solver* solver, int64_t rows, int64_t entries, const void* row_starts,
+                 const void* column_of, const double* values, int flags) {
+  return together(solver, flags, [&](Handle& handle, const Arguments& given) {
+    handle.set_matrix(given.matrix(false, rows, entries, row_starts, column_of, values));
+  });
+}
+
+int yoke_set_coo(yoke_solver* solver, int64_t rows, int64_t entries, const void* row_of,
+                 const void* column_of, const double* values, int flags) {
+  return together(solver, flags, [&](Handle& handle, const Arguments& given) {
+    handle.set_matrix(given.matrix(true, rows, entries, row_of, column_of, values));
+  });
+}
+
+int yoke_update_values(yoke_solver* solver, int64_t entries, const double* values, int flags) {
+  return together(solver, flags, [&](Handle& handle, const Arguments& given) {
+    handle.update_values(given.values(entries, values));
+  });
+}
+
+int yoke_set_operator(yoke_solver* solver, int64_t rows, yoke_operator apply, void* context,
+                      int flags) {
+  return together(solver, flags, [&](Handle& handle, const Arguments& given) {
+    if (apply == nullptr) return handle.set_operator({});
+    if (given.has(YOKE_COMPLEX)) throw yoke::InputError("an operator must be real");
+    const auto call = [=](const double* x, double* y) {
+      call_back("operator", apply, context, x, y);
+    };
+    handle.set_operator({Arguments::count("rows", rows), call, given.has(YOKE_ON_DEVICE)});
+  });
+}
+
+int yoke_set_coordinates(yoke_solver* solver, int64_t nodes, int dimension, const double* values,
+                         int flags) {
+  return alone(solver, [&](Handle& handle) {
+    handle.set_hint(&yoke::Hints::coordinates,
+                    Arguments(handle, flags).coordinates(nodes, dimension, values));
+  });
+}
+
+int yoke_set_near_nullspace(yoke_solver* solver, int64_t rows, int modes, const double* values,
+                            int flags) {
+  return alone(solver, [&](Handle& handle) {
+    handle.set_hint(&yoke::Hints::near_nullspace,
+                    Arguments(handle, flags).modes("the near null space", rows, modes, values));
+  });
+}
+
+int yoke_set_nullspace(yoke_solver* solver, int64_t rows, int modes, const double* values,
+                       int flags) {
+  return alone(solver, [&](Handle& handle) {
+    handle.set_hint(&yoke::Hints::nullspace,
+                    Arguments(handle, flags).modes("the null space", rows, modes, values));
+  });
+}
+
+int yoke_setup(yoke_solver* solver) {
+  return together(solver, 0, [&](Handle& handle, const Arguments&) { handle.set_up(); });
+}
+
+int yoke_solve(yoke_solver* solver, int64_t rows, int columns, const double* b, double* x,
+               int flags) {
+  const int code = together(solver, flags, [&](Handle& handle, const Arguments& given) {
+    const yoke::CallerArray rhs = given.dense("b", rows, columns, b);
+    solver->report = handle.solve(rhs, given.dense("x", rows, columns, x), given.has(YOKE_GUESS));
+    solver->report_text.clear();
+  });
+  if (code != YOKE_OK) return code;
+  return alone(solver, [&](Handle&) {
+    const yoke::Report& report = *solver->report;
+    if (report.status == yoke::Status::not_converged) throw yoke::MethodError(report.message);
+  });
+}
+
+int yoke_precondition(yoke_solver* solver, int64_t rows, int columns, const double* b, double* x,
+                      int flags) {
+  return together(solver, flags, [&](Handle& handle, const Arguments& given) {
+    const yoke::CallerArray rhs = given.dense("b", rows, columns, b);
+    handle.precondition(rhs, given.dense("x", rows, columns, x));
+  });
+}
+
+int yoke_iterations(const yoke_solver* solver) {
+  return solver != nullptr && solver->report ? solver->report->iterations : 0;
+}
+
+double yoke_residual(const yoke_solver* solver) {
+  return solver != nullptr && solver->report ? solver->report->residual : 0;
+}
+
+const char* yoke_report(yoke_solver* solver) {
+  if (solver == nullptr || !solver->report) return "{}";
+  try {
+    if (solver->report_text.empty()) solver->report_text = yoke::report_json(*solver->report);
+    return solver->report_text.c_str();
+  } catch (const std::bad_alloc&) {
+    return "{}";
+  }
+}

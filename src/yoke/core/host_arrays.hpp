@@ -23,10 +23,11 @@ struct HostMatrix {
 struct HostArray {
   Index rows = 0;
   Index columns = 0;
-  std::vector<double> values;
-  std::vector<double> imaginary;  // Empty for a real array, else as long as `values`.
+  std::vector<double> values = {};
+  std::vector<double> imaginary = {};  // Empty for a real array, else as long as `values`.
 
   [[nodiscard]] bool is_complex() const { return !imaginary.empty(); }
+  bool operator==(const HostArray&) const = default;
 };
 
 }  // namespace yoke

@@ -30,6 +30,7 @@ struct Entry {
   const toml::node& value;
   std::string key;  // The dotted path.
   std::string_view origin;
+  bool resets = false;  // The key at the path's end, whatever its value.
 
   [[nodiscard]] std::string key_of(std::string_view child) const {
     return key.empty() ? std::string(child) : fmt::format("{}.{}", key, child);
@@ -152,12 +153,16 @@ void read_table(const Entry& entry, Table& table) {
   if (given->is_inline()) table = {};
   for (const auto& item : *given) {
     const std::string_view typed = item.first.str();
-    const Entry child{item.second, entry.key_of(typed), entry.origin};
+    const Entry child{item.second, entry.key_of(typed), entry.origin, entry.resets};
     bool known = false;
     for_each_key(table, [&](std::string_view key, auto& field, const auto&... range) {
       if (key != typed) return;
       known = true;
-      read(child, field, range...);
+      if (child.resets && !child.value.is_table()) {
+        field = {};
+      } else {
+        read(child, field, range...);
+      }
     });
     if (!known) {
       child.refuse(fmt::format("unknown key '{}'; did you mean '{}'?", child.key,
@@ -267,6 +272,11 @@ Settings read_settings(const std::filesystem::path& path) {
 void override_setting(Settings& settings, std::string_view assignment, std::string_view option) {
   const toml::table given = parse_assignment(assignment, option);
   read_table({given, "", option}, settings);
+}
+
+void reset_setting(Settings& settings, std::string_view key, std::string_view option) {
+  const toml::table given = parse_assignment(fmt::format("{}=0", key), option);
+  read_table({given, "", option, true}, settings);
 }
 
 }  // namespace yoke

@@ -18,4 +18,7 @@ Settings read_settings(const std::filesystem::path& path);
 void override_setting(Settings& settings, std::string_view assignment,
                       std::string_view option = "--set");
 
+/// Gives KEY its default again.
+void reset_setting(Settings& settings, std::string_view key, std::string_view option);
+
 }  // namespace yoke

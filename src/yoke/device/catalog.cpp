@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <omp.h>
 
+#include <algorithm>
+
 #include "yoke/core/error.hpp"
 #include "yoke/device/launch.hpp"
 
@@ -38,10 +40,28 @@ bool names(const std::string& kind, const std::string& name) {
                           name.find_first_not_of("0123456789", digits) == std::string::npos);
 }
 
-}  // namespace
-
 bool is_device_name(const std::string& name) {
   return name == "cpu" || names("gpu", name) || names("debug", name);
+}
+
+}  // namespace
+
+std::vector<std::string> split_device_names(const std::string& list) {
+  std::vector<std::string> names;
+  for (std::size_t start = 0; start <= list.size();) {
+    const std::size_t end = std::min(list.find('+', start), list.size());
+    const std::string name = list.substr(start, end - start);
+    if (!is_device_name(name)) {
+      throw InputError(fmt::format(
+          "unknown device '{}': use auto, cpu, gpu, gpu:N or debug, or several joined by +", name));
+    }
+    if (std::find(names.begin(), names.end(), name) != names.end()) {
+      throw InputError(fmt::format("the devices '{}' name {} twice", list, name));
+    }
+    names.push_back(name);
+    start = end + 1;
+  }
+  return names;
 }
 
 std::vector<DeviceInfo> usable_gpus() {

@@ -24,8 +24,10 @@ std::vector<DeviceInfo> list_devices();
 std::vector<DeviceInfo> usable_gpus();
 inline bool has_gpu() { return !usable_gpus().empty(); }
 
-/// Whether `open_device` knows the name.
-bool is_device_name(const std::string& name);
+inline constexpr int most_threads = 4096;
+
+/// The names in a list such as "cpu+gpu:1". Throws InputError for one that is unknown or repeated.
+std::vector<std::string> split_device_names(const std::string& list);
 
 /// Opens `cpu`, `gpu`, `gpu:N`, `debug` or `debug:N`. Throws InputError for any other name, and
 /// ResourceError for a GPU that is not there.

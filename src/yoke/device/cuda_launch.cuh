@@ -119,8 +119,7 @@ void reduce(Device& device, Index items, const Kernel& kernel, double* result, i
   const GlobalIndex passes = larger<GlobalIndex>(1, divide_up<GlobalIndex>(items, pass));
   // A few passes a block pay for its reduction, once there are blocks enough to fill the GPU.
   const GlobalIndex worthwhile = smaller<GlobalIndex>(4, divide_up<GlobalIndex>(passes, 1024));
-  const GlobalIndex each =
-      larger(worthwhile, divide_up<GlobalIndex>(passes, most_reducing_blocks));
+  const GlobalIndex each = larger(worthwhile, divide_up<GlobalIndex>(passes, most_reducing_blocks));
   reduce_items<<<static_cast<unsigned>(divide_up(passes, each)), block_size, 0, gpu.stream()>>>(
       kernel, items, static_cast<unsigned>(each * pass), shift, device.skip_flag(),
       gpu.block_totals(), gpu.finished_blocks(), result);

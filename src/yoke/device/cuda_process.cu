@@ -43,8 +43,10 @@ Queue describe_and_make_pool(int ordinal) {
 /// is not linked, so that Yoke runs without one; the runtime has loaded it by now.
 struct ContextCalls {
   void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  decltype(&cuCtxGetCurrent) get = reinterpret_cast<decltype(get)>(dlsym(driver, "cuCtxGetCurrent"));
-  decltype(&cuCtxSetCurrent) set = reinterpret_cast<decltype(set)>(dlsym(driver, "cuCtxSetCurrent"));
+  decltype(&cuCtxGetCurrent) get =
+      reinterpret_cast<decltype(get)>(dlsym(driver, "cuCtxGetCurrent"));
+  decltype(&cuCtxSetCurrent) set =
+      reinterpret_cast<decltype(set)>(dlsym(driver, "cuCtxSetCurrent"));
 };
 
 const ContextCalls& context_calls() {

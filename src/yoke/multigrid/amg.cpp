@@ -69,7 +69,9 @@ class Amg final : public Solver<In> {
     level.weight = 1;
     const Drift near = measure_drift(hierarchy_, 1);
     const Drift far = measure_drift(hierarchy_, hierarchy_.size() - 1);
-    if (getenv("MM")) fprintf(stderr, "near %g %g far %g %g\n", near.factor, near.mismatch, far.factor, far.mismatch);
+    if (getenv("MM"))
+      fprintf(stderr, "near %g %g far %g %g\n", near.factor, near.mismatch, far.factor,
+              far.mismatch);
     if (!(near.factor > 0 && near.mismatch < most_mismatch && far.mismatch < most_mismatch)) {
       return false;
     }

@@ -154,8 +154,7 @@ template struct Level<double>;
 template <class T>
 SolverPtr<T> make_cycle(Hierarchy<T>& hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
                         LevelReports reports) {
-  return std::make_unique<Multigrid<T>>(hierarchy, shape, std::move(finest),
-                                        std::move(reports));
+  return std::make_unique<Multigrid<T>>(hierarchy, shape, std::move(finest), std::move(reports));
 }
 
 template SolverPtr<float> make_cycle(Hierarchy<float>&, CycleShape, MatrixOperatorPtr<float>,

@@ -40,8 +40,8 @@ Equilibration equilibrate(const Matrix<T>& a, bool symmetric, double sign) {
   return e;
 }
 
-Rescaling rescaling_to(const Vector<double>& old_left, const Equilibration& scales,
-                       int block_size, double sign) {
+Rescaling rescaling_to(const Vector<double>& old_left, const Equilibration& scales, int block_size,
+                       double sign) {
   Rescaling change{Vector<double>(old_left.layout()), Vector<double>(old_left.layout())};
   for_each_row(*old_left.layout(), [&](int p) {
     return MultiplyByTransposes{block_size,      sign,           old_left[p],

@@ -25,7 +25,7 @@ struct Rescaling {
   Vector<double> rows;
   Vector<double> transposed;
 };
-Rescaling rescaling_to(const Vector<double>& old_left, const Equilibration& scales,
-                       int block_size, double sign);
+Rescaling rescaling_to(const Vector<double>& old_left, const Equilibration& scales, int block_size,
+                       double sign);
 
 }  // namespace yoke

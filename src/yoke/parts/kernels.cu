@@ -3,20 +3,20 @@
 
 using namespace yoke;
 
-#define YOKE_INSTANTIATE(T)                          \
-  YOKE_CUDA_LAUNCH(Fill<T>);                         \
-  YOKE_CUDA_LAUNCH(FillWithNoise<T>);                \
-  YOKE_CUDA_LAUNCH(Combine<T, 1>);                   \
-  YOKE_CUDA_LAUNCH(Combine<T, 2>);                   \
-  YOKE_CUDA_LAUNCH(Combine<T, 3>);                   \
-  YOKE_CUDA_REDUCE(CombineWithDots<T, 1>);           \
-  YOKE_CUDA_REDUCE(CombineWithDots<T, 2>);           \
-  YOKE_CUDA_REDUCE(CombineWithDots<T, 3>);           \
-  YOKE_CUDA_REDUCE(InnerProducts<T>);                \
-  YOKE_CUDA_REDUCE(Sizes<T>);                        \
-  YOKE_CUDA_LAUNCH(ApplyDiagonalToBatch<T, float, double>); \
+#define YOKE_INSTANTIATE(T)                                  \
+  YOKE_CUDA_LAUNCH(Fill<T>);                                 \
+  YOKE_CUDA_LAUNCH(FillWithNoise<T>);                        \
+  YOKE_CUDA_LAUNCH(Combine<T, 1>);                           \
+  YOKE_CUDA_LAUNCH(Combine<T, 2>);                           \
+  YOKE_CUDA_LAUNCH(Combine<T, 3>);                           \
+  YOKE_CUDA_REDUCE(CombineWithDots<T, 1>);                   \
+  YOKE_CUDA_REDUCE(CombineWithDots<T, 2>);                   \
+  YOKE_CUDA_REDUCE(CombineWithDots<T, 3>);                   \
+  YOKE_CUDA_REDUCE(InnerProducts<T>);                        \
+  YOKE_CUDA_REDUCE(Sizes<T>);                                \
+  YOKE_CUDA_LAUNCH(ApplyDiagonalToBatch<T, float, double>);  \
   YOKE_CUDA_LAUNCH(ApplyDiagonalToBatch<T, double, double>); \
-  YOKE_CUDA_LAUNCH(ApplyDiagonal<T, float, double>); \
+  YOKE_CUDA_LAUNCH(ApplyDiagonal<T, float, double>);         \
   YOKE_CUDA_LAUNCH(ApplyDiagonal<T, double, double>)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);

@@ -59,7 +59,8 @@ RanksPtr ranks_of_communicator(int handle) {
   MPI_Initialized(&has_started);
   MPI_Finalized(&has_ended);
   if (has_started == 0 || has_ended != 0) {
-    throw InputError("a communicator needs MPI to be running, and to be the one Yoke was built with");
+    throw InputError(
+        "a communicator needs MPI to be running, and to be the one Yoke was built with");
   }
   MPI_Comm communicator = MPI_Comm_f2c(handle);
   if (communicator == MPI_COMM_NULL || communicator == MPI_Comm{}) {

@@ -20,7 +20,8 @@ class Launch {
   RanksPtr ranks_ = single_rank();
 };
 
-/// Collective: the ranks of a communicator that the caller's MPI has made, given as Fortran knows it.
+/// Collective: the ranks of a communicator that the caller's MPI has made, given as Fortran knows
+/// it.
 RanksPtr ranks_of_communicator(int handle);
 
 /// `OMP_NUM_THREADS`, or else this rank's share of the cores that it may use. Collective.

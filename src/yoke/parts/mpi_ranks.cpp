@@ -43,6 +43,8 @@ std::string describe(const std::exception_ptr& error) {
     return text(stopped, caught.what());
   } catch (const std::exception& caught) {
     return text(other, caught.what());
+  } catch (...) {
+    return text(other, "a callback threw an exception");
   }
 }
 
@@ -199,6 +201,11 @@ class MpiRanks final : public Ranks {
     return agreed_;
   }
 
+  void meet() override {
+    sum(0);
+    MPI_Barrier(comm_);
+  }
+
  private:
   template <class Use>
   static void in_pieces(const Message& message, const Use& use) {
@@ -233,12 +240,6 @@ class MpiRanks final : public Ranks {
     if (index != 0) return;
     recover(nullptr);
     std::rethrow_exception(agreed_);
-  }
-
-  /// Nobody passes unless all arrive, and nobody fails beyond it while another is still before it.
-  void meet() {
-    sum(0);
-    MPI_Barrier(comm_);
   }
 
   void cancel_receives() {

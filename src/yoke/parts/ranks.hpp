@@ -59,6 +59,9 @@ class Ranks {
   virtual void abandon() noexcept {}
   /// The same, but throws the error.
   void together(const std::function<void()>& work);
+  /// Collective: nobody passes unless all arrive, and nobody fails beyond it while another is still
+  /// before it.
+  virtual void meet() {}
 
  protected:
   int rank_ = 0;

@@ -1,10 +1,7 @@
 #include "yoke/placement/hardware.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "yoke/core/error.hpp"
 #include "yoke/device/catalog.hpp"
 #include "yoke/device/launch.hpp"
 #include "yoke/parts/launcher.hpp"
@@ -17,24 +14,6 @@ constexpr double gpu_start_seconds = 0.5;
 // Below these, the answer is plain without a measurement.
 constexpr double least_cold_gpu_entries = 500000;
 constexpr double least_warm_gpu_entries = 20000;
-
-std::vector<std::string> split_names(const std::string& list) {
-  std::vector<std::string> names;
-  for (std::size_t start = 0; start <= list.size();) {
-    const std::size_t end = std::min(list.find('+', start), list.size());
-    const std::string name = list.substr(start, end - start);
-    if (!is_device_name(name)) {
-      throw InputError(fmt::format(
-          "unknown device '{}': use auto, cpu, gpu, gpu:N or debug, or several joined by +", name));
-    }
-    if (std::find(names.begin(), names.end(), name) != names.end()) {
-      throw InputError(fmt::format("the devices '{}' name {} twice", list, name));
-    }
-    names.push_back(name);
-    start = end + 1;
-  }
-  return names;
-}
 
 /// Neighbouring ranks of a machine get the same GPU, so that they can pool their rows.
 std::size_t pick_gpu(std::size_t gpus, const std::vector<double>& nodes, const Ranks& ranks) {
@@ -50,7 +29,7 @@ Hardware::Hardware(const HardwareRequest& request, Ranks& ranks)
   cpu_ = make_cpu_device(request.threads.value_or(threads));
   const bool is_auto = request.devices == "auto";
   std::vector<std::string> names =
-      is_auto ? std::vector<std::string>{"cpu"} : split_names(request.devices);
+      is_auto ? std::vector<std::string>{"cpu"} : split_device_names(request.devices);
   if (ranks.any(is_auto && repays_gpu(request, ranks)) && is_auto && has_gpu())
     names.emplace_back("gpu");
   offers_cpu_ = std::erase(names, "cpu") > 0;

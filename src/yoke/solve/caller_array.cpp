@@ -1,5 +1,10 @@
 #include "yoke/solve/caller_array.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "yoke/core/error.hpp"
 #include "yoke/device/buffer.hpp"
 
 namespace yoke {
@@ -22,6 +27,15 @@ HostArray copy_of(const CallerArray& array) {
   HostArray copy{array.rows, array.columns, std::vector<double>(array.size()), {}};
   for_each_value(array, [&](auto theirs, auto ours) { copy.values[ours] = values[theirs]; });
   return copy;
+}
+
+HostArray finite_copy_of(const CallerArray& array, std::string_view name) {
+  HostArray copy = copy_of(array);
+  const auto bad = std::ranges::find_if_not(copy.values, [](double x) { return std::isfinite(x); });
+  if (bad == copy.values.end()) return copy;
+  const auto place = bad - copy.values.begin();
+  throw InputError(fmt::format("{} is not finite: it has {} in row {}, column {}, counting from 0",
+                               name, *bad, place % array.rows / array.width(), place / array.rows));
 }
 
 void copy_into(const CallerArray& array, const HostArray& from) {

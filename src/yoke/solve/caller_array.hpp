@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "yoke/core/host_arrays.hpp"
 #include "yoke/device/device.hpp"
 #include "yoke/device/kernel.hpp"
@@ -32,6 +34,8 @@ inline CallerArray view_of(const HostArray& array) {
 }
 
 HostArray copy_of(const CallerArray& array);
+/// Throws InputError, which names the array and the place of a value that is not finite.
+HostArray finite_copy_of(const CallerArray& array, std::string_view name);
 void copy_into(const CallerArray& array, const HostArray& from);
 
 }  // namespace yoke

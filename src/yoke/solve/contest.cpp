@@ -34,7 +34,8 @@ void describe(Attempt& best, std::vector<AttemptReport> others, const std::strin
   report.levels = std::move(best.levels);
   if (!grounds.empty()) {
     report.choice = fmt::format("{}: {}", label_of(best.solver), grounds);
-    if (!others.empty()) report.choice += fmt::format("; {} fell short", label_of(others[0].solver));
+    if (!others.empty())
+      report.choice += fmt::format("; {} fell short", label_of(others[0].solver));
     if (others.size() > 1) report.choice += fmt::format(", as did {} more", others.size() - 1);
   }
   report.attempts = std::move(others);

@@ -38,7 +38,8 @@ class Study {
   /// Looks at new values of the matrix. Returns whether the same methods suit them.
   [[nodiscard]] bool renew();
 
-  /// Copies without their part in the null space that the user gave; none if there is no such space.
+  /// Copies without their part in the null space that the user gave; none if there is no such
+  /// space.
   [[nodiscard]] Columns cleaned(const Columns& rhs) const;
   /// The user's modes, or those of the coordinates, or null.
   [[nodiscard]] const Columns* modes() const;

@@ -55,10 +55,14 @@ void Engine::set_up() {
 Report Engine::solve(CallerArray b, std::optional<CallerArray> guess, CallerArray x) {
   agree_on_shapes(b, guess, x);
   Report report;
+  std::exception_ptr fault;
   on_devices([&] {
     Stopwatch watch;
-    const Columns rhs = bring_finite(b, "b");
-    const Columns guesses = guess ? bring_finite(*guess, "x0") : Columns();
+    const Columns rhs = route_->bring(b, rows());
+    const Columns guesses = guess ? route_->bring(*guess, rows()) : Columns();
+    fault = fault_in(rhs, b, "b");
+    if (!fault && guess) fault = fault_in(guesses, *guess, "x0");
+    if (fault) return;
     upload_seconds_ += watch.lap(*rows());
     Columns solution;
     for (int run = 0; run < std::max(1, options_.repeat); ++run) {
@@ -67,20 +71,25 @@ Report Engine::solve(CallerArray b, std::optional<CallerArray> guess, CallerArra
       solution = contest().solve({rhs, guesses}, report);
     }
     // The caller's b may be overwritten only once no rank can fail and try again.
-    route_->ranks().together([] {});
+    route_->ranks().meet();
     route_->take_back(solution, x);
   });
+  if (fault) std::rethrow_exception(fault);
   report.upload_seconds = std::exchange(upload_seconds_, 0);
-  route_->describe(*rows(), host_bytes(b) + host_bytes(x) + (guess ? host_bytes(*guess) : 0), report);
+  route_->describe(*rows(), host_bytes(b) + host_bytes(x) + (guess ? host_bytes(*guess) : 0),
+                   report);
   return report;
 }
 
 void Engine::precondition(CallerArray b, CallerArray x) {
   std::optional<CallerArray> no_guess;
   agree_on_shapes(b, no_guess, x);
+  std::exception_ptr fault;
   on_devices([&] {
     Solver<double>& preconditioner = contest().preconditioner();
-    Columns columns = bring_finite(b, "b");
+    Columns columns = route_->bring(b, rows());
+    fault = fault_in(columns, b, "b");
+    if (fault) return;
     Vector<double> result(rows());
     for (Vector<double>& column : columns) {
       // Single precision has a narrow range, and a power of two changes no digit.
@@ -92,6 +101,7 @@ void Engine::precondition(CallerArray b, CallerArray x) {
     }
     route_->take_back(columns, x);
   });
+  if (fault) std::rethrow_exception(fault);
 }
 
 void Engine::on_devices(const std::function<void()>& work) {
@@ -102,7 +112,8 @@ void Engine::on_devices(const std::function<void()>& work) {
       problem.may_be_updated = options_.may_be_updated;
       problem.has_matrix = options_.has_matrix;
       if (options_.function.apply) {
-        problem.function = make_function_operator(options_.function, *route_, problem.matrix.rows());
+        problem.function =
+            make_function_operator(options_.function, *route_, problem.matrix.rows());
       }
       problem_ = std::move(problem);
       upload_seconds_ += watch.lap(*rows());
@@ -136,19 +147,11 @@ void Engine::agree_on_shapes(CallerArray& b, std::optional<CallerArray>& guess,
   }
 }
 
-Columns Engine::bring_finite(const CallerArray& array, std::string_view name) const {
-  Columns columns = route_->bring(array, rows());
+std::exception_ptr Engine::fault_in(const Columns& columns, const CallerArray& source,
+                                    std::string_view name) const {
   const auto has_finite_norm = [](const Vector<double>& x) { return std::isfinite(norm(x)); };
-  if (std::all_of(columns.begin(), columns.end(), has_finite_norm)) return columns;
-  const HostArray copy = copy_of(array);
-  const auto bad = std::ranges::find_if_not(copy.values, [](double x) { return std::isfinite(x); });
-  route_->ranks().together([&] {
-    if (bad == copy.values.end()) return;
-    const auto place = bad - copy.values.begin();
-    throw InputError(fmt::format("{} is not finite: it has {} in row {} of column {}, counting from 0",
-                                 name, *bad, place % array.rows / array.width(), place / array.rows));
-  });
-  return columns;
+  if (std::all_of(columns.begin(), columns.end(), has_finite_norm)) return nullptr;
+  return route_->ranks().attempt([&] { finite_copy_of(source, name); });
 }
 
 Contest& Engine::contest() {

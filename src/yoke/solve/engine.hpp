@@ -34,7 +34,9 @@ class Engine {
   /// Runs `work` with the system on the devices, as often as it takes to fit their memory.
   void on_devices(const std::function<void()>& work);
   void agree_on_shapes(CallerArray& b, std::optional<CallerArray>& guess, CallerArray& x) const;
-  [[nodiscard]] Columns bring_finite(const CallerArray& array, std::string_view name) const;
+  /// The error for values that are not finite. Thrown in `on_devices`, it would cost the set-up.
+  [[nodiscard]] std::exception_ptr fault_in(const Columns& columns, const CallerArray& source,
+                                            std::string_view name) const;
   Contest& contest();
   [[nodiscard]] const LayoutPtr& rows() const { return problem_->matrix.rows(); }
 

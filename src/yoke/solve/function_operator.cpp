@@ -40,7 +40,7 @@ class FunctionOperator final : public MatrixOperator<double> {
 
   void call_on(Device& memory, const double* x, double* y) {
     // The function may wait for other ranks, so none may enter it while another has failed.
-    rows()->ranks().together([] {});
+    rows()->ranks().meet();
     memory.wait();
     const auto apply = [&] { function_.apply(x, y); };
     // The debug device's memory traps outside its own queue.

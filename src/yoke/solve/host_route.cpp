@@ -74,7 +74,8 @@ DeviceProblem HostRoute::upload() {
   const HostSystem& system = spread_.system();
   const LayoutPtr rows =
       plan_->lay_out(system.matrix, spread_.first_row(), spread_.cutting_step(), ranks_);
-  DeviceProblem problem = with_hints(yoke::upload(system.matrix, rows, rows), system, spread_.block());
+  DeviceProblem problem =
+      with_hints(yoke::upload(system.matrix, rows, rows), system, spread_.block());
   problem.placer = plan_->level_placer(*ranks_);
   return problem;
 }
@@ -103,8 +104,9 @@ bool HostRoute::attempt(const std::function<void()>& work, const std::function<v
     throw ResourceError(fmt::format("out of memory: the solve needs about {:.2f} GiB in all",
                                     bytes_needed(request_.size, with_multigrid_) / 0x1p30));
   }
-  const bool gpu_is_full = std::any_of(hardware_.gpus().begin(), hardware_.gpus().end(),
-                                       [](const auto& gpu) { return gpu->counters().refusals > 0; });
+  const bool gpu_is_full =
+      std::any_of(hardware_.gpus().begin(), hardware_.gpus().end(),
+                  [](const auto& gpu) { return gpu->counters().refusals > 0; });
   if (!ranks_->any(gpu_is_full)) std::rethrow_exception(error);
   if (gpu_is_full) plan_->relieve_gpus();
   if (ranks_->size() == 1) spread_.partition(plan_->shares());

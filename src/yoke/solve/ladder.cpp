@@ -46,7 +46,8 @@ Ladder::Ladder(const SolverSettings& wanted, const Study& study)
     stage_ = Stage::done;
     const bool symmetric = study.analysis.symmetric;
     add(symmetric ? Method::cg : Method::bicgstab, plain(Method::none), false);
-    if (chooses_method_) add(symmetric ? Method::minres : Method::gmres, plain(Method::none), false);
+    if (chooses_method_)
+      add(symmetric ? Method::minres : Method::gmres, plain(Method::none), false);
   } else if (starts_direct()) {
     add_direct();
   }

@@ -8,8 +8,8 @@
 #include "yoke/core/host_arrays.hpp"
 #include "yoke/parts/ranks.hpp"
 
-// What a caller hands over. All values are finite. With several ranks, each has the next consecutive
-// rows, with global columns, or none. If one has them all, Yoke partitions them.
+// What a caller hands over. All values are finite. With several ranks, each has the next
+// consecutive rows, with global columns, or none. If one has them all, Yoke partitions them.
 namespace yoke {
 
 /// What the user knows about a matrix.
@@ -39,9 +39,9 @@ using OnProgress = std::function<void(const Progress&)>;
 
 struct RunOptions {
   std::string device = "auto";  // Or cpu, gpu, gpu:N, debug or debug:N, joined by +.
-  std::optional<int> threads;
+  std::optional<int> threads = {};
   int repeat = 1;
-  OnProgress on_progress;
+  OnProgress on_progress = {};
   RanksPtr ranks = single_rank();
 };
 

@@ -26,8 +26,8 @@ class Route {
   virtual DeviceProblem upload() = 0;
   /// Takes the values that the caller's matrix has now, also into `uploaded` unless that is null.
   virtual void renew(Matrix<double>* uploaded) = 0;
-  /// Runs `work`. If that fails, it calls `release`, and throws or returns false: the system is then
-  /// to be uploaded again, and will take less of the GPUs' memory.
+  /// Runs `work`. If that fails, it calls `release`, and throws or returns false: the system is
+  /// then to be uploaded again, and will take less of the GPUs' memory.
   virtual bool attempt(const std::function<void()>& work, const std::function<void()>& release) = 0;
   /// Adds the system's size, the devices, and what they took.
   virtual void describe(const Layout& rows, std::int64_t vector_bytes, Report& report) = 0;

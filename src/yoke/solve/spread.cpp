@@ -14,16 +14,14 @@ namespace {
 /// Calls visit(array of `from`, the same array of `to`) for each that is given.
 template <class Visit>
 void for_each_array(const HostSystem& from, HostSystem& to, const Visit& visit) {
-  for (const auto member :
-       {&Hints::coordinates, &Hints::near_nullspace, &Hints::nullspace}) {
+  for (const auto member : {&Hints::coordinates, &Hints::near_nullspace, &Hints::nullspace}) {
     if (to.*member) visit(*(from.*member), *(to.*member));
   }
 }
 
 std::int64_t bytes_of(const HostSystem& system) {
   std::size_t numbers = system.matrix.row_starts.size();
-  for (const auto* array :
-       {&system.coordinates, &system.near_nullspace, &system.nullspace}) {
+  for (const auto* array : {&system.coordinates, &system.near_nullspace, &system.nullspace}) {
     if (*array) numbers += (*array)->values.size();
   }
   return static_cast<std::int64_t>(numbers * sizeof(double) +
@@ -99,15 +97,15 @@ void move_matrix(const HostMatrix& from, const Layout& before, HostMatrix& to,
 
 }  // namespace
 
-Spread::Spread(const HostSystem& given, const RanksPtr& ranks, Device& cpu, GlobalIndex wanted_block)
+Spread::Spread(const HostSystem& given, const RanksPtr& ranks, Device& cpu,
+               GlobalIndex wanted_block)
     : given_(given),
       shape_(shape_of(given, *ranks)),
       before_(std::make_shared<Layout>(std::vector{&cpu}, std::vector{given.matrix.rows}, ranks)),
       now_(before_),
       peak_bytes_(bytes_of(given)) {
   if (given.matrix.rows == 0) own_ = blank_system(shape_, 0);
-  block_ =
-      shape_.block_size > 0 ? shape_.block_size : sample_block_size(system().matrix, *before_);
+  block_ = shape_.block_size > 0 ? shape_.block_size : sample_block_size(system().matrix, *before_);
   const GlobalIndex both = std::lcm(block_, wanted_block);
   step_ = both <= shape_.rows && before_->divides_into(static_cast<int>(both))
               ? static_cast<int>(both)

@@ -94,7 +94,8 @@ std::vector<Verdict> solve_and_verify(Krylov<double>* method, const SolverSettin
     std::vector<Verifier*> open;
     const std::size_t end = std::min(count, verdicts.size() + (batches ? batch_columns : 1));
     for (std::size_t c = verdicts.size(); c < end; ++c) {
-      group.emplace_back(settings, study, task.rhs[c], task.guess.empty() ? nullptr : &task.guess[c]);
+      group.emplace_back(settings, study, task.rhs[c],
+                         task.guess.empty() ? nullptr : &task.guess[c]);
       if (group.back().wants_correction()) open.push_back(&group.back());
     }
     if (open.size() >= least_batched_columns) correct_together(*method, open, effort);

@@ -93,7 +93,8 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
   const bool is_due = !is_met(now_) || verdict_.iterations < least_iterations_;
   const bool is_least_squares = is_inconsistent() && verdict_.iterations > 0;
   const bool may_gain = gained && (stop_ == Reason::tolerance || stop_ == Reason::breakdown);
-  goes_on_ = is_due && now_.plain.residual > 0 && (is_from_batch || (may_gain && !is_least_squares));
+  goes_on_ =
+      is_due && now_.plain.residual > 0 && (is_from_batch || (may_gain && !is_least_squares));
   if (goes_on_ && verdict_.iterations >= most_iterations_) {
     stop_ = Reason::max_iterations;
     goes_on_ = false;

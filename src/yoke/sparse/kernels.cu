@@ -6,22 +6,22 @@
 
 using namespace yoke;
 
-#define YOKE_INSTANTIATE(T)                \
-  YOKE_CUDA_LAUNCH(CsrProduct<T>);         \
-  YOKE_CUDA_REDUCE(CsrProductWithDots<T>); \
-  YOKE_CUDA_LAUNCH(CsrProduct<T, Batch<T>>); \
+#define YOKE_INSTANTIATE(T)                          \
+  YOKE_CUDA_LAUNCH(CsrProduct<T>);                   \
+  YOKE_CUDA_REDUCE(CsrProductWithDots<T>);           \
+  YOKE_CUDA_LAUNCH(CsrProduct<T, Batch<T>>);         \
   YOKE_CUDA_REDUCE(CsrProductWithDots<T, Batch<T>>); \
-  YOKE_CUDA_LAUNCH(CountBands<T>);         \
-  YOKE_CUDA_LAUNCH(CopyRows<T>);           \
-  YOKE_CUDA_LAUNCH(GatherTransposed<T>);   \
-  YOKE_CUDA_LAUNCH(MergeRows<T>);          \
-  YOKE_CUDA_LAUNCH(ScatterIntoBlocks<T>);  \
+  YOKE_CUDA_LAUNCH(CountBands<T>);                   \
+  YOKE_CUDA_LAUNCH(CopyRows<T>);                     \
+  YOKE_CUDA_LAUNCH(GatherTransposed<T>);             \
+  YOKE_CUDA_LAUNCH(MergeRows<T>);                    \
+  YOKE_CUDA_LAUNCH(ScatterIntoBlocks<T>);            \
   YOKE_CUDA_LAUNCH(SplitBlocks<T>)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);
 
-#define YOKE_INSTANTIATE_SLICED(Entries) \
-  YOKE_CUDA_LAUNCH(FillSlices<Entries>); \
+#define YOKE_INSTANTIATE_SLICED(Entries)                            \
+  YOKE_CUDA_LAUNCH(FillSlices<Entries>);                            \
   YOKE_CUDA_LAUNCH(SlicedProduct<Entries, Batch<Entries::Number>>); \
   YOKE_CUDA_LAUNCH(SlicedProduct<Entries>)
 YOKE_INSTANTIATE_SLICED(HalfEntries);

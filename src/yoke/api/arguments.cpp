@@ -1,0 +1,100 @@
+#include "yoke/api/arguments.hpp"
+
+#include <algorithm>
+
+#include "yoke/io/errors.hpp"
+#include "yoke/solve/real_form.hpp"
+#include "yoke/yoke.h"
+
+namespace yoke {
+namespace {
+
+using io::refuse;
+
+constexpr int all_flags =
+    YOKE_INDEX_64 | YOKE_ONE_BASED | YOKE_ON_DEVICE | YOKE_COMPLEX | YOKE_ROW_MAJOR | YOKE_GUESS;
+
+/// Null for an array of no elements, whose address means nothing.
+template <class T>
+const T* checked(std::string_view name, const T* array, GlobalIndex size) {
+  if (size > 0 && array == nullptr) refuse("{} is NULL", name);
+  return size > 0 ? array : nullptr;
+}
+
+}  // namespace
+
+Arguments::Arguments(Handle& handle, int flags) : handle_(handle), flags_(flags) {
+  if ((flags & ~all_flags) != 0) refuse("unknown flags: {:#x}", unsigned(flags & ~all_flags));
+}
+
+Device* Arguments::memory_of(std::initializer_list<const void*> arrays) const {
+  return has(YOKE_ON_DEVICE) ? handle_.memory_of(arrays) : nullptr;
+}
+
+Index Arguments::count(std::string_view name, GlobalIndex value) {
+  constexpr Index most = std::numeric_limits<Index>::max() - 1;
+  if (value < 0) refuse("the number of {} is negative: {}", name, value);
+  if (value > most) refuse("the number of {} is {}, but can be at most {}", name, value, most);
+  return static_cast<Index>(value);
+}
+
+GivenValues Arguments::values(GlobalIndex entries, const double* data) const {
+  if (entries < 0) refuse("the number of entries is negative: {}", entries);
+  data = checked("values", data, entries);
+  return {data, entries, has(YOKE_COMPLEX), memory_of({data})};
+}
+
+GivenMatrix Arguments::matrix(bool is_coo, GlobalIndex rows, GlobalIndex entries,
+                              const void* row_indices, const void* column_of,
+                              const double* data) const {
+  const auto indices = [&](std::string_view name, const void* array, GlobalIndex size) {
+    return GivenIndices{checked(name, array, size), has(YOKE_INDEX_64),
+                        has(YOKE_ONE_BASED) ? 1 : 0};
+  };
+  GivenMatrix given{count("rows", rows), is_coo, {}, {}, values(entries, data)};
+  if (rows == 0 && entries > 0) refuse("there are {} entries, but no rows", entries);
+  given.row_indices =
+      is_coo ? indices("row_of", row_indices, entries) : indices("row_starts", row_indices, rows);
+  given.column_of = indices("column_of", column_of, entries);
+  given.values.memory =
+      memory_of({given.row_indices.data, given.column_of.data, given.values.data});
+  return given;
+}
+
+CallerArray Arguments::dense(std::string_view name, GlobalIndex rows, int columns,
+                             const double* data) const {
+  const int width = has(YOKE_COMPLEX) ? 2 : 1;
+  const Index real_rows = count("real rows", GlobalIndex{count("rows", rows)} * width);
+  if (columns < (rows > 0 ? 1 : 0)) refuse("{} must have columns, but has {}", name, columns);
+  data = checked(name, data, rows);
+  return {const_cast<double*>(data), real_rows,           columns,
+          memory_of({data}),         has(YOKE_ROW_MAJOR), has(YOKE_COMPLEX)};
+}
+
+std::optional<HostArray> Arguments::coordinates(GlobalIndex nodes, int dimension,
+                                                const double* data) const {
+  if (data == nullptr) return std::nullopt;
+  if (has(YOKE_COMPLEX)) refuse("coordinates must be real");
+  if (dimension < 1 || dimension > 3) {
+    refuse("the coordinates are {} x {}, but must be nodes x dimension, with 1 to 3 columns", nodes,
+           dimension);
+  }
+  const std::string_view name = "the array of coordinates";
+  return finite_copy_of(dense(name, nodes, dimension, data), name);
+}
+
+std::optional<HostArray> Arguments::modes(std::string_view name, GlobalIndex rows, int columns,
+                                          const double* data) const {
+  if (data == nullptr) return std::nullopt;
+  HostArray copy = finite_copy_of(dense(name, rows, columns, data), name);
+  // One rank's rows of a mode may well be zero.
+  for (Index c = 0; c < columns && copy.rows > 0 && handle_.ranks().size() == 1; ++c) {
+    const auto column = std::span(copy.values).subspan(GlobalIndex{c} * copy.rows, copy.rows);
+    if (std::ranges::count(column, 0.0) == copy.rows) {
+      refuse("column {} of {} is all zeros, so it is no mode", c, name);
+    }
+  }
+  return has(YOKE_COMPLEX) ? complex_form(copy) : copy;
+}
+
+}  // namespace yoke

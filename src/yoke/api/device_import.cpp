@@ -1,0 +1,78 @@
+#include "yoke/api/device_import.hpp"
+
+#include "yoke/api/import_kernels.hpp"
+
+namespace yoke {
+namespace {
+
+// Coarse products of a larger part could outgrow an Index.
+constexpr GlobalIndex most_entries = GlobalIndex{1} << 30;
+
+Buffer<Index> narrowed(Device& device, const GivenIndices& indices, Index count, Index most) {
+  Buffer<Index> narrow(device, count);
+  launch(device, count, NarrowIndex{indices, most, narrow.data()});
+  return narrow;
+}
+
+}  // namespace
+
+Matrix<double> import_on_device(const GivenMatrix& given, const RanksPtr& ranks) {
+  if (given.is_coo || given.values.is_complex || given.rows == 0 || given.entries() == 0 ||
+      std::max<GlobalIndex>(given.entries(), given.rows) > most_entries ||
+      !are_finite(given.values)) {
+    return {};
+  }
+  Device& device = *given.values.memory;
+  const auto entries = static_cast<Index>(given.entries());
+  std::vector<MatrixPart<double>> parts;
+  parts.push_back({narrowed(device, given.row_indices, given.rows + 1, entries),
+                   narrowed(device, given.column_of, entries, given.rows - 1),
+                   Buffer<double>(device, entries)});
+  copy_values(device, parts[0].values.data(), given.values.data, entries);
+
+  const auto rows = std::make_shared<Layout>(std::vector{&device}, std::vector{given.rows}, ranks);
+  const Matrix<double> matrix(rows, std::make_shared<Exchange>(rows, Exchange::Wanted(1)),
+                              std::move(parts));
+  const CountDisorder disorder{given.rows, entries, matrix[0].starts, matrix[0].column_of};
+  return reduce_to_host(device, given.rows, disorder, matrix.lanes())[0] == 0 ? matrix
+                                                                              : Matrix<double>();
+}
+
+bool has_pattern_of(const Matrix<double>& matrix, const GivenMatrix& given) {
+  const MatrixView<double> stored = matrix[0];
+  const auto is_same = [&](const GivenIndices& indices, const Index* own, Index count) {
+    return reduce_to_host(matrix.device(0), count, CountOtherIndices{indices, own})[0] == 0;
+  };
+  return !given.is_coo && given.values.memory == &matrix.device(0) && given.rows == stored.rows &&
+         given.entries() == stored.entries &&
+         is_same(given.row_indices, stored.starts, stored.rows + 1) &&
+         is_same(given.column_of, stored.column_of, stored.entries);
+}
+
+bool are_finite(const GivenValues& values) {
+  const auto count = static_cast<Index>(values.entries);
+  return reduce_to_host(*values.memory, count, CountNotFinite{values.data})[0] == 0;
+}
+
+GivenValues HostCopies::of(GivenValues values) {
+  if (values.memory == nullptr) return values;
+  values_ = read_values(*values.memory, values.data, values.entries * values.width());
+  values.data = values_.data();
+  values.memory = nullptr;
+  return values;
+}
+
+GivenMatrix HostCopies::of(GivenMatrix matrix) {
+  if (matrix.values.memory == nullptr) return matrix;
+  const auto fetch = [&](GivenIndices& indices, GlobalIndex count, std::vector<std::byte>& copy) {
+    copy = read_values(*matrix.values.memory, static_cast<const std::byte*>(indices.data),
+                       count * (indices.is_wide ? 8 : 4));
+    indices.data = copy.data();
+  };
+  fetch(matrix.row_indices, matrix.row_index_count(), row_indices_);
+  fetch(matrix.column_of, matrix.entries(), column_of_);
+  matrix.values = of(matrix.values);
+  return matrix;
+}
+
+}  // namespace yoke

@@ -1,0 +1,241 @@
+#include "yoke/api/handle.hpp"
+
+#include <omp.h>
+
+#include <numeric>
+
+#include "yoke/core/json_output.hpp"
+#include "yoke/device/catalog.hpp"
+#include "yoke/io/errors.hpp"
+#include "yoke/parts/launcher.hpp"
+#include "yoke/solve/host_route.hpp"
+#include "yoke/solve/real_form.hpp"
+#include "yoke/solve/resident_route.hpp"
+
+namespace yoke {
+namespace {
+
+using io::refuse;
+
+/// Sets the calling thread's OpenMP default for a while.
+class ThreadCount {
+ public:
+  explicit ThreadCount(std::optional<int> threads) {
+    omp_set_num_threads(threads.value_or(before_));
+  }
+  ThreadCount(const ThreadCount&) = delete;
+  ThreadCount& operator=(const ThreadCount&) = delete;
+  ~ThreadCount() { omp_set_num_threads(before_); }
+
+ private:
+  int before_ = omp_get_max_threads();
+};
+
+/// This rank's rows of it.
+HostMatrix identity(Index rows, Ranks& ranks) {
+  HostMatrix matrix{rows,
+                    total_rows(rows, ranks),
+                    std::vector<GlobalIndex>(GlobalIndex{rows} + 1),
+                    std::vector<Index>(rows),
+                    std::vector<double>(rows, 1.0),
+                    {}};
+  const std::vector<double> counts = ranks.gather(rows);
+  const double first = std::accumulate(counts.begin(), counts.begin() + ranks.rank(), 0.0);
+  std::iota(matrix.row_starts.begin(), matrix.row_starts.end(), 0);
+  std::iota(matrix.column_of.begin(), matrix.column_of.end(), static_cast<Index>(first));
+  return matrix;
+}
+
+/// The first of the devices that is no CPU, or "".
+std::string first_gpu_in(const std::string& devices) {
+  if (devices == "auto") return "";
+  std::vector<std::string> names = split_device_names(devices);
+  std::erase(names, "cpu");
+  return names.empty() ? "" : names[0];
+}
+
+}  // namespace
+
+void Handle::set_ranks(int communicator) {
+  if (matrix_.exists() || operator_.apply) {
+    refuse("the communicator must be given before the matrix or operator");
+  }
+  ranks_ = ranks_of_communicator(communicator);
+  rank_threads_ = default_threads(*ranks_);
+}
+
+void Handle::set_options(Options options) {
+  if (!options.shares_setup_with(options_)) engine_.reset();
+  options_ = std::move(options);
+  has_new_limits_ = true;
+}
+
+Device& Handle::open(const std::string& name) {
+  const std::string exact = name == "gpu" ? "gpu:0" : name;
+  if (!gpus_.contains(exact)) gpus_.emplace(exact, open_device(exact));
+  return *gpus_.at(exact);
+}
+
+Device* Handle::memory_of(std::initializer_list<const void*> arrays) {
+  const std::string wanted = first_gpu_in(options_.device);
+  Device* memory = nullptr;
+  for (const void* array : arrays) {
+    if (array == nullptr) continue;
+    // The debug device reads host memory as its own.
+    Device& holder = open(wanted.starts_with("debug") ? wanted : gpu_holding(array));
+    if (memory != nullptr && memory != &holder) {
+      refuse("the arrays are on {} and {}, but must be on one GPU", memory->name(), holder.name());
+    }
+    memory = &holder;
+  }
+  if (memory != nullptr) memory->wait_for_all();
+  return memory;
+}
+
+void Handle::set_hint(std::optional<HostArray> Hints::*hint, std::optional<HostArray> array) {
+  if (hints_.*hint == array) return;
+  engine_.reset();
+  hints_.*hint = std::move(array);
+}
+
+bool Handle::may_stay_on(const Device& gpu) const {
+  const std::string& wanted = options_.device;
+  const bool is_wanted = wanted == "auto" || wanted == gpu.name() ||
+                         (wanted == "gpu" && gpu.kind() == DeviceKind::cuda);
+  return is_wanted && ranks_->size() == 1 &&
+         settings_json({{}, options_.settings.placement}) == settings_json({});
+}
+
+void Handle::set_matrix(const GivenMatrix& given) {
+  const ThreadCount threads(options_.threads ? options_.threads : rank_threads_);
+  const Device* gpu = given.values.memory;
+  if (!matrix_.assign(given, gpu != nullptr && may_stay_on(*gpu), ranks_)) engine_.reset();
+  has_new_values_ = true;
+}
+
+void Handle::update_values(const GivenValues& values) {
+  const ThreadCount threads(options_.threads ? options_.threads : rank_threads_);
+  matrix_.renew(values, *ranks_);
+  has_new_values_ = true;
+}
+
+void Handle::set_operator(GivenOperator given) {
+  const bool is_given = static_cast<bool>(given.apply);
+  if (ranks_->any(is_given) && !is_given) refuse("some ranks gave an operator, and some none");
+  if (is_given) total_rows(given.rows, *ranks_);
+  ranks_->meet();
+  engine_.reset();
+  operator_ = std::move(given);
+}
+
+Hints Handle::hints_for(Index rows) const {
+  Hints hints = hints_;
+  hints.block_size = options_.block_size;
+  if (options_.has_constant_nullspace) {
+    HostArray& modes =
+        hints.nullspace ? *hints.nullspace : hints.nullspace.emplace(HostArray{rows});
+    modes.values.resize(std::size_t(modes.rows) * ++modes.columns, 1.0);
+    if (modes.is_complex()) modes.imaginary.resize(modes.values.size());
+  }
+  for (const auto* modes : {&hints.nullspace, &hints.near_nullspace}) {
+    if (*modes && (*modes)->is_complex() && !is_complex_) {
+      refuse("the modes are complex, but the matrix is real");
+    }
+  }
+  return hints;
+}
+
+UserFunction Handle::user_function() {
+  if (!operator_.apply) return {};
+  if (is_complex_) refuse("an operator is real, so the matrix beside it cannot be complex");
+  if (matrix_.exists() && matrix_.rows() != operator_.rows) {
+    refuse("the operator has {} rows, but the matrix has {}", operator_.rows, matrix_.rows());
+  }
+  if (!operator_.is_on_device) return {operator_.apply};
+  if (!matrix_.resident().empty()) return {operator_.apply, &matrix_.resident().device(0)};
+  const std::string wanted = first_gpu_in(options_.device);
+  return {operator_.apply, &open(wanted.empty() ? "gpu" : wanted)};
+}
+
+std::unique_ptr<Route> Handle::make_route(const UserFunction& function) {
+  stand_in_ = {};
+  if (!matrix_.exists()) stand_in_.matrix = identity(operator_.rows, *ranks_);
+  HostSystem* system = matrix_.exists() ? &matrix_.system() : &stand_in_;
+  static_cast<Hints&>(*system) = hints_for(matrix_.exists() ? matrix_.rows() : operator_.rows);
+
+  if (!matrix_.resident().empty() && may_stay_on(matrix_.resident().device(0))) {
+    return std::make_unique<ResidentRoute>(matrix_.resident(), *system);
+  }
+  matrix_.move_to_host();
+  if (is_complex_) {
+    shape_of(*system, *ranks_);  // So that a fault is told in the user's sizes.
+    stand_in_ = real_form(*system);
+    system = &stand_in_;
+  }
+  RunOptions run{.device = options_.device, .threads = options_.threads, .ranks = ranks_};
+  // Each product would otherwise cross to the function's memory and back.
+  if (function.apply && run.device == "auto") {
+    run.device = function.memory != nullptr ? function.memory->name() : "cpu";
+  }
+  return std::make_unique<HostRoute>(*system, options_.settings, run, true);
+}
+
+Engine& Handle::engine() {
+  if (!matrix_.exists() && !operator_.apply) refuse("there is no matrix or operator yet");
+  const auto flag = [](bool value) { return value ? 1.0 : 0.0; };
+  std::array<double, 5> any{flag(!engine_), flag(has_new_values_), flag(has_new_limits_),
+                            flag(matrix_.is_complex()), static_cast<double>(options_.reuse)};
+  ranks_->reduce(any, 0);
+  const auto [is_new, has_new_values, has_new_limits, is_complex, least_reuse] = any;
+  is_complex_ = is_complex > 0;
+  try {
+    if (is_new > 0) {
+      engine_.reset();
+      const auto on_progress = [this](const Progress& progress) {
+        if (on_progress_) on_progress_(progress);
+      };
+      const UserFunction function = user_function();
+      engine_.emplace(make_route(function), options_.settings.solver,
+                      EngineOptions{.on_progress = on_progress,
+                                    .may_be_updated = true,
+                                    .function = function,
+                                    .has_matrix = matrix_.exists()});
+    } else {
+      if (has_new_limits > 0) engine_->set_limits(options_.settings.solver);
+      if (has_new_values > 0 && is_complex_) {
+        std::ranges::copy(real_form(matrix_.system()).matrix.values,
+                          stand_in_.matrix.values.data());
+      }
+      if (has_new_values > 0) engine_->follow(static_cast<Reuse>(least_reuse));
+    }
+  } catch (...) {
+    engine_.reset();
+    throw;
+  }
+  has_new_values_ = has_new_limits_ = false;
+  return *engine_;
+}
+
+Engine& Handle::engine_for(const CallerArray& b) {
+  Engine& ready = engine();
+  if (b.rows > 0 && b.is_complex != is_complex_) {
+    refuse("the matrix is {0}, so b and x must be {0}", is_complex_ ? "complex" : "real");
+  }
+  return ready;
+}
+
+Report Handle::solve(const CallerArray& b, const CallerArray& x, bool has_guess) {
+  Report report = engine_for(b).solve(b, has_guess ? std::optional(x) : std::nullopt, x);
+  if (!matrix_.exists()) report.entries = 0;
+  if (is_complex_) {
+    report.rows /= 2;
+    report.entries = static_cast<GlobalIndex>(ranks_->sum(matrix_.system().matrix.entries()));
+  }
+  return report;
+}
+
+void Handle::precondition(const CallerArray& b, const CallerArray& x) {
+  engine_for(b).precondition(b, x);
+}
+
+}  // namespace yoke

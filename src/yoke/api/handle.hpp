@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+
+#include "yoke/api/options.hpp"
+#include "yoke/api/stored_matrix.hpp"
+#include "yoke/solve/engine.hpp"
+
+namespace yoke {
+
+/// A user's function as the system.
+struct GivenOperator {
+  Index rows = 0;
+  std::function<void(const double* x, double* y)> apply;
+  bool is_on_device = false;
+};
+
+/// What stands behind a `yoke_solver`: all that the user has given, and an engine that follows it.
+/// Changes reach the engine at the next set-up or solve.
+class Handle {
+ public:
+  [[nodiscard]] Ranks& ranks() const { return *ranks_; }
+  void set_ranks(int communicator);
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  void set_options(Options options);
+  void set_progress(OnProgress on_progress) { on_progress_ = std::move(on_progress); }
+
+  /// The GPU that holds all of a call's arrays, once it has done the work queued so far.
+  /// Null if no array is given.
+  Device* memory_of(std::initializer_list<const void*> arrays);
+
+  /// Without an array, the hint is removed.
+  void set_hint(std::optional<HostArray> Hints::*hint, std::optional<HostArray> array);
+
+  // The rest is collective, and to be called within `ranks().together`.
+  void set_matrix(const GivenMatrix& given);
+  void update_values(const GivenValues& values);
+  void set_operator(GivenOperator given);
+  void set_up() { engine().set_up(); }
+  Report solve(const CallerArray& b, const CallerArray& x, bool has_guess);
+  void precondition(const CallerArray& b, const CallerArray& x);
+
+ private:
+  Device& open(const std::string& name);
+  [[nodiscard]] bool may_stay_on(const Device& gpu) const;
+  [[nodiscard]] Hints hints_for(Index rows) const;
+  UserFunction user_function();
+  std::unique_ptr<Route> make_route(const UserFunction& function);
+  Engine& engine();
+  Engine& engine_for(const CallerArray& b);
+
+  std::map<std::string, std::unique_ptr<Device>> gpus_;
+  RanksPtr ranks_ = single_rank();
+  std::optional<int> rank_threads_;  // This rank's share of the cores.
+  Options options_;
+  OnProgress on_progress_;
+  Hints hints_;
+  StoredMatrix matrix_;
+  GivenOperator operator_;
+
+  bool is_complex_ = false;  // On any rank.
+  HostSystem stand_in_;      // The real form of a complex matrix, or an operator's identity.
+  std::optional<Engine> engine_;
+  bool has_new_values_ = false;
+  bool has_new_limits_ = false;
+};
+
+}  // namespace yoke

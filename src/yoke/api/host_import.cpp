@@ -1,0 +1,178 @@
+#include "yoke/api/host_import.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <optional>
+
+#include "yoke/io/errors.hpp"
+#include "yoke/io/parallel_for.hpp"
+#include "yoke/io/sorted_rows.hpp"
+#include "yoke/io/triplets.hpp"
+
+namespace yoke {
+namespace {
+
+using io::refuse;
+
+template <class Visit>
+void for_each_range(GlobalIndex count, const Visit& visit) {
+  const int tasks = io::tasks_for(count, 1 << 17);
+  io::parallel_for(tasks,
+                   [&](GlobalIndex k) { visit(count * k / tasks, count * (k + 1) / tasks); });
+}
+
+template <class Visit>
+void for_each_number(GlobalIndex count, const Visit& visit) {
+  for_each_range(count, [&](GlobalIndex begin, GlobalIndex end) {
+    for (GlobalIndex k = begin; k < end; ++k) visit(k);
+  });
+}
+
+template <class Test>
+bool is_any(GlobalIndex count, const Test& holds) {
+  std::atomic<bool> found = false;
+  for_each_range(count, [&](GlobalIndex begin, GlobalIndex end) {
+    GlobalIndex hits = 0;  // A loop with no early exit is vectorised.
+    for (GlobalIndex k = begin; k < end; ++k) hits += holds(k) ? 1 : 0;
+    if (hits > 0) found = true;
+  });
+  return found;
+}
+
+template <class Test>
+std::optional<GlobalIndex> find_first(GlobalIndex count, const Test& holds) {
+  if (!is_any(count, holds)) return std::nullopt;
+  GlobalIndex first = 0;
+  while (!holds(first)) ++first;
+  return first;
+}
+
+void check_indices(const char* kind, const GivenIndices& indices, GlobalIndex entries,
+                   GlobalIndex limit) {
+  const auto is_outside = [&](GlobalIndex k) { return indices[k] < 0 || indices[k] >= limit; };
+  if (const auto bad = find_first(entries, is_outside)) {
+    refuse("entry {} has the {} index {}, but the {}s are {} to {}", *bad + indices.base, kind,
+           indices.as_written(*bad), kind, indices.base, limit - 1 + indices.base);
+  }
+}
+
+void check_starts(const GivenMatrix& given) {
+  if (given.row_index_count() == 0) return;
+  const GivenIndices& starts = given.row_indices;
+  if (starts[0] != 0) {
+    refuse("the row starts must begin with {}, not {}: are the indices one-based?", starts.base,
+           starts.as_written(0));
+  }
+  const auto runs_back = [&](GlobalIndex row) { return starts[row + 1] < starts[row]; };
+  if (const auto bad = find_first(given.rows, runs_back)) {
+    refuse("the row starts must not decrease, but row {} starts at {} and the next at {}",
+           *bad + starts.base, starts.as_written(*bad), starts.as_written(*bad + 1));
+  }
+  if (starts[given.rows] != given.entries()) {
+    refuse("the row starts must end with {} for {} entries, not with {}",
+           given.entries() + starts.base, given.entries(), starts.as_written(given.rows));
+  }
+}
+
+std::vector<Index> narrowed(const GivenIndices& indices, GlobalIndex count) {
+  std::vector<Index> narrow(count);
+  for_each_number(count, [&](GlobalIndex k) { narrow[k] = static_cast<Index>(indices[k]); });
+  return narrow;
+}
+
+HostMatrix pattern_of_csr(const GivenMatrix& given, Index columns) {
+  check_starts(given);
+  HostMatrix matrix{given.rows,
+                    columns,
+                    std::vector<GlobalIndex>(GlobalIndex{given.rows} + 1),
+                    narrowed(given.column_of, given.entries()),
+                    std::vector<double>(given.entries()),
+                    {}};
+  for_each_number(given.row_index_count(),
+                  [&](GlobalIndex row) { matrix.row_starts[row] = given.row_indices[row]; });
+  io::sort_and_sum_rows(matrix);
+  return matrix;
+}
+
+HostMatrix pattern_of_coo(const GivenMatrix& given, Index columns) {
+  check_indices("row", given.row_indices, given.entries(), given.rows);
+  std::deque<io::Triplets> all;
+  all.push_back({narrowed(given.row_indices, given.entries()),
+                 narrowed(given.column_of, given.entries()),
+                 {std::vector<double>(given.entries()), {}}});
+  return io::gather_rows({given.rows, columns}, all);
+}
+
+Places places_in(const HostMatrix& matrix, const GivenMatrix& given) {
+  Places places(given.entries());
+  const auto find = [&](GlobalIndex row, GlobalIndex k) {
+    const Index* columns = matrix.column_of.data();
+    places[k] = std::lower_bound(columns + matrix.row_starts[row],
+                                 columns + matrix.row_starts[row + 1], given.column_of[k]) -
+                columns;
+  };
+  if (given.is_coo) {
+    for_each_number(given.entries(), [&](GlobalIndex k) { find(given.row_indices[k], k); });
+    return places;
+  }
+  for_each_number(given.rows, [&](GlobalIndex row) {
+    for (auto k = given.row_indices[row]; k < given.row_indices[row + 1]; ++k) find(row, k);
+  });
+  return places;
+}
+
+}  // namespace
+
+HostMatrix import_pattern(const GivenMatrix& given, Index columns, Places& places) {
+  check_indices("column", given.column_of, given.entries(), columns);
+  HostMatrix matrix =
+      given.is_coo ? pattern_of_coo(given, columns) : pattern_of_csr(given, columns);
+  places = has_pattern_of(matrix, given) ? Places() : places_in(matrix, given);
+  if (given.values.is_complex) matrix.imaginary.resize(matrix.values.size());
+  return matrix;
+}
+
+bool has_pattern_of(const HostMatrix& matrix, const GivenMatrix& given) {
+  const auto differs = [](const auto& stored, const GivenIndices& indices, GlobalIndex count) {
+    return is_any(count, [&](GlobalIndex k) { return stored[k] != indices[k]; });
+  };
+  return !given.is_coo && matrix.rows == given.rows && matrix.entries() == given.entries() &&
+         !differs(matrix.row_starts, given.row_indices, given.row_index_count()) &&
+         !differs(matrix.column_of, given.column_of, given.entries());
+}
+
+OrderedValues::OrderedValues(const GivenValues& given, const HostMatrix& pattern,
+                             const Places& places)
+    : given_(given) {
+  const int width = given.width();
+  if (!places.empty()) sums_.resize(pattern.entries() * width);
+  for (GlobalIndex k = 0; k < std::ssize(places); ++k) {
+    for (int part = 0; part < width; ++part) {
+      sums_[places[k] * width + part] += given.data[k * width + part];
+    }
+  }
+  const double* values = data();
+  const auto is_bad = [values](GlobalIndex k) { return !std::isfinite(values[k]); };
+  if (const auto bad = find_first(pattern.entries() * width, is_bad)) {
+    const auto next_row = std::ranges::upper_bound(pattern.row_starts, *bad / width);
+    refuse("the matrix is not finite: it has {} in row {}, column {}, counting from 0",
+           values[*bad], next_row - pattern.row_starts.begin() - 1,
+           pattern.column_of[*bad / width]);
+  }
+}
+
+void OrderedValues::write_to(HostMatrix& matrix) const {
+  const double* values = data();
+  if (given_.is_complex) {
+    return for_each_number(matrix.entries(), [&](GlobalIndex k) {
+      matrix.values[k] = values[2 * k];
+      matrix.imaginary[k] = values[2 * k + 1];
+    });
+  }
+  for_each_range(matrix.entries(), [&](GlobalIndex begin, GlobalIndex end) {
+    std::copy(values + begin, values + end, matrix.values.data() + begin);
+  });
+}
+
+}  // namespace yoke
