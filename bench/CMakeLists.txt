@@ -27,6 +27,10 @@ if(YOKE_CUDA)
   target_link_libraries(yoke-bench PRIVATE CUDA::cusparse)
 endif()
 
+add_executable(yoke-bench-reuse reuse.cpp)
+target_link_libraries(yoke-bench-reuse PRIVATE yoke_bench_common yoke::yoke)
+target_link_options(yoke-bench-reuse PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+
 find_path(HYPRE_INCLUDE_DIR HYPRE.h PATH_SUFFIXES hypre)
 find_library(HYPRE_LIBRARY HYPRE)
 if(YOKE_MPI AND HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY)

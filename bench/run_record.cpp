@@ -10,23 +10,6 @@
 namespace yoke::bench {
 namespace {
 
-double relative_residual(const Problem& problem, std::span<const double> x) {
-  const HostMatrix& matrix = problem.matrix;
-  double residual_squares = 0;
-  double rhs_squares = 0;
-#pragma omp parallel for reduction(+ : residual_squares, rhs_squares)
-  for (Index row = 0; row < matrix.rows; ++row) {
-    const double rhs = problem.rhs.values[row];
-    double residual = rhs;
-    for (GlobalIndex entry = matrix.row_starts[row]; entry < matrix.row_starts[row + 1]; ++entry) {
-      residual -= matrix.values[entry] * x[matrix.column_of[entry]];
-    }
-    residual_squares += residual * residual;
-    rhs_squares += rhs * rhs;
-  }
-  return std::sqrt(residual_squares / rhs_squares);
-}
-
 /// FNV-1a over whole words, with a rotation that lets high bits reach the low ones.
 std::uint64_t hash_of_bits(std::span<const double> x) {
   std::uint64_t hash = 0xcbf29ce484222325;
@@ -38,6 +21,22 @@ std::uint64_t hash_of_bits(std::span<const double> x) {
 
 }  // namespace
 
+double relative_residual(const HostMatrix& matrix, const double* b, const double* x) {
+  double residual_squares = 0;
+  double rhs_squares = 0;
+#pragma omp parallel for reduction(+ : residual_squares, rhs_squares)
+  for (Index row = 0; row < matrix.rows; ++row) {
+    const double rhs = b[row];
+    double residual = rhs;
+    for (GlobalIndex entry = matrix.row_starts[row]; entry < matrix.row_starts[row + 1]; ++entry) {
+      residual -= matrix.values[entry] * x[matrix.column_of[entry]];
+    }
+    residual_squares += residual * residual;
+    rhs_squares += rhs * rhs;
+  }
+  return std::sqrt(residual_squares / rhs_squares);
+}
+
 Record start_record(std::string_view solver, const Workload& workload, bool scaled,
                     const Problem& problem, std::span<const double> x) {
   return {{"solver", solver},
@@ -46,7 +45,7 @@ Record start_record(std::string_view solver, const Workload& workload, bool scal
           {"scaled", scaled},
           {"rows", problem.matrix.rows},
           {"entries", problem.matrix.entries()},
-          {"residual", relative_residual(problem, x)},
+          {"residual", relative_residual(problem.matrix, problem.rhs.values.data(), x.data())},
           {"x_hash", fmt::format("{:016x}", hash_of_bits(x))}};
 }
 

@@ -10,6 +10,8 @@ namespace yoke::bench {
 
 using Record = nlohmann::ordered_json;
 
+double relative_residual(const HostMatrix& matrix, const double* b, const double* x);
+
 /// What every solver's line of output starts with: the system, and x as judged on the host by
 /// code that no solver shares (its true relative residual and a hash of its bits).
 Record start_record(std::string_view solver, const Workload& workload, bool scaled,

@@ -66,26 +66,32 @@ GridPoint position_of(const GridPoint& free_node) {
 
 /// One row of the block between a node and a neighbour, summed over the cubes that hold both.
 Triple assembled_coupling(const CubeStiffness& stiffness, const Grid& cubes,
-                          const GridPoint& position, const GridPoint& offset, int component) {
+                          const Variation& variation, const GridPoint& position,
+                          const GridPoint& offset, int component) {
   Triple sum{};
   for (int a = 0; a < 8; ++a) {
     GridPoint corner = corners.point_of(a);
+    GridPoint cube{};
     bool holds_both = true;
     for (int axis = 0; axis < 3; ++axis) {
-      const Index cube = position[axis] - corner[axis];
+      cube[axis] = position[axis] - corner[axis];
       corner[axis] += offset[axis];
-      holds_both = holds_both && cube >= 0 && cube < cubes.shape[axis] &&
+      holds_both = holds_both && cube[axis] >= 0 && cube[axis] < cubes.shape[axis] &&
                    (corner[axis] == 0 || corner[axis] == 1);
     }
     if (!holds_both) continue;
-    for (int j = 0; j < 3; ++j) sum[j] += stiffness[a][corners.number_of(corner)][component][j];
+    const double modulus = variation.factor_of(cube);
+    for (int j = 0; j < 3; ++j)
+      sum[j] += modulus * stiffness[a][corners.number_of(corner)][component][j];
   }
   return sum;
 }
 
 }  // namespace
 
-HostMatrix elastic_matrix(int n) {
+HostMatrix elastic_matrix(int n) { return varied_elastic_matrix(n, {}); }
+
+HostMatrix varied_elastic_matrix(int n, const Variation& variation) {
   const CubeStiffness stiffness = cube_stiffness();
   const Grid cubes{{2 * n, n, n}};
   const Grid nodes = free_nodes(n);
@@ -93,7 +99,7 @@ HostMatrix elastic_matrix(int n) {
     const GridPoint node = nodes.point_of(row / 3);
     nodes.for_each_around(node, [&](const GridPoint& offset, Index neighbour) {
       const Triple values =
-          assembled_coupling(stiffness, cubes, position_of(node), offset, row % 3);
+          assembled_coupling(stiffness, cubes, variation, position_of(node), offset, row % 3);
       for (int j = 0; j < 3; ++j) emit(3 * neighbour + j, values[j]);
     });
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "variation.hpp"
 #include "yoke/core/host_arrays.hpp"
 
 namespace yoke::bench {
@@ -12,11 +13,13 @@ HostMatrix poisson_matrix(int n);
 HostMatrix q1_matrix(int n);
 /// Anisotropic diffusion whose coefficient jumps over six decades.
 HostMatrix jumps_matrix(int n);
+HostMatrix varied_jumps_matrix(int n, const Variation& variation);
 /// Upwind convection-diffusion in a vortex.
 HostMatrix convection_matrix(int n);
 
 /// A beam of 2n x n x n unit cubes, clamped at x = 0, with three unknowns a node.
 HostMatrix elastic_matrix(int n);
+HostMatrix varied_elastic_matrix(int n, const Variation& variation);
 HostArray elastic_coordinates(int n);
 
 /// The Laplacian in linear tetrahedra on a bracket, held at zero where x = 0 and numbered as

@@ -56,14 +56,17 @@ HostMatrix q1_matrix(int n) {
   });
 }
 
-HostMatrix jumps_matrix(int n) {
+HostMatrix jumps_matrix(int n) { return varied_jumps_matrix(n, {}); }
+
+HostMatrix varied_jumps_matrix(int n, const Variation& variation) {
   constexpr std::uint32_t seed = 1;
   const Index blocks_across = (n + 7) / 8;
   const Grid blocks{{4 * blocks_across, blocks_across, blocks_across}};
   std::vector<double> coefficients = uniform_numbers(seed, -3, 3, blocks.points());
   for (double& coefficient : coefficients) coefficient = std::pow(10.0, coefficient);
   const auto coefficient_at = [&](const GridPoint& point) {
-    return coefficients[blocks.number_of({point[0] / 2, point[1] / 8, point[2] / 8})];
+    return coefficients[blocks.number_of({point[0] / 2, point[1] / 8, point[2] / 8})] *
+           variation.factor_of(point);
   };
 
   return seven_point_matrix(n, [&](const GridPoint& point, int axis, int step) {

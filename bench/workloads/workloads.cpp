@@ -24,15 +24,16 @@ struct Recipe {
   int gpu_size;
   int largest_size;  // Keeps the rows within an Index.
   HostMatrix (*matrix)(int size);
+  HostMatrix (*varied)(int size, const Variation& variation) = nullptr;
   HostArray (*coordinates)(int size) = nullptr;
 };
 
 constexpr std::array recipes{
     Recipe{"poisson", 1, 100, 256, 1024, poisson_matrix},
     Recipe{"q1", 1, 80, 255, 1024, q1_matrix},
-    Recipe{"jumps", 1, 96, 192, 1024, jumps_matrix},
+    Recipe{"jumps", 1, 96, 192, 1024, jumps_matrix, varied_jumps_matrix},
     Recipe{"convection", 1, 96, 192, 1024, convection_matrix},
-    Recipe{"elastic", 1, 32, 80, 512, elastic_matrix, elastic_coordinates},
+    Recipe{"elastic", 1, 32, 80, 512, elastic_matrix, varied_elastic_matrix, elastic_coordinates},
     Recipe{"tets", 0, 2, 3, 4, tets_matrix},
 };
 
@@ -76,6 +77,12 @@ Problem make_problem(const Workload& workload) {
   problem.rhs.columns = 1;
   problem.rhs.values = uniform_numbers(rhs_seed, 0, 1, problem.matrix.rows);
   return problem;
+}
+
+std::optional<HostMatrix> varied_matrix(const Workload& workload, const Variation& variation) {
+  const Recipe& recipe = recipe_for(workload.name);
+  if (recipe.varied == nullptr) return std::nullopt;
+  return recipe.varied(workload.size, variation);
 }
 
 void scale_symmetrically(Problem& problem) {
