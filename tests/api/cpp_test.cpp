@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <span>
 #include <yoke/yoke.hpp>
@@ -21,6 +22,10 @@ testing::AssertionResult throws(const Call& call, const std::string& cause) {
     return testing::AssertionFailure() << error.what();
   }
   return testing::AssertionFailure() << "nothing was thrown";
+}
+
+yoke::Operator function_of(const Matrix& a) {
+  return [a](const double* x, double* y) { std::ranges::copy(product(a, Vector(x, x + rows)), y); };
 }
 
 class Cpp : public testing::Test {
@@ -174,13 +179,18 @@ TEST_F(Cpp, CarriesTheExceptionsOfCallbacks) {
   EXPECT_LT(error_of(solver, a), accuracy);
 }
 
+TEST_F(Cpp, ReplacesItsOperator) {
+  for (const double wind : {0.6, 0.7}) {
+    solver.set_operator(rows, function_of(grid(side, wind)));
+    EXPECT_LT(error_of(solver, grid(side, wind)), accuracy);
+  }
+}
+
 TEST_F(Cpp, MovesWithItsCallbacks) {
   const Matrix system = grid(side, 0.7);
   int last = 0;
   solver.set_progress([&](int iterations, double) { last = iterations; });
-  solver.set_operator(rows, [&](const double* in, double* out) {
-    std::ranges::copy(product(system, Vector(in, in + rows)), out);
-  });
+  solver.set_operator(rows, function_of(system));
   yoke::Solver other;
   other = std::move(solver);
   EXPECT_LT(error_of(other, system), accuracy);

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -112,9 +113,9 @@ TEST_P(Errors, ArraysOfTheWrongSizeOrKind) {
   std::vector<Complex> z;
   EXPECT_TRUE(solver.fails(solver.apply(yoke_solve, Vector(rows + 1), x), "257"));
   EXPECT_TRUE(solver.fails(solver.apply(yoke_precondition, Vector(rows - 1), x), "255"));
-  EXPECT_TRUE(solver.fails(solver.apply(yoke_solve, std::vector<Complex>(rows), z), "complex"));
+  EXPECT_TRUE(solver.fails(solver.apply(yoke_solve, std::vector<Complex>(rows), z), "is real"));
   EXPECT_TRUE(solver.fails(solver.update(Vector(a.entries() - 1)), std::to_string(a.entries())));
-  EXPECT_TRUE(solver.fails(solver.update(complex_grid(side).values), "complex"));
+  EXPECT_TRUE(solver.fails(solver.update(complex_grid(side).values), "is real"));
   EXPECT_TRUE(solver.fails(solver.give_csr(Matrix{}), "no rows"));
 }
 
@@ -199,6 +200,36 @@ TEST(Misuse, ModesOfTheWrongShapeAreRefusedByTheSetUpAtTheLatest) {
     ASSERT_TRUE(solver.ok(solver.give_csr(grid(side))));
     EXPECT_TRUE(solver.solves(grid(side)));
   }
+}
+
+TEST(Misuse, ACallbackCannotUseItsSolver) {
+  const Caller solver;
+  const yoke_progress meddle = [](void* context, int, double) {
+    const Caller& caller = *static_cast<const Caller*>(context);
+    EXPECT_TRUE(caller.fails(caller.give_csr(grid(3)), "callback"));
+    return 0;
+  };
+  ASSERT_TRUE(solver.ok(yoke_set_progress(solver, meddle, const_cast<Caller*>(&solver))));
+  ASSERT_TRUE(solver.ok(solver.give_csr(grid(side))));
+  EXPECT_TRUE(solver.solves(grid(side)));
+}
+
+TEST(Misuse, OperatorsThatCannotWork) {
+  const yoke_operator spoil = [](void*, const double*, double* y) {
+    std::fill_n(y, rows, NAN);
+    return 0;
+  };
+  const Caller solver;
+  Vector x;
+  EXPECT_TRUE(solver.fails(yoke_set_operator(solver, rows, spoil, nullptr, YOKE_COMPLEX), "real"));
+  ASSERT_TRUE(solver.ok(yoke_set_operator(solver, rows, spoil, nullptr, 0)));
+  EXPECT_EQ(solver.apply(yoke_solve, Vector(rows, 1), x), YOKE_NOT_CONVERGED);
+  EXPECT_EQ(x, Vector(rows));
+
+  solver.set("preconditioner", "amg");
+  EXPECT_TRUE(solver.fails(solver.apply(yoke_solve, Vector(rows, 1), x), "needs a matrix"));
+  ASSERT_TRUE(solver.ok(solver.give_csr(grid(side - 1))));
+  EXPECT_TRUE(solver.fails(yoke_setup(solver), "225"));
 }
 
 TEST(Misuse, ACommunicatorNeedsMpiToBeRunning) {
