@@ -32,6 +32,7 @@ class Report:
     residual: float
     solver: dict[str, Any]
     placement: dict[str, Any]
+    kept: str
     attempts: list[dict[str, Any]]
     levels: list[dict[str, Any]]
     read_seconds: float

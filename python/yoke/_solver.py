@@ -29,6 +29,8 @@ class Solver:
         "auto", "cpu", "gpu", "cpu+gpu", or a list such as "gpu:0+gpu:1".
     threads
         CPU threads. The default is OMP_NUM_THREADS, else the allowed cores.
+    block_size
+        Unknowns at a node, which are adjacent rows. It is detected if absent.
     coords
         Nodes x dimension, for rigid-body modes. A node's unknowns are adjacent rows.
     near_nullspace
@@ -41,7 +43,7 @@ class Solver:
     solver, placement
         Tables of settings, such as those of a `Report`.
     **settings
-        Keys of `solver`, such as `rtol=1e-10`, `method="cg"`, `block_size=3` or
+        Keys of `solver`, such as `rtol=1e-10`, `method="cg"` or
         `preconditioner={"method": "amg", "cycle": "w"}`. None stands for the default.
 
     Raises
@@ -58,6 +60,7 @@ class Solver:
         *,
         device: str | None = None,
         threads: int | None = None,
+        block_size: int | None = None,
         coords: Array | None = None,
         near_nullspace: Array | None = None,
         nullspace: Array | Literal["constant"] | None = None,
@@ -75,7 +78,8 @@ class Solver:
             self._ranks.attach(handle)
             with self._ranks.failing_together():
                 self._settings = _settings.configure(handle, solver, placement, settings)
-                _settings.set_keys(handle, {"device": device, "threads": threads})
+                keys = {"device": device, "threads": threads, "block_size": block_size}
+                _settings.set_keys(handle, keys)
             self._system = give_system(handle, self._ranks, A, previous=None)
             with self._ranks.failing_together():
                 give_modes(handle, coords, near_nullspace, nullspace)

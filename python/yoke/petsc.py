@@ -1,5 +1,7 @@
 """Yoke as a petsc4py preconditioner: -pc_type python -pc_python_type yoke.petsc.PC"""
 
+import atexit
+import ctypes
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,9 @@ from yoke._vectors import Vectors
 
 __all__ = ["PC"]
 
+# PETSc's preconditioners that use Yoke, oldest first. A petsc4py object would keep them alive.
+_addresses_in_use: list[int] = []
+
 
 class PC:
     """The context of a PETSc preconditioner of the type "python". PETSc calls its methods.
@@ -27,10 +32,18 @@ class PC:
         self._handle: _core.Handle | None = None
         self._system: System | None = None
         self._ranks = Ranks(None)
+        self._wanted_options: dict[str, str] = {}
         self._options: dict[str, str] = {}
         self._block_size = 1
         # A copy of what the library has, since giving it again would end the reuse of a set-up.
         self._modes: tuple[Any, Any] = (None, None)
+
+    def create(self, pc: PETSc.PC) -> None:
+        _addresses_in_use.append(pc.handle)
+
+    def setFromOptions(self, pc: PETSc.PC) -> None:
+        """Read the options now, since FEniCSx removes them before the set-up."""
+        self._wanted_options |= _options_of(pc)
 
     def setUp(self, pc: PETSc.PC) -> None:
         """Set up for the matrix. When its values change, keep what `-yoke_reuse` allows."""
@@ -39,7 +52,8 @@ class PC:
         ranks = Ranks(comm.tompi4py() if comm.getSize() > 1 else None)
         with ranks.failing_together():
             rows = _own_rows(matrix)
-            options = _options_of(pc)
+            self.setFromOptions(pc)
+            options = self._wanted_options.copy()
             nullspace = _modes_of(matrix.getNullSpace(), rows.shape[0])
             if nullspace is None:
                 nullspace = _modes_of(operator.getNullSpace(), rows.shape[0])
@@ -90,6 +104,8 @@ class PC:
         self._handle = self._system = None
 
     def destroy(self, pc: PETSc.PC) -> None:
+        if pc.handle in _addresses_in_use:
+            _addresses_in_use.remove(pc.handle)
         self.reset(pc)
 
     def _create(self, rows: Any) -> _core.Handle:
@@ -99,12 +115,24 @@ class PC:
             # One is also PETSc's default, which must not keep Yoke from finding blocks.
             if self._block_size > 1:
                 handle.set("block_size", str(self._block_size))
-            for key, value in self._options.items():
+            # Sorted, so that "preconditioner" does not undo "preconditioner.cycle".
+            for key, value in sorted(self._options.items()):
                 handle.set(key, value)
         self._system = give_system(handle, self._ranks, rows, previous=None)
         with self._ranks.failing_together():
             give_modes(handle, None, *self._modes)
         return handle
+
+
+@atexit.register
+def _leave_petsc() -> None:
+    """petsc4py 3.18 crashes if it destroys a Python preconditioner after Python has ended.
+
+    It does so with every solver that a script leaves in a global variable.
+    """
+    if not PETSc.Sys.isFinalized():
+        for address in _addresses_in_use.copy():
+            ctypes.PyDLL(PETSc.__file__).PCSetType(ctypes.c_void_p(address), b"none")
 
 
 def _own_rows(matrix: PETSc.Mat) -> Any:
@@ -114,10 +142,9 @@ def _own_rows(matrix: PETSc.Mat) -> Any:
 
 
 def _options_of(pc: PETSc.PC) -> dict[str, str]:
-    """Shorter keys come first, so that "preconditioner" does not undo "preconditioner.cycle"."""
     options = PETSc.Options(f"{pc.getOptionsPrefix() or ''}yoke_")
     # Reading each by name marks it as used. One with no value is a switch.
-    return {key: options.getString(key, "") or "true" for key in sorted(options.getAll())}
+    return {key: options.getString(key, "") or "true" for key in options.getAll()}
 
 
 def _modes_of(space: PETSc.NullSpace, rows: int) -> Any:

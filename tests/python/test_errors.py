@@ -75,7 +75,7 @@ BAD_ARGUMENTS = [
     ({"coords": with_value(np.ones((ROWS, 2)), np.nan)}, NOT_FINITE),
     ({"near_nullspace": np.ones((ROWS - 1, 2))}, "575"),
     ({"nullspace": "constants"}, "constant"),
-    ({"block_size": 5}, "5"),
+    ({"block_size": 5}, "576.* 5"),
     ({"progress": True}, "progress must be a function"),
     ({"comm": 0}, "mpi4py communicator"),
     ({"rtoll": 1e-3}, "did you mean '.*rtol'"),

@@ -16,6 +16,7 @@ from problems import (
     floating_laplacian,
     laplacian,
     random_array,
+    relative_residual,
     rigid_modes,
     scrambled,
     truss,
@@ -178,6 +179,7 @@ def test_nullspace_is_removed(nullspace):
     ids=["vector", "column", "columns", "sparse_column", "sparse_columns"],
 )
 @pytest.mark.parametrize("kind", [sp.csr_matrix, sp.csc_array])
+@pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
 def test_spsolve_returns_what_scipy_does(kind, b):
     x, expected = yoke.spsolve(kind(A), b, "COLAMD", use_umfpack=False), sla.spsolve(kind(A), b)
     assert (type(x), x.shape, x.dtype) == (type(expected), expected.shape, expected.dtype)
@@ -185,5 +187,8 @@ def test_spsolve_returns_what_scipy_does(kind, b):
 
 
 def test_spsolve_passes_on_warnings():
-    with pytest.warns(RuntimeWarning, match="triang"):
-        yoke.spsolve(sp.tril(laplacian()), B)
+    line = sp.diags([-1.0, 2.0, -1.0], [-1, 0, 1], (ROWS, ROWS))
+    beam, load = line @ line, 1 + B / 10
+    with pytest.warns(RuntimeWarning, match="rounding|precision"):
+        x = yoke.spsolve(beam, load)
+    assert 1e-8 < relative_residual(beam, x, load) < 1e-4

@@ -124,9 +124,12 @@ def test_update_takes_any_matrix_of_the_size(solver, reuse):
 def test_reuse_decides_what_an_update_keeps(solver):
     a = A + sp.diags(np.linspace(0, 1, ROWS))
     fresh = yoke.Solver(a, **ITERATIVE).aspreconditioner() @ B
+    solver.solve(B)
     solver.update(a, reuse="all")
     assert not np.allclose(solver.aspreconditioner() @ B, fresh, rtol=1e-2)
+    assert solver.solve(B)[1].kept == "everything"
     solver.update(a, reuse="none")
+    assert solver.solve(B)[1].kept == "nothing"
     assert np.array_equal(solver.aspreconditioner() @ B, fresh)
 
 

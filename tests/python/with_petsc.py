@@ -89,6 +89,8 @@ def check_options_follow_the_prefix():
     OPTIONS["wrong_yoke_metod"] = "cg"
     matrix = distributed(laplacian(40))
     ksp = krylov_for(matrix, "weak_")
+    # As FEniCSx does.
+    del OPTIONS["weak_yoke_preconditioner"], OPTIONS["weak_yoke_preconditioner.degree"]
     assert iterations_to_solve(ksp) > 60
     ksp.view()
     with pytest.raises((ValueError, PETSc.Error)) as caught:
@@ -99,3 +101,7 @@ def check_options_follow_the_prefix():
 for name, check in list(globals().items()):
     if name.startswith("check_"):
         check()
+
+# As in most scripts, this one is still there when Python ends.
+LEFT_OPEN = krylov_for(distributed(laplacian()))
+iterations_to_solve(LEFT_OPEN)
