@@ -5,6 +5,7 @@
 In a loop, a `Solver` keeps its set-up. `yoke.petsc.PC` is a preconditioner for petsc4py.
 """
 
+from yoke import _fork
 from yoke._core import ResourceError, release_memory
 from yoke._core import version as _version
 from yoke._functions import solve, spsolve
@@ -25,3 +26,5 @@ __all__ = [
 
 # Tracebacks, help and pickles then use the names that are kept for good.
 ConvergenceError.__module__ = Report.__module__ = Solver.__module__ = __name__
+
+_fork.end_idle_threads_before_forks()

@@ -3,6 +3,7 @@
 import difflib
 import json
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,11 +14,17 @@ from yoke._core import Handle
 TOLERANCES = ("rtol", "atol", "reduction")
 LIMITS = (*TOLERANCES, "min_iterations", "max_iterations")
 DEFAULT_RTOL = 1e-8
-# The library cannot suggest these for a misspelt key, since they are not keys of its "solver".
+SOLVE_KEYWORDS = ("x0", "out", "check", "progress")
 OTHER_KEYWORDS = (
     *("device", "threads", "coords", "near_nullspace", "nullspace", "comm", "solver", "placement"),
-    *("x0", "out", "check", "progress"),
+    *SOLVE_KEYWORDS,
 )
+HINTS = {
+    **dict.fromkeys(SOLVE_KEYWORDS, "it belongs to yoke.solve and Solver.solve"),
+    "reuse": "it belongs to Solver.update",
+    "callback": "use progress=, which gets the iterations and the residual",
+    "M": "name one of Yoke's methods with preconditioner=",
+}
 
 
 def plain(key: str, value: Any) -> Any:
@@ -49,17 +56,24 @@ def configure(
     """Give the library both tables. Return "solver", in which keywords override `solver`."""
     if solver is not None and not isinstance(solver, Mapping):
         solver = {"method": solver}
-    table: dict[str, Any] = plain("solver", solver or {}) | plain("solver", keywords)
-    tables = {"solver": table, "placement": plain("placement", placement or {})}
     try:
+        table: dict[str, Any] = plain("solver", solver or {}) | plain("solver", keywords)
+        tables = {"solver": table, "placement": plain("placement", placement or {})}
         handle.configure(json.dumps(tables))
     except ValueError as error:
         for key in keywords:
-            nearest = difflib.get_close_matches(key, OTHER_KEYWORDS, n=1, cutoff=0.75)
-            if nearest and nearest != [key] and f"'solver.{key}'" in str(error):
-                raise ValueError(f"unknown key '{key}'; did you mean '{nearest[0]}'?") from None
+            if re.search(rf"solver\.{re.escape(key)}\b", str(error)):
+                _refuse_if_no_setting(key)
         raise
     return table
+
+
+def _refuse_if_no_setting(key: str) -> None:
+    """The library can only suggest keys of its "solver"."""
+    if key in HINTS:
+        raise ValueError(f"unknown key '{key}'; {HINTS[key]}") from None
+    for nearest in difflib.get_close_matches(key, OTHER_KEYWORDS, n=1, cutoff=0.75):
+        raise ValueError(f"unknown key '{key}'; did you mean '{nearest}'?") from None
 
 
 def limits_of_call(keywords: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+import scipy.sparse.linalg as sla
 from mpi4py import MPI
 from problems import ITERATIVE, ROWS, assert_solves, convection, laplacian, random_array, truss
 
@@ -56,6 +57,12 @@ def check_coordinates():
     x, report = yoke.solve(a[own], b[own], coords=coords[share(len(coords))], **settings)
     assert_solves(a, whole(x), b, 1e-6)
     assert report.iterations < plain.iterations
+
+
+def check_operator():
+    rows = len(B[OWN])
+    operator = sla.LinearOperator((rows, rows), lambda x: A[OWN] @ whole(x), dtype=float)
+    assert_solves(A, whole(yoke.spsolve(operator, B[OWN], comm=WORLD)), B)
 
 
 def check_other_communicators():

@@ -1,5 +1,6 @@
-"""Callbacks, Ctrl-C and threads."""
+"""Callbacks, Ctrl-C, threads and forks."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 import scipy.sparse.linalg as sla
 from problems import ITERATIVE, ROWS, assert_solves, convection, laplacian, random_array
-from processes import run_python
+from processes import HANG_SECONDS, run_python
 
 import yoke
 
@@ -102,3 +103,14 @@ def test_threads_take_turns_on_one_solver():
     for rtol, (x, report) in zip(tolerances, results, strict=True):
         assert_solves(A, x, B, rtol)
         assert report.solver["rtol"] == rtol
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_can_solve_after_its_parent():
+    a, b, settings = laplacian(300), np.ones(300**2), {"device": "cpu", "threads": 2}
+    x = yoke.spsolve(a, b, **settings)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        from_child = pool.apply_async(yoke.spsolve, (a, b), settings).get(HANG_SECONDS)
+    assert_solves(a, from_child, b)
+    assert np.array_equal(from_child, x)
+    assert np.array_equal(yoke.spsolve(a, b, **settings), x)
