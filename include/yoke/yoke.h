@@ -22,10 +22,10 @@
 
 /* Flags, joined with |. Zero means real arrays in host memory, one column after another, and 32-bit
  * indices that count from zero. */
-#define YOKE_INDEX_64 1  /* All index arrays hold int64_t. */
-#define YOKE_ONE_BASED 2 /* Indices and row starts count from one. */
-#define YOKE_ON_DEVICE 4 /* All arrays of the call are in one GPU's memory. */
-#define YOKE_COMPLEX 8   /* Each value is two doubles: its real part, then its imaginary part. */
+#define YOKE_INDEX_64 1   /* All index arrays hold int64_t. */
+#define YOKE_ONE_BASED 2  /* Indices and row starts count from one. */
+#define YOKE_ON_DEVICE 4  /* All arrays of the call are in one GPU's memory. */
+#define YOKE_COMPLEX 8    /* Each value is two doubles: its real part, then its imaginary part. */
 #define YOKE_ROW_MAJOR 16 /* A dense array holds one row after another. */
 #define YOKE_GUESS 32     /* x holds a first guess. */
 

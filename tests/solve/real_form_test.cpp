@@ -76,7 +76,8 @@ TEST(IsComplex, HoldsIfAnyOnePieceIs) {
   EXPECT_TRUE(is_complex(problem));
   problem.matrix.imaginary.clear();
   EXPECT_FALSE(is_complex(problem));
-  for (const auto piece : {&Problem::guess, &Problem::near_nullspace, &Problem::nullspace}) {
+  for (const auto piece : std::initializer_list<std::optional<HostArray> Problem::*>{
+           &Problem::guess, &Problem::near_nullspace, &Problem::nullspace}) {
     Problem with_piece = problem;
     with_piece.*piece = hermitian_problem().rhs;
     EXPECT_TRUE(is_complex(with_piece));

@@ -124,8 +124,11 @@ void Handle::set_operator(GivenOperator given) {
   if (ranks_->any(is_given) && !is_given) refuse("some ranks gave an operator, and some none");
   if (is_given) total_rows(given.rows, *ranks_);
   ranks_->meet();
-  engine_.reset();
+  const bool is_alike = is_given && operator_.apply && given.rows == operator_.rows &&
+                        given.is_on_device == operator_.is_on_device;
+  if (!is_alike) engine_.reset();
   operator_ = std::move(given);
+  has_new_values_ = true;
 }
 
 Hints Handle::hints_for(Index rows) const {
@@ -151,10 +154,11 @@ UserFunction Handle::user_function() {
   if (matrix_.exists() && matrix_.rows() != operator_.rows) {
     refuse("the operator has {} rows, but the matrix has {}", operator_.rows, matrix_.rows());
   }
-  if (!operator_.is_on_device) return {operator_.apply};
-  if (!matrix_.resident().empty()) return {operator_.apply, &matrix_.resident().device(0)};
+  const auto apply = [this](const double* x, double* y) { operator_.apply(x, y); };
+  if (!operator_.is_on_device) return {apply};
+  if (!matrix_.resident().empty()) return {apply, &matrix_.resident().device(0)};
   const std::string wanted = first_gpu_in(options_.device);
-  return {operator_.apply, &open(wanted.empty() ? "gpu" : wanted)};
+  return {apply, &open(wanted.empty() ? "gpu" : wanted)};
 }
 
 std::unique_ptr<Route> Handle::make_route(const UserFunction& function) {

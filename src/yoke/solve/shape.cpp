@@ -27,6 +27,12 @@ void check_own_rows(const Hints& hints, MatrixSize own, const Shape& shape) {
     if (!array && columns == 0) return;
     check_shape(name, array ? array->rows : 0, columns_of(array), rows, columns);
   };
+  if (const auto& points = hints.coordinates; points && own.rows % std::max(1, points->rows) != 0) {
+    throw InputError(fmt::format(
+        "the coordinates are {} x {}, but {} rows do not divide among {} nodes. If some unknowns "
+        "were removed or nodes differ, give the modes themselves as the near null space",
+        points->rows, points->columns, own.rows, points->rows));
+  }
   const int block_size = std::max(1, shape.block_size);
   if (given_block_size(hints, own.rows) != shape.block_size || own.rows % block_size != 0) {
     throw InputError(
