@@ -38,7 +38,7 @@ class Timing(NamedTuple):
 
 class Run(NamedTuple):
     seconds: float
-    iterations: int
+    report: yoke.Report
     residual: float
 
 
@@ -117,7 +117,7 @@ def time_calls(system: tuple[Any, Any], device: str, rounds: int) -> list[Run]:
         x, report = yoke.solve(matrix, b, device=device)
         float(x[-1])  # Waits for the GPU.
         seconds = time.perf_counter() - start
-        runs.append(Run(seconds, report.iterations, relative_residual(matrix, x, b)))
+        runs.append(Run(seconds, report, relative_residual(matrix, x, b)))
     yoke.release_memory()
     return runs[1:]
 
@@ -134,7 +134,11 @@ def time_program(system: tuple[Any, Any], device: str, rounds: int, program: str
             yoke.Report(subprocess.check_output(command, cwd=folder, text=True))
             for _ in range(rounds)
         ]
-    return [Run(r.setup_seconds + r.solve_seconds, r.iterations, r.residual) for r in reports]
+    return [Run(r.setup_seconds + r.solve_seconds, r, r.residual) for r in reports]
+
+
+def median_run(runs: list[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
 
 
 def run_call(options: argparse.Namespace) -> None:
@@ -142,17 +146,24 @@ def run_call(options: argparse.Namespace) -> None:
     own = time_program(system, options.device, options.rounds, options.program)
     calls = time_calls(system, options.device, options.rounds)
 
-    print_row(f"`poisson:{options.side}`", "Median, ms", "Ratio", "Iterations", "Residual")
-    print("|---|---:|---:|---:|---:|")
+    columns = ("Median, ms", "Ratio", "Its set-up, ms", "Its solve, ms", "Iterations", "Residual")
+    print_row(f"`poisson:{options.side}`", *columns)
+    print("|---|" + "---:|" * len(columns))
     source = "CuPy" if options.device == "gpu" else "SciPy"
-    baseline = statistics.median(run.seconds for run in own)
     for name, runs in [
         ("The program: set-up + solve", own),
         (f"`yoke.solve` from {source}: the whole call", calls),
     ]:
-        seconds = statistics.median(run.seconds for run in runs)
-        outcome = (runs[-1].iterations, f"{runs[-1].residual:.1e}")
-        print_row(name, f"{1e3 * seconds:.1f}", f"{seconds / baseline:.3f}", *outcome)
+        seconds, report, residual = median_run(runs)
+        print_row(
+            name,
+            f"{1e3 * seconds:.1f}",
+            f"{seconds / median_run(own).seconds:.3f}",
+            f"{1e3 * report.setup_seconds:.1f}",
+            f"{1e3 * report.solve_seconds:.1f}",
+            report.iterations,
+            f"{residual:.1e}",
+        )
 
 
 def main() -> None:

@@ -54,6 +54,15 @@ def test_data_and_work_may_be_anywhere(device, a_on_gpu, b_on_gpu):
     assert device not in ("cpu", "gpu") or report.device.startswith(device)
 
 
+@pytest.mark.parametrize("form", ["csr", "csc", "coo"])
+def test_a_real_system_stays_off_the_host(form):
+    a = on_gpu(scrambled(A)).asformat(form)
+    x, report = yoke.solve(a, cupy.asarray(B), **ITERATIVE)
+    assert_solves(A, x.get(), B)
+    assert report.device.startswith("gpu")
+    assert report.peak_bytes["cpu"] == 0
+
+
 def test_inputs_stay_as_they_were():
     halves = scrambled(A)
     a, b, x0 = on_gpu(halves), cupy.asarray(B), cupy.ones(ROWS)

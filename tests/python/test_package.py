@@ -8,11 +8,25 @@ from processes import REPOSITORY, require, run_python
 
 import yoke
 
+BENCHMARK = REPOSITORY / "bench/time_loop.py"
+needs_program = pytest.mark.skipif(
+    not (Path(yoke.__file__).parent / "bin/yoke").exists(),
+    reason="the package was built apart from the program",
+)
+
 
 def test_public_names_are_stated_and_documented():
     names = {name for name in dir(yoke) if not name.startswith("_")} - {"petsc"}
     assert names | {"__version__"} == set(yoke.__all__)
     assert all(getattr(yoke, name).__doc__ for name in names)
+    methods = {
+        f"{kind.__name__}.{name}"
+        for kind in (yoke.Solver, yoke.Report)
+        for name in vars(kind)
+        if not name.startswith("_")
+    }
+    manual = (REPOSITORY / "docs/python.md").read_text()
+    assert [name for name in {f"yoke.{n}" for n in names} | methods if name not in manual] == []
 
 
 def test_a_solve_imports_no_optional_package():
@@ -21,9 +35,8 @@ def test_a_solve_imports_no_optional_package():
     assert not modules & {"cupy", "torch", "matplotlib", "mpi4py", "petsc4py"}
 
 
+@needs_program
 def test_the_module_runs_the_program():
-    if not (Path(yoke.__file__).parent / "bin/yoke").exists():
-        pytest.skip("the package was built apart from the program")
     assert yoke.__version__ in run_python("-m", "yoke", "--version").stdout
     assert "absent.mtx" in run_python("-m", "yoke", "solve", "absent.mtx", code=2).stderr
 
@@ -54,8 +67,15 @@ def test_the_manual_runs():
 
 def test_the_time_loop_benchmark_prints_its_table():
     require("pyamg")
-    script = REPOSITORY / "bench/time_loop.py"
-    table = run_python(script, "steps", "--sides", 8, "--steps", 3, "--device", "cpu").stdout
+    table = run_python(BENCHMARK, "steps", "--sides", 8, "--steps", 3, "--device", "cpu").stdout
     rows = [line for line in table.splitlines() if line.startswith("| 512 ")]
     assert len(rows) == 5
     assert "missed" not in table
+
+
+@needs_program
+def test_a_call_does_what_the_program_does():
+    table = run_python(BENCHMARK, "call", "--device", "cpu", "--side", 20, "--rounds", 1).stdout
+    of_program, of_call = (line.split(" | ")[-2:] for line in table.splitlines()[2:])
+    assert of_call == of_program
+    assert float(of_call[1].rstrip(" |")) <= 1e-8

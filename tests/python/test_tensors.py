@@ -37,7 +37,8 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts(tensor, layout, dtype):
     b = tensor(B, dtype=dtype)
-    x, _ = yoke.solve(LAYOUTS[layout](tensor(A.toarray(), dtype=dtype)), b, **ITERATIVE)
+    x, report = yoke.solve(LAYOUTS[layout](tensor(A.toarray(), dtype=dtype)), b, **ITERATIVE)
+    assert (report.peak_bytes["cpu"] == 0) == b.is_cuda
     assert (type(x), x.device, x.dtype) == (torch.Tensor, b.device, torch.float64)
     assert_solves(A, host(x), host(b).astype(float))
 
