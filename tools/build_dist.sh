@@ -14,7 +14,8 @@ pip install --quiet --disable-pip-version-check -r tools/requirements-dist.txt
 
 # A wheel is for any GPU, not for this machine's.
 export CUDAARCHS=${CUDAARCHS:-90-real;75-virtual}
-# A build folder within the sources has the same relative paths each time, which ccache needs.
+# With CMake's own compiler and a build folder within the sources, ccache finds earlier builds.
+export CXX=${CXX:-c++}
 python -m build --outdir "$work" -C build-dir=build -C cmake.define.YOKE_MPI=OFF
 
 mkdir -p "$dist"

@@ -39,8 +39,8 @@ if grep '=>' libraries | grep -vP "=> $work/|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\
   exit 1
 fi
 
-# With its build folder within the sources, pip's build finds earlier ones in ccache.
-SKBUILD_BUILD_DIR=build install_and_solve source "git+file://$repository"
+# With CMake's own compiler and a build folder within the sources, ccache finds earlier builds.
+CXX=${CXX:-c++} SKBUILD_BUILD_DIR=build install_and_solve source "git+file://$repository"
 echo "-- The source build has the MPI of mpicc"
 mapfile -t launcher_variables < <(grep '^[A-Z]' "$repository/tests/ranks/launcher.env")
 solve_with env "${launcher_variables[@]}" mpiexec -n 2 source/bin/yoke
