@@ -21,7 +21,7 @@ std::vector<Index> random_keys(Index items, Index key_count) {
 YOKE_SUITE(Devices, every_device());
 
 TEST_P(Devices, CopyThereWithinAndBack) {
-  for (const Index items : {0, 1, 1000, 600000}) {
+  for (const Index items : {0, 1, 1000, 600000, 3500001}) {
     const std::vector<Index> values = random_keys(items, 1000);
     const Buffer<Index> first(device(), values);
     const Buffer<Index> second(device(), values.size());

@@ -45,20 +45,26 @@ std::unique_ptr<Device> open_test_device(const std::string& name, int threads) {
   return open_device(name, threads);
 }
 
+Settings settings_at(const Place& place, const std::string& solver) {
+  Settings settings = parse_settings("[solver]\n" + solver, "test");
+  settings.placement.parts = place.split == Split::one_part ? 1 : 3;
+  return settings;
+}
+
+RunOptions options_at(const Place& place, int threads) {
+  return {.device = place.device, .threads = threads};
+}
+
 Solution solve_at(const Place& place, const Problem& problem, const std::string& solver,
                   int threads) {
-  return solve_at(place, problem, parse_settings("[solver]\n" + solver, "test").solver, threads);
+  return solve_at(place, problem, settings_at(place, solver).solver, threads);
 }
 
 Solution solve_at(const Place& place, const Problem& problem, const SolverSettings& solver,
                   int threads) {
-  Settings settings;
+  Settings settings = settings_at(place);
   settings.solver = solver;
-  settings.placement.parts = place.split == Split::one_part ? 1 : 3;
-  RunOptions options;
-  options.device = place.device;
-  options.threads = threads;
-  return solve(problem, settings, options);
+  return solve(problem, settings, options_at(place, threads));
 }
 
 Device& PlacedTest::device() {

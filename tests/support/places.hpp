@@ -35,7 +35,10 @@ std::vector<Place> every_place();
 
 std::unique_ptr<Device> open_test_device(const std::string& name, int threads = 2);
 
-/// Solves with the keys of the table `solver`, given as TOML.
+/// With the keys of the table `solver`, given as TOML.
+Settings settings_at(const Place& place, const std::string& solver = "");
+RunOptions options_at(const Place& place, int threads = 2);
+
 Solution solve_at(const Place& place, const Problem& problem, const std::string& solver = "",
                   int threads = 2);
 Solution solve_at(const Place& place, const Problem& problem, const SolverSettings& solver,

@@ -72,7 +72,7 @@ void Handle::set_options(Options options) {
 
 Device& Handle::open(const std::string& name) {
   const std::string exact = name == "gpu" ? "gpu:0" : name;
-  if (!gpus_.contains(exact)) gpus_.emplace(exact, open_device(exact));
+  if (!gpus_.contains(exact)) gpus_.emplace(exact, open_device(exact, threads()));
   return *gpus_.at(exact);
 }
 
@@ -107,14 +107,14 @@ bool Handle::may_stay_on(const Device& gpu) const {
 }
 
 void Handle::set_matrix(const GivenMatrix& given) {
-  const ThreadCount threads(options_.threads ? options_.threads : rank_threads_);
+  const ThreadCount count(threads());
   const Device* gpu = given.values.memory;
   if (!matrix_.assign(given, gpu != nullptr && may_stay_on(*gpu), ranks_)) engine_.reset();
   has_new_values_ = true;
 }
 
 void Handle::update_values(const GivenValues& values) {
-  const ThreadCount threads(options_.threads ? options_.threads : rank_threads_);
+  const ThreadCount count(threads());
   matrix_.renew(values, *ranks_);
   has_new_values_ = true;
 }

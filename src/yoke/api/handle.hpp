@@ -42,6 +42,9 @@ class Handle {
   void precondition(const CallerArray& b, const CallerArray& x);
 
  private:
+  [[nodiscard]] std::optional<int> threads() const {
+    return options_.threads ? options_.threads : rank_threads_;
+  }
   Device& open(const std::string& name);
   [[nodiscard]] bool may_stay_on(const Device& gpu) const;
   [[nodiscard]] Hints hints_for(Index rows) const;

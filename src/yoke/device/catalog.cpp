@@ -20,14 +20,15 @@ const std::vector<DeviceInfo>& gpus() {
   return found;
 }
 
-std::unique_ptr<Device> open_gpu(const std::string& name) {
+std::unique_ptr<Device> open_gpu(const std::string& name, [[maybe_unused]] int host_threads) {
   const std::vector<DeviceInfo>& found = gpus();
   if (found[0].memory_bytes == 0) {
     throw ResourceError(fmt::format("cannot use {}: {}", name, found[0].description));
   }
 #ifdef YOKE_WITH_CUDA
   for (std::size_t ordinal = 0; ordinal < found.size(); ++ordinal) {
-    if (name == "gpu" || name == found[ordinal].name) return cuda::make_device(ordinal);
+    if (name == "gpu" || name == found[ordinal].name)
+      return cuda::make_device(ordinal, host_threads);
   }
 #endif
   throw ResourceError(fmt::format("cannot use {}: the last GPU is {}", name, found.back().name));
@@ -79,9 +80,10 @@ std::vector<DeviceInfo> list_devices() {
 }
 
 std::unique_ptr<Device> open_device(const std::string& name, std::optional<int> threads) {
-  if (name == "cpu") return make_cpu_device(threads.value_or(omp_get_max_threads()));
+  const int host_threads = threads.value_or(omp_get_max_threads());
+  if (name == "cpu") return make_cpu_device(host_threads);
   if (names("debug", name)) return make_debug_device(name);
-  if (names("gpu", name)) return open_gpu(name);
+  if (names("gpu", name)) return open_gpu(name, host_threads);
   throw InputError(fmt::format("unknown device '{}'", name));
 }
 

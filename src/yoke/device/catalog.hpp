@@ -49,7 +49,7 @@ std::optional<int> ordinal_holding(const void* address);
 void release_idle_memory();
 void restore_current_gpu();
 std::vector<DeviceInfo> list_gpus();
-std::unique_ptr<Device> make_device(int ordinal);
+std::unique_ptr<Device> make_device(int ordinal, int host_threads);
 }  // namespace cuda
 
 }  // namespace yoke

@@ -5,6 +5,7 @@
 
 #include "yoke/device/catalog.hpp"
 #include "yoke/device/cuda_device.cuh"
+#include "yoke/device/cuda_transfer.cuh"
 
 namespace yoke::cuda {
 namespace {
@@ -40,9 +41,10 @@ class PinnedMemory final : public Device {
 
 }  // namespace
 
-CudaDevice::CudaDevice(int ordinal)
+CudaDevice::CudaDevice(int ordinal, int host_threads)
     : Device(DeviceKind::cuda, "gpu:" + std::to_string(ordinal)),
       ordinal_(ordinal),
+      host_threads_(host_threads),
       staging_(std::make_unique<PinnedMemory>()),
       queue_(take_queue(ordinal)) {}
 
@@ -94,6 +96,12 @@ void CudaDevice::do_copy(void* to, const void* from, std::size_t bytes, Directio
     std::memcpy(to, queue_.pinned, bytes);
     return;
   }
+  if (direction == Direction::to_device && gains_by_relay(from, bytes, host_threads_)) {
+    return relay_to_device(queue_, to, from, bytes, host_threads_);
+  }
+  if (direction == Direction::to_host && gains_by_relay(to, bytes, host_threads_)) {
+    return relay_to_host(queue_, to, from, bytes, host_threads_);
+  }
   const cudaMemcpyKind kind = direction == Direction::to_device ? cudaMemcpyHostToDevice
                               : direction == Direction::to_host ? cudaMemcpyDeviceToHost
                                                                 : cudaMemcpyDeviceToDevice;
@@ -102,6 +110,8 @@ void CudaDevice::do_copy(void* to, const void* from, std::size_t bytes, Directio
 
 void CudaDevice::do_wait() { check(cudaStreamSynchronize(stream())); }
 
-std::unique_ptr<Device> make_device(int ordinal) { return std::make_unique<CudaDevice>(ordinal); }
+std::unique_ptr<Device> make_device(int ordinal, int host_threads) {
+  return std::make_unique<CudaDevice>(ordinal, host_threads);
+}
 
 }  // namespace yoke::cuda

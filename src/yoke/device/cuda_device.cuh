@@ -7,7 +7,7 @@ namespace yoke::cuda {
 
 class CudaDevice final : public Device {
  public:
-  explicit CudaDevice(int ordinal);
+  CudaDevice(int ordinal, int host_threads);
   ~CudaDevice() override;
 
   [[nodiscard]] std::string model() const override { return queue_.model; }
@@ -29,6 +29,7 @@ class CudaDevice final : public Device {
   void do_wait() override;
 
   int ordinal_;
+  int host_threads_;
   std::unique_ptr<Device> staging_;
   Queue queue_;
 };

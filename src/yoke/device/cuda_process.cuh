@@ -19,6 +19,12 @@ void check(cudaError_t status);
 /// Makes a GPU the thread's current one, until `restore_current_gpu`.
 void select(int ordinal);
 
+/// Pinned memory for large copies, and the end of its last transfer.
+struct Relay {
+  char* memory = nullptr;
+  cudaEvent_t done = nullptr;
+};
+
 /// A stream and its scratch memory, which one device holds at a time.
 struct Queue {
   std::string model;
@@ -29,6 +35,7 @@ struct Queue {
   double* block_totals = nullptr;
   unsigned* finished_blocks = nullptr;
   void* pinned = nullptr;
+  Relay relays[2] = {};  // Made when first needed.
 };
 
 Queue take_queue(int ordinal);

@@ -1,17 +1,11 @@
 #include "yoke/multigrid/amg.hpp"
 
-#include <cstdio>
-#include <cstdlib>
 #include "yoke/core/error.hpp"
 #include "yoke/multigrid/coarsener.hpp"
-#include "yoke/multigrid/drift.hpp"
 #include "yoke/multigrid/modes.hpp"
 
 namespace yoke {
 namespace {
-
-// Beyond this, old coarse levels cost more iterations than new ones cost time.
-const double most_mismatch = getenv("MM") ? atof(getenv("MM")) : 0.25;
 
 /// A hierarchy in the precision T, for a system in the precision In.
 template <class T, class In>
@@ -23,8 +17,8 @@ class Amg final : public Solver<In> {
         options_(options),
         reports_(std::move(reports)) {
     Stopwatch watch(*system.rows());
-    // A smoother's factory does not outlive the set-up.
-    options_.refreshes = options.refreshes && !options.smoother;
+    // The factories do not outlive the set-up.
+    options_.refreshes = options.refreshes && !options.smoother && !options.coarse;
     Coarsener<T> coarsener(options_, system.symmetric);
     Equilibration scales = enter(coarsener, true, [](const Equilibration& /*scales*/) {});
     std::vector<LevelReport> levels;
@@ -32,12 +26,8 @@ class Amg final : public Solver<In> {
     std::tie(finest, hierarchy_) = coarsener.build(levels, watch);
     if (reports_) *reports_ = std::move(levels);
 
-    transfers_ = coarsener.take_transfers();
-    if (transfers_.restriction.empty()) {
-      system_.matrix = {};
-    } else {
-      combine(scratch(first_left_, scales.left.layout()), {scales.left});
-    }
+    coarsening_ = coarsener.take_coarsening();
+    if (coarsening_.transfers.empty()) system_.matrix = {};
     close(std::move(finest), std::move(scales));
   }
 
@@ -47,35 +37,23 @@ class Amg final : public Solver<In> {
   }
   [[nodiscard]] bool takes_batches() const override { return cycle_->takes_batches(); }
 
-  /// Sets up the finest level anew, and keeps the others if they still fit it.
+  /// Sets up the finest level anew, and as many more as no longer fit it, with the same transfers.
   [[nodiscard]] bool refresh() override {
-    if (transfers_.restriction.empty()) return false;
+    if (coarsening_.transfers.empty()) return false;
     Stopwatch watch(*this->rows());
-    Level<T>& level = hierarchy_[0];
     cycle_ = nullptr;
-    level.smoother = nullptr;
-    level.restriction = nullptr;
+    hierarchy_[0].smoother = nullptr;
 
     Coarsener<T> coarsener(options_, system_.symmetric);
     Rescaling change;
     const bool is_scalar =
         options_.block_size == 1 && (options_.modes == nullptr || options_.modes->size() == 1);
     Equilibration scales = enter(coarsener, is_scalar, [&](const Equilibration& next) {
-      change = rescaling_to(first_left_, next, options_.block_size,
-                            system_.symmetric ? options_.sign : 1);
+      change =
+          rescaling_to(left_, next, options_.block_size, system_.symmetric ? options_.sign : 1);
     });
-    MatrixOperatorPtr<T> finest = coarsener.replace(level, transfers_, change);
-
-    level.weight = 1;
-    const Drift near = measure_drift(hierarchy_, 1);
-    const Drift far = measure_drift(hierarchy_, hierarchy_.size() - 1);
-    if (getenv("MM"))
-      fprintf(stderr, "near %g %g far %g %g\n", near.factor, near.mismatch, far.factor,
-              far.mismatch);
-    if (!(near.factor > 0 && near.mismatch < most_mismatch && far.mismatch < most_mismatch)) {
-      return false;
-    }
-    level.weight = (getenv("WW") ? atof(getenv("WW")) : 1) / near.factor;
+    MatrixOperatorPtr<T> finest = coarsener.renew(hierarchy_, coarsening_, std::move(change));
+    if (finest == nullptr) return false;
     close(std::move(finest), std::move(scales));
     if (reports_) (*reports_)[0].setup_seconds = watch.lap(*this->rows());
     return true;
@@ -101,6 +79,8 @@ class Amg final : public Solver<In> {
   }
 
   void close(MatrixOperatorPtr<T> finest, Equilibration scales) {
+    if (!coarsening_.transfers.empty())
+      combine(scratch(left_, scales.left.layout()), {scales.left});
     cycle_ = std::make_unique<Rescaled<In, T>>(
         system_.product, std::move(scales.left),
         make_cycle(hierarchy_, options_.cycle, std::move(finest), reports_),
@@ -112,9 +92,9 @@ class Amg final : public Solver<In> {
   LevelReports reports_;
   Hierarchy<T> hierarchy_;
   SolverPtr<In> cycle_;
-  // For `refresh`: the finest level's transfers, and the scaling that they were made for.
-  Transfers<T> transfers_;
-  Vector<double> first_left_;
+  // For `refresh`: the transfers, and the scaling of the finest level that they are made for.
+  Coarsening<T> coarsening_;
+  Vector<double> left_;
 };
 
 }  // namespace

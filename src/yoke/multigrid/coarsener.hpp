@@ -2,6 +2,7 @@
 
 #include "yoke/direct/dense_inverse.hpp"
 #include "yoke/multigrid/amg.hpp"
+#include "yoke/multigrid/drift.hpp"
 #include "yoke/multigrid/equilibration.hpp"
 #include "yoke/multigrid/modes_kernels.hpp"
 #include "yoke/multigrid/prolongation.hpp"
@@ -23,6 +24,11 @@ inline constexpr std::size_t most_levels = 30;
 inline constexpr double strength_threshold = 0.25;
 // Below this, slicing a matrix takes longer than all its products.
 inline constexpr GlobalIndex least_sliced_entries = 50000;
+// Beyond these, old coarse matrices cost more in iterations than new ones do in set-up.
+inline constexpr double most_scalar_mismatch = 0.25;
+inline constexpr double most_block_mismatch = 0.15;
+// Beyond this, new transfers are worth their time.
+inline constexpr double most_wear = 0.6;
 
 /// The modes in the basis that `map` leads to, each with a largest value of one.
 template <class T, class In>
@@ -43,6 +49,14 @@ template <class T>
 struct Transfers {
   Matrix<T> prolongation;
   Matrix<T> restriction;
+  Modes<T> coarse_modes;  // Only a scalar level needs its mode again.
+};
+
+/// What a hierarchy keeps in order to follow new values of its matrix.
+template <class T>
+struct Coarsening {
+  std::vector<Transfers<T>> transfers;
+  double wear = 0;  // The sum of the mismatches that new Galerkin products have taken up.
 };
 
 /// Builds the levels from the finest down. It holds one level at a time, always equilibrated.
@@ -82,22 +96,38 @@ class Coarsener {
     return {std::move(finest), std::move(levels)};
   }
 
-  /// Those of the finest level, if the options ask for refreshing and there is a second level.
-  Transfers<T> take_transfers() { return std::move(first_transfers_); }
+  /// Empty unless the options ask for refreshing and there is a second level.
+  Coarsening<T> take_coarsening() { return std::move(coarsening_); }
 
-  /// Instead of `build`: makes the current level the finest of an older hierarchy, and returns its
-  /// matrix. Only a scalar level needs its mode for that.
-  MatrixOperatorPtr<T> replace(Level<T>& level, const Transfers<T>& old, const Rescaling& change) {
-    const System<T> system = prepare_level(false);
-    a_ = {};
-    level.smoother = make_smoother(system);
-    level.restriction = pack(to_scalars(scale<T>({}, old.restriction, change.rows)), nullptr);
-    // Otherwise the unknowns are not scaled.
-    if (symmetric_) {
-      level.prolongation =
-          pack(to_scalars(scale<T>(change.transposed, old.prolongation, {})), nullptr);
+  /// Instead of `build`: makes the current level the finest of an older hierarchy, and follows with
+  /// Galerkin products down to the first level that still fits. Returns the finest level's matrix,
+  /// or null if the transfers are too old for that.
+  MatrixOperatorPtr<T> renew(Hierarchy<T>& levels, Coarsening<T>& old, Rescaling change) {
+    MatrixOperatorPtr<T> finest;
+    for (;; ++depth_) {
+      Level<T>& level = levels[depth_];
+      level.smoother = nullptr;
+      level.prolongation = level.restriction = nullptr;
+      level.weight = 1;
+      const bool small = level_report(a_).rows <= most_dense_rows;
+      System<T> system = prepare_level(small);
+      if (depth_ == 0) finest = system.product;
+      if (depth_ + 1 == std::ssize(levels)) {
+        level.smoother = make_coarse_solver(system, small);
+        return finest;
+      }
+      level.smoother = make_smoother(std::exchange(system, {}));
+
+      Transfers<T>& own = old.transfers[depth_];
+      own.restriction = scale<T>({}, own.restriction, change.rows);
+      // Otherwise the unknowns are not scaled.
+      if (symmetric_) own.prolongation = scale<T>(change.transposed, own.prolongation, {});
+      const Drift drift = keep_if_fit(levels, own);
+      if (drift.fits) return finest;
+      if (depth_ == 0) old.wear += drift.mismatch;
+      if (!(old.wear < most_wear)) return nullptr;
+      descend(level, own, {}, &change);
     }
-    return system.product;
   }
 
  private:
@@ -195,35 +225,67 @@ class Coarsener {
   bool coarsen(Level<T>& level) {
     auto [forward, backward] = make_prolongations();
     if (forward.matrix.empty()) return false;
-    Matrix<T> p = std::move(forward.matrix);
-    Matrix<T> r = transpose(symmetric_ ? p : std::exchange(backward.matrix, {}));
+    Matrix<T> r = transpose(symmetric_ ? forward.matrix : std::exchange(backward.matrix, {}));
+    Transfers<T> own{std::move(forward.matrix), std::move(r), std::move(forward.coarse_modes)};
+    descend(level, own, backward.coarse_modes, nullptr);
+    if (options_.refreshes) coarsening_.transfers.push_back(std::move(own));
+    return true;
+  }
+
+  /// Enters the Galerkin product, and gives `level` the transfers to it. `change`, if given, gets
+  /// the step from the basis that those led to before.
+  void descend(Level<T>& level, Transfers<T>& own, const Modes<T>& left_modes, Rescaling* change) {
+    Matrix<T>& p = own.prolongation;
+    Matrix<T>& r = own.restriction;
     Matrix<T> coarse = multiply(std::exchange(a_, {}), p, ColumnOrder::any);
     coarse = multiply(r, std::exchange(coarse, {}));
 
     Equilibration scales = equilibrate(coarse, symmetric_, 1);
-    enter(std::exchange(coarse, {}), scales, forward.coarse_modes, backward.coarse_modes);
+    if (change != nullptr) {
+      const int size = coarse.block_rows();
+      *change = rescaling_to(identity_blocks(*coarse.rows(), size), scales, size, 1);
+    }
+    enter(std::exchange(coarse, {}), scales, own.coarse_modes, left_modes);
+    own.coarse_modes = is_scalar() && options_.refreshes ? map_modes<T>({}, modes_) : Modes<T>();
     if (!scales.right.empty()) p = scale<T>({}, p, scales.right);
-    const bool keeps = depth_ == 0 && options_.refreshes;
-    if (keeps && symmetric_) first_transfers_.prolongation = p;
-    level.prolongation = pack(to_scalars(std::exchange(p, {})), nullptr);
+    level.prolongation = pack(to_scalars(options_.refreshes ? p : std::exchange(p, {})), nullptr);
     r = scale<T>(scales.left, r, {});
-    if (keeps) first_transfers_.restriction = r;
     level.restriction = pack(to_scalars(r), nullptr);
-    level.moves = move_level();
-    return true;
+    level.moves = move_level(change);
+  }
+
+  /// Completes the current level with these transfers, if the levels below it still fit.
+  Drift keep_if_fit(Hierarchy<T>& levels, const Transfers<T>& own) const {
+    Level<T>& level = levels[depth_];
+    const Matrix<T> p = to_scalars(own.prolongation);
+    const Matrix<T> r = to_scalars(own.restriction);
+    level.prolongation = make_operator(p);
+    level.restriction = make_operator(r);
+    const Drift drift =
+        measure_drift<T>(std::span(levels).subspan(depth_),
+                         scalar_level_ ? most_scalar_mismatch : most_block_mismatch);
+    level.prolongation = drift.fits ? pack(p, nullptr) : nullptr;
+    level.restriction = drift.fits ? pack(r, nullptr) : nullptr;
+    if (drift.fits) level.weight = drift.weight();
+    return drift;
   }
 
   /// Gathers the current level onto fewer parts or another device, if it is small enough for that.
-  bool move_level() {
+  bool move_level(Rescaling* change) {
     const LayoutPtr nodes = options_.placer.place(*a_.rows(), a_.block_rows());
     if (nodes == nullptr) return false;
     a_ = redistribute(a_, nodes);
+    const auto move = [&]<class U>(Vector<U>& vector, int width) {
+      Vector<U> moved(nodes->widened(width));
+      redistribute(vector, moved);
+      vector = std::move(moved);
+    };
     for (Modes<T>* modes : {&modes_, &left_modes_}) {
-      for (Vector<T>& mode : *modes) {
-        Vector<T> moved(nodes->widened(a_.block_rows()));
-        redistribute(mode, moved);
-        mode = std::move(moved);
-      }
+      for (Vector<T>& mode : *modes) move(mode, a_.block_rows());
+    }
+    if (change != nullptr) {
+      move(change->rows, a_.block_values());
+      move(change->transposed, a_.block_values());
     }
     return true;
   }
@@ -234,7 +296,7 @@ class Coarsener {
   Matrix<T> a_;
   Modes<T> modes_;
   Modes<T> left_modes_;
-  Transfers<T> first_transfers_;
+  Coarsening<T> coarsening_;
   // These describe the level that was last prepared.
   bool scalar_level_ = true;
   double upper_ = 1;

@@ -1,9 +1,10 @@
 #include "yoke/multigrid/drift.hpp"
 
 namespace yoke {
+namespace {
 
 template <class T>
-Drift measure_drift(Hierarchy<T>& levels, std::size_t depth) {
+Drift drift_at(std::span<Level<T>> levels, std::size_t depth) {
   const auto vector_on = [&](std::size_t l) { return Vector<T>(levels[l].smoother->rows()); };
   Vector<T> x = vector_on(depth);
   Vector<T> stored = vector_on(depth);
@@ -28,7 +29,23 @@ Drift measure_drift(Hierarchy<T>& levels, std::size_t depth) {
   return {factor, std::sqrt(std::fabs(1 - factor * cross / dot_to_host(product, product)))};
 }
 
-template Drift measure_drift(Hierarchy<float>&, std::size_t);
-template Drift measure_drift(Hierarchy<double>&, std::size_t);
+}  // namespace
+
+template <class T>
+Drift measure_drift(std::span<Level<T>> levels, double most_mismatch) {
+  Drift drift = drift_at(levels, 1);
+  if (levels.size() > 2 && drift.mismatch < most_mismatch) {
+    // A mass term or a boundary condition may change the smoothest vectors alone.
+    const Drift far = drift_at(levels, levels.size() - 1);
+    const double offset =
+        1 - std::min(drift.factor, far.factor) / std::max(drift.factor, far.factor);
+    drift.mismatch = std::max(std::hypot(far.mismatch, offset), drift.mismatch);
+  }
+  drift.fits = drift.factor > 0 && drift.mismatch < most_mismatch;
+  return drift;
+}
+
+template Drift measure_drift(std::span<Level<float>>, double);
+template Drift measure_drift(std::span<Level<double>>, double);
 
 }  // namespace yoke

@@ -34,7 +34,8 @@ Hardware::Hardware(const HardwareRequest& request, Ranks& ranks)
     names.emplace_back("gpu");
   offers_cpu_ = std::erase(names, "cpu") > 0;
   share_gpu(request, names, ranks);
-  for (const std::string& name : names) gpus_.push_back(open_device(name));
+  for (const std::string& name : names)
+    gpus_.push_back(open_device(name, as_host(*cpu_).threads()));
 }
 
 bool Hardware::repays_gpu(const HardwareRequest& request, Ranks& ranks) {

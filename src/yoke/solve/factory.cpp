@@ -167,9 +167,10 @@ class Factory {
 
   [[nodiscard]] int usable_block_size(int wanted) const {
     if (!study_.problem.matrix.rows()->divides_into(wanted)) {
-      throw InputError(fmt::format(
-          "block_size = {} does not divide the rows of each part; give it as --block-size",
-          wanted));
+      throw InputError(
+          fmt::format("block_size = {} does not divide the rows of each part; give it for the "
+                      "whole system (--block-size, or the library's block_size)",
+                      wanted));
     }
     int size = std::min(wanted, largest_block);
     while (wanted % size != 0) --size;

@@ -23,8 +23,8 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
       return fmt::format("{} ran out of iterations at {}; raise max_iterations", method, state);
     case Reason::stagnation:
       return fmt::format(
-          "{} stagnated at {}; the system may be singular and inconsistent, or need --coords, "
-          "--near-nullspace or method = \"direct\"",
+          "{} stagnated at {}; the system may be singular and inconsistent, or need "
+          "coordinates, a near null space or method = \"direct\"",
           method, state);
     case Reason::divergence:
       return fmt::format("{} diverged, at best to {}; try method = \"gmres\" or \"direct\"", method,
@@ -39,8 +39,8 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
     case Reason::inconsistent:
       return fmt::format(
           "the matrix is singular, at least in double precision, and b is inconsistent with it, "
-          "which leaves {}; check the "
-          "boundary conditions, or remove the null space from b with --nullspace",
+          "which leaves {}; check the boundary conditions, or give the nullspace, so that it is "
+          "removed from b",
           state);
     case Reason::setup_failed:
       break;

@@ -25,6 +25,10 @@ void check_own_rows(const Hints& hints, MatrixSize own, const Shape& shape) {
   const auto check = [&](const std::optional<HostArray>& array, Index rows, int columns,
                          std::string_view name) {
     if (!array && columns == 0) return;
+    if (array && array->rows != rows) {
+      throw InputError(fmt::format("{} is {} x {}, but must have {} rows", name, array->rows,
+                                   array->columns, rows));
+    }
     check_shape(name, array ? array->rows : 0, columns_of(array), rows, columns);
   };
   if (const auto& points = hints.coordinates; points && own.rows % std::max(1, points->rows) != 0) {

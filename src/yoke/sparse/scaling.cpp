@@ -3,15 +3,12 @@
 #include "yoke/sparse/scaling_kernels.hpp"
 
 namespace yoke {
-namespace {
 
 Vector<double> identity_blocks(const Layout& nodes, int size) {
   Vector<double> blocks(nodes.widened(size * size));
   for_each_row(*blocks.layout(), [&](int p) { return FillIdentityBlocks{size, blocks[p]}; });
   return blocks;
 }
-
-}  // namespace
 
 template <class Out, class In>
 Matrix<Out> scale(const Vector<double>& left, const Matrix<In>& matrix,

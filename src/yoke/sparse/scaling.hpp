@@ -10,4 +10,6 @@ template <class Out, class In>
 Matrix<Out> scale(const Vector<double>& left, const Matrix<In>& matrix,
                   const Vector<double>& right);
 
+Vector<double> identity_blocks(const Layout& nodes, int size);
+
 }  // namespace yoke

@@ -76,15 +76,18 @@ struct SlotSource {
   [[nodiscard]] YOKE_KERNEL Index entry(const Slot& s, Index band) const {
     const Index k = s.first + (band << shift);
     if (k >= s.end) return -1;
-    return skips_diagonal && a.column_of[k] >= s.row ? k + 1 : k;
+    return skips_diagonal && load(a.column_of + k) >= s.row ? k + 1 : k;
   }
 };
 
 /// On a GPU a slice has one lane a slot; on a CPU one lane holds them all.
+/// A GPU reads several bands at once, since the rows would leave its cache between them.
 #ifdef __CUDA_ARCH__
 inline constexpr int slots_per_lane = 1;
+inline constexpr int bands_at_once = 8;
 #else
 inline constexpr int slots_per_lane = slice_slots;
+inline constexpr int bands_at_once = 1;
 #endif
 
 template <class T>
@@ -120,30 +123,54 @@ struct FillSlices {
     const Index start = index.starts[slice];
     const Index bands = index.starts[slice + 1] - start;
     Index longest_step = 0;
-    for (Index band = 0; band < bands; ++band) {
-      Index taken[slots_per_lane];
-      Index base = std::numeric_limits<Index>::max();
-      for (int s = 0; s < slots_per_lane; ++s) {
-        taken[s] = source.entry(slots[s], band);
-        if (taken[s] >= 0) base = smaller(base, source.a.column_of[taken[s]]);
-      }
-      base = lanes.min(base);
-      if (lanes.first()) index.bases[start + band] = base;
-      for (int s = 0; s < slots_per_lane; ++s) {
-        const Index step = taken[s] >= 0 ? source.a.column_of[taken[s]] - base : 0;
-        const GlobalIndex place = GlobalIndex{band} * slice_slots + lanes.index + s;
-        longest_step = larger(longest_step, step);
-        if (second_run) {
-          index.high_steps[GlobalIndex{index.wide_starts[slice]} * slice_slots + place] =
-              step >> 16;
-        } else {
-          entries.store(GlobalIndex{start} * slice_slots + place,
-                        taken[s] >= 0 ? scale * source.a.values[taken[s]] : 0, step & 0xffff);
+    for (Index band = 0; band < bands; band += bands_at_once) {
+      Band read[bands_at_once];
+      YOKE_UNROLL
+      for (int b = 0; b < bands_at_once; ++b) {
+        for (int s = 0; s < slots_per_lane; ++s) {
+          const Index k = source.entry(slots[s], band + b);
+          read[b].columns[s] = k >= 0 ? load(source.a.column_of + k) : no_column;
+          read[b].values[s] = k >= 0 && !second_run ? load(source.a.values + k) : 0;
         }
+      }
+      YOKE_UNROLL
+      for (int b = 0; b < bands_at_once; ++b) {
+        if (band + b >= bands) continue;
+        longest_step = larger(longest_step, write(read[b], slice, start, band + b, lanes));
       }
     }
     longest_step = lanes.max(longest_step);
     if (!second_run && lanes.first()) index.wide_starts[slice] = longest_step > 0xffff ? bands : 0;
+  }
+
+ private:
+  static constexpr Index no_column = std::numeric_limits<Index>::max();
+
+  struct Band {
+    Index columns[slots_per_lane];
+    T values[slots_per_lane];
+  };
+
+  /// Returns this lane's longest step.
+  [[nodiscard]] YOKE_KERNEL Index write(const Band& read, Index slice, Index start, Index band,
+                                        Lanes lanes) const {
+    Index base = no_column;
+    for (const Index column : read.columns) base = smaller(base, column);
+    base = lanes.min(base);
+    if (lanes.first()) index.bases[start + band] = base;
+    Index longest_step = 0;
+    for (int s = 0; s < slots_per_lane; ++s) {
+      const Index step = read.columns[s] != no_column ? read.columns[s] - base : 0;
+      const GlobalIndex place = GlobalIndex{band} * slice_slots + lanes.index + s;
+      longest_step = larger(longest_step, step);
+      if (index.high_steps != nullptr) {
+        index.high_steps[GlobalIndex{index.wide_starts[slice]} * slice_slots + place] = step >> 16;
+      } else {
+        entries.store(GlobalIndex{start} * slice_slots + place, scale * read.values[s],
+                      step & 0xffff);
+      }
+    }
+    return longest_step;
   }
 };
 
