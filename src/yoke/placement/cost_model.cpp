@@ -33,7 +33,10 @@ std::vector<SystemSize> levels_of(SystemSize size) {
 double level_seconds(SystemSize level, const Speed& device) {
   const double busy = std::clamp<double>(level.entries / entries_per_thread, 1, device.threads);
   const double bytes = bytes_per_entry * level.entries + bytes_per_row * level.rows;
-  return bytes / (throughput(device) * busy / device.threads) + launches * device.launch_seconds +
+  // A level this small wakes no thread.
+  const bool is_serial = device.is_cpu && level.entries < entries_per_thread;
+  const double launch_seconds = std::min(device.launch_seconds, is_serial ? 1e-6 : HUGE_VAL);
+  return bytes / (throughput(device) * busy / device.threads) + launches * launch_seconds +
          waits * device.wait_seconds;
 }
 

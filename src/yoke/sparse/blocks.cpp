@@ -41,16 +41,17 @@ Matrix<T> to_blocks(const Matrix<T>& matrix, int size) {
   auto columns = std::make_shared<const Exchange>(nodes, std::move(wanted));
   const ExchangePtr padded = columns->widened(size);
 
+  const int lanes = matrix.lanes(4 * size);
   std::vector<MatrixPart<T>> parts;
   for (int p = 0; p < matrix.parts(); ++p) {
     Device& device = matrix.device(p);
     Buffer<Index> counts(device, nodes->rows(p) + 1);
     MergeRows<T> merge{matrix[p], size, matrix.columns()->numbering(p), padded->numbering(p),
                        counts.data()};
-    launch(device, nodes->rows(p), merge);
+    launch(device, nodes->rows(p), merge, lanes);
     MatrixPart<T> part = allocate_rows<T>(device, std::move(counts), size * size);
     merge.column_of = part.column_of.data();
-    launch(device, nodes->rows(p), merge);
+    launch(device, nodes->rows(p), merge, lanes);
     if (checked_count(part.values.size()) != matrix[p].entries) {
       launch(device, static_cast<Index>(part.values.size()), Fill<T>{part.values.data(), 0});
     }

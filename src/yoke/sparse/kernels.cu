@@ -32,6 +32,7 @@ YOKE_INSTANTIATE_SLICED(FullEntries<double>);
   YOKE_CUDA_LAUNCH(ScaleEntries<Out, In>);      \
   YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 3, 3>); \
   YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 3, 6>); \
+  YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 6, 3>); \
   YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 0, 0>)
 YOKE_INSTANTIATE_SCALING(float, float);
 YOKE_INSTANTIATE_SCALING(float, double);

@@ -36,6 +36,8 @@ Matrix<Out> scale(const Vector<double>& left, const Matrix<In>& matrix,
     run.template operator()<ScaleBlocks<Out, In, 3, 3>>(lanes);
   } else if (rows == 3 && columns == 6) {
     run.template operator()<ScaleBlocks<Out, In, 3, 6>>(lanes);
+  } else if (rows == 6 && columns == 3) {
+    run.template operator()<ScaleBlocks<Out, In, 6, 3>>(lanes);
   } else {
     run.template operator()<ScaleBlocks<Out, In, 0, 0>>(lanes);
   }

@@ -163,7 +163,39 @@ struct MergeRows {
   Index* starts;
   Index* column_of = nullptr;
 
-  YOKE_KERNEL void operator()(Index node) const {
+  YOKE_KERNEL void operator()(Index node, Lanes lanes) const {
+    const Index first = from.starts[node * size];
+    const Index count = (from.starts[node * size + 1] - first) / size;
+    if (lanes.max(faults_of_full_blocks(node, count, lanes)) > 0) {
+      if (lanes.first()) merge(node);
+    } else if (column_of == nullptr) {
+      if (lanes.first()) starts[node] = count;
+    } else {
+      for (Index k = lanes.index; k < count; k += lanes.count) {
+        column_of[starts[node] + k] = column(first + k * size) / size;
+      }
+    }
+  }
+
+  /// Zero in all lanes if the node's rows are `count` blocks with no gap, as they usually are.
+  [[nodiscard]] YOKE_KERNEL int faults_of_full_blocks(Index node, Index count, Lanes lanes) const {
+    const Index* row_starts = from.starts + node * size;
+    const Index length = count * size;
+    int faults = 0;
+    for (int r = 0; r < size; ++r) faults |= int{row_starts[r + 1] - row_starts[r] != length};
+    if (faults != 0) return faults;
+    for (Index k = row_starts[0] + lanes.index * size; k < row_starts[1]; k += lanes.count * size) {
+      const Index lowest = from.column_of[k];
+      faults |= int{column(k) % size != 0 || column(k + size - 1) != column(k) + size - 1};
+      for (int r = 1; r < size; ++r) {
+        const Index* block = from.column_of + k + r * length;
+        faults |= int{block[0] != lowest || block[size - 1] != lowest + size - 1};
+      }
+    }
+    return faults;
+  }
+
+  YOKE_KERNEL void merge(Index node) const {
     Index next[largest_block];
     for (int r = 0; r < size; ++r) next[r] = from.starts[node * size + r];
     Index count = 0;
