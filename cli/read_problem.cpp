@@ -88,19 +88,12 @@ Problem read_problem(const ProblemArguments& arguments) {
 }
 
 std::optional<std::string> one_triangle_warning(const HostMatrix& matrix, const std::string& path) {
-  bool has_lower = false;
-  bool has_upper = false;
-  for (Index row = 0; row < matrix.rows && !(has_lower && has_upper); ++row) {
-    for (GlobalIndex at = matrix.row_starts[row]; at < matrix.row_starts[row + 1]; ++at) {
-      has_lower |= matrix.column_of[at] < row;
-      has_upper |= matrix.column_of[at] > row;
-    }
-  }
-  if (has_lower == has_upper) return std::nullopt;
+  const auto triangle = only_triangle_of(matrix);
+  if (!triangle) return std::nullopt;
   return fmt::format(
       "{} holds only the {} triangle, and was solved as written. If it is half of a symmetric "
       "matrix, store both halves, or write 'symmetric' for 'general' in its Matrix Market header",
-      path, has_lower ? "lower" : "upper");
+      path, *triangle);
 }
 
 }  // namespace yoke

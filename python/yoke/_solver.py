@@ -135,8 +135,8 @@ class Solver:
         """Replace the matrix by any of the same size, and set up for it.
 
         If the pattern is the same, "auto" keeps what it can of the set-up, and rebuilds by itself
-        when iterations grow; "all" keeps the preconditioner as it is; "none" starts afresh.
-        After a `ValueError` the solver still has the old matrix.
+        when iterations grow; "all" keeps the preconditioner for as long as it converges; "none"
+        starts afresh. If A itself is refused, the solver still has the old matrix.
         """
         with self._taking_turn() as handle:
             with self._ranks.failing_together():
@@ -147,7 +147,8 @@ class Solver:
     def aspreconditioner(self) -> Any:
         """Return the preconditioner as a `LinearOperator`: CuPy's if A is, else SciPy's.
 
-        It is one fixed linear application, symmetric if A is, and it follows `update`.
+        It follows `update`. Unless you name a preconditioner that is otherwise, it is one fixed
+        linear application, symmetric if A is.
         """
         with self._taking_turn():
             system = self._system

@@ -143,7 +143,7 @@ bool has_pattern_of(const HostMatrix& matrix, const GivenMatrix& given) {
 }
 
 OrderedValues::OrderedValues(const GivenValues& given, const HostMatrix& pattern,
-                             const Places& places)
+                             const Places& places, const Ranks& ranks)
     : given_(given) {
   const int width = given.width();
   if (!places.empty()) sums_.resize(pattern.entries() * width);
@@ -156,9 +156,11 @@ OrderedValues::OrderedValues(const GivenValues& given, const HostMatrix& pattern
   const auto is_bad = [values](GlobalIndex k) { return !std::isfinite(values[k]); };
   if (const auto bad = find_first(pattern.entries() * width, is_bad)) {
     const auto next_row = std::ranges::upper_bound(pattern.row_starts, *bad / width);
-    refuse("the matrix is not finite: it has {} in row {}, column {}, counting from 0",
-           values[*bad], next_row - pattern.row_starts.begin() - 1,
-           pattern.column_of[*bad / width]);
+    ranks.check_own([&] {
+      refuse("the matrix is not finite: it has {} in row {}, column {}, counting from 0",
+             values[*bad], next_row - pattern.row_starts.begin() - 1,
+             pattern.column_of[*bad / width]);
+    });
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "yoke/api/given.hpp"
 #include "yoke/core/host_arrays.hpp"
+#include "yoke/parts/ranks.hpp"
 
 // Checks and copies arrays in host memory. A fault is an InputError that says where it is.
 namespace yoke {
@@ -20,7 +21,8 @@ bool has_pattern_of(const HostMatrix& matrix, const GivenMatrix& given);
 /// Finite values in the order of a matrix's entries. The caller's must outlive them.
 class OrderedValues {
  public:
-  OrderedValues(const GivenValues& given, const HostMatrix& pattern, const Places& places);
+  OrderedValues(const GivenValues& given, const HostMatrix& pattern, const Places& places,
+                const Ranks& ranks);
 
   /// The matrix's arrays stay where they are.
   void write_to(HostMatrix& matrix) const;

@@ -45,12 +45,14 @@ bool StoredMatrix::assign_on_host(const GivenMatrix& given, Index columns, Ranks
   const bool is_alike = stored.columns == columns && given.values.is_complex == is_complex_;
   Places places;
   std::optional<HostMatrix> fresh;
-  if (!is_alike || !has_pattern_of(stored, given)) fresh = import_pattern(given, columns, places);
+  if (!is_alike || !has_pattern_of(stored, given)) {
+    ranks.check_own([&] { fresh = import_pattern(given, columns, places); });
+  }
   if (fresh && is_alike && fresh->row_starts == stored.row_starts &&
       fresh->column_of == stored.column_of) {
     fresh.reset();
   }
-  const OrderedValues values(given.values, fresh ? *fresh : stored, places);
+  const OrderedValues values(given.values, fresh ? *fresh : stored, places, ranks);
   ranks.meet();
   if (fresh) stored = std::move(*fresh);
   values.write_to(stored);
@@ -69,7 +71,7 @@ void StoredMatrix::renew(const GivenValues& values, Ranks& ranks) {
   }
   if (!resident_.empty()) return renew_resident(values);
   HostCopies copies;
-  const OrderedValues ordered(copies.of(values), system_.matrix, places_);
+  const OrderedValues ordered(copies.of(values), system_.matrix, places_, ranks);
   ranks.meet();
   ordered.write_to(system_.matrix);
 }
@@ -83,7 +85,8 @@ void StoredMatrix::renew_resident(const GivenValues& values) {
   const GivenValues there{uploaded.size() > 0 ? uploaded.data() : values.data, values.entries,
                           false, &device};
   if (!are_finite(there)) {
-    const OrderedValues names_the_fault(HostCopies().of(values), download(resident_), {});
+    const OrderedValues names_the_fault(HostCopies().of(values), download(resident_), {},
+                                        resident_.rows()->ranks());
   }
   copy_values(device, resident_.values_to_renew(0), there.data, there.entries);
   device.wait();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "yoke/core/index.hpp"
@@ -18,6 +20,9 @@ struct HostMatrix {
   [[nodiscard]] GlobalIndex entries() const { return row_starts.back(); }
   [[nodiscard]] bool is_complex() const { return !imaginary.empty(); }
 };
+
+/// "lower" or "upper", if all entries off the diagonal are there.
+std::optional<std::string_view> only_triangle_of(const HostMatrix& matrix);
 
 /// A dense array in host memory, one column after another.
 struct HostArray {

@@ -1,5 +1,9 @@
 #include "yoke/parts/ranks.hpp"
 
+#include <string>
+
+#include "yoke/core/error.hpp"
+
 namespace yoke {
 
 double Ranks::sum(double value) {
@@ -30,6 +34,15 @@ std::exception_ptr Ranks::attempt(const std::function<void()>& work) {
 
 void Ranks::together(const std::function<void()>& work) {
   if (const std::exception_ptr error = attempt(work)) std::rethrow_exception(error);
+}
+
+void Ranks::check_own(const std::function<void()>& check) const {
+  try {
+    check();
+  } catch (const InputError& error) {
+    if (size_ == 1) throw;
+    throw InputError("rank " + std::to_string(rank_) + ": " + error.what());
+  }
 }
 
 }  // namespace yoke

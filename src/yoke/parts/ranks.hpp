@@ -62,6 +62,9 @@ class Ranks {
   /// Collective: nobody passes unless all arrive, and nobody fails beyond it while another is still
   /// before it.
   virtual void meet() {}
+  /// Runs a check of this rank's own input, and names the rank in its InputError, unless it is
+  /// alone.
+  void check_own(const std::function<void()>& check) const;
 
  protected:
   int rank_ = 0;

@@ -33,7 +33,7 @@ bool Attempt::is_final() const {
       // Factors of a nearly singular matrix may still serve as a preconditioner.
       return solver.method != Method::direct;
     case Reason::max_iterations:
-      return solver.max_iterations.has_value();
+      return is_out_of_iterations();
     default:
       return !failed();
   }
@@ -59,7 +59,8 @@ std::string Contender::obstacle() const {
 bool Contender::follow(Reuse reuse) {
   // That format is a copy of the old values.
   if (method() == nullptr || rung_.settings.format == Format::sliced) return false;
-  if (reuse == Reuse::none) return false;
+  if (fresh_applications_ == 0) fresh_applications_ = applications_;
+  if (std::exchange(applications_, 0) > most_slowdown * fresh_applications_ + 1) is_worn_ = true;
   try {
     if (reuse == Reuse::automatic && (is_worn_ || !method()->refresh())) return false;
   } catch (const MethodError&) {
@@ -83,9 +84,10 @@ int Contender::patience() const {
 
 void Contender::note_pace(const Verdict& verdict) {
   const double decades = std::log10(verdict.initial_residual / verdict.residual);
-  if (verdict.status != Status::converged || !(decades >= 1) || std::isinf(decades)) return;
-  if (!stale_ || pace_ == 0) pace_ = verdict.iterations / decades;
-  is_worn_ = stale_ == Reuse::automatic && verdict.iterations > most_slowdown * pace_ * decades + 1;
+  if (verdict.status == Status::not_converged || !std::isfinite(decades)) return;
+  if ((!stale_ || pace_ == 0) && decades >= 1) pace_ = verdict.iterations / decades;
+  is_worn_ = stale_ == Reuse::automatic && pace_ > 0 &&
+             verdict.iterations > most_slowdown * pace_ * std::max(decades, 1.0) + 1;
 }
 
 Attempt Contender::attempt(const Task& task) {

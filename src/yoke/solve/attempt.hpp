@@ -19,6 +19,12 @@ struct Attempt {
   Kept kept = Kept::nothing;
 
   [[nodiscard]] bool failed() const { return worst.status == Status::not_converged; }
+  [[nodiscard]] bool is_out_of_iterations() const {
+    return worst.reason == Reason::max_iterations && solver.max_iterations;
+  }
+  [[nodiscard]] AttemptReport summary() const {
+    return {solver, worst.reason, message, worst.iterations, worst.residual, seconds};
+  }
   /// Whether no other solver could do better, or the user's budget is spent.
   [[nodiscard]] bool is_final() const;
 };
@@ -36,8 +42,8 @@ class Contender {
   /// Null if it could not be set up.
   [[nodiscard]] Krylov<double>* method() const { return built_.iteration.get(); }
   [[nodiscard]] std::string obstacle() const;
-  /// Whether some of it was set up for older values of the matrix.
-  [[nodiscard]] bool is_stale() const { return stale_.has_value(); }
+  /// If some of it was set up for older values of the matrix, the rule by which that was kept.
+  [[nodiscard]] std::optional<Reuse> staleness() const { return stale_; }
   /// Whether that has begun to cost many iterations.
   [[nodiscard]] bool is_worn() const { return is_worn_; }
 
@@ -46,6 +52,8 @@ class Contender {
   [[nodiscard]] bool follow(Reuse reuse);
 
   Attempt attempt(const Task& task);
+  /// Of its preconditioner by the user. Their number between updates stands for iterations.
+  void note_applications(int count) { applications_ += count; }
 
  private:
   [[nodiscard]] int patience() const;
@@ -60,6 +68,8 @@ class Contender {
   Kept kept_ = Kept::nothing;
   std::optional<Reuse> stale_;
   double pace_ = 0;  // Iterations for a tenfold reduction, when it was fresh.
+  std::int64_t applications_ = 0;
+  std::int64_t fresh_applications_ = 0;
   bool is_worn_ = false;
 };
 

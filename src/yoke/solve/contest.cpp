@@ -10,6 +10,8 @@
 namespace yoke {
 namespace {
 
+constexpr int most_updates_on_fallback = 16;
+
 bool is_same(const Rung& a, const Rung& b) {
   return a.hasty == b.hasty && settings_json({a.settings, {}}) == settings_json({b.settings, {}});
 }
@@ -57,13 +59,21 @@ void Contest::set_limits(const SolverSettings& wanted) {
 
 void Contest::follow(Reuse reuse) {
   Stopwatch watch(rows());
-  if (reuse == Reuse::none || !study_->renew()) {
+  renew_study(reuse != Reuse::none);
+  // The first choice may suit again. If it keeps failing, it is tried ever more rarely.
+  if (reuse == Reuse::automatic && is_fallback_ && ++updates_on_fallback_ >= fallback_term_) {
     kept_.reset();
-    study_.emplace(problem_);
-  } else if (kept_ && !kept_->follow(reuse)) {
-    rebuild();
+    updates_on_fallback_ = 0;
+    fallback_term_ = std::min(2 * fallback_term_, most_updates_on_fallback);
   }
+  if (kept_ && !kept_->follow(reuse)) rebuild();
   setup_seconds_ += watch.lap(rows());
+}
+
+void Contest::renew_study(bool may_keep) {
+  if (may_keep && study_->renew()) return;
+  kept_.reset();
+  study_.emplace(problem_);
 }
 
 void Contest::rebuild() {
@@ -75,39 +85,51 @@ void Contest::set_up() {
   if (kept_ && kept_->method() != nullptr) return;
   Stopwatch watch(rows());
   Ladder ladder(wanted_, *study_);
+  is_fallback_ = false;
   while (std::optional<Rung> rung = ladder.next({})) {
     if (kept_.emplace(std::move(*rung), *study_, on_progress_).method() != nullptr) break;
+    is_fallback_ = true;
   }
   setup_seconds_ += watch.lap(rows());
 }
 
-Solver<double>& Contest::preconditioner() {
+Solver<double>& Contest::preconditioner(int applications) {
   set_up();
   if (kept_->method() == nullptr) throw MethodError(kept_->obstacle());
+  kept_->note_applications(applications);
   return kept_->method()->preconditioner();
 }
 
-/// A stale set-up is never the reason why a solve fails.
-std::optional<Attempt> Contest::attempt_with_kept(const Task& task) {
+/// A stale set-up is not the reason why a solve fails, unless the user asked to keep it and to
+/// stop.
+std::optional<Attempt> Contest::attempt_with_kept(const Task& task,
+                                                  std::vector<AttemptReport>& abandoned) {
   if (!kept_) return std::nullopt;
   if (kept_->is_worn()) rebuild();
   std::optional<Attempt> attempt = kept_->attempt(task);
-  if (kept_->is_stale() && attempt->failed() && attempt->worst.reason != Reason::rounding_limit) {
-    attempt.reset();
-    rebuild();
-    attempt = kept_->attempt(task);
+  if (!kept_->staleness() || !attempt->failed() ||
+      attempt->worst.reason == Reason::rounding_limit ||
+      (kept_->staleness() == Reuse::all && attempt->is_out_of_iterations())) {
+    return attempt;
   }
-  return attempt;
+  abandoned.push_back(attempt->summary());
+  attempt.reset();
+  rebuild();
+  return kept_->attempt(task);
 }
 
 Columns Contest::solve(const Task& given, Report& report) {
   Stopwatch watch(rows());
+  // Nothing tells when a function begins to compute something else.
+  if (problem_.function) renew_study(true);
   const Columns cleaned = study_->cleaned(given.rhs);
   const Task task{cleaned.empty() ? given.rhs : cleaned, given.guess};
 
-  std::optional<Attempt> early = attempt_with_kept(task);
+  std::vector<AttemptReport> stale;
+  std::optional<Attempt> early = attempt_with_kept(task, stale);
   const Rung early_rung = kept_ ? kept_->rung() : Rung();
-  const bool is_settled = early && early->is_final();
+  const bool is_settled =
+      early && early->is_final() && !(is_fallback_ && early->is_out_of_iterations());
   if (!is_settled) kept_.reset();
 
   Ladder ladder(wanted_, *study_);
@@ -125,8 +147,7 @@ Columns Contest::solve(const Task& given, Report& report) {
   std::size_t best_place = 0;
   while (std::optional<Attempt> next = next_attempt()) {
     const bool final = next->is_final();
-    tried.push_back({next->solver, next->worst.reason, next->message, next->worst.iterations,
-                     next->worst.residual, next->seconds});
+    tried.push_back(next->summary());
     const bool is_best = !best || !next->failed() || best->worst.reason == Reason::setup_failed ||
                          next->worst.residual <= best->worst.residual;
     if (is_best) {
@@ -138,10 +159,13 @@ Columns Contest::solve(const Task& given, Report& report) {
     }
     if (final) break;
   }
+  if (!is_settled) is_fallback_ = tried.size() > 1;
+  if (!is_fallback_) fallback_term_ = 1;
   tried.erase(tried.begin() + static_cast<std::ptrdiff_t>(best_place));
 
   report.setup_seconds = std::exchange(setup_seconds_, 0) + watch.lap(rows()) - best->solve_seconds;
   describe(*best, std::move(tried), ladder.grounds(), report);
+  report.attempts.insert(report.attempts.begin(), stale.begin(), stale.end());
   return std::move(best->x);
 }
 

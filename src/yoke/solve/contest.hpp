@@ -16,15 +16,16 @@ class Contest {
   void follow(Reuse reuse);
   /// Sets up the first solver that the matrix allows, unless one is kept.
   void set_up();
-  /// Throws MethodError if there is none.
-  Solver<double>& preconditioner();
+  /// For a method of the user's, which applies it so often. Throws MethodError if there is none.
+  Solver<double>& preconditioner(int applications);
 
   /// Fills in how it went in `report`, with all set-up since the last solve.
   Columns solve(const Task& given, Report& report);
 
  private:
+  void renew_study(bool may_keep);
   void rebuild();
-  std::optional<Attempt> attempt_with_kept(const Task& task);
+  std::optional<Attempt> attempt_with_kept(const Task& task, std::vector<AttemptReport>& abandoned);
   [[nodiscard]] const Layout& rows() const { return *problem_.matrix.rows(); }
 
   const DeviceProblem& problem_;
@@ -32,6 +33,9 @@ class Contest {
   const OnProgress& on_progress_;
   std::optional<Study> study_;
   std::optional<Contender> kept_;
+  bool is_fallback_ = false;  // Whether the kept solver was not the first choice.
+  int updates_on_fallback_ = 0;
+  int fallback_term_ = 1;  // The updates after which the first choice is tried again.
   double setup_seconds_ = 0;
 };
 

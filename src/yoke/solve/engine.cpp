@@ -86,7 +86,7 @@ void Engine::precondition(CallerArray b, CallerArray x) {
   agree_on_shapes(b, no_guess, x);
   std::exception_ptr fault;
   on_devices([&] {
-    Solver<double>& preconditioner = contest().preconditioner();
+    Solver<double>& preconditioner = contest().preconditioner(b.columns);
     Columns columns = route_->bring(b, rows());
     fault = fault_in(columns, b, "b");
     if (fault) return;
@@ -151,7 +151,8 @@ std::exception_ptr Engine::fault_in(const Columns& columns, const CallerArray& s
                                     std::string_view name) const {
   const auto has_finite_norm = [](const Vector<double>& x) { return std::isfinite(norm(x)); };
   if (std::all_of(columns.begin(), columns.end(), has_finite_norm)) return nullptr;
-  return route_->ranks().attempt([&] { finite_copy_of(source, name); });
+  Ranks& ranks = route_->ranks();
+  return ranks.attempt([&] { ranks.check_own([&] { finite_copy_of(source, name); }); });
 }
 
 Contest& Engine::contest() {
