@@ -37,6 +37,7 @@ if(YOKE_SANITIZE)
   set(sanitizers -fsanitize=address -fsanitize=undefined)
   list(APPEND yoke_host_flags ${sanitizers} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
   target_link_options(yoke_checks INTERFACE ${sanitizers})
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+  # With sanitizers, -O1 takes twice as long to compile, which the tests do not win back.
+  set(CMAKE_CXX_FLAGS_RELEASE -Og)
 endif()
 target_compile_options(yoke_checks INTERFACE "$<$<COMPILE_LANGUAGE:C,CXX>:${yoke_host_flags}>")

@@ -2,7 +2,7 @@ add_library(yoke_api_support STATIC caller.cpp systems.cpp)
 target_include_directories(yoke_api_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(yoke_api_support PUBLIC yoke::yoke yoke_checks GTest::gtest)
 # The work is in the library, and these sources compile much sooner this way.
-target_compile_options(yoke_api_support PUBLIC -O1)
+target_compile_options(yoke_api_support PUBLIC -Og)
 if(YOKE_CUDA)
   target_compile_definitions(yoke_api_support PRIVATE YOKE_TESTS_WITH_CUDA)
   target_link_libraries(yoke_api_support PRIVATE CUDA::cudart_static)
