@@ -179,11 +179,12 @@ TEST_F(Cpp, CarriesTheExceptionsOfCallbacks) {
   EXPECT_LT(error_of(solver, a), accuracy);
 }
 
-TEST_F(Cpp, ReplacesItsOperator) {
+TEST_F(Cpp, KeepsTheSetUpForAnotherOperator) {
   for (const double wind : {0.6, 0.7}) {
     solver.set_operator(rows, function_of(grid(side, wind)));
     EXPECT_LT(error_of(solver, grid(side, wind)), accuracy);
   }
+  EXPECT_EQ(solver.report().find("nothing"), std::string::npos);
 }
 
 TEST_F(Cpp, MovesWithItsCallbacks) {
