@@ -310,7 +310,7 @@ TEST_P(Rounds, DoNotGrowMemory) {
   run(GetParam().name == std::string("cpu") ? 10000 : 201);
   // The allocator keeps a few freed blocks of each size, and counts them as used.
   EXPECT_LT(used_host_bytes() - host, 200'000);
-  EXPECT_LE(used_gpu_bytes(), gpu);
+  EXPECT_LE(used_gpu_bytes(), gpu) << "the driver counts other processes too: run this test alone";
   EXPECT_LE(open_files_and_threads(), handles);
 }
 
