@@ -92,7 +92,7 @@ TEST_P(Updates, FollowBlocks) {
   EXPECT_EQ(sequence.step_to(scaled(3, beam.matrix)), Kept::coarse_levels);
   // A smooth change of units bends the coarse matrices, but hardly the modes.
   std::vector<double> units(beam.matrix.rows);
-  for (Index i = 0; i < beam.matrix.rows; ++i) units[i] = 1 + 0.4 * (i / 80) / 40;
+  for (Index i = 0; i < beam.matrix.rows; ++i) units[i] = 1 + 0.01 * std::floor(i / 80.0);
   EXPECT_EQ(sequence.step_to(scaled(units, beam.matrix, units)), Kept::coarse_levels);
 }
 

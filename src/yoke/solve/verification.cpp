@@ -98,7 +98,7 @@ std::vector<Verdict> solve_and_verify(Krylov<double>* method, const SolverSettin
                          task.guess.empty() ? nullptr : &task.guess[c]);
       if (group.back().wants_correction()) open.push_back(&group.back());
     }
-    if (open.size() >= least_batched_columns) correct_together(*method, open, effort);
+    if (batches && open.size() >= least_batched_columns) correct_together(*method, open, effort);
     for (Verifier& column : group) {
       while (method != nullptr && column.wants_correction()) correct(*method, column, effort);
       verdicts.push_back(std::move(column).conclude());
