@@ -29,6 +29,7 @@ dependencies:
   - rapidcheck
   - python>=3.11
   - matplotlib-base
+  - meshio
   - mpi4py
   - nanobind
   - pyamg

@@ -34,7 +34,8 @@ plain columns of numbers.)";
 
 constexpr const char* convert_footer = R"(Examples:
   yoke convert A.mtx.gz A.npz
-  yoke convert x.npy x.mtx)";
+  yoke convert x.npy x.mtx
+  yoke convert part.msh part.vtu           # From Gmsh to ParaView.)";
 
 void add_count(CLI::App& command, const char* name, auto& count, const char* help,
                int most = std::numeric_limits<int>::max()) {
@@ -134,7 +135,9 @@ ExitCode run_command_line(int count, const char* const* arguments, const RanksPt
   std::string input;
   std::string output;
   CLI::App& converter = *program.add_subcommand("convert", "Rewrite a file in another format");
-  converter.add_option("IN", input, "A matrix or vectors")->required()->type_name("FILE");
+  converter.add_option("IN", input, "A matrix, vectors or a Gmsh mesh")
+      ->required()
+      ->type_name("FILE");
   converter.add_option("OUT", output, "The extension picks the format")
       ->required()
       ->type_name("FILE");

@@ -8,8 +8,8 @@ declare -A packages_of=(
            libmetis-dev libopenmpi-dev libtomlplusplus-dev libzip-dev nlohmann-json3-dev
            openmpi-bin zlib1g-dev"
   [test]="gfortran libgmock-dev libgtest-dev libpetsc-real-dev librapidcheck-dev python3-dev
-          python3-matplotlib python3-mpi4py python3-petsc4py python3-pytest python3-scipy
-          python3-venv"
+          python3-matplotlib python3-meshio python3-mpi4py python3-petsc4py python3-pytest
+          python3-scipy python3-venv"
   [dist]="git python3-dev python3-venv"
   [mpich]="libmpich-dev mpich"
   [bench]="libhypre-dev mpi-default-bin"

@@ -19,7 +19,13 @@ std::optional<NamedFormat> format_named_by(const std::filesystem::path& path) {
 
 NamedFormat output_format(const std::filesystem::path& path) {
   if (const auto format = format_named_by(path)) return *format;
-  refuse("the extension names no format; use .mtx, .mtx.gz, .npz, .npy, .txt or .csv");
+  refuse(
+      "the extension names no format for a matrix or vectors; use .mtx, .mtx.gz, .npz, .npy, .txt "
+      "or .csv, or convert a mesh to .vtu");
+}
+
+bool is_named_vtu(const std::filesystem::path& path) {
+  return lower_case(path.extension().string()) == ".vtu";
 }
 
 }  // namespace yoke::io

@@ -18,4 +18,7 @@ std::optional<NamedFormat> format_named_by(const std::filesystem::path& path);
 /// As `format_named_by`, but refuses an extension that names none.
 NamedFormat output_format(const std::filesystem::path& path);
 
+/// Whether the extension is .vtu, the one format in which a mesh is written.
+bool is_named_vtu(const std::filesystem::path& path);
+
 }  // namespace yoke::io

@@ -6,12 +6,15 @@
 #include "yoke/io/columns.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/file_name.hpp"
+#include "yoke/io/gmsh.hpp"
 #include "yoke/io/input_file.hpp"
 #include "yoke/io/matrix_market.hpp"
+#include "yoke/io/mesh_labels.hpp"
 #include "yoke/io/npy_reader.hpp"
 #include "yoke/io/npz_reader.hpp"
 #include "yoke/io/numpy_writers.hpp"
 #include "yoke/io/replacement.hpp"
+#include "yoke/io/vtu.hpp"
 
 namespace yoke {
 namespace {
@@ -42,6 +45,9 @@ Contents read_contents(const path& file, const ExpectedShape& expected) {
   if (input.head().starts_with(npy_magic)) return read_npy(input, expected);
   if (input.head().starts_with("PK\3\4") || input.head().starts_with("PK\5\6")) {
     return read_npz(file, expected);
+  }
+  if (starts_as_gmsh(input.head())) {
+    refuse("this is a Gmsh mesh, not a matrix or vectors; a mesh converts only to .vtu");
   }
   const auto named = format_named_by(file);
   const auto is_named = [&](FileFormat format) { return named && named->format == format; };
@@ -118,6 +124,13 @@ HostArray read_array(const std::filesystem::path& path, const ExpectedShape& exp
   return for_file(path, [&] { return as_array(read_contents(path, expected), expected); });
 }
 
+Mesh read_mesh(const std::filesystem::path& path) {
+  return for_file(path, [&] {
+    InputFile input(path);
+    return read_gmsh(input);
+  });
+}
+
 void write_matrix(const std::filesystem::path& path, const HostMatrix& matrix) {
   for_file(path, [&] { write_contents(path, matrix); });
 }
@@ -131,6 +144,12 @@ void write_text(const std::filesystem::path& path, std::string_view text) {
            [&] { write_stream(path, false, [&](OutputFile& output) { output.write(text); }); });
 }
 
+void write_mesh(const std::filesystem::path& path, const Mesh& mesh, const MeshFields& fields) {
+  for_file(path, [&] {
+    write_stream(path, false, [&](OutputFile& output) { write_vtu(output, mesh, fields); });
+  });
+}
+
 void check_writable(const std::filesystem::path& path) {
   for_file(path, [&] { check_replaceable(path); });
 }
@@ -141,6 +160,11 @@ void check_output(const std::filesystem::path& path) {
 }
 
 void convert(const std::filesystem::path& input, const std::filesystem::path& output) {
+  if (is_named_vtu(output)) {
+    check_writable(output);
+    const Mesh mesh = read_mesh(input);
+    return write_mesh(output, mesh, labels_of(mesh));
+  }
   check_output(output);
   const Contents contents = for_file(input, [&] { return read_contents(input, {}); });
   for_file(output,

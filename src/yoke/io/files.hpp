@@ -6,9 +6,12 @@
 
 #include "yoke/core/host_arrays.hpp"
 
-// Matrices and arrays in files. Everything here throws InputError for a bad file or path, naming
-// the file, the line and the cause, and ResourceError when memory or disk runs out.
+// Matrices, arrays and meshes in files. Everything here throws InputError for a bad file or path,
+// naming the file, the line and the cause, and ResourceError when memory or disk runs out.
 namespace yoke {
+
+struct Mesh;
+struct MeshFields;
 
 /// The shape that a caller needs. Any other is refused at the line that states the size.
 struct ExpectedShape {
@@ -23,10 +26,16 @@ HostMatrix read_matrix(const std::filesystem::path& path, const ExpectedShape& e
 /// Reads Matrix Market (array or coordinate), .npy, .npz, or plain columns of numbers.
 HostArray read_array(const std::filesystem::path& path, const ExpectedShape& expected = {});
 
+/// Reads Gmsh's format 2.2 or 4.1, ASCII or binary, plain or gzipped.
+Mesh read_mesh(const std::filesystem::path& path);
+
 // The extension picks the format, and every digit is kept. A file appears whole or not at all.
 void write_matrix(const std::filesystem::path& path, const HostMatrix& matrix);
 void write_array(const std::filesystem::path& path, const HostArray& array);
 void write_text(const std::filesystem::path& path, std::string_view text);
+
+/// Writes VTU, whole or not at all.
+void write_mesh(const std::filesystem::path& path, const Mesh& mesh, const MeshFields& fields);
 
 /// Refuses a path that `write_text` could not write, and touches no file.
 void check_writable(const std::filesystem::path& path);
@@ -34,7 +43,7 @@ void check_writable(const std::filesystem::path& path);
 /// As `check_writable`, and also refuses an extension that names no format.
 void check_output(const std::filesystem::path& path);
 
-/// Rewrites a matrix or an array in the format that the extension of `output` names.
+/// Rewrites a matrix, an array or a mesh in the format that the extension of `output` names.
 void convert(const std::filesystem::path& input, const std::filesystem::path& output);
 
 }  // namespace yoke

@@ -5,8 +5,7 @@
 namespace yoke::io {
 
 TextFile::TextFile(ByteSource& source) : source_(source) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (line() && unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
+  if (line()) unread_ = without_byte_order_mark(unread_);
 }
 
 std::optional<std::string_view> TextFile::line() {

@@ -18,6 +18,11 @@ inline std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 /// Text whose header is read line by line, and whose body is then read in chunks.
 class TextFile {
  public:

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "yoke/io/output_file.hpp"
+#include "yoke/mesh/mesh.hpp"
+#include "yoke/mesh/mesh_fields.hpp"
+
+namespace yoke::io {
+
+/// Writes VTK's XML unstructured grid, with the arrays compressed and appended.
+void write_vtu(OutputFile& file, const Mesh& mesh, const MeshFields& fields);
+
+}  // namespace yoke::io
