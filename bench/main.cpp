@@ -31,7 +31,7 @@ int run_all(int argc, char** argv, const RanksPtr& ranks) {
       app.add_option("--device", base.device, "auto, cpu, gpu, gpu:N or debug, joined by +")
           ->capture_default_str();
   app.add_option("--threads", trial.options.threads, "Threads of the solver, on each rank")
-      ->check(CLI::Range(1, 4096));
+      ->check(CLI::Range(1, most_threads));
   app.add_option("--set", assignments, "Override one setting; may be repeated")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);

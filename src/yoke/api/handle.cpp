@@ -231,8 +231,9 @@ Engine& Handle::engine_for(const CallerArray& b) {
 Report Handle::solve(const CallerArray& b, const CallerArray& x, bool has_guess) {
   Report report = engine_for(b).solve(b, has_guess ? std::optional(x) : std::nullopt, x);
   if (!matrix_.exists()) report.entries = 0;
-  const auto triangle = only_triangle_of(matrix_.system().matrix);
-  if (triangle && ranks_->size() == 1 && !operator_.apply) {
+  const bool is_whole_system = ranks_->size() == 1 && !operator_.apply;
+  if (const auto triangle =
+          is_whole_system ? only_triangle_of(matrix_.system().matrix) : std::nullopt) {
     report.warnings.push_back(fmt::format(
         "the matrix holds only the {} triangle, and was solved as given. If it is half of a "
         "symmetric matrix, give both halves",

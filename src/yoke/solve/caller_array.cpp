@@ -6,6 +6,7 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/device/buffer.hpp"
+#include "yoke/solve/shape.hpp"
 
 namespace yoke {
 namespace {
@@ -24,7 +25,7 @@ HostArray copy_of(const CallerArray& array) {
   std::vector<double> fetched;
   if (array.device != nullptr) fetched = read_values(*array.device, array.values, array.size());
   const double* values = array.device != nullptr ? fetched.data() : array.values;
-  HostArray copy{array.rows, array.columns, std::vector<double>(array.size()), {}};
+  HostArray copy = blank_array(array.rows, array.columns);
   for_each_value(array, [&](auto theirs, auto ours) { copy.values[ours] = values[theirs]; });
   return copy;
 }

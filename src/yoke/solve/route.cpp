@@ -38,10 +38,7 @@ void Route::take_back(std::span<const Vector<double>> columns, const CallerArray
   if (mover() == nullptr && array.device == nullptr && array.is_by_columns()) {
     return download(array.values);
   }
-  HostArray own{static_cast<Index>(rows.rank_rows()),
-                array.columns,
-                std::vector<double>(rows.rank_rows() * array.columns),
-                {}};
+  HostArray own = blank_array(static_cast<Index>(rows.rank_rows()), array.columns);
   download(own.values.data());
   copy_into(array, mover() != nullptr ? mover()->take_back(std::move(own)) : std::move(own));
 }

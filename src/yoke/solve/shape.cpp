@@ -91,10 +91,14 @@ Shape shape_of(const HostSystem& system, Ranks& ranks) {
   return shape_of(system, {matrix.rows, matrix.columns, matrix.entries()}, ranks);
 }
 
+HostArray blank_array(Index rows, Index columns) {
+  return {rows, columns, std::vector<double>(std::size_t(rows) * columns), {}};
+}
+
 HostSystem blank_system(const Shape& shape, Index rows) {
   const auto array = [](Index length, int columns) -> std::optional<HostArray> {
     if (columns == 0) return std::nullopt;
-    return HostArray{length, columns, std::vector<double>(std::size_t(length) * columns), {}};
+    return blank_array(length, columns);
   };
   HostSystem system;
   system.matrix.rows = rows;

@@ -31,6 +31,9 @@ Shape shape_of(const HostSystem& system, Ranks& ranks);
 void check_shape(std::string_view name, Index rows, Index columns, Index wanted_rows,
                  Index wanted_columns);
 
+/// A real array of zeros.
+HostArray blank_array(Index rows, Index columns);
+
 /// A system of that shape with arrays of the given number of rows, and no entries yet.
 HostSystem blank_system(const Shape& shape, Index rows);
 

@@ -12,7 +12,7 @@ Solution solve_real(const Problem& problem, const Settings& settings, const RunO
                 settings.solver, {.on_progress = options.on_progress, .repeat = options.repeat});
   const Index rows = problem.matrix.rows;
   const auto columns = static_cast<Index>(options.ranks->max(rows > 0 ? problem.rhs.columns : 0));
-  Solution solution{{rows, columns, std::vector<double>(std::size_t(rows) * columns), {}}, {}};
+  Solution solution{blank_array(rows, columns), {}};
   const auto guess = problem.guess ? std::optional(view_of(*problem.guess)) : std::nullopt;
   solution.report = engine.solve(view_of(problem.rhs), guess, view_of(solution.x));
   return solution;

@@ -40,10 +40,6 @@ void for_each_move(const HostArray& array, const std::vector<Index>& order, cons
   }
 }
 
-HostArray blank_array(Index rows, Index columns) {
-  return {rows, columns, std::vector<double>(std::size_t(rows) * columns), {}};
-}
-
 HostArray reordered(const HostArray& from, const std::vector<Index>& order) {
   HostArray to = blank_array(from.rows, from.columns);
   for_each_move(from, order,
