@@ -17,6 +17,7 @@ std::span<const Named<Method>> names_for(Method) {
       {"chebyshev", Method::chebyshev},
       {"ilu", Method::ilu},
       {"amg", Method::amg},
+      {"gmg", Method::gmg},
       {"direct", Method::direct},
       {"none", Method::none},
   };

@@ -21,6 +21,7 @@ enum class Method {
   chebyshev,
   ilu,
   amg,
+  gmg,
   direct,
   none
 };
@@ -91,5 +92,7 @@ std::string_view name_of(Method method);
 std::string label_of(const SolverSettings& solver);
 
 inline bool is_krylov(Method method) { return method >= Method::cg && method <= Method::bicgstab; }
+
+inline bool is_multigrid(Method method) { return method == Method::amg || method == Method::gmg; }
 
 }  // namespace yoke

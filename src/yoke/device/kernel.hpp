@@ -5,24 +5,11 @@
 #include <utility>
 
 #include "yoke/core/index.hpp"
+#include "yoke/core/portable.hpp"
 
 // What a kernel may use. A kernel is a named functor of plain values and device pointers, called
 // as kernel(item) or kernel(item, lanes). Items run in any order. If the kernel has a member
 // `prepare`, each thread calls it on its own copy first.
-
-#ifdef __CUDACC__
-#define YOKE_KERNEL __host__ __device__ __forceinline__
-#else
-#define YOKE_KERNEL inline
-#endif
-
-#ifdef __CUDA_ARCH__
-#define YOKE_UNROLL _Pragma("unroll")
-#define YOKE_UNROLL_BY_FOUR _Pragma("unroll 4")
-#else
-#define YOKE_UNROLL
-#define YOKE_UNROLL_BY_FOUR
-#endif
 
 namespace yoke {
 
@@ -62,13 +49,20 @@ YOKE_KERNEL T load_once(const T* place) {
 }
 
 /// The threads that share one item: up to a warp on a GPU, and always one on a CPU.
-/// Every lane of an item must reach each `sum`, `max` and `min`, and gets the same result.
+/// Every lane of an item must reach each `meet`, `sum`, `max` and `min`, and gets the same result.
 struct Lanes {
   int index = 0;
   int count = 1;
   unsigned mask = 1;
 
   [[nodiscard]] YOKE_KERNEL bool first() const { return index == 0; }
+
+  /// What the item's lanes wrote before this, all of them see after it.
+  YOKE_KERNEL void meet() const {
+#ifdef __CUDA_ARCH__
+    __syncwarp(mask);
+#endif
+  }
 
   template <class T>
   [[nodiscard]] YOKE_KERNEL T sum(T value) const {

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace yoke {
+
+enum class ElementKind { linear, quadratic, nonconforming };
+
+}  // namespace yoke

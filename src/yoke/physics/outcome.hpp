@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "yoke/core/host_arrays.hpp"
+#include "yoke/core/report.hpp"
+#include "yoke/mesh/mesh.hpp"
+#include "yoke/mesh/mesh_fields.hpp"
+
+namespace yoke {
+
+/// A figure that a case adds to the report, under keys such as {"probes", "tip", "value"}.
+struct Finding {
+  std::vector<std::string> keys;
+  std::vector<double> values;  // One is written as a number, and more as a list.
+};
+
+/// What a caller wants brought to the first rank, beside the report.
+struct Deliveries {
+  bool fields = false;
+  bool system = false;
+};
+
+struct Outcome {
+  Report report;  // Of the last solve, with the times of all.
+  double assembly_seconds = 0;
+  GlobalIndex cells = 0;  // After refinement.
+  std::optional<int> steps;
+  std::vector<Finding> findings;
+
+  // Only on the first rank, and only if they were asked for.
+  Mesh mesh;
+  MeshFields fields;
+  HostMatrix matrix;
+  HostArray rhs;
+};
+
+}  // namespace yoke
