@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -42,6 +44,12 @@ struct Traffic {
   std::int64_t reductions = 0;
 };
 
+/// The steps of a cycle on one level. The coarsest level's solver counts as the first.
+enum class Operation { pre_smoothing, residual, restriction, prolongation, post_smoothing };
+inline constexpr std::array<const char*, 5> operation_names{
+    "pre_smoothing", "residual", "restriction", "prolongation", "post_smoothing"};
+using OperationSeconds = std::array<double, operation_names.size()>;
+
 struct LevelReport {
   GlobalIndex rows = 0;
   GlobalIndex entries = 0;
@@ -49,6 +57,7 @@ struct LevelReport {
   int ranks = 1;  // That have some of its rows.
   double setup_seconds = 0;
   double solve_seconds = 0;
+  std::optional<OperationSeconds> operation_seconds = {};  // They add up to `solve_seconds`.
 };
 
 /// A solver that `auto` tried and gave up.

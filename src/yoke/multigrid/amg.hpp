@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "yoke/multigrid/cycle.hpp"
+#include "yoke/multigrid/geometry.hpp"
 #include "yoke/placement/level_placer.hpp"
 
 namespace yoke {
@@ -25,6 +26,8 @@ struct AmgOptions {
   double sign = 1;  // Of the diagonal of a symmetric matrix.
   /// At most `largest_block`. None stands for a constant in each of a node's unknowns.
   const std::vector<Vector<double>>* modes = nullptr;
+  /// If given, its spaces are the first coarse levels. With `coarse` too, they are the only ones.
+  const Geometry* geometry = nullptr;
   Storage storage = Storage::full;
   Format format = Format::automatic;
   CycleShape cycle;
@@ -34,7 +37,7 @@ struct AmgOptions {
   SolverFactory coarse;    // Empty for a dense inverse.
 };
 
-/// Algebraic multigrid, set up on the system's devices. Fills `levels`, if given.
+/// Multigrid with Galerkin products, set up on the system's devices. Fills `levels`, if given.
 /// Throws MethodError if the diagonal does not allow it.
 template <class T>
 SolverPtr<T> make_amg(const System<T>& system, const AmgOptions& options,

@@ -12,6 +12,7 @@
 #include "yoke/relax/spectrum.hpp"
 #include "yoke/sparse/blocks.hpp"
 #include "yoke/sparse/multiply.hpp"
+#include "yoke/sparse/runs.hpp"
 #include "yoke/sparse/scaling.hpp"
 #include "yoke/sparse/sliced.hpp"
 #include "yoke/sparse/transfer.hpp"
@@ -73,7 +74,8 @@ class Coarsener {
     const Vector<double> identity;
     modes_ = map_modes<T>(symmetric_ ? scales.modes : identity, modes);
     if (!symmetric_) left_modes_ = map_modes<T>(scales.modes, left_modes);
-    scales.modes = {};
+    basis_ = std::exchange(scales.modes, {});
+    if (options_.geometry == nullptr || !symmetric_) basis_ = {};
   }
 
   /// Returns the finest level's matrix, and the hierarchy.
@@ -84,12 +86,13 @@ class Coarsener {
     for (bool more = true; more; ++depth_) {
       const LayoutPtr nodes = a_.rows();
       reports.push_back(level_report(a_));
-      const bool small = reports.back().rows <= most_dense_rows;
+      const bool small = is_small();
       System<T> system = prepare_level(small);
       if (depth_ == 0) finest = system.product;
       Level<T>& level = levels.emplace_back();
       if (!options_.smoother && !options_.coarse && !small) system.matrix = {};
-      more = !small && levels.size() < most_levels && coarsen(level);
+      const bool ends_here = small || (options_.geometry && options_.coarse && !is_geometric());
+      more = !ends_here && levels.size() < most_levels && coarsen(level);
       level.smoother = more ? make_smoother(system) : make_coarse_solver(system, small);
       reports.back().setup_seconds = watch.lap(*nodes);
     }
@@ -109,7 +112,7 @@ class Coarsener {
       level.smoother = nullptr;
       level.prolongation = level.restriction = nullptr;
       level.weight = 1;
-      const bool small = level_report(a_).rows <= most_dense_rows;
+      const bool small = is_small();
       System<T> system = prepare_level(small);
       if (depth_ == 0) finest = system.product;
       if (depth_ + 1 == std::ssize(levels)) {
@@ -133,6 +136,14 @@ class Coarsener {
  private:
   [[nodiscard]] bool is_scalar() const { return modes_.size() == 1 && a_.block_rows() == 1; }
 
+  /// Whether the next level is one of the geometry's.
+  [[nodiscard]] bool is_geometric() const {
+    return options_.geometry != nullptr && depth_ < options_.geometry->spaces;
+  }
+  [[nodiscard]] bool is_small() const {
+    return !is_geometric() && a_.rows()->total() * a_.block_rows() <= most_dense_rows;
+  }
+
   /// Makes the level's operator, bounds its spectrum and improves its modes.
   System<T> prepare_level(bool small) {
     System<T> system{to_scalars(a_), nullptr, symmetric_};
@@ -140,6 +151,12 @@ class Coarsener {
     upper_ = 1;
     if (small) {
       system.product = make_operator(system.matrix);
+    } else if (is_geometric()) {
+      system.product = options_.format == Format::automatic ? make_runs(system.matrix) : nullptr;
+      if (!system.product)
+        system.product = pack(system.matrix, scalar_level_ ? modes_.data() : nullptr);
+      if (symmetric_ && !options_.smoother)
+        upper_ = std::min(1.0, 1.1 * largest_eigenvalue(*system.product, 10));
     } else if (scalar_level_) {
       // Packing keeps the product with the mode, so the mode comes first.
       if (symmetric_) relax_scalar_mode(make_operator(a_));
@@ -181,6 +198,12 @@ class Coarsener {
 
   SolverPtr<T> make_smoother(const System<T>& system) const {
     if (options_.smoother) return options_.smoother(system);
+    if (is_geometric() && symmetric_) {
+      const auto tune = [](const char* n, double v) { return getenv(n) ? atof(getenv(n)) : v; };
+      return std::make_unique<Polynomial<T>>(
+          system.product, Chebyshev{(int)(depth_ == 0 ? tune("D0", 2) : tune("D1", 2)),
+                                    upper_ / tune("RATIO", 5), upper_});
+    }
     // Complex eigenvalues need a narrow interval. The finest scalar levels have most of the bytes.
     const Chebyshev shape = !symmetric_     ? Chebyshev{2, upper_ / 3, upper_}
                             : scalar_level_ ? Chebyshev{depth_ < 2 ? 1 : 2, upper_ / 8, upper_}
@@ -221,9 +244,19 @@ class Coarsener {
         symmetric_ ? Prolongation<T>() : prolong(transposed, backward, left_modes_, aggregates)};
   }
 
+  /// The geometry's prolongation in the level's basis. It also serves the transpose.
+  [[nodiscard]] std::pair<Prolongation<T>, Prolongation<T>> take_prolongations() {
+    const Matrix<double> given = options_.geometry->prolongation(depth_, a_.rows());
+    Prolongation<T> p{scale<T>(std::exchange(basis_, {}), given, {}), {}};
+    fill(p.coarse_modes.emplace_back(given.columns()->layout()), 1);
+    Prolongation<T> backward;
+    if (!symmetric_) backward = {p.matrix, map_modes<T>({}, p.coarse_modes)};
+    return {std::move(p), std::move(backward)};
+  }
+
   /// Gives `level` its transfers and enters the next, or returns false.
   bool coarsen(Level<T>& level) {
-    auto [forward, backward] = make_prolongations();
+    auto [forward, backward] = is_geometric() ? take_prolongations() : make_prolongations();
     if (forward.matrix.empty()) return false;
     Matrix<T> r = transpose(symmetric_ ? forward.matrix : std::exchange(backward.matrix, {}));
     Transfers<T> own{std::move(forward.matrix), std::move(r), std::move(forward.coarse_modes)};
@@ -283,6 +316,7 @@ class Coarsener {
     for (Modes<T>* modes : {&modes_, &left_modes_}) {
       for (Vector<T>& mode : *modes) move(mode, a_.block_rows());
     }
+    if (!basis_.empty()) move(basis_, a_.block_values());
     if (change != nullptr) {
       move(change->rows, a_.block_values());
       move(change->transposed, a_.block_values());
@@ -296,6 +330,7 @@ class Coarsener {
   Matrix<T> a_;
   Modes<T> modes_;
   Modes<T> left_modes_;
+  Vector<double> basis_;  // Takes a geometry's unknowns to the level's. Empty for the identity.
   Coarsening<T> coarsening_;
   // These describe the level that was last prepared.
   bool scalar_level_ = true;

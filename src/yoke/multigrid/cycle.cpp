@@ -25,13 +25,12 @@ class Multigrid final : public Solver<T> {
     // Timing needs waits, so the second cycle stands for all later ones.
     timed_ = reports_ && ++cycles_ <= 2;
     if (timed_) {
-      std::fill(seconds_.begin(), seconds_.end(), 0);
+      std::fill(seconds_.begin(), seconds_.end(), OperationSeconds{});
       watch_.emplace(*this->rows());
     }
     shape_.kind == Cycle::full ? full_cycle(0, b, x) : cycle(0, shape_.kind, b, x, true);
-    charge(0);
-    for (std::size_t l = 0; reports_ && l < levels_.size(); ++l)
-      (*reports_)[l].solve_seconds += seconds_[l];
+    charge(0, Operation::post_smoothing);
+    for (std::size_t l = 0; reports_ && l < levels_.size(); ++l) book(seconds_[l], (*reports_)[l]);
   }
 
   [[nodiscard]] bool is_fixed_and_symmetric() const override {
@@ -66,19 +65,36 @@ class Multigrid final : public Solver<T> {
     work_rows_ = rows;
   }
 
-  /// Books the time since the last call to a level.
-  void charge(std::size_t l) {
-    if (timed_) seconds_[l] += watch_->lap(*levels_[l].smoother->rows());
+  /// Charges the time since the last charge to a level.
+  void charge(std::size_t l, Operation operation) {
+    if (l == work_.size()) operation = Operation::pre_smoothing;
+    if (timed_)
+      seconds_[l][static_cast<int>(operation)] += watch_->lap(*levels_[l].smoother->rows());
+  }
+
+  /// The same where the level stays.
+  void itemise(std::size_t l, Operation operation) {
+    if (shape_.times_operations) charge(l, operation);
+  }
+
+  void book(const OperationSeconds& seconds, LevelReport& report) const {
+    OperationSeconds sums = report.operation_seconds.value_or(OperationSeconds{});
+    for (std::size_t k = 0; k < sums.size(); ++k) {
+      sums[k] += seconds[k];
+      report.solve_seconds += seconds[k];
+    }
+    if (shape_.times_operations) report.operation_seconds = sums;
   }
 
   void descend(std::size_t l, const Vector<T>& residual) {
     levels_[l].restrict_to(residual, work_[l].coarse_b);
-    charge(l);
+    charge(l, Operation::restriction);
   }
 
   void ascend(std::size_t l, Scaled<T> base, Vector<T>& x) {
-    charge(l + 1);
+    charge(l + 1, Operation::post_smoothing);
     levels_[l].prolong(work_[l].coarse_x, base, x);
+    itemise(l, Operation::prolongation);
   }
 
   void cycle(std::size_t l, Cycle kind, const Vector<T>& b, Vector<T>& x, bool from_zero) {
@@ -87,11 +103,14 @@ class Multigrid final : public Solver<T> {
     Work& work = work_[l];
 
     const Scaled<T> smoothed = smooth_first(smoother, b, x, from_zero);
+    itemise(l, Operation::pre_smoothing);
     smoother.matrix().multiply(*smoothed.vector, work.residual,
                                {.product = -smoothed.factor, .rhs = {1, &b}});
+    itemise(l, Operation::residual);
     descend(l, work.residual);
     cycle(l + 1, kind, work.coarse_b, work.coarse_x, true);
     if (kind != Cycle::v && l + 1 < work_.size()) {
+      itemise(l + 1, Operation::post_smoothing);
       cycle(l + 1, kind == Cycle::w ? Cycle::w : Cycle::v, work.coarse_b, work.coarse_x, false);
     }
     ascend(l, smoothed, x);
@@ -121,7 +140,7 @@ class Multigrid final : public Solver<T> {
   std::vector<Work> work_;
   GlobalIndex work_rows_ = 0;
   LevelReports reports_;
-  std::vector<double> seconds_;
+  std::vector<OperationSeconds> seconds_;
   std::optional<Stopwatch> watch_;
   std::int64_t cycles_ = 0;
   bool timed_ = false;

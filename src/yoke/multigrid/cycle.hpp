@@ -35,6 +35,7 @@ struct CycleShape {
   Cycle kind = Cycle::v;
   int pre = 1;
   int post = 1;
+  bool times_operations = false;  // And not only levels. It takes more waits.
 };
 
 using LevelReports = std::shared_ptr<std::vector<LevelReport>>;

@@ -4,8 +4,6 @@
 #include <array>
 #include <numeric>
 
-#include "yoke/sparse/partition.hpp"
-
 namespace yoke {
 namespace {
 
@@ -117,42 +115,51 @@ std::vector<double> Plan::shares() const {
   return shares;
 }
 
-std::vector<Plan::Range> Plan::ranges(const HostMatrix& matrix, GlobalIndex first,
-                                      int block) const {
+std::vector<Plan::Range> Plan::ranges(const RowProfile& profile, int block) const {
   // The GPUs get the rows [begin, end).
-  Index begin = 0;
-  Index end = matrix.rows;
-  if (strategy_ == Strategy::overlap) std::tie(begin, end) = interior_rows(matrix, first, block);
-  const auto weight = [&](Index row) { return static_cast<double>(matrix.row_starts[row] + row); };
-  const double kept = gpu_share_ * weight(matrix.rows) / std::max(1.0, weight(end) - weight(begin));
-  if (kept < 1) end = begin + cut_rows(matrix, begin, end, std::array{kept, 1 - kept}, block)[0];
+  const bool overlaps = strategy_ == Strategy::overlap;
+  const Index begin = overlaps ? profile.interior_begin : 0;
+  Index end = overlaps ? profile.interior_end : profile.rows;
+  const auto weight = [&](Index row) { return profile.starts(row) + row; };
+  const double kept =
+      gpu_share_ * weight(profile.rows) / std::max(1.0, weight(end) - weight(begin));
+  if (kept < 1)
+    end = begin + cut_rows(profile.starts, begin, end, std::array{kept, 1 - kept}, block)[0];
 
   std::vector<Range> ranges{{&hardware_.cpu(), begin}};
   if (end > begin) {
-    const std::vector<Index> rows = cut_rows(matrix, begin, end, gpu_weights_, block);
+    const std::vector<Index> rows = cut_rows(profile.starts, begin, end, gpu_weights_, block);
     for (std::size_t g = 0; g < rows.size(); ++g)
       ranges.push_back({hardware_.gpus()[g].get(), rows[g]});
-    ranges.push_back({&hardware_.cpu(), matrix.rows - end});
+    ranges.push_back({&hardware_.cpu(), profile.rows - end});
   } else {
-    ranges[0].rows = matrix.rows;
+    ranges[0].rows = profile.rows;
   }
-  if (matrix.rows > 0) std::erase_if(ranges, [](const Range& range) { return range.rows == 0; });
+  if (profile.rows > 0) std::erase_if(ranges, [](const Range& range) { return range.rows == 0; });
   return ranges;
 }
 
 LayoutPtr Plan::lay_out(const HostMatrix& matrix, GlobalIndex first, int block,
                         const RanksPtr& ranks) const {
-  const std::vector<Range> whole = ranges(matrix, first, block);
+  RowProfile profile{matrix.rows,
+                     [&](Index row) { return static_cast<double>(matrix.row_starts[row]); }};
+  if (strategy_ == Strategy::overlap) {
+    std::tie(profile.interior_begin, profile.interior_end) = interior_rows(matrix, first, block);
+  }
+  return lay_out(profile, block, ranks);
+}
+
+LayoutPtr Plan::lay_out(const RowProfile& profile, int block, const RanksPtr& ranks) const {
+  const std::vector<Range> whole = ranges(profile, block);
   std::vector<Index> starts{0};
   std::vector<double> entries;
   std::vector<int> parts;
   for (const Range& range : whole) {
     starts.push_back(starts.back() + range.rows);
-    entries.push_back(matrix.row_starts[starts.back()] -
-                      matrix.row_starts[starts.back() - range.rows]);
+    entries.push_back(profile.starts(starts.back()) - profile.starts(starts.back() - range.rows));
     parts.push_back(1 + static_cast<int>(entries.back() / most_entries_per_part));
   }
-  const int wanted = std::min(wanted_.parts.value_or(1), matrix.rows / block);
+  const int wanted = std::min(wanted_.parts.value_or(1), profile.rows / block);
   for (int count = std::accumulate(parts.begin(), parts.end(), 0); count < wanted; ++count) {
     std::size_t fullest = 0;
     for (std::size_t r = 1; r < parts.size(); ++r) {
@@ -164,8 +171,8 @@ LayoutPtr Plan::lay_out(const HostMatrix& matrix, GlobalIndex first, int block,
   std::vector<Device*> devices;
   std::vector<Index> rows;
   for (std::size_t r = 0; r < whole.size(); ++r) {
-    for (const Index count :
-         cut_rows(matrix, starts[r], starts[r + 1], std::vector<double>(parts[r], 1), block)) {
+    for (const Index count : cut_rows(profile.starts, starts[r], starts[r + 1],
+                                      std::vector<double>(parts[r], 1), block)) {
       devices.push_back(whole[r].device);
       rows.push_back(count);
     }

@@ -3,8 +3,18 @@
 #include "yoke/core/host_arrays.hpp"
 #include "yoke/placement/hardware.hpp"
 #include "yoke/placement/level_placer.hpp"
+#include "yoke/sparse/partition.hpp"
 
 namespace yoke {
+
+/// What a plan needs to know of a rank's rows.
+struct RowProfile {
+  Index rows = 0;
+  RowStarts starts;
+  /// Those that the `overlap` strategy may give to the GPUs.
+  Index interior_begin = 0;
+  Index interior_end = 0;
+};
 
 /// How one rank divides its rows among its devices: the user's settings, and the cost model's
 /// choice for what they leave open.
@@ -20,6 +30,8 @@ class Plan {
 
   /// Collective. `first` is the global number of the matrix's first row. No part cuts a block.
   [[nodiscard]] LayoutPtr lay_out(const HostMatrix& matrix, GlobalIndex first, int block,
+                                  const RanksPtr& ranks) const;
+  [[nodiscard]] LayoutPtr lay_out(const RowProfile& profile, int block,
                                   const RanksPtr& ranks) const;
   /// Collective.
   [[nodiscard]] LevelPlacer level_placer(Ranks& ranks) const;
@@ -37,8 +49,7 @@ class Plan {
 
   void choose(SystemSize size);
   void fit_into_memory(double bytes);
-  [[nodiscard]] std::vector<Range> ranges(const HostMatrix& matrix, GlobalIndex first,
-                                          int block) const;
+  [[nodiscard]] std::vector<Range> ranges(const RowProfile& profile, int block) const;
 
   PlacementSettings wanted_;
   Hardware& hardware_;

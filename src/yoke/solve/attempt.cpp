@@ -99,7 +99,10 @@ Attempt Contender::attempt(const Task& task) {
     effort.on_iteration = [&](int done, double residual) { on_progress_({label, done, residual}); };
   }
   const Traffic before = rows.ranks().traffic();
-  for (LevelReport& level : *built_.levels) level.solve_seconds = 0;
+  for (LevelReport& level : *built_.levels) {
+    level.solve_seconds = 0;
+    level.operation_seconds.reset();
+  }
 
   Attempt result;
   result.solver = rung_.settings;

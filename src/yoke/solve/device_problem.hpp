@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "yoke/multigrid/geometry.hpp"
 #include "yoke/placement/level_placer.hpp"
 #include "yoke/solve/analysis.hpp"
 #include "yoke/solve/null_space.hpp"
@@ -19,6 +20,7 @@ struct DeviceProblem {
   Columns nullspace;
   int block_size = 1;
   LevelPlacer placer;
+  std::optional<Geometry> geometry;  // If the system comes from a mesh.
   /// If given, this is the system, and `matrix` only serves preconditioners.
   MatrixOperatorPtr<double> function;
   bool has_matrix = true;  // Else `matrix` is the identity.

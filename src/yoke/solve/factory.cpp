@@ -6,6 +6,7 @@
 #include "yoke/relax/ilu.hpp"
 #include "yoke/relax/polynomial.hpp"
 #include "yoke/relax/sor.hpp"
+#include "yoke/sparse/runs.hpp"
 #include "yoke/sparse/scaling.hpp"
 
 namespace yoke {
@@ -75,7 +76,7 @@ class Factory {
       chosen.method = default_preconditioner(study_.analysis).method;
       return nested(chosen, system, place);
     }
-    if (settings.format != Format::automatic && settings.method != Method::amg &&
+    if (settings.format != Format::automatic && !is_multigrid(settings.method) &&
         study_.problem.has_matrix) {
       system.product = make_operator(system.matrix, settings.format);
     }
@@ -93,7 +94,7 @@ class Factory {
     if constexpr (std::is_same_v<T, double>) {
       const Place inside = place.inside(settings);
       const Method method = settings.method;
-      if (inside.precision == Precision::single_precision && method != Method::amg &&
+      if (inside.precision == Precision::single_precision && !is_multigrid(method) &&
           method != Method::direct && method != Method::none && study_.problem.has_matrix) {
         Vector<double> left(system.rows());
         fill(left, place.on_given_matrix ? 1 / study_.analysis.largest_row : 1);
@@ -133,7 +134,8 @@ class Factory {
       case Method::ilu:
         return std::make_unique<Ilu<T>>(system);
       case Method::amg:
-        return amg(settings, system, place);
+      case Method::gmg:
+        return multigrid(settings, system, place);
       case Method::direct: {
         auto direct = std::make_unique<Direct<T>>(system);
         built_.looks_singular |= place.on_given_matrix && direct->looks_singular();
@@ -145,7 +147,7 @@ class Factory {
   }
 
   template <class T>
-  SolverPtr<T> amg(const SolverSettings& settings, System<T> system, Place place) {
+  SolverPtr<T> multigrid(const SolverSettings& settings, System<T> system, Place place) {
     const Place inside = place.inside(settings);
     AmgOptions options;
     options.storage = storage_for(inside.precision, study_);
@@ -155,6 +157,13 @@ class Factory {
     options.smoother = level_factory(settings.smoother, true);
     options.coarse = level_factory(settings.coarse, false);
     options.placer = study_.problem.placer;
+    if (settings.method == Method::gmg) {
+      if (!study_.problem.geometry || !place.on_given_matrix) {
+        throw InputError("gmg needs a mesh, so it serves only a case's own system; try amg");
+      }
+      options.geometry = &*study_.problem.geometry;
+      options.cycle.times_operations = true;
+    }
     if (!place.on_given_matrix) return make_amg(system, options);
 
     system.symmetric = study_.analysis.may_be_definite();
@@ -189,13 +198,19 @@ class Factory {
   BuiltSolver& built_;
 };
 
+MatrixOperatorPtr<double> product_of(const DeviceProblem& problem, Format format) {
+  if (!problem.has_matrix) return problem.function;
+  if (problem.geometry && !problem.may_be_updated && format == Format::automatic) {
+    if (MatrixOperatorPtr<double> runs = make_runs(problem.matrix)) return runs;
+  }
+  return make_operator(problem.matrix, format);
+}
+
 }  // namespace
 
 BuiltSolver build_solver(const SolverSettings& settings, const Study& study) {
-  const Matrix<double>& a = study.problem.matrix;
-  const System<double> system{
-      a, study.problem.has_matrix ? make_operator(a, settings.format) : study.problem.function,
-      study.analysis.symmetric};
+  const System<double> system{study.problem.matrix, product_of(study.problem, settings.format),
+                              study.analysis.symmetric};
   BuiltSolver built;
   built.iteration = Factory(study, built).iteration(settings, system, {.outermost = true});
   return built;

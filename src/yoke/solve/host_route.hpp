@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/placement/plan.hpp"
+#include "yoke/solve/deployment.hpp"
 #include "yoke/solve/route.hpp"
 
 namespace yoke {
@@ -24,17 +24,12 @@ class HostRoute final : public Route {
   [[nodiscard]] const Spread* mover() const override {
     return spread_.moves_rows() ? &spread_ : nullptr;
   }
-  Plan make_plan();
   void spread_rows();
-  void limit_host_memory();
 
   RanksPtr ranks_;
   Index given_rows_;
-  bool with_multigrid_;
-  HardwareRequest request_;
-  Hardware hardware_;
+  Deployment deployment_;
   Spread spread_;
-  std::optional<Plan> plan_;
   // Not yet reported.
   double upload_seconds_ = 0;
   double setup_seconds_ = 0;

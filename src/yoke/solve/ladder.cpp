@@ -79,6 +79,10 @@ std::optional<Rung> Ladder::next(const std::vector<AttemptReport>& failures) {
 void Ladder::add_iterative() {
   const Analysis& matrix = study_.analysis;
   SolverSettings first = default_preconditioner(matrix);
+  const std::optional<Geometry>& geometry = study_.problem.geometry;
+  if (first.method == Method::amg && geometry && geometry->is_advised) {
+    add(first_krylov_method(), plain(Method::gmg));
+  }
   add(first_krylov_method(), first);
   if (first.method == Method::amg) {
     const bool reduced = wanted_.precision == Precision::automatic &&
@@ -109,7 +113,7 @@ void Ladder::add_patient(const std::vector<AttemptReport>& failures) {
     const auto& preconditioner = failure.solver.preconditioner;
     if (!preconditioner || preconditioner->method == Method::direct) continue;
     // On a definite matrix CG cannot fail, however its residual wanders.
-    const bool sure = failure.solver.method == Method::cg && preconditioner->method == Method::amg;
+    const bool sure = failure.solver.method == Method::cg && is_multigrid(preconditioner->method);
     if (sure) indefinite = failure.reason != Reason::stagnation;
     if (failure.reason != Reason::stagnation) continue;
     const bool best_is_sure = best != nullptr && !indefinite && best->solver.method == Method::cg;
@@ -142,7 +146,7 @@ void Ladder::add(Method method, const SolverSettings& preconditioner, bool hasty
     inner.method = preconditioner.method;
     inner.degree = given.degree ? given.degree : preconditioner.degree;
     if (inner.precision == Precision::automatic) inner.precision = preconditioner.precision;
-    if (inner.method == Method::amg) {
+    if (is_multigrid(inner.method)) {
       inner.cycle = given.cycle, inner.pre = given.pre, inner.post = given.post;
       inner.smoother = given.smoother, inner.coarse = given.coarse;
       inner.block_size = given.block_size;
@@ -170,7 +174,7 @@ double Ladder::bytes_to_factor() const {
 }
 
 bool Ladder::starts_direct() const {
-  return chooses_method_ && chooses_preconditioner_ && may_factor() &&
+  return chooses_method_ && chooses_preconditioner_ && may_factor() && !study_.problem.geometry &&
          study_.problem.matrix.rows()->total() <= most_small_rows &&
          study_.problem.matrix.entries() <= most_small_entries;
 }
@@ -197,6 +201,8 @@ std::string Ladder::grounds() const {
                   matrix.symmetric ? "" : "not ", diagonal);
   if (study_.problem.block_size > 1)
     text += fmt::format(", {0}x{0} blocks", study_.problem.block_size);
+  if (study_.problem.geometry && study_.problem.geometry->is_advised)
+    text += ", and its mesh is refined";
   if (matrix.annuls_constants) text += ", constants in its null space";
   return text;
 }

@@ -1,5 +1,6 @@
 #include "yoke/device/cuda_launch.cuh"
 #include "yoke/sparse/colouring_kernels.hpp"
+#include "yoke/sparse/runs_kernels.hpp"
 #include "yoke/sparse/scaling_kernels.hpp"
 #include "yoke/sparse/sliced_kernels.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
@@ -14,6 +15,9 @@ using namespace yoke;
   YOKE_CUDA_LAUNCH(CountBands<T>);                   \
   YOKE_CUDA_LAUNCH(CopyRows<T>);                     \
   YOKE_CUDA_LAUNCH(GatherTransposed<T>);             \
+  YOKE_CUDA_LAUNCH(ListedRowsProduct<T>);            \
+  YOKE_CUDA_LAUNCH(MarkRepeats<T>);                  \
+  YOKE_CUDA_LAUNCH(RunProduct<T>);                   \
   YOKE_CUDA_LAUNCH(MergeRows<T>);                    \
   YOKE_CUDA_LAUNCH(ScatterIntoBlocks<T>);            \
   YOKE_CUDA_LAUNCH(SplitBlocks<T>)
@@ -41,11 +45,13 @@ YOKE_INSTANTIATE_SCALING(double, double);
 YOKE_CUDA_LAUNCH(CompensateDiagonal);
 YOKE_CUDA_LAUNCH(FillIdentityBlocks);
 YOKE_CUDA_LAUNCH(KeyByColour);
+YOKE_CUDA_LAUNCH(ListRuns);
 YOKE_CUDA_LAUNCH(LocaliseRow);
 YOKE_CUDA_LAUNCH(MarkInterior);
 YOKE_CUDA_LAUNCH(MeasureRows);
 YOKE_CUDA_LAUNCH(Renumber);
 YOKE_CUDA_LAUNCH(RowOfEntries);
+YOKE_CUDA_REDUCE(ClassifyRows);
 YOKE_CUDA_REDUCE(ColourRound);
 YOKE_CUDA_REDUCE(FindInterior);
 YOKE_CUDA_REDUCE(LargestValue);

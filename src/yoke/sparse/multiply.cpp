@@ -166,6 +166,8 @@ MatrixPart<T> multiply_on_host(HostDevice& host, MatrixView<T> a, MatrixView<T> 
   throw ResourceError("a part would exceed 2^31 entries: raise placement.parts");
 }
 
+}  // namespace
+
 template <class T>
 MatrixPart<T> multiply_part(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnOrder order) {
   if constexpr (with_cuda) {
@@ -176,8 +178,6 @@ MatrixPart<T> multiply_part(Device& device, MatrixView<T> a, MatrixView<T> b, Co
              [&](auto shape) { c = multiply_on_host(as_host(device), a, b, shape, order); });
   return c;
 }
-
-}  // namespace
 
 template <class T>
 Matrix<T> multiply(const Matrix<T>& a, Matrix<T> b, ColumnOrder order) {
@@ -190,6 +190,8 @@ Matrix<T> multiply(const Matrix<T>& a, Matrix<T> b, ColumnOrder order) {
   return {a.rows(), b.columns(), std::move(parts), a.block_rows(), b.block_columns()};
 }
 
+template MatrixPart<double> multiply_part(Device&, MatrixView<double>, MatrixView<double>,
+                                          ColumnOrder);
 template Matrix<float> multiply(const Matrix<float>&, Matrix<float>, ColumnOrder);
 template Matrix<double> multiply(const Matrix<double>&, Matrix<double>, ColumnOrder);
 

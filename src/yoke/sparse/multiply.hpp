@@ -12,6 +12,10 @@ enum class ColumnOrder { ascending, any };
 template <class T>
 Matrix<T> multiply(const Matrix<T>& a, Matrix<T> b, ColumnOrder order = ColumnOrder::ascending);
 
+/// The same within one part, where b has a row for each of a's columns.
+template <class T>
+MatrixPart<T> multiply_part(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnOrder order);
+
 namespace cuda {
 template <class T>
 MatrixPart<T> multiply(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnOrder order);

@@ -163,10 +163,10 @@ void call_metis(const HostMatrix& /*matrix*/, int /*block*/, std::span<const dou
 
 }  // namespace
 
-std::vector<Index> cut_rows(const HostMatrix& matrix, Index first, Index end,
+std::vector<Index> cut_rows(const RowStarts& starts, Index first, Index end,
                             std::span<const double> shares, int block) {
   // Empty rows weigh something too.
-  const auto weight = [&](Index row) { return static_cast<double>(matrix.row_starts[row] + row); };
+  const auto weight = [&](Index row) { return starts(row) + row; };
   const double whole = std::accumulate(shares.begin(), shares.end(), 0.0);
   std::vector<Index> counts;
   double given = 0;
@@ -181,6 +181,25 @@ std::vector<Index> cut_rows(const HostMatrix& matrix, Index first, Index end,
     counts.push_back(low * block - std::exchange(done, low * block));
   }
   return counts;
+}
+
+std::vector<Index> cut_rows(const HostMatrix& matrix, Index first, Index end,
+                            std::span<const double> shares, int block) {
+  const auto starts = [&](Index row) { return static_cast<double>(matrix.row_starts[row]); };
+  return cut_rows(starts, first, end, shares, block);
+}
+
+std::vector<Index> cut_graph(const HostMatrix& graph, std::span<const double> shares) {
+  Ranges ranges(graph, 1);
+  auto next = ranges.range_of.begin();
+  Index used = 0;
+  for (Index range = 0; const Index rows : cut_rows(graph, 0, graph.rows, shares, 1)) {
+    used += shares[range] > 0 ? 1 : 0;
+    next = std::fill_n(next, rows, range++);
+  }
+  // METIS leaves shares of a tiny graph empty.
+  if (used > 1 && graph.rows >= 32 * used) call_metis(graph, 1, shares, ranges);
+  return std::move(ranges.range_of);
 }
 
 Partition partition(const HostMatrix& matrix, std::span<const double> shares, int block,

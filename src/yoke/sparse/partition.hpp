@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -8,7 +9,12 @@
 // Cutting a square matrix on the host. A node is `block` adjacent rows, and is never cut.
 namespace yoke {
 
+/// The number of entries before a row.
+using RowStarts = std::function<double(Index)>;
+
 /// Row counts of consecutive ranges whose entries are in proportion to `shares`.
+std::vector<Index> cut_rows(const RowStarts& starts, Index first, Index end,
+                            std::span<const double> shares, int block);
 std::vector<Index> cut_rows(const HostMatrix& matrix, Index first, Index end,
                             std::span<const double> shares, int block);
 
@@ -22,6 +28,9 @@ struct Partition {
 /// order of a k-way partition.
 Partition partition(const HostMatrix& matrix, std::span<const double> shares, int block,
                     bool may_call_metis);
+
+/// The share that each row goes to in a k-way partition, or in a build without METIS, by ranges.
+std::vector<Index> cut_graph(const HostMatrix& graph, std::span<const double> shares);
 
 HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
                     int threads);

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+#include "yoke/sparse/matrix.hpp"
+
+namespace yoke {
+
+/// The coarser spaces that a discretisation hands down to multigrid.
+struct Geometry {
+  int spaces = 0;
+  /// Collective: the prolongation to the level at `depth`, whose rows are in these parts, from the
+  /// next. Its columns are on the same devices.
+  std::function<Matrix<double>(int depth, const LayoutPtr& rows)> prolongation;
+  /// Whether `auto` should use them.
+  bool is_advised = false;
+};
+
+}  // namespace yoke

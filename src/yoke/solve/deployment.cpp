@@ -1,0 +1,106 @@
+#include "yoke/solve/deployment.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "yoke/core/error.hpp"
+
+namespace yoke {
+namespace {
+
+bool may_use_multigrid(const SolverSettings& solver) {
+  if (solver.preconditioner) return may_use_multigrid(*solver.preconditioner);
+  return solver.method == Method::automatic || is_multigrid(solver.method) ||
+         is_krylov(solver.method);
+}
+
+}  // namespace
+
+Deployment::Deployment(SystemSize size, const Settings& settings, const RunOptions& options,
+                       bool is_reused)
+    : ranks_(options.ranks),
+      with_multigrid_(may_use_multigrid(settings.solver)),
+      request_{options.device, options.threads, is_reused, size, settings.placement},
+      hardware_(request_, *ranks_) {}
+
+Plan Deployment::draft(SystemSize own) {
+  return {request_.placement, hardware_, own, with_multigrid_};
+}
+
+void Deployment::settle(SystemSize own, std::int64_t held_bytes) {
+  plan_.emplace(draft(own));
+  // The system would grant more memory than it has, and kill the process later. A machine's ranks
+  // share it by their entries, but for a little each.
+  const double weight = own.entries + own.rows + 1;
+  std::vector<double> of_node(ranks_->size());
+  of_node[ranks_->node()] = weight;
+  ranks_->reduce(of_node, ranks_->size());
+  const auto share =
+      static_cast<std::int64_t>(weight / of_node[ranks_->node()] * host_memory_bytes());
+  hardware_.cpu().limit_memory(std::max<std::int64_t>(share - held_bytes, 1 << 28));
+}
+
+bool Deployment::attempt(const std::function<void()>& work, const std::function<void()>& release) {
+  hardware_.cpu().counters().refusals = 0;
+  for (const auto& gpu : hardware_.gpus()) gpu->counters().refusals = 0;
+  const std::exception_ptr error = ranks_->attempt([&] {
+    try {
+      work();
+    } catch (const std::bad_alloc&) {
+      ++hardware_.cpu().counters().refusals;
+      throw;
+    }
+  });
+  if (error == nullptr) return true;
+  release();
+
+  if (ranks_->any(hardware_.cpu().counters().refusals > 0)) {
+    throw ResourceError(fmt::format("out of memory: the solve needs about {:.2f} GiB in all",
+                                    bytes_needed(request_.size, with_multigrid_) / 0x1p30));
+  }
+  const bool gpu_is_full =
+      std::any_of(hardware_.gpus().begin(), hardware_.gpus().end(),
+                  [](const auto& gpu) { return gpu->counters().refusals > 0; });
+  if (!ranks_->any(gpu_is_full)) std::rethrow_exception(error);
+  if (gpu_is_full) plan_->relieve_gpus();
+  return false;
+}
+
+void Deployment::describe(const Layout& rows, std::int64_t held_bytes, Report& report) {
+  report.ranks = ranks_->size();
+  report.threads = as_host(hardware_.cpu()).threads();
+  report.settings.placement = plan_->settings(rows);
+  if (ranks_->any(plan_->spills())) {
+    report.warnings.push_back(
+        fmt::format("the system does not fit in the GPU's memory, so {} of its {} rows were "
+                    "solved on the CPU",
+                    report.levels[0].placement.cpu, report.levels[0].rows));
+  }
+  ByDevice all;
+  for (const LevelReport& level : report.levels) {
+    all = {all.cpu + level.placement.cpu, all.gpu + level.placement.gpu};
+  }
+  report.device = hardware_.name(all.cpu > 0, all.gpu > 0, *ranks_);
+  double gpu_bytes = 0;
+  for (const auto& gpu : hardware_.gpus()) {
+    gpu_bytes = std::max<double>(gpu_bytes, gpu->counters().peak_bytes);
+  }
+  std::array<double, 7> most{1.0 * hardware_.cpu().counters().peak_bytes + held_bytes,
+                             gpu_bytes,
+                             1.0 * report.traffic.messages,
+                             1.0 * report.traffic.bytes,
+                             report.upload_seconds,
+                             report.setup_seconds,
+                             report.solve_seconds};
+  ranks_->reduce(most, 0);
+  const auto count = [&](int k) { return static_cast<std::int64_t>(most[k]); };
+  report.peak_bytes = {count(0), count(1)};
+  report.traffic = {count(2), count(3), report.traffic.reductions};
+  report.upload_seconds = most[4];
+  report.setup_seconds = most[5];
+  report.solve_seconds = most[6];
+}
+
+}  // namespace yoke
