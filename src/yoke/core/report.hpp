@@ -45,7 +45,7 @@ struct Traffic {
 };
 
 /// The steps of a cycle on one level. The coarsest level's solver counts as the first.
-enum class Operation { pre_smoothing, residual, restriction, prolongation, post_smoothing };
+enum class CycleStep { pre_smoothing, residual, restriction, prolongation, post_smoothing };
 inline constexpr std::array<const char*, 5> operation_names{
     "pre_smoothing", "residual", "restriction", "prolongation", "post_smoothing"};
 using OperationSeconds = std::array<double, operation_names.size()>;

@@ -29,7 +29,7 @@ class Multigrid final : public Solver<T> {
       watch_.emplace(*this->rows());
     }
     shape_.kind == Cycle::full ? full_cycle(0, b, x) : cycle(0, shape_.kind, b, x, true);
-    charge(0, Operation::post_smoothing);
+    charge(0, CycleStep::post_smoothing);
     for (std::size_t l = 0; reports_ && l < levels_.size(); ++l) book(seconds_[l], (*reports_)[l]);
   }
 
@@ -66,14 +66,14 @@ class Multigrid final : public Solver<T> {
   }
 
   /// Charges the time since the last charge to a level.
-  void charge(std::size_t l, Operation operation) {
-    if (l == work_.size()) operation = Operation::pre_smoothing;
+  void charge(std::size_t l, CycleStep operation) {
+    if (l == work_.size()) operation = CycleStep::pre_smoothing;
     if (timed_)
       seconds_[l][static_cast<int>(operation)] += watch_->lap(*levels_[l].smoother->rows());
   }
 
   /// The same where the level stays.
-  void itemise(std::size_t l, Operation operation) {
+  void itemise(std::size_t l, CycleStep operation) {
     if (shape_.times_operations) charge(l, operation);
   }
 
@@ -88,13 +88,13 @@ class Multigrid final : public Solver<T> {
 
   void descend(std::size_t l, const Vector<T>& residual) {
     levels_[l].restrict_to(residual, work_[l].coarse_b);
-    charge(l, Operation::restriction);
+    charge(l, CycleStep::restriction);
   }
 
   void ascend(std::size_t l, Scaled<T> base, Vector<T>& x) {
-    charge(l + 1, Operation::post_smoothing);
+    charge(l + 1, CycleStep::post_smoothing);
     levels_[l].prolong(work_[l].coarse_x, base, x);
-    itemise(l, Operation::prolongation);
+    itemise(l, CycleStep::prolongation);
   }
 
   void cycle(std::size_t l, Cycle kind, const Vector<T>& b, Vector<T>& x, bool from_zero) {
@@ -103,14 +103,14 @@ class Multigrid final : public Solver<T> {
     Work& work = work_[l];
 
     const Scaled<T> smoothed = smooth_first(smoother, b, x, from_zero);
-    itemise(l, Operation::pre_smoothing);
+    itemise(l, CycleStep::pre_smoothing);
     smoother.matrix().multiply(*smoothed.vector, work.residual,
                                {.product = -smoothed.factor, .rhs = {1, &b}});
-    itemise(l, Operation::residual);
+    itemise(l, CycleStep::residual);
     descend(l, work.residual);
     cycle(l + 1, kind, work.coarse_b, work.coarse_x, true);
     if (kind != Cycle::v && l + 1 < work_.size()) {
-      itemise(l + 1, Operation::post_smoothing);
+      itemise(l + 1, CycleStep::post_smoothing);
       cycle(l + 1, kind == Cycle::w ? Cycle::w : Cycle::v, work.coarse_b, work.coarse_x, false);
     }
     ascend(l, smoothed, x);
