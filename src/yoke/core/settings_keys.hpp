@@ -5,18 +5,12 @@
 #include <string_view>
 #include <type_traits>
 
+#include "yoke/core/entry.hpp"
 #include "yoke/core/settings.hpp"
 
 // The one list of the keys, which reading, writing and suggesting all walk. `for_each_key` calls
 // visit(name, field) for each key, and visit(name, field, range) where the field is a number.
 namespace yoke {
-
-/// The numbers that a key takes, both ends included.
-struct KeyRange {
-  double lowest;
-  double highest;
-  std::string_view in_words;
-};
 
 namespace key_range {
 inline constexpr double largest = std::numeric_limits<double>::max();
