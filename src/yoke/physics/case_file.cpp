@@ -1,0 +1,302 @@
+#include "yoke/physics/case_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <utility>
+
+#include "yoke/core/entry_input.hpp"
+#include "yoke/core/settings_input.hpp"
+#include "yoke/core/settings_keys.hpp"
+#include "yoke/io/errors.hpp"
+#include "yoke/io/file_name.hpp"
+#include "yoke/physics/case_values.hpp"
+
+namespace yoke {
+namespace {
+
+using Kind = Entry::Kind;
+using namespace std::string_view_literals;
+
+bool is_setting(const Entry& entry) { return entry.name == "solver" || entry.name == "placement"; }
+
+/// A dotted path leads into a table and changes one key; braces stand for all of it.
+void merge(Entry& table, Entry changes) {
+  for (Entry& change : changes.items) {
+    if (change.key == "mesh.file" || change.key == "mesh.box") {
+      const std::string_view displaced = change.name == "file" ? "box" : "file";
+      std::erase_if(table.items, [&](const Entry& item) { return item.name == displaced; });
+    }
+    const auto old = std::ranges::find(table.items, change.name, &Entry::name);
+    if (old == table.items.end()) {
+      table.items.push_back(std::move(change));
+    } else if (old->kind == Kind::table && change.kind == Kind::table && !change.is_braced) {
+      merge(*old, std::move(change));
+    } else {
+      *old = std::move(change);
+    }
+  }
+}
+
+/// Applies the changes, and returns the settings, which are no longer in `top` afterwards.
+Settings apply_changes(Entry& top, const CaseChanges& changes) {
+  Entry own_settings = top;
+  std::erase_if(own_settings.items, [](const Entry& item) { return !is_setting(item); });
+  std::erase_if(top.items, is_setting);
+  Settings settings;
+  change_settings(settings, own_settings);
+  if (changes.settings) settings = *changes.settings;
+
+  for (const std::string& assignment : changes.assignments) {
+    Entry change = parse_assignment(assignment, changes.option, BareText::formulas_and_paths);
+    if (std::ranges::any_of(change.items, is_setting)) {
+      override_setting(settings, assignment, changes.option);
+    } else {
+      merge(top, std::move(change));
+    }
+  }
+  return settings;
+}
+
+// This comes first, since the keys of another physics would be called unknown.
+void refuse_other_physics(const Entry& top) {
+  const Entry* problem = top.find("problem");
+  const Entry* physics = problem != nullptr ? problem->find("physics") : nullptr;
+  if (physics == nullptr) return;
+  for (const auto planned : {"elasticity", "elastodynamics", "magnetostatics", "stencil"}) {
+    if (physics->text != planned) continue;
+    physics->refuse(
+        fmt::format("{} = '{}' is not in this version of Yoke, which solves 'diffusion'",
+                    physics->key, planned));
+  }
+  static_cast<void>(physics->as_choice(std::array{"diffusion"sv}));
+}
+
+void check_top_keys(const Entry& top) {
+  const SolverSettings solver;
+  for_each_key(solver, [&](std::string_view key, const auto&...) {
+    if (const Entry* item = top.find(key)) item->refuse_unknown_key(fmt::format("solver.{}", key));
+  });
+  refuse_other_keys(top, {"constants", "mesh", "problem", "material", "boundary", "initial", "time",
+                          "solver", "placement", "output"});
+}
+
+void read_problem(const Entry& problem, Case& read) {
+  refuse_other_keys(problem, {"physics", "element"});
+  required(problem, "physics", R"(physics = "diffusion")");
+  read.element_where = fmt::format("{}: problem.element", read.name);
+  if (const Entry* element = problem.find("element")) {
+    constexpr std::array kinds{ElementKind::linear, ElementKind::quadratic,
+                               ElementKind::nonconforming};
+    constexpr std::array words{"linear"sv, "quadratic"sv, "nonconforming"sv};
+    read.element = kinds[element->as_choice(words)];
+    read.element_where = where_of(*element);
+  }
+}
+
+CellShape shape_of(const Entry* shape, std::size_t axes) {
+  if (shape == nullptr) return axes == 3 ? CellShape::hexahedron : CellShape::quadrilateral;
+  constexpr std::array shapes{CellShape::hexahedron, CellShape::tetrahedron,
+                              CellShape::quadrilateral, CellShape::triangle};
+  constexpr std::array words{"hex"sv, "tet"sv, "quad"sv, "triangle"sv};
+  const CellShape chosen = shapes[shape->as_choice(words)];
+  const std::size_t needed = CellType{chosen, CellOrder::first}.dimension();
+  if (needed != axes) {
+    shape->refuse(fmt::format("{} = '{}' needs {} numbers in lower, upper and cells, not {}",
+                              shape->key, shape->text, needed, axes));
+  }
+  return chosen;
+}
+
+Box box_of(const Entry& table, const CaseValues& values) {
+  refuse_other_keys(table, {"lower", "upper", "cells", "shape"});
+  const Entry& cells = required(table, "cells", "cells = [4, 4, 4]");
+  const std::size_t axes = items_by_axis(cells, "a list of 2 or 3 counts").size();
+  Box box;
+  box.shape = shape_of(table.find("shape"), axes);
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    box.cells[axis] = values.count(cells.items[axis], key_range::from_one);
+    box.upper[axis] = 1;
+  }
+  const auto read_corner = [&](std::string_view key, Position& corner) {
+    const Entry* given = table.find(key);
+    if (given == nullptr) return;
+    const std::vector<double> coordinates = values.position(*given);
+    if (coordinates.size() != axes) {
+      given->refuse_for_not_being(fmt::format("a list of {}, as {} is", axes, cells.key));
+    }
+    std::ranges::copy(coordinates, corner.begin());
+  };
+  read_corner("lower", box.lower);
+  read_corner("upper", box.upper);
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    const double length = box.upper[axis] - box.lower[axis];
+    if (length > 0 && std::isfinite(length)) continue;
+    table.refuse(
+        fmt::format("{} goes from {} to {} in {}, but upper must lie above lower, at a "
+                    "finite distance",
+                    table.key, box.lower[axis], box.upper[axis], "xyz"[axis]));
+  }
+  return box;
+}
+
+void read_mesh_table(const Entry& mesh, const CaseValues& values, Case& read) {
+  refuse_other_keys(mesh, {"file", "box", "refine", "scale"});
+  if (const Entry* box = mesh.find("box")) {
+    if (mesh.find("file") != nullptr) box->refuse("mesh.box and mesh.file exclude each other");
+    read.box = box_of(*box, values);
+  } else {
+    read.mesh_file = path_of(required(mesh, "file", R"(file = "part.msh", or else a box)"));
+  }
+  if (const Entry* refine = mesh.find("refine")) {
+    read.refine = values.count(*refine, key_range::from_zero);
+  }
+  if (const Entry* scale = mesh.find("scale")) {
+    read.scale = values.number(*scale, key_range::positive);
+  }
+}
+
+/// The tables under `material` or `boundary`.
+std::span<const Entry> groups_under(const Entry& top, std::string_view key) {
+  const Entry* groups = top.find(key);
+  if (groups == nullptr) return {};
+  for (const Entry& group : groups->as_table()) {
+    if (group.kind == Kind::table) continue;
+    group.refuse(fmt::format("{} is no table; keys go under a group, as in [{}.all] or [{}.NAME]",
+                             group.key, key, key));
+  }
+  return groups->items;
+}
+
+MaterialTable material_of(const Entry& table, const CaseValues& values) {
+  refuse_other_keys(table, {"conductivity", "reaction", "source", "capacity"});
+  std::vector<GivenFormula> conductivity;
+  if (const Entry* given = table.find("conductivity"); given && given->kind == Kind::list) {
+    for (const Entry& item : items_by_axis(*given, "one value, or a list of one for each axis")) {
+      conductivity.push_back(values.formula(item));
+    }
+  } else if (given != nullptr) {
+    conductivity.push_back(values.formula(*given));
+  }
+  return {.group = table.name,
+          .where = where_of(table),
+          .conductivity = std::move(conductivity),
+          .reaction = values.formula_if_given(table, "reaction"),
+          .source = values.formula_if_given(table, "source"),
+          .capacity = values.formula_if_given(table, "capacity")};
+}
+
+std::optional<Convection> convection_of(const Entry* table, const CaseValues& values) {
+  if (table == nullptr) return {};
+  if (table->kind != Kind::table) {
+    table->refuse_for_not_being("a table such as { coefficient = 10, ambient = 20 }");
+  }
+  refuse_other_keys(*table, {"coefficient", "ambient"});
+  return Convection{values.formula(required(*table, "coefficient", "coefficient = 10")),
+                    values.formula(required(*table, "ambient", "ambient = 20"))};
+}
+
+BoundaryTable boundary_of(const Entry& table, const CaseValues& values) {
+  refuse_other_keys(table, {"value", "flux", "convection"});
+  for (const Entry& item : table.items) {
+    if (item.name == "value" || table.find("value") == nullptr) continue;
+    item.refuse(fmt::format("{} cannot act where {} fixes the field; give one of them", item.key,
+                            table.key_of("value")));
+  }
+  return {.group = table.name,
+          .where = where_of(table),
+          .value = values.formula_if_given(table, "value"),
+          .flux = values.formula_if_given(table, "flux"),
+          .convection = convection_of(table.find("convection"), values)};
+}
+
+TimeSpan time_of(const Entry& table, const CaseValues& values) {
+  refuse_other_keys(table, {"end", "step"});
+  TimeSpan span;
+  span.end = values.number(required(table, "end", "end = 10"), key_range::positive);
+  if (const Entry* step = table.find("step")) {
+    span.step = values.number(*step, key_range::positive);
+    if (span.end / *span.step > key_range::largest_count) {
+      step->refuse(fmt::format("{} = {} would take {:.1e} steps, and 2147483647 are the most",
+                               step->key, *span.step, span.end / *span.step));
+    }
+  }
+  return span;
+}
+
+void read_initial(const Entry& table, const CaseValues& values, Case& read) {
+  refuse_other_keys(table, {"value"});
+  if (!read.time) table.refuse("initial means nothing in a steady case; add [time] with an end");
+  read.initial = values.formula_if_given(table, "value");
+}
+
+std::optional<std::filesystem::path> array_file_of(const Entry* entry) {
+  if (entry == nullptr) return {};
+  const std::filesystem::path path = path_of(*entry);
+  if (!io::format_named_by(path)) {
+    entry->refuse_for_not_being("a name that ends in .mtx, .mtx.gz, .npz, .npy, .txt or .csv");
+  }
+  return path;
+}
+
+void read_output(const Entry& table, const CaseValues& values, Case& read) {
+  refuse_other_keys(table, {"file", "probes", "exact", "matrix", "rhs"});
+  if (const Entry* file = table.find("file")) {
+    read.output_file = path_of(*file);
+    if (!io::is_named_vtu(*read.output_file))
+      file->refuse_for_not_being("a name that ends in .vtu");
+  }
+  read.matrix_file = array_file_of(table.find("matrix"));
+  read.rhs_file = array_file_of(table.find("rhs"));
+  read.exact = values.formula_if_given(table, "exact");
+  const Entry* probes = table.find("probes");
+  if (probes == nullptr) return;
+  if (probes->kind != Kind::table) {
+    probes->refuse_for_not_being("a table such as { corner = [0.6, 0.2] }");
+  }
+  for (const Entry& probe : probes->items) {
+    read.probes.push_back({probe.name, where_of(probe), values.position(probe)});
+  }
+}
+
+Case case_of(Entry top, const CaseChanges& changes) {
+  Case read;
+  read.name = top.place;
+  read.settings = apply_changes(top, changes);
+  refuse_other_physics(top);
+  check_top_keys(top);
+  read_problem(required(top, "problem", R"([problem] with physics = "diffusion")"), read);
+
+  const Entry* time = top.find("time");
+  const CaseValues values(top.find("constants"), time != nullptr);
+  read_mesh_table(required(top, "mesh", R"([mesh] with file = "part.msh")"), values, read);
+  for (const Entry& table : groups_under(top, "material")) {
+    read.materials.push_back(material_of(table, values));
+  }
+  for (const Entry& table : groups_under(top, "boundary")) {
+    read.boundaries.push_back(boundary_of(table, values));
+  }
+  if (time != nullptr) read.time = time_of(*time, values);
+  if (const Entry* initial = top.find("initial")) read_initial(*initial, values, read);
+  if (const Entry* output = top.find("output")) read_output(*output, values, read);
+  return read;
+}
+
+}  // namespace
+
+Case read_case(const std::filesystem::path& path, const CaseChanges& changes) {
+  if (path.extension() == ".msh" || path.stem().extension() == ".msh") {
+    io::refuse("{}: this is a mesh; give a case file that names it under [mesh]", path.string());
+  }
+  Case read = case_of(read_entries(path), changes);
+  if (!read.box) read.mesh_file = path.parent_path() / read.mesh_file;
+  return read;
+}
+
+Case parse_case(std::string_view text, std::string_view origin, const CaseChanges& changes) {
+  return case_of(parse_entries(text, origin), changes);
+}
+
+}  // namespace yoke

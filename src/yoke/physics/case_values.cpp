@@ -1,0 +1,162 @@
+#include "yoke/physics/case_values.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "yoke/core/nearest_word.hpp"
+#include "yoke/core/settings_keys.hpp"
+#include "yoke/expr/tokens.hpp"
+#include "yoke/expr/vocabulary.hpp"
+#include "yoke/io/errors.hpp"
+
+namespace yoke {
+namespace {
+
+using Kind = Entry::Kind;
+
+template <class Action>
+auto within_formula(const Entry& entry, const Action& action) {
+  return io::at_place(fmt::format("{} = {}", where_of(entry), io::quote(entry.text)), action);
+}
+
+/// The first of `names` that the value of `constant` uses, or nothing.
+std::string_view first_used(const Entry& constant, const std::set<std::string_view>& names) {
+  if (constant.kind != Kind::text) return {};
+  for (const Token& token : within_formula(constant, [&] { return tokens_of(constant.text); })) {
+    if (names.contains(token.text)) return token.text;
+  }
+  return {};
+}
+
+void check_name(const Entry& constant) {
+  if (!is_name(constant.name)) {
+    constant.refuse(
+        fmt::format("{} cannot name a constant: use letters, digits and '_', and no digit first",
+                    io::quote(constant.name)));
+  }
+  if (is_reserved(constant.name)) {
+    constant.refuse(fmt::format("{}: formulas have their own '{}'; choose another name",
+                                constant.key, constant.name));
+  }
+}
+
+/// Each of `waiting` uses another, so following them must come round.
+[[noreturn]] void refuse_circle(const Entry& constants, const std::set<std::string_view>& waiting) {
+  std::vector<std::string_view> trail;
+  std::string_view name = *waiting.begin();
+  for (; std::ranges::find(trail, name) == trail.end();
+       name = first_used(*constants.find(name), waiting)) {
+    trail.push_back(name);
+  }
+  const Entry& first = *constants.find(name);
+  first.refuse(fmt::format("{} is defined by itself: {} uses {}", first.key,
+                           fmt::join(std::ranges::find(trail, name), trail.end(), " uses "), name));
+}
+
+}  // namespace
+
+std::string where_of(const Entry& entry) { return fmt::format("{}: {}", entry.place, entry.key); }
+
+void refuse_other_keys(const Entry& table, std::initializer_list<std::string_view> known) {
+  for (const Entry& item : table.as_table()) {
+    if (std::ranges::find(known, item.name) != known.end()) continue;
+    item.refuse(fmt::format("unknown key '{}'; did you mean '{}'? The keys there are {}", item.key,
+                            table.key_of(nearest_word(item.name, known)), fmt::join(known, ", ")));
+  }
+}
+
+const Entry& required(const Entry& table, std::string_view key, std::string_view example) {
+  if (const Entry* entry = table.find(key)) return *entry;
+  table.refuse(fmt::format("{} is missing; for example, {}", table.key_of(key), example));
+}
+
+std::filesystem::path path_of(const Entry& entry) {
+  if (entry.kind != Kind::text || entry.text.empty()) entry.refuse_for_not_being("a file's name");
+  if (entry.text.find('\0') != std::string::npos) {
+    entry.refuse(fmt::format("{} has a null character", entry.key));
+  }
+  return entry.text;
+}
+
+const std::vector<Entry>& items_by_axis(const Entry& list, std::string_view wanted) {
+  if (list.kind != Kind::list || list.items.size() < 2 || list.items.size() > 3) {
+    list.refuse_for_not_being(wanted);
+  }
+  return list.items;
+}
+
+CaseValues::CaseValues(const Entry* constants, bool has_time) : has_time_(has_time) {
+  if (constants == nullptr) return;
+  std::set<std::string_view> waiting;
+  for (const Entry& constant : constants->as_table()) {
+    check_name(constant);
+    waiting.insert(constant.name);
+  }
+  while (!waiting.empty()) {
+    const std::size_t before = waiting.size();
+    for (const Entry& constant : constants->items) {
+      if (!waiting.contains(constant.name) || !first_used(constant, waiting).empty()) continue;
+      constants_.emplace(constant.name, parsed(constant));
+      waiting.erase(constant.name);
+    }
+    if (waiting.size() == before) refuse_circle(*constants, waiting);
+  }
+}
+
+Formula CaseValues::parsed(const Entry& entry) const {
+  if (entry.kind == Kind::number && std::isfinite(entry.number)) return entry.number;
+  if (entry.kind != Kind::text) entry.refuse_for_not_being("a finite number or a formula");
+  return within_formula(entry, [&] {
+    Formula formula = parse_formula(entry.text, constants_);
+    if (!std::isfinite(formula.constant().value_or(0))) io::refuse("its value is not finite");
+    return formula;
+  });
+}
+
+GivenFormula CaseValues::formula(const Entry& entry) const {
+  GivenFormula given{parsed(entry), where_of(entry)};
+  if (!has_time_ && given.formula.depends_on(Variable::t)) {
+    io::refuse("{} depends on t, but the case is steady; add [time] with an end", given.where);
+  }
+  return given;
+}
+
+std::optional<GivenFormula> CaseValues::formula_if_given(const Entry& table,
+                                                         std::string_view key) const {
+  const Entry* entry = table.find(key);
+  return entry != nullptr ? std::optional(formula(*entry)) : std::nullopt;
+}
+
+Entry CaseValues::evaluated(const Entry& entry) const {
+  if (entry.kind != Kind::text) return entry;
+  const auto constant = parsed(entry).constant();
+  if (!constant) entry.refuse(fmt::format("{} cannot depend on x, y, z or t", entry.key));
+  Entry number = entry;
+  number.kind = Kind::number;
+  number.number = *constant;
+  number.text = fmt::format("{} = {}", entry.text, *constant);
+  return number;
+}
+
+double CaseValues::number(const Entry& entry, const KeyRange& range) const {
+  return evaluated(entry).as_number(range);
+}
+
+int CaseValues::count(const Entry& entry, const KeyRange& range) const {
+  return static_cast<int>(evaluated(entry).as_number(range, true));
+}
+
+std::vector<double> CaseValues::position(const Entry& entry) const {
+  constexpr KeyRange finite{-key_range::largest, key_range::largest, "a finite number"};
+  std::vector<double> coordinates;
+  for (const Entry& item : items_by_axis(entry, "a list of 2 or 3 coordinates")) {
+    coordinates.push_back(number(item, finite));
+  }
+  return coordinates;
+}
+
+}  // namespace yoke

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "yoke/core/entry.hpp"
+#include "yoke/expr/parser.hpp"
+#include "yoke/physics/case.hpp"
+
+// The kinds of value in a case file, whatever its physics. Each refusal is an InputError.
+namespace yoke {
+
+/// Such as "plate.toml: line 12: material.all.source".
+std::string where_of(const Entry& entry);
+
+void refuse_other_keys(const Entry& table, std::initializer_list<std::string_view> known);
+
+/// `example` shows the user a value for it.
+const Entry& required(const Entry& table, std::string_view key, std::string_view example);
+
+std::filesystem::path path_of(const Entry& entry);
+
+/// Reads values that may use the names of `[constants]`.
+class CaseValues {
+ public:
+  /// `constants` may be null. They may use each other, in any order.
+  CaseValues(const Entry* constants, bool has_time);
+
+  [[nodiscard]] GivenFormula formula(const Entry& entry) const;
+  [[nodiscard]] std::optional<GivenFormula> formula_if_given(const Entry& table,
+                                                             std::string_view key) const;
+  /// A number, or a formula of constants.
+  [[nodiscard]] double number(const Entry& entry, const KeyRange& range) const;
+  [[nodiscard]] int count(const Entry& entry, const KeyRange& range) const;
+  [[nodiscard]] std::vector<double> position(const Entry& entry) const;
+
+ private:
+  [[nodiscard]] Formula parsed(const Entry& entry) const;
+  [[nodiscard]] Entry evaluated(const Entry& entry) const;
+
+  Constants constants_;
+  bool has_time_;
+};
+
+/// The items of a list that has one for each axis, of two or three. `wanted` describes it.
+const std::vector<Entry>& items_by_axis(const Entry& list, std::string_view wanted);
+
+}  // namespace yoke

@@ -1,0 +1,162 @@
+#include "yoke/physics/case_file.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "yoke/core/error.hpp"
+
+namespace yoke {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+using testing::HasSubstr;
+
+constexpr const char* plate = R"([constants]
+area = "side^2"
+side = 3
+[mesh]
+box = { lower = [0, -1], upper = ["side", 1], cells = [4, 2] }
+refine = 1
+[problem]
+physics = "diffusion"
+[material.all]
+conductivity = [1, "area"]
+[boundary.ymin]
+value = "x"
+[boundary.xmin]
+flux = 2
+convection = { coefficient = 5, ambient = 20 }
+[solver]
+rtol = 1e-10
+preconditioner = { method = "amg", pre = 2 }
+[output]
+probes = { tip = [1, 0], base = ["side/2", 0.5] }
+)";
+
+Case plate_with(std::vector<std::string> assignments) {
+  return parse_case(plate, "p.toml", {.assignments = std::move(assignments)});
+}
+
+std::string refusal_of(const std::string& text, std::vector<std::string> assignments = {}) {
+  try {
+    parse_case(text, "p.toml", {.assignments = std::move(assignments)});
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+auto is_for(const char* group) { return Field(&BoundaryTable::group, group); }
+
+TEST(CaseFile, ReadsEveryTableInTheUsersOrder) {
+  const Case read = plate_with({});
+  EXPECT_EQ(read.box->shape, CellShape::quadrilateral);
+  EXPECT_THAT(read.box->upper, ElementsAre(3, 1, 0));
+  EXPECT_THAT(read.box->cells, ElementsAre(4, 2, 1));
+  EXPECT_EQ(read.refine, 1);
+  EXPECT_EQ(read.materials[0].conductivity[1].formula.constant(), 9);
+  ASSERT_THAT(read.boundaries, ElementsAre(is_for("ymin"), is_for("xmin")));
+  EXPECT_EQ(read.boundaries[0].value->where, "p.toml: line 12: boundary.ymin.value");
+  EXPECT_EQ(read.boundaries[1].convection->ambient.formula.constant(), 20);
+  EXPECT_EQ(read.settings.solver.rtol, 1e-10);
+  EXPECT_EQ(read.probes[1].name, "base");
+  EXPECT_THAT(read.probes[1].position, ElementsAre(1.5, 0.5));
+  EXPECT_FALSE(read.time);
+}
+
+TEST(CaseFile, KeepsTheOrderOfJson) {
+  const Case read = parse_case(R"({"problem": {"physics": "diffusion"},
+      "mesh": {"box": {"cells": [1, 2, 3]}}, "boundary": {"zmax": {}, "all": {}, "xmin": {}}})",
+                               "case");
+  EXPECT_EQ(read.box->shape, CellShape::hexahedron);
+  EXPECT_THAT(read.box->upper, ElementsAre(1, 1, 1));
+  EXPECT_THAT(read.boundaries, ElementsAre(is_for("zmax"), is_for("all"), is_for("xmin")));
+}
+
+TEST(CaseFile, ADottedPathChangesOneKey) {
+  const Case read =
+      plate_with({"mesh.box.shape=triangle", "constants.side=2", "boundary.all.flux=1",
+                  "boundary.ymin.value=7", "solver.preconditioner.post=3"});
+  EXPECT_EQ(read.box->shape, CellShape::triangle);
+  EXPECT_THAT(read.box->upper, ElementsAre(2, 1, 0));
+  EXPECT_EQ(read.materials[0].conductivity[1].formula.constant(), 4);
+  ASSERT_THAT(read.boundaries, ElementsAre(is_for("ymin"), is_for("xmin"), is_for("all")));
+  EXPECT_EQ(read.boundaries[0].value->where, "--set: boundary.ymin.value");
+  EXPECT_EQ(read.settings.solver.preconditioner->pre, 2);
+  EXPECT_EQ(read.settings.solver.preconditioner->post, 3);
+}
+
+TEST(CaseFile, BracesReplaceATable) {
+  const Case read = plate_with({"boundary.xmin={value=1}", "solver.preconditioner=jacobi"});
+  EXPECT_FALSE(read.boundaries[1].flux);
+  EXPECT_FALSE(read.settings.solver.preconditioner->pre);
+}
+
+TEST(CaseFile, TakesBareFormulasAndPaths) {
+  for (const char* text : {"2*x", "(x+1)", "-x+6+y", "1+x", "x==1", ".5*4", "'2*x'", "2"}) {
+    const Case read = plate_with({std::string("material.all.source=") + text});
+    const double expected = text[0] == 'x' ? 1 : 2;
+    EXPECT_EQ(read.materials[0].source->formula(1, -3, 0, 0), expected) << text;
+  }
+  const Case read = plate_with({"mesh.file=../2026-01/it's.msh", "output.file=/tmp/a b.vtu"});
+  EXPECT_FALSE(read.box);
+  EXPECT_EQ(read.mesh_file, "../2026-01/it's.msh");
+  EXPECT_EQ(read.output_file, "/tmp/a b.vtu");
+}
+
+TEST(CaseFile, NamesTheLineAndTheKey) {
+  const std::string start = plate;
+  EXPECT_THAT(
+      refusal_of(start + "exakt = 1"),
+      HasSubstr("p.toml: line 21: unknown key 'output.exakt'; did you mean 'output.exact'"));
+  EXPECT_THAT(refusal_of(start + "exact = '2x'"),
+              HasSubstr("p.toml: line 21: output.exact = '2x': column 2: an operator is missing"));
+  EXPECT_THAT(refusal_of(start + "[time]\nstep = 1"), HasSubstr("line 21: time.end is missing"));
+  EXPECT_THAT(refusal_of(""), HasSubstr("p.toml: problem is missing"));
+  EXPECT_THAT(refusal_of("[grid]\n[problem]\nphysics = 'stencil'"),
+              HasSubstr("line 3: problem.physics = 'stencil' is not in this version"));
+}
+
+TEST(CaseFile, RefusesWhatCanMeanNothing) {
+  const std::pair<const char*, const char*> mistakes[] = {
+      {"rtol=0.1", "did you mean 'solver.rtol'"},
+      {"materials.all.source=1", "did you mean 'material'"},
+      {"material.source=1", "as in [material.all]"},
+      {"problem.physics=difusion", "did you mean 'diffusion'"},
+      {"problem.element=2", "one of linear, quadratic, nonconforming"},
+      {"mesh.refine=1.5", "mesh.refine must be a whole number"},
+      {"mesh.scale=x", "mesh.scale cannot depend on x"},
+      {"mesh.scale=0", "above 0"},
+      {"mesh={file='a.msh',box={cells=[1,1]}}", "exclude each other"},
+      {"mesh.box.shape=tet", "needs 3 numbers"},
+      {"mesh.box.lower=[0,0,0]", "must be a list of 2"},
+      {"mesh.box.cells=[4,0]", "mesh.box.cells[1] must be a whole number from 1"},
+      {"mesh.box.lower=[3,0]", "from 3 to 3 in x"},
+      {"material.all.source=t", "depends on t, but the case is steady"},
+      {"material.all.source=1/0", "not finite"},
+      {"material.all.source=nan", "must be a finite number or a formula"},
+      {"material.all.conductivity=[1,0,0,1]", "one for each axis"},
+      {"boundary.xmin.value=1", "boundary.xmin.flux cannot act"},
+      {"boundary.xmax.convection.ambient=1", "boundary.xmax.convection.coefficient is missing"},
+      {"initial.value=1", "initial means nothing in a steady case"},
+      {"time={end=1,step=1e-12}", "steps"},
+      {"constants.side=area", "area uses side uses area"},
+      {"constants.t=1", "formulas have their own 't'"},
+      {"constants.k-1=1", "cannot name a constant"},
+      {"output.file=a.vtk", "ends in .vtu"},
+      {"output.matrix=A.vtu", "ends in .mtx"},
+      {"output.probes=[1,2]", "a table such as"},
+      {"output.probes.tip=[1]", "2 or 3 coordinates"},
+      {"solver.omega=.5", "Write numbers as 0.5"}};
+  for (const auto& [assignment, message] : mistakes) {
+    EXPECT_THAT(refusal_of(plate, {assignment}), HasSubstr(message));
+  }
+}
+
+}  // namespace
+}  // namespace yoke
