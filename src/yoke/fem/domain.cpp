@@ -1,0 +1,144 @@
+#include "yoke/fem/domain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "yoke/core/error.hpp"
+#include "yoke/fem/solid.hpp"
+
+namespace yoke {
+
+Domain::Domain(const Mesh& mesh, std::span<const double> shares, std::string_view name)
+    : dimension_(dimension_of(mesh)),
+      topology_(mesh.nodes()),
+      lattices_(shape_lattices().begin(), shape_lattices().end()) {
+  if (dimension_ == 0) throw InputError(fmt::format("{}: the mesh has no cells", name));
+  for (const CellBlock& block : mesh.blocks) {
+    if (block.type.order != CellOrder::first) map_kind_ = ElementKind::quadratic;
+  }
+  map_bases_.assign(map_bases().begin(), map_bases().end());
+
+  const OrderedCells ordered = order_cells(mesh, shares);
+  for (const CellOfMesh& cell : ordered.cells) {
+    const CellShape shape = cell.block->type.shape;
+    const Basis& basis = map_bases_[static_cast<int>(shape)];
+    tags_.push_back(cell.block->tags[cell.cell]);
+    const std::optional<Solid> solid = solid_of(mesh, cell, basis);
+    if (!solid) {
+      const Position at = mesh.positions[cell.corners()[0]];
+      throw InputError(fmt::format(
+          "{}: element {}, at ({:g}, {:g}, {:g}), is degenerate: it is flat, or folded over itself",
+          name, tags_.back(), at[0], at[1], at[2]));
+    }
+    Patch& patch =
+        patches_.emplace_back(Patch{shape, false, cell.block->group_set_of[cell.cell],
+                                    static_cast<Index>(topology_.entities_of_cells().size()),
+                                    static_cast<Index>(maps_.size()), solid->corners});
+    patch.is_affine = add_map(basis, solid->nodes, shape, maps_);
+    topology_.add_cell(shape, std::span(solid->corners).first(lattice_of(shape).corners));
+  }
+  number_entities(ordered.share_starts);
+}
+
+void Domain::number_entities(std::span<const Index> solid_starts) {
+  const std::vector<Index>& of_cells = topology_.entities_of_cells();
+  // Twice the share that meets an entity first, and one more if another meets it too.
+  std::vector<Index> keys(topology_.entities().size(), -1);
+  for (Index share = 0; share + 1 < std::ssize(solid_starts); ++share) {
+    for (Index s = solid_starts[share]; s < solid_starts[share + 1]; ++s) {
+      for (int e = 0; e < lattice_of(patches_[s].shape).entities; ++e) {
+        Index& key = keys[of_cells[patches_[s].first_entity + e]];
+        key = key < 0 || key == 2 * share ? 2 * share : key | 1;
+      }
+    }
+  }
+  starts_.resize(2 * solid_starts.size() - 1);
+  for (const Index key : keys) ++starts_[key + 1];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  std::vector<Index> next = starts_;
+  entities_.resize(keys.size());
+  for (std::size_t e = 0; e < keys.size(); ++e) {
+    entities_[number_of_.emplace_back(next[keys[e]]++)] = topology_.entities()[e];
+  }
+  for (const Index entity : of_cells) entities_of_patches_.push_back(number_of_[entity]);
+  fixed_by_.assign(keys.size(), -1);
+}
+
+std::span<const Index> Domain::entities_of(const Patch& patch) const {
+  return std::span(entities_of_patches_)
+      .subspan(patch.first_entity, lattice_of(patch.shape).entities);
+}
+
+PatchMap Domain::map(const Patch& patch) const {
+  return DomainView{dimension_, nullptr, map_bases_.data(), nullptr, nullptr, maps_.data(), nullptr}
+      .map(patch);
+}
+
+bool Domain::is_outer_facet(Index entity) const {
+  const Topology::Entity& own = entities_[entity];
+  return own.second_cell < 0 && lattice_of(own.shape).dimension == dimension_ - 1;
+}
+
+Index Domain::find(std::span<const Index> corners) const {
+  const Index entity = topology_.find(corners);
+  return entity < 0 ? -1 : number_of_[entity];
+}
+
+void Domain::fix(Index entity, Index condition) {
+  const Patch& solid = patches_[entities_[entity].cell];
+  const ShapeLattice& lattice = lattice_of(solid.shape);
+  const CornerSet corners = lattice.entity_corners[entities_[entity].place];
+  for (int e = 0; e < lattice.entities; ++e) {
+    Index& fixed = fixed_by_[entities_of(solid)[e]];
+    if ((lattice.entity_corners[e] & ~corners) == 0) fixed = std::max(fixed, condition);
+  }
+}
+
+void Domain::add_side(Index facet, Index region) {
+  const Topology::Entity& entity = entities_[facet];
+  const Patch solid = patches_[entity.cell];
+  const ShapeLattice& whole = lattice_of(solid.shape);
+  const ShapeLattice& lattice = lattice_of(entity.shape);
+  const std::vector<int> corners = corners_in_order(whole, whole.entity_corners[entity.place]);
+
+  Patch side{entity.shape,
+             false,
+             region,
+             static_cast<Index>(entities_of_patches_.size()),
+             static_cast<Index>(maps_.size()),
+             {}};
+  for (int c = 0; c < lattice.corners; ++c) side.corners[c] = solid.corners[corners[c]];
+  for (int e = 0; e < lattice.entities; ++e) {
+    CornerSet in_solid = 0;
+    for (int c = 0; c < lattice.corners; ++c)
+      in_solid |= (lattice.entity_corners[e] >> c & 1U) << corners[c];
+    entities_of_patches_.push_back(Index{entities_of(solid)[whole.entity_with[in_solid]]});
+  }
+
+  const LatticePoint origin = whole.corner[corners[0]];
+  const Axes<int> axes{whole.corner[corners[1 % corners.size()]] - origin,
+                       whole.corner[corners.back()] - origin,
+                       {}};
+  const Basis& basis = map_bases_[static_cast<int>(entity.shape)];
+  std::array<Position, most_nodes> nodes{};
+  for (int i = 0; i < basis.size; ++i) {
+    nodes[i] = map(solid).offset(times(1.0, origin) + along(axes, basis.node_position(i)));
+  }
+  side.is_affine = add_map(basis, nodes, side.shape, maps_);
+  maps_[side.first_of_map] = maps_[side.first_of_map] + map(solid).origin();
+  patches_.push_back(side);
+}
+
+DomainView Domain::on(Device& device) const {
+  return {dimension_,
+          lattices_.on(device),
+          map_bases_.on(device),
+          patches_.on(device),
+          entities_of_patches_.on(device),
+          maps_.on(device),
+          fixed_by_.on(device)};
+}
+
+}  // namespace yoke

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <string_view>
+
+#include "yoke/fem/mirrored.hpp"
+#include "yoke/fem/patch.hpp"
+#include "yoke/mesh/topology.hpp"
+
+namespace yoke {
+
+struct DomainView {
+  int dimension;
+  const ShapeLattice* lattices;
+  const Basis* map_bases;
+  const Patch* patches;
+  const Index* entities;  // Those of one patch after another.
+  const Position* maps;
+  const Index* fixed_by;  // For each entity, the condition that fixes it, or -1.
+
+  [[nodiscard]] YOKE_KERNEL const ShapeLattice& lattice(CellShape shape) const {
+    return lattices[static_cast<int>(shape)];
+  }
+  [[nodiscard]] YOKE_KERNEL PatchMap map(const Patch& patch) const {
+    return {patch.is_affine ? nullptr : map_bases + static_cast<int>(patch.shape),
+            maps + patch.first_of_map};
+  }
+};
+
+/// A coarse mesh, made ready to refine. Every rank has all of it. Its solids, and its entities too,
+/// are numbered one rank's share after another.
+class Domain {
+ public:
+  /// A solid's region is its set of groups. Throws InputError, starting with `name`, for a mesh
+  /// with no cells or with a degenerate one.
+  Domain(const Mesh& mesh, std::span<const double> shares, std::string_view name);
+
+  [[nodiscard]] int dimension() const { return dimension_; }
+  [[nodiscard]] const Bases& map_bases() const { return bases_of(map_kind_, dimension_); }
+  /// The solids, and then the sides that were added.
+  [[nodiscard]] std::span<const Patch> patches() const { return patches_; }
+  [[nodiscard]] Index solids() const { return static_cast<Index>(tags_.size()); }
+  [[nodiscard]] FileTag tag(Index solid) const { return tags_[solid]; }
+  [[nodiscard]] std::span<const Index> entities_of(const Patch& patch) const;
+  [[nodiscard]] PatchMap map(const Patch& patch) const;
+
+  [[nodiscard]] Index entities() const { return static_cast<Index>(entities_.size()); }
+  [[nodiscard]] const Topology::Entity& entity(Index number) const { return entities_[number]; }
+  [[nodiscard]] bool is_outer_facet(Index entity) const;
+  /// The corner, edge or face with these nodes for corners, or -1.
+  [[nodiscard]] Index find(std::span<const Index> corners) const;
+  /// A share's entities end with those that later shares touch too.
+  [[nodiscard]] Index share_start(int share) const { return starts_[2 * share]; }
+  [[nodiscard]] Index interface_start(int share) const { return starts_[2 * share + 1]; }
+
+  // These come before the first view.
+  /// With all that bounds it. The highest condition wins.
+  void fix(Index entity, Index condition);
+  void add_side(Index facet, Index region);
+
+  [[nodiscard]] Index fixed_by(Index entity) const { return fixed_by_[entity]; }
+  [[nodiscard]] DomainView on(Device& device) const;
+
+ private:
+  void number_entities(std::span<const Index> solid_starts);
+
+  int dimension_;
+  ElementKind map_kind_ = ElementKind::linear;
+  Topology topology_;
+  std::vector<Index> number_of_;  // Each of the topology's entities.
+  std::vector<Topology::Entity> entities_;
+  std::vector<Index> starts_;
+  std::vector<FileTag> tags_;
+  Mirrored<ShapeLattice> lattices_;
+  Mirrored<Basis> map_bases_;
+  Mirrored<Patch> patches_;
+  Mirrored<Index> entities_of_patches_;
+  Mirrored<Position> maps_;
+  Mirrored<Index> fixed_by_;
+};
+
+}  // namespace yoke

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "yoke/fem/numbering.hpp"
+#include "yoke/parts/exchange.hpp"
+
+namespace yoke {
+
+/// One part's cells, as kernels see them.
+struct SpaceView {
+  NumberingView numbering;
+  Index rows;
+  Index solids;  // The first of the cells. The others lie on sides.
+  Index cell_count;
+  const FineCell* cells;
+  // Each cell's unknowns in the part's own numbering, and each row's cells, ascending.
+  const Index* unknown_starts;
+  const Index* unknowns;
+  const Index* incidence_starts;
+  const Index* incident_cells;
+
+  [[nodiscard]] YOKE_KERNEL const Index* unknowns_of(Index cell) const {
+    return unknowns + unknown_starts[cell];
+  }
+  /// Several parts may have a cell, but this holds in only one.
+  [[nodiscard]] YOKE_KERNEL bool owns(Index cell) const { return unknowns_of(cell)[0] < rows; }
+  [[nodiscard]] YOKE_KERNEL int node_of(Index row, Index cell) const {
+    int node = 0;
+    for (const Index* own = unknowns_of(cell); own[node] != row;) ++node;
+    return node;
+  }
+  [[nodiscard]] YOKE_KERNEL Position position(Index row) const {
+    const Index cell = incident_cells[incidence_starts[row]];
+    return numbering.position(cells[cell],
+                              numbering.basis(cells[cell]).node_position(node_of(row, cell)));
+  }
+};
+
+/// The refined mesh on the devices. Each part has the cells around its own rows, and makes them
+/// itself.
+class Space {
+ public:
+  /// Collective. `numbering` must outlive it. The rows may be cut anywhere.
+  Space(const Numbering& numbering, LayoutPtr rows);
+
+  [[nodiscard]] const Numbering& numbering() const { return numbering_; }
+  [[nodiscard]] const LayoutPtr& rows() const { return rows_; }
+  /// Its ghosts are the other unknowns of each part's cells.
+  [[nodiscard]] const ExchangePtr& exchange() const { return exchange_; }
+  [[nodiscard]] Index incidences(int part) const {
+    return static_cast<Index>(parts_[part].unknowns.size());
+  }
+  SpaceView operator[](int part) const;
+  /// Of one of a part's own rows. It waits for the device.
+  [[nodiscard]] Position position(int part, Index row) const;
+
+ private:
+  struct Part {
+    Index solids = 0;
+    Buffer<FineCell> cells;
+    Buffer<Index> unknown_starts;
+    Buffer<Index> unknowns;
+    Buffer<Index> incidence_starts;
+    Buffer<Index> incident_cells;
+  };
+
+  [[nodiscard]] Part refine(int part) const;
+  void link_rows(int part);
+
+  const Numbering& numbering_;
+  LayoutPtr rows_;
+  ExchangePtr exchange_;
+  std::vector<Part> parts_;
+};
+
+/// Those of some global numbers on a part's device that are not its own.
+std::vector<GlobalIndex> foreign_numbers(const Layout& layout, int part,
+                                         const Buffer<Index>& numbers);
+
+}  // namespace yoke

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "yoke/fem/selection.hpp"
+#include "yoke/fem/space.hpp"
+
+namespace yoke {
+
+/// All cells of some patches.
+struct PatchCells {
+  const Patch* patches;
+  ByShape<LatticeCell> cells;
+  Index count;
+  const Index* chosen;
+  const Index* starts;
+
+  YOKE_KERNEL FineCell operator[](Index k) const {
+    const Index place = lower_bound(starts, 0, count + 1, k + 1) - 1;
+    return {chosen[place], cells[patches[chosen[place]].shape][k - starts[place]]};
+  }
+};
+
+struct TouchesRows {
+  PatchCells candidates;
+  NumberingView numbering;
+  Index first;
+  Index end;
+
+  YOKE_KERNEL bool operator()(Index k) const {
+    const FineCell cell = candidates[k];
+    for (int node = 0; node < numbering.basis(cell).size; ++node) {
+      const Index number = numbering.unknown(cell, node);
+      if (number >= first && number < end) return true;
+    }
+    return false;
+  }
+};
+
+/// Returns the number of solids.
+struct ListCells {
+  PatchCells candidates;
+  const Index* chosen;  // Null for all.
+  NumberingView numbering;
+  Index solid_patches;
+  FineCell* cells;
+  Index* sizes;
+
+  YOKE_KERNEL Totals<1> operator()(Index k) const {
+    const FineCell cell = cells[k] = candidates[chosen != nullptr ? chosen[k] : k];
+    sizes[k] = numbering.basis(cell).size;
+    return {{cell.patch < solid_patches ? 1.0 : 0.0}};
+  }
+};
+
+struct NumberUnknowns {
+  NumberingView numbering;
+  const FineCell* cells;
+  const Index* starts;
+  Index* unknowns;
+
+  YOKE_KERNEL void operator()(Index c, Lanes lanes) const {
+    const FineCell cell = cells[c];
+    const Index start = starts[c];
+    for (int node = lanes.index; node < starts[c + 1] - start; node += lanes.count) {
+      unknowns[start + node] = numbering.unknown(cell, node);
+    }
+  }
+};
+
+struct IsForeign {
+  const Index* numbers;
+  Index first;
+  Index end;
+  YOKE_KERNEL bool operator()(Index k) const {
+    return numbers[k] >= end || (numbers[k] >= 0 && numbers[k] < first);
+  }
+};
+
+/// Replaces each place by the number there.
+struct LookUp {
+  const Index* numbers;
+  Index* places;
+  YOKE_KERNEL void operator()(Index k) const { places[k] = numbers[places[k]]; }
+};
+
+/// Also gives each its row as a key, or one past the rows if it is not the part's own.
+struct LocaliseUnknowns {
+  LocalNumbering numbering;
+  Index* unknowns;
+  Index* keys;
+
+  YOKE_KERNEL void operator()(Index k) const {
+    const Index local = unknowns[k] = numbering.local(unknowns[k]);
+    keys[k] = local >= 0 && local < numbering.own ? local : numbering.own;
+  }
+};
+
+struct PlaceOfRow {
+  SpaceView space;
+  Index row;
+
+  YOKE_KERNEL Totals<3> operator()(Index /*item*/) const {
+    const Position place = space.position(row);
+    return {{place[0], place[1], place[2]}};
+  }
+};
+
+}  // namespace yoke

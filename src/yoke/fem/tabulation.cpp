@@ -1,0 +1,50 @@
+#include "yoke/fem/tabulation.hpp"
+
+#include <algorithm>
+
+namespace yoke {
+namespace {
+
+std::vector<double> tabulate(const Basis& basis, const std::vector<WeightedPoint>& points) {
+  std::vector<double> table(4 * points.size() * basis.size);
+  for (std::size_t q = 0; q < points.size(); ++q) {
+    double* values = table.data() + 4 * q * basis.size;
+    basis.evaluate(points[q].at, values);
+    for (int i = 0; i < basis.size; ++i) {
+      const Position gradient = basis.gradient(i, points[q].at);
+      for (int d = 0; d < 3; ++d) values[(d + 1) * basis.size + i] = gradient[d];
+    }
+  }
+  return table;
+}
+
+/// That of the products of two shape functions.
+int degree_of_mass(ElementKind kind, CellShape shape) {
+  const bool has_squares = shape == CellShape::quadrilateral || shape == CellShape::hexahedron;
+  return kind == ElementKind::quadratic || (kind == ElementKind::nonconforming && has_squares) ? 4
+                                                                                               : 2;
+}
+
+}  // namespace
+
+Tabulation::Tabulation(const Numbering& numbering, const Rule& rule) {
+  for (int s = 0; s < shape_count; ++s) {
+    const auto shape = static_cast<CellShape>(s);
+    const bool occurs =
+        numbering.cells().size(shape) > 0 ||
+        (shape == CellShape::tetrahedron && numbering.cells().size(CellShape::pyramid) > 0);
+    const std::vector<WeightedPoint> points = occurs ? rule(shape) : std::vector<WeightedPoint>();
+    points_.add(points);
+    of_element_.add(tabulate(numbering.basis(shape), points));
+    of_map_.add(tabulate(numbering.domain().map_bases()[s], points));
+    most_points_ = std::max(most_points_, static_cast<int>(points.size()));
+    if (occurs) most_functions_ = std::max(most_functions_, numbering.basis(shape).size);
+  }
+}
+
+Tabulation::Tabulation(const Numbering& numbering, int extra_degrees)
+    : Tabulation(numbering, [&](CellShape shape) {
+        return quadrature(shape, degree_of_mass(numbering.kind(), shape) + extra_degrees);
+      }) {}
+
+}  // namespace yoke

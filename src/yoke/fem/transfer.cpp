@@ -1,0 +1,72 @@
+#include "yoke/fem/transfer.hpp"
+
+#include <deque>
+
+#include "yoke/fem/transfer_kernels.hpp"
+#include "yoke/sparse/structure_kernels.hpp"
+
+namespace yoke {
+namespace {
+
+/// Each part keeps its region of the domain.
+LayoutPtr parts_like(const Space& fine, const Numbering& coarse) {
+  const Layout& layout = *fine.rows();
+  const auto start = [&](int p) {
+    return fine.numbering().counterpart(static_cast<Index>(layout.first(p)), coarse);
+  };
+  std::vector<Index> rows(layout.parts());
+  for (int p = 0; p < layout.parts(); ++p) rows[p] = start(p + 1) - start(p);
+  return layout.with_rows(rows);
+}
+
+}  // namespace
+
+Matrix<double> interpolation(const Space& fine, const Numbering& coarse) {
+  const Layout& rows = *fine.rows();
+  const LayoutPtr columns = parts_like(fine, coarse);
+  std::vector<MatrixPart<double>> parts;
+  Exchange::Wanted wanted;
+  for (int p = 0; p < rows.parts(); ++p) {
+    Device& device = rows.device(p);
+    Buffer<Index> counts(device, rows.rows(p) + 1);
+    InterpolateRow kernel{fine[p], coarse.on(device), static_cast<Index>(rows.first(p)),
+                          coarse.kind() != ElementKind::nonconforming, counts.data()};
+    launch(device, rows.rows(p), kernel);
+    const MatrixPart<double>& part =
+        parts.emplace_back(allocate_rows<double>(device, std::move(counts)));
+    kernel.column_of = part.column_of.data();
+    kernel.values = part.values.data();
+    launch(device, rows.rows(p), kernel);
+    wanted.push_back(foreign_numbers(*columns, p, part.column_of));
+  }
+  auto exchange = std::make_shared<const Exchange>(columns, std::move(wanted));
+  for (int p = 0; p < rows.parts() && rows.pieces() > 1; ++p) {
+    launch(rows.device(p), rows.rows(p),
+           LocaliseRow{parts[p].starts.data(), exchange->numbering(p), parts[p].column_of.data(),
+                       parts[p].values.data()});
+  }
+  return {fine.rows(), std::move(exchange), std::move(parts)};
+}
+
+Geometry geometry_below(const Space& finest) {
+  const Numbering& top = finest.numbering();
+  const auto below = std::make_shared<std::deque<Numbering>>();
+  const int mode = getenv("CHAIN") ? atoi(getenv("CHAIN")) : 0;
+  const bool same_mesh_first = top.kind() != ElementKind::linear && mode == 0;
+  for (int level = top.refinements() - (same_mesh_first ? 0 : 1); level >= 0; --level) {
+    if (below
+            ->emplace_back(top.domain(), mode == 2 ? top.kind() : ElementKind::linear, level,
+                           Numbering::Fixed::left_out)
+            .unknowns() > 0)
+      continue;
+    below->pop_back();
+    break;
+  }
+  const auto prolongation = [&finest, below](int depth, const LayoutPtr& rows) {
+    if (depth == 0) return interpolation(finest, below->front());
+    return interpolation(Space((*below)[depth - 1], rows), (*below)[depth]);
+  };
+  return {static_cast<int>(below->size()), prolongation, top.refinements() > 0};
+}
+
+}  // namespace yoke

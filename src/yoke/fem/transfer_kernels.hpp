@@ -1,0 +1,85 @@
+#pragma once
+
+#include "yoke/fem/space.hpp"
+
+namespace yoke {
+
+/// Without `column_of` it counts each row's entries into `starts`. Columns are global.
+struct InterpolateRow {
+  SpaceView fine;
+  NumberingView coarse;
+  Index first_row;
+  bool is_continuous;
+  Index* starts;
+  Index* column_of = nullptr;
+  double* values = nullptr;
+
+  YOKE_KERNEL void operator()(Index row) const {
+    Entries entries;
+    int cells = 0;
+    const NumberingView& own = fine.numbering;
+    const bool is_free = own.domain.fixed_by[own.entity_of(first_row + row)] < 0;
+    const Index end = is_free ? fine.incidence_starts[row + 1] : 0;
+    for (Index k = fine.incidence_starts[row]; k < end && (cells == 0 || !is_continuous); ++k) {
+      const Index cell = fine.incident_cells[k];
+      if (cell >= fine.solids) break;
+      add_cell(fine.cells[cell], fine.node_of(row, cell), entries);
+      ++cells;
+    }
+    if (column_of == nullptr) starts[row] = entries.count;
+    for (int e = 0; column_of != nullptr && e < entries.count; ++e) {
+      column_of[starts[row] + e] = entries.columns[e];
+      values[starts[row] + e] = entries.values[e] / cells;
+    }
+  }
+
+ private:
+  /// Ascending. A discontinuous element has few nodes, and a node of its own is in two cells.
+  struct Entries {
+    int count = 0;
+    Index columns[most_nodes];
+    double values[most_nodes];
+
+    YOKE_KERNEL void add(Index column, double value) {
+      const Index place = lower_bound(columns, 0, count, column);
+      if (place == count || columns[place] != column) {
+        for (int e = count++; e > place; --e)
+          columns[e] = columns[e - 1], values[e] = values[e - 1];
+        columns[place] = column;
+        values[place] = 0;
+      }
+      values[place] += value;
+    }
+  };
+
+  YOKE_KERNEL void add_cell(FineCell cell, int node, Entries& entries) const {
+    const NumberingView& own = fine.numbering;
+    const DomainView& domain = own.domain;
+    const ShapeLattice& lattice = domain.lattice(domain.patches[cell.patch].shape);
+    const auto in_coarse = [&](const Position& point) {
+      return times(1.0 * coarse.side, own.in_patch(cell, point));
+    };
+
+    FineCell parent{cell.patch, {}};
+    for (int d = 0; d < 3; ++d)
+      parent.place.cube[d] = cell.place.cube[d] / (own.side / coarse.side);
+    if (lattice.pieces > 1) {
+      const Position centre = in_coarse(domain.lattice(own.piece(cell).shape).centre());
+      while (
+          domain.lattice(coarse.piece(parent).shape).excess(lattice.within(parent.place, centre)) >
+          0) {
+        ++parent.place.piece;
+      }
+    }
+    const Basis& basis = coarse.basis(parent);
+    double weights[most_nodes];
+    basis.evaluate(lattice.within(parent.place, in_coarse(own.basis(cell).node_position(node))),
+                   weights);
+    for (int i = 0; i < basis.size; ++i) {
+      const Index column = std::fabs(weights[i]) > 1e-9 ? coarse.unknown(parent, i) : -1;
+      if (column >= 0) entries.add(column, weights[i]);
+    }
+  }
+};
+
+}  // namespace yoke

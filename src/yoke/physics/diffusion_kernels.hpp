@@ -1,0 +1,227 @@
+#pragma once
+
+#include "yoke/fem/assembly.hpp"
+#include "yoke/physics/diffusion_model.hpp"
+
+namespace yoke {
+
+using DiffusionValues = std::array<double, diffusion_slot::count>;
+
+YOKE_KERNEL Index region_of(const SpaceView& space, Index cell) {
+  return space.numbering.domain.patches[space.cells[cell].patch].region;
+}
+
+/// One more than the number of an item's slot with a value that is not allowed, or zero.
+YOKE_KERNEL Totals<0, 1> fault_at(Index item, int slot) {
+  return {
+      {slot < 0 ? 0.0 : static_cast<double>(GlobalIndex{item} * diffusion_slot::count + slot + 1)}};
+}
+
+/// -div(k grad u) + (reaction + rate * capacity) u = source + reaction * ambient, with only the
+/// `wanted` slots.
+struct DiffusionTerms {
+  SpaceView space;
+  TabulationView tables;
+  FormulasView formulas;
+  unsigned wanted;
+  double rate;
+  CellTerms room;
+
+  YOKE_KERNEL Totals<0, 1> operator()(Index item) const {
+    namespace slot = diffusion_slot;
+    const Index cell = room.first + item;
+    const Index first_slot = region_of(space, cell) * slot::count;
+    CellPoints points(space.numbering, tables, space.cells[cell]);
+    int fault = -1;
+    for (int q = 0; q < points.count(); ++q) {
+      points.go_to(q);
+      DiffusionValues at;
+      fault = larger(fault, formulas.values_at(points.position, first_slot, wanted, at));
+      const Axes<double>& duals = points.frame.duals;
+      const auto between = [&](int a, int b) {
+        return points.weight *
+               (at[0] * duals[a][0] * duals[b][0] + at[1] * duals[a][1] * duals[b][1] +
+                at[2] * duals[a][2] * duals[b][2]);
+      };
+      room[cell][q] = {{between(0, 0), between(1, 1), between(2, 2), between(0, 1), between(0, 2),
+                        between(1, 2)},
+                       points.weight * (at[slot::reaction] + rate * at[slot::capacity]),
+                       points.weight * (at[slot::source] + at[slot::reaction] * at[slot::ambient])};
+    }
+    return fault_at(cell, fault);
+  }
+};
+
+/// Without `conditions`, the first slot holds at every row.
+struct EvaluateAtRows {
+  SpaceView space;
+  FormulasView formulas;
+  const Index* conditions;
+  double* field;
+
+  [[nodiscard]] static YOKE_KERNEL Index slot_of(Index condition) {
+    return condition * diffusion_slot::count + diffusion_slot::value;
+  }
+
+  YOKE_KERNEL Totals<0, 1> operator()(Index row) const {
+    std::array<double, 1> value{};
+    int fault = -1;
+    if (conditions == nullptr || conditions[row] >= 0) {
+      fault = formulas.values_at(space.position(row),
+                                 conditions != nullptr ? slot_of(conditions[row]) : 0, 1, value);
+    }
+    field[row] = value[0];
+    return fault_at(row, fault);
+  }
+};
+
+/// The slots are the exact field and its three derivatives. Returns the squares of the errors.
+struct IntegrateErrors {
+  SpaceView space;
+  TabulationView tables;
+  FormulasView formulas;
+  const double* field;
+
+  YOKE_KERNEL Totals<2> operator()(Index cell) const {
+    Totals<2> squares;
+    if (!space.owns(cell)) return squares;
+    CellPoints points(space.numbering, tables, space.cells[cell]);
+    for (int q = 0; q < points.count(); ++q) {
+      points.go_to(q);
+      std::array<double, 4> exact;
+      formulas.values_at(points.position, 0, 15, exact);
+      const Sample sample = points.sample(field, space.unknowns_of(cell));
+      const double miss = sample.value - exact[0];
+      const Position slope = sample.gradient - Position{exact[1], exact[2], exact[3]};
+      squares.add({{points.weight * miss * miss, points.weight * inner(slope, slope)}});
+    }
+    return squares;
+  }
+};
+
+/// What flows in through the sides of a region, by its flux and convection.
+struct IntegrateFlow {
+  SpaceView space;
+  TabulationView tables;
+  FormulasView formulas;
+  Index region;
+  const double* field;
+
+  YOKE_KERNEL Totals<1> operator()(Index item) const {
+    namespace slot = diffusion_slot;
+    const Index cell = space.solids + item;
+    if (region_of(space, cell) != region || !space.owns(cell)) return {};
+    CellPoints points(space.numbering, tables, space.cells[cell]);
+    double flow = 0;
+    for (int q = 0; q < points.count(); ++q) {
+      points.go_to(q);
+      DiffusionValues at;
+      formulas.values_at(points.position, region * slot::count, slot::of_load, at);
+      const double value = points.sample(field, space.unknowns_of(cell)).value;
+      flow += points.weight * (at[slot::source] + at[slot::reaction] * (at[slot::ambient] - value));
+    }
+    return {{flow}};
+  }
+};
+
+/// What flows in where a region fixes the field: what its rows leave unbalanced, so that all flows
+/// and sources add up to zero. Where fixed sides meet, each takes what the gradient next to it
+/// carries, and of the rest a share by its size.
+struct SumFixedFlow {
+  SpaceView space;
+  TabulationView tables;
+  FormulasView formulas;
+  Index region;
+  const Index* conditions;
+  const double* field;
+  const double* outflow;
+
+  YOKE_KERNEL Totals<1> operator()(Index row) const {
+    const Index winner = conditions[row];
+    if (winner < 0) return {};
+    bool winner_has_side = false;
+    bool is_shared = false;
+    bool has_side = false;
+    for (Index k = space.incidence_starts[row]; k < space.incidence_starts[row + 1]; ++k) {
+      const Index other = fixed_region_of(space.incident_cells[k]);
+      winner_has_side = winner_has_side || other == winner;
+      is_shared = is_shared || (other >= 0 && other != winner);
+      has_side = has_side || other == region;
+    }
+    if (!is_shared || !winner_has_side) return {{winner == region ? -outflow[row] : 0}};
+    if (!has_side) return {};
+
+    Totals<2> own;
+    Totals<2> all;
+    for (Index k = space.incidence_starts[row]; k < space.incidence_starts[row + 1]; ++k) {
+      const Index other = fixed_region_of(space.incident_cells[k]);
+      if (other < 0) continue;
+      const Totals<2> side = flow_and_size(row, space.incident_cells[k]);
+      all.add(side);
+      if (other == region) own.add(side);
+    }
+    return {{own[0] + own[1] / all[1] * (-outflow[row] - all[0])}};
+  }
+
+ private:
+  /// -1 unless the cell is on a side with a fixed value.
+  [[nodiscard]] YOKE_KERNEL Index fixed_region_of(Index cell) const {
+    if (cell < space.solids) return -1;
+    const Index own = region_of(space, cell);
+    return formulas.slots[EvaluateAtRows::slot_of(own)].program >= 0 ? own : -1;
+  }
+
+  [[nodiscard]] YOKE_KERNEL bool has_side(Index solid, Index side) const {
+    int common = 0;
+    for (const Index* a = space.unknowns_of(side); a != space.unknowns_of(side + 1); ++a) {
+      for (const Index* b = space.unknowns_of(solid); b != space.unknowns_of(solid + 1); ++b)
+        common += *a == *b ? 1 : 0;
+    }
+    return common == space.unknowns_of(side + 1) - space.unknowns_of(side);
+  }
+
+  /// The row's part of the flow through a side, by the mean flux in each solid that has it.
+  [[nodiscard]] YOKE_KERNEL Totals<2> flow_and_size(Index row, Index side) const {
+    CellPoints points(space.numbering, tables, space.cells[side]);
+    double size = 0;
+    double part = 0;
+    for (int q = 0; q < points.count(); ++q) {
+      points.go_to(q);
+      size += points.weight;
+      part += points.weight * points.basis().values[space.node_of(row, side)];
+    }
+    double flow = 0;
+    for (Index k = space.incidence_starts[row]; space.incident_cells[k] < space.solids; ++k) {
+      const Index solid = space.incident_cells[k];
+      if (!has_side(solid, side)) continue;
+      const auto [centre, flux] = centre_and_flux(solid);
+      Position normal{};
+      for (int d = space.numbering.domain.dimension - 1; d < 3; ++d) {
+        normal = normal + times(inner(points.frame.duals[d], points.position - centre),
+                                points.frame.duals[d]);
+      }
+      flow += part * inner(flux, normal) / length(normal);
+    }
+    return {{flow, size}};
+  }
+
+  [[nodiscard]] YOKE_KERNEL std::array<Position, 2> centre_and_flux(Index solid) const {
+    CellPoints points(space.numbering, tables, space.cells[solid]);
+    Position centre{};
+    Position flux{};
+    double volume = 0;
+    for (int q = 0; q < points.count(); ++q) {
+      points.go_to(q);
+      Position conductivity;
+      formulas.values_at(points.position, region_of(space, solid) * diffusion_slot::count,
+                         diffusion_slot::conductivities, conductivity);
+      const Position gradient = points.sample(field, space.unknowns_of(solid)).gradient;
+      for (int d = 0; d < 3; ++d) flux[d] += points.weight * conductivity[d] * gradient[d];
+      centre = centre + times(points.weight, points.position);
+      volume += points.weight;
+    }
+    return {times(1 / volume, centre), times(1 / volume, flux)};
+  }
+};
+
+}  // namespace yoke

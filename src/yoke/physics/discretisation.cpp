@@ -1,0 +1,66 @@
+#include "yoke/physics/discretisation.hpp"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "yoke/core/error.hpp"
+#include "yoke/parts/stopwatch.hpp"
+
+namespace yoke {
+namespace {
+
+// A second matrix and a few more fields.
+constexpr double growth_in_time = 1.35;
+
+[[noreturn]] void refuse_size(const Case& given, const Forecast& forecast,
+                              const std::string& cause) {
+  throw ResourceError(
+      fmt::format("{}: out of memory: refine = {} gives about {:.3g} unknowns, {}. Refine less",
+                  given.name, given.refine, forecast.size.rows, cause));
+}
+
+SystemSize footprint_of(const Case& given, const Forecast& forecast) {
+  if (forecast.size.rows >= std::numeric_limits<Index>::max())
+    refuse_size(given, forecast, "and a system has fewer than 2^31");
+  return forecast.with_mesh().share(given.time ? growth_in_time : 1);
+}
+
+}  // namespace
+
+Discretisation::Discretisation(const Case& given, const Mesh& mesh, const RunOptions& options)
+    : ranks_(options.ranks),
+      forecast_(forecast_of(mesh, given.element, given.refine)),
+      footprint_(footprint_of(given, forecast_)),
+      deployment_(footprint_, given.settings, options, given.time.has_value()),
+      weights_(deployment_.hardware().rank_weights(*ranks_)) {
+  check_memory(given);
+  Stopwatch watch;
+  domain_.emplace(mesh, weights_, given.box ? given.name : given.mesh_file.string());
+  seconds_ = watch.lap();
+}
+
+void Discretisation::check_memory(const Case& given) {
+  const Hardware& hardware = deployment_.hardware();
+  double own = ranks_->rank() == ranks_->node() ? host_memory_bytes() : 0;
+  for (const auto& gpu : hardware.gpus()) {
+    if (gpu->kind() != DeviceKind::cuda) continue;
+    const Bytes free{gpu->available_bytes()};
+    own += 1.0 * std::min(free.count, given.settings.placement.gpu_memory.value_or(free).count) /
+           hardware.gpu_sharers();
+  }
+  const double available = ranks_->sum(own);
+  const double needed = bytes_needed(footprint_, true);
+  if (needed <= available) return;
+  refuse_size(given, forecast_,
+              fmt::format("which need about {:.1f} GiB, and there are {:.1f}", needed / 0x1p30,
+                          available / 0x1p30));
+}
+
+void Discretisation::settle(const Numbering& numbering) {
+  own_rows_ =
+      rows_of_rank(numbering, weights_, ranks_->rank(), footprint_.entries / forecast_.size.rows);
+  deployment_.settle(footprint_.share(own_rows_.rows / forecast_.size.rows), 0);
+}
+
+}  // namespace yoke
