@@ -16,6 +16,7 @@ namespace {
 
 constexpr const char* program_footer = R"(Examples:
   yoke solve A.mtx -b b.mtx -o x.mtx
+  yoke run plate.toml -o plate.vtu
   yoke convert A.mtx.gz A.npz
   yoke solve --help
 
@@ -31,6 +32,24 @@ constexpr const char* solve_footer = R"(Examples:
 
 Matrices are Matrix Market (.mtx, .mtx.gz) or SciPy's .npz. Vectors are Matrix Market, .npy or
 plain columns of numbers.)";
+
+constexpr const char* run_footer = R"(Examples:
+  yoke run plate.toml -o plate.vtu
+  yoke run plate.toml --set mesh.refine=4 --set problem.element=quadratic --device gpu
+  yoke run plate.toml --set 'material.all.source=2*x' --report -
+  mpirun -n 4 yoke run plate.toml
+
+A case, with a Gmsh mesh beside it:
+  [mesh]
+  file = "plate.msh"      # Or box = { lower = [0, 0], upper = [1, 1], cells = [8, 8] }
+  refine = 2
+  [problem]
+  physics = "diffusion"
+  [material.all]
+  conductivity = 52
+  source = "1000*x*y"
+  [boundary.all]          # Or a physical group.
+  value = 20)";
 
 constexpr const char* convert_footer = R"(Examples:
   yoke convert A.mtx.gz A.npz
@@ -58,37 +77,36 @@ void add_system_options(CLI::App& solve, ProblemArguments& problem) {
       ->type_name("constant|FILE");
 }
 
-void add_solver_options(CLI::App& solve, SolveArguments& given) {
-  solve.option_defaults()->group("Solver");
+void add_solver_options(CLI::App& command, SolvingArguments& given) {
+  command.option_defaults()->group("Solver");
   // Without the check, the empty word of an unset shell variable would mean the default.
   const auto add_number = [&](const char* name, auto& number, const char* help) {
-    return solve.add_option(name, number, help)->check(CLI::Number.description(""));
+    return command.add_option(name, number, help)->check(CLI::Number.description(""));
   };
   add_number("--rtol", given.rtol, "Relative tolerance (default: 1e-8)");
   add_number("--atol", given.atol, "Absolute tolerance (default: 0)");
   add_number("--max-iterations", given.max_iterations, "Give up after this many")->type_name("N");
-  solve.add_option("--config", given.config, "Settings in TOML, or an earlier report")
+  command.add_option("--config", given.config, "Settings in TOML, or an earlier report")
       ->type_name("FILE");
-  solve.add_option("--set", given.overrides, "Override a setting; may be repeated")
+  command.add_option("--set", given.overrides, "Override a setting; may be repeated")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false);
-  solve
+  command
       .add_option("--device", given.run.device,
                   "auto (default), cpu, gpu, gpu:N, debug, or a list: cpu+gpu")
       ->type_name("NAME");
-  add_count(solve, "--threads", given.run.threads,
+  add_count(command, "--threads", given.run.threads,
             "CPU threads of a rank (default: its share of the cores)", most_threads);
-  add_count(solve, "--repeat", given.run.repeat, "Solve N times from scratch; report the last");
+  add_count(command, "--repeat", given.run.repeat, "Solve N times from scratch; report the last");
 }
 
-void add_output_options(CLI::App& solve, SolveArguments& given) {
-  solve.option_defaults()->group("Output");
-  solve.add_option("-o,--output", given.output, "The solution; the extension picks the format")
+void add_output_options(CLI::App& command, SolvingArguments& given, const char* output_help) {
+  command.option_defaults()->group("Output");
+  command.add_option("-o,--output", given.output, output_help)->type_name("FILE");
+  command.add_option("--report", given.report, "A report in JSON; - for standard output")
       ->type_name("FILE");
-  solve.add_option("--report", given.report, "A report in JSON; - for standard output")
-      ->type_name("FILE");
-  solve.add_flag("-q,--quiet", given.quiet, "Only warnings and errors");
-  solve.add_flag("-v,--verbose", given.verbose, "Also attempts and memory");
+  command.add_flag("-q,--quiet", given.quiet, "Only warnings and errors");
+  command.add_flag("-v,--verbose", given.verbose, "Also attempts and memory");
 }
 
 /// Names a word that `command` does not take, and what may have been meant.
@@ -120,7 +138,7 @@ std::string unexpected_word(const CLI::App& command, const std::string& word) {
 }  // namespace
 
 ExitCode run_command_line(int count, const char* const* arguments, const RanksPtr& ranks) {
-  CLI::App program("Yoke solves sparse linear systems on CPUs and GPUs.", "yoke");
+  CLI::App program("Yoke solves sparse linear systems and PDEs on CPUs and GPUs.", "yoke");
   program.set_version_flag("--version", fmt::format("yoke {}", version()));
   program.require_subcommand(1);
 
@@ -129,8 +147,16 @@ ExitCode run_command_line(int count, const char* const* arguments, const RanksPt
   CLI::App& solve = *program.add_subcommand("solve", "Solve A x = b and verify the answer");
   add_system_options(solve, given.problem);
   add_solver_options(solve, given);
-  add_output_options(solve, given);
+  add_output_options(solve, given, "The solution; the extension picks the format");
   solve.footer(solve_footer);
+
+  RunArguments for_case;
+  for_case.run.ranks = ranks;
+  CLI::App& run = *program.add_subcommand("run", "Solve a case with finite elements");
+  run.add_option("CASE", for_case.case_file, "The case, in TOML")->required()->type_name("FILE");
+  add_solver_options(run, for_case);
+  add_output_options(run, for_case, "The field as .vtu, in place of the case's output.file");
+  run.footer(run_footer);
 
   std::string input;
   std::string output;
@@ -156,6 +182,7 @@ ExitCode run_command_line(int count, const char* const* arguments, const RanksPt
   }
 
   if (solve.parsed()) return run_solve(given);
+  if (run.parsed()) return run_case_file(for_case);
   if (!ranks->is_first()) return ExitCode::done;
   if (converter.parsed()) {
     convert(input, output);

@@ -21,8 +21,8 @@ struct ProblemArguments {
   std::optional<int> block_size;
 };
 
-struct SolveArguments {
-  ProblemArguments problem;
+/// The options that `solve` and `run` share.
+struct SolvingArguments {
   std::optional<std::string> output;
   std::optional<std::string> report;  // "-" for standard output.
 
@@ -37,6 +37,15 @@ struct SolveArguments {
   bool verbose = false;
 };
 
+struct SolveArguments : SolvingArguments {
+  ProblemArguments problem;
+};
+
+struct RunArguments : SolvingArguments {
+  std::string case_file;
+};
+
 ExitCode run_solve(const SolveArguments& arguments);
+ExitCode run_case_file(const RunArguments& arguments);
 
 }  // namespace yoke

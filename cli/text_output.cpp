@@ -1,9 +1,12 @@
 #include "text_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <span>
 
 #include "yoke/core/error.hpp"
 
@@ -69,6 +72,54 @@ std::string details(const Report& report) {
                                            in_memory_units(report.peak_bytes.gpu)));
 }
 
+std::string solver_lines(const Report& report, bool verbose) {
+  std::string text =
+      line("Solver", fmt::format("{} on {}, {}{}", label_of(report.settings.solver), report.device,
+                                 report.ranks > 1 ? fmt::format("{} ranks of ", report.ranks) : "",
+                                 counted(report.threads, "thread", "threads")));
+  if (!report.choice.empty()) text += line("Choice", report.choice);
+  if (verbose || report.levels.size() > 1) text += level_lines(report);
+  if (verbose) text += details(report);
+  const std::string_view status =
+      report.status == Status::not_converged ? "not converged" : name_of(report.status);
+  return text +
+         line("Result", fmt::format("{}: {}", status, outcome(report.iterations, report.residual)));
+}
+
+std::string figure_of(const Finding& finding) {
+  const std::string numbers = fmt::format("{:.6g}", fmt::join(finding.values, ", "));
+  return finding.values.size() == 1 ? numbers : fmt::format("({})", numbers);
+}
+
+/// Findings that differ only in their last key, such as "edge: value 18.25, gradient (1, 2)".
+std::string finding_line(std::span<const Finding> findings) {
+  const std::span<const std::string> keys = findings.front().keys;
+  std::vector<std::string> figures;
+  for (const Finding& finding : findings) {
+    figures.push_back(fmt::format("{} {}", finding.keys.back(), figure_of(finding)));
+  }
+  std::string subject;
+  for (std::size_t k = 1; k + 1 < keys.size(); ++k) subject += keys[k] + ": ";
+  std::string label = keys.size() > 1 ? keys.front() : "result";
+  if (label == "boundaries") label = "boundary";
+  if (label == "probes") label = "probe";
+  label.front() += 'A' - 'a';
+  return line(label, fmt::format("{}{}", subject, fmt::join(figures, ", ")));
+}
+
+std::string finding_lines(std::span<const Finding> findings) {
+  std::string text;
+  while (!findings.empty()) {
+    const std::vector<std::string>& keys = findings.front().keys;
+    const auto end = std::ranges::find_if_not(findings, [&](const Finding& other) {
+      return std::equal(keys.begin(), keys.end() - 1, other.keys.begin(), other.keys.end() - 1);
+    });
+    text += finding_line({findings.begin(), end});
+    findings = {end, findings.end()};
+  }
+  return text;
+}
+
 }  // namespace
 
 void print(std::FILE* stream, std::string_view text) {
@@ -80,23 +131,40 @@ void print(std::FILE* stream, std::string_view text) {
 std::string summary(const Report& report, const SolveArguments& arguments) {
   std::string text = line("Matrix", size_in_words(report.rows, report.entries));
   if (!arguments.problem.rhs) text += line("b", "all ones, since -b was not given");
-  text +=
-      line("Solver", fmt::format("{} on {}, {}{}", label_of(report.settings.solver), report.device,
-                                 report.ranks > 1 ? fmt::format("{} ranks of ", report.ranks) : "",
-                                 counted(report.threads, "thread", "threads")));
-  if (!report.choice.empty()) text += line("Choice", report.choice);
-  if (arguments.verbose || report.levels.size() > 1) text += level_lines(report);
-  if (arguments.verbose) text += details(report);
-  const std::string_view status =
-      report.status == Status::not_converged ? "not converged" : name_of(report.status);
-  text +=
-      line("Result", fmt::format("{}: {}", status, outcome(report.iterations, report.residual)));
+  text += solver_lines(report, arguments.verbose);
   text +=
       line("Time",
            fmt::format("read {}, upload {}, set-up {}, solve {}",
                        in_time_units(report.read_seconds), in_time_units(report.upload_seconds),
                        in_time_units(report.setup_seconds), in_time_units(report.solve_seconds)));
   return text + line("x", arguments.output.value_or("not saved, since -o was not given"));
+}
+
+std::string summary(const Outcome& outcome, const Case& given, bool verbose) {
+  const Report& report = outcome.report;
+  std::string text =
+      line("Mesh", fmt::format("{}{}: {}", given.box ? "box" : given.mesh_file.string(),
+                               given.refine > 0
+                                   ? " after " + counted(given.refine, "refinement", "refinements")
+                                   : "",
+                               counted(outcome.cells, "cell", "cells")));
+  text += line("Matrix", size_in_words(report.rows, report.entries));
+  if (outcome.steps && given.time) {
+    text += line("Steps", fmt::format("{} towards t = {:.6g}; the last follows", *outcome.steps,
+                                      given.time->end));
+  }
+  text += solver_lines(report, verbose);
+  text +=
+      line("Time",
+           fmt::format("read {}, assembly {}, set-up {}, solve {}",
+                       in_time_units(report.read_seconds), in_time_units(outcome.assembly_seconds),
+                       in_time_units(report.setup_seconds), in_time_units(report.solve_seconds)));
+  text += finding_lines(outcome.findings);
+  if (given.matrix_file) text += line("A", given.matrix_file->string());
+  if (given.rhs_file) text += line("b", given.rhs_file->string());
+  return text + line("Field", given.output_file
+                                  ? given.output_file->string()
+                                  : "not saved, since -o and output.file were not given");
 }
 
 std::string device_table(const std::vector<DeviceInfo>& devices) {

@@ -8,6 +8,8 @@
 #include "commands.hpp"
 #include "yoke/core/report.hpp"
 #include "yoke/device/catalog.hpp"
+#include "yoke/physics/case.hpp"
+#include "yoke/physics/outcome.hpp"
 
 namespace yoke {
 
@@ -16,6 +18,7 @@ void print(std::FILE* stream, std::string_view text);
 
 /// A few lines for a person on what was solved, how, and with what result.
 std::string summary(const Report& report, const SolveArguments& arguments);
+std::string summary(const Outcome& outcome, const Case& given, bool verbose);
 
 std::string device_table(const std::vector<DeviceInfo>& devices);
 

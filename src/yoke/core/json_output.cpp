@@ -62,6 +62,19 @@ Json as_json(const std::vector<T>& items) {
   return list;
 }
 
+void add(const ReportAddition& addition, Json& report) {
+  Json* place = &report;
+  for (const std::string& key : addition.keys) place = &(*place)[key];
+  const auto put = [&]<typename Value>(const Value& value) {
+    if constexpr (std::is_same_v<Value, std::monostate>) {
+      *place = Json::object();
+    } else {
+      *place = value;
+    }
+  };
+  std::visit(put, addition.value);
+}
+
 std::string as_text(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
@@ -70,8 +83,8 @@ std::string as_text(const Json& json) {
 
 std::string settings_json(const Settings& settings) { return as_text(setting_as_json(settings)); }
 
-std::string report_json(const Report& report) {
-  return as_text({
+std::string report_json(const Report& report, std::span<const ReportAddition> additions) {
+  Json json{
       {"version", version()},
       {"status", name_of(report.status)},
       {"reason", name_of(report.reason)},
@@ -101,7 +114,9 @@ std::string report_json(const Report& report) {
       {"attempts", as_json(report.attempts)},
       {"levels", as_json(report.levels)},
       {"history", report.history},
-  });
+  };
+  for (const ReportAddition& addition : additions) add(addition, json);
+  return as_text(json);
 }
 
 }  // namespace yoke

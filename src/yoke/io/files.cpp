@@ -159,6 +159,17 @@ void check_output(const std::filesystem::path& path) {
   for_file(path, [&] { output_format(path); });
 }
 
+void refuse_same_file(const std::filesystem::path& output, const std::filesystem::path& other,
+                      std::string_view role) {
+  const auto resolved = [](const path& file) {
+    std::error_code error;  // Reading or writing such a path says more.
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(file, error), error);
+  };
+  if (resolved(output) == resolved(other)) {
+    refuse("{}: writing it would overwrite {}", output.string(), role);
+  }
+}
+
 void convert(const std::filesystem::path& input, const std::filesystem::path& output) {
   if (is_named_vtu(output)) {
     check_writable(output);

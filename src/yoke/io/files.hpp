@@ -43,6 +43,10 @@ void check_writable(const std::filesystem::path& path);
 /// As `check_writable`, and also refuses an extension that names no format.
 void check_output(const std::filesystem::path& path);
 
+/// Refuses an `output` that is `other`, by whatever path. `role` says what that is.
+void refuse_same_file(const std::filesystem::path& output, const std::filesystem::path& other,
+                      std::string_view role);
+
 /// Rewrites a matrix, an array or a mesh in the format that the extension of `output` names.
 void convert(const std::filesystem::path& input, const std::filesystem::path& output);
 

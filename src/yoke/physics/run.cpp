@@ -1,0 +1,97 @@
+#include "yoke/physics/run.hpp"
+
+#include <cmath>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "yoke/core/json_output.hpp"
+#include "yoke/io/errors.hpp"
+#include "yoke/io/files.hpp"
+#include "yoke/parts/stopwatch.hpp"
+#include "yoke/physics/diffusion.hpp"
+
+namespace yoke {
+namespace {
+
+using std::filesystem::path;
+
+// A typing error in a path should not surface after an hour's solve.
+void check_outputs(const Case& given, const RunContext& context) {
+  std::vector<std::pair<path, std::string_view>> taken;
+  if (context.case_file) taken.emplace_back(*context.case_file, "the case");
+  if (!given.box) taken.emplace_back(given.mesh_file, "the mesh");
+  const auto check = [&](const std::optional<path>& output, std::string_view key) {
+    if (!output) return;
+    io::at_place(key, [&] {
+      check_writable(*output);
+      for (const auto& [other, role] : taken) refuse_same_file(*output, other, role);
+    });
+    taken.emplace_back(*output, key);
+  };
+  check(given.output_file, "output.file");
+  check(given.matrix_file, "output.matrix");
+  check(given.rhs_file, "output.rhs");
+  check(context.report_file, "the report");
+}
+
+Mesh scaled_mesh_of(const Case& given) {
+  Mesh mesh = given.box ? mesh_of(*given.box) : read_mesh(given.mesh_file);
+  for (Position& position : mesh.positions) {
+    for (double& coordinate : position) {
+      coordinate *= given.scale;
+      if (!std::isfinite(coordinate)) {
+        io::refuse("{}: mesh.scale = {} makes a coordinate infinite", given.name, given.scale);
+      }
+    }
+  }
+  return mesh;
+}
+
+Outcome solve_repeatedly(const Case& given, RunOptions options, Deliveries deliveries) {
+  Stopwatch stopwatch;
+  const Mesh mesh = scaled_mesh_of(given);
+  const double read_seconds = stopwatch.lap();
+  for (int left = std::exchange(options.repeat, 1); left > 1; --left) {
+    solve_diffusion(given, mesh, options, {});
+  }
+  Outcome outcome = solve_diffusion(given, mesh, options, deliveries);
+  outcome.report.read_seconds = read_seconds;
+  return outcome;
+}
+
+void write_outputs(const Case& given, const Outcome& outcome) {
+  if (given.output_file) write_mesh(*given.output_file, outcome.mesh, outcome.fields);
+  if (given.matrix_file) write_matrix(*given.matrix_file, outcome.matrix);
+  if (given.rhs_file) write_array(*given.rhs_file, outcome.rhs);
+}
+
+}  // namespace
+
+Outcome run_case(const Case& given, const RunOptions& options, const RunContext& context) {
+  Ranks& ranks = *options.ranks;
+  Outcome outcome;
+  ranks.together([&] {
+    if (ranks.is_first()) check_outputs(given, context);
+    // The deliveries are collective, so no rank may see them otherwise.
+    const Deliveries deliveries{.fields = ranks.any(context.wants_fields || given.output_file),
+                                .system = ranks.any(given.matrix_file || given.rhs_file)};
+    outcome = solve_repeatedly(given, options, deliveries);
+    if (ranks.is_first()) write_outputs(given, outcome);
+  });
+  return outcome;
+}
+
+std::string report_json(const Outcome& outcome) {
+  std::vector<ReportAddition> additions{{{"assembly_seconds"}, outcome.assembly_seconds},
+                                        {{"cells"}, std::int64_t{outcome.cells}}};
+  if (outcome.steps) additions.push_back({{"steps"}, std::int64_t{*outcome.steps}});
+  additions.push_back({{"probes"}, {}});
+  for (const auto& [keys, values] : outcome.findings) {
+    additions.push_back({keys, values});
+    if (values.size() == 1) additions.back().value = values.front();
+  }
+  return report_json(outcome.report, additions);
+}
+
+}  // namespace yoke

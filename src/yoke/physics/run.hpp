@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "yoke/physics/case.hpp"
+#include "yoke/physics/outcome.hpp"
+#include "yoke/solve/problem.hpp"
+
+namespace yoke {
+
+/// What the caller of `run_case` has to do with it beside the case.
+struct RunContext {
+  std::optional<std::filesystem::path> case_file = {};    // No output may overwrite it.
+  std::optional<std::filesystem::path> report_file = {};  // Checked here, written by the caller.
+  bool wants_fields = false;
+};
+
+/// Collective: gets the mesh, solves, and writes the files that the case names, even if the solve
+/// did not converge. Bad input is an InputError, and touches no file.
+Outcome run_case(const Case& given, const RunOptions& options, const RunContext& context);
+
+/// The report of a solve, with what a case adds.
+std::string report_json(const Outcome& outcome);
+
+}  // namespace yoke
