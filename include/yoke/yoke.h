@@ -29,6 +29,10 @@
 #define YOKE_ROW_MAJOR 16 /* A dense array holds one row after another. */
 #define YOKE_GUESS 32     /* x holds a first guess. */
 
+/* Flags of yoke_run. */
+#define YOKE_CASE_TEXT 64    /* The case is given as TOML or JSON, not as a path. */
+#define YOKE_KEEP_FIELDS 128 /* For yoke_field. */
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -102,10 +106,22 @@ YOKE_API int yoke_solve(yoke_solver* solver, int64_t rows, int columns, const do
 YOKE_API int yoke_precondition(yoke_solver* solver, int64_t rows, int columns, const double* b,
                                double* x, int flags);
 
-/* Of the last solve that returned YOKE_OK or YOKE_NOT_CONVERGED; before one, 0, 0 and "{}". */
+/* Runs a case as `yoke run` does, and writes the files that it names. `overrides` is NULL, or texts
+ * such as "mesh.refine=2" and then NULL. Of the solver it uses the device, threads, communicator
+ * and progress callback; the other settings are the case's own. It is collective. */
+YOKE_API int yoke_run(yoke_solver* solver, const char* source, const char* const* overrides,
+                      int flags);
+/* Returns the name of the last run's array of this number, from zero, or NULL if there is none.
+ * Only the first rank has any. It is one row after another, in `reals` or in `integers`; the other
+ * is set to NULL. It is valid until the next run. Each output may be NULL. */
+YOKE_API const char* yoke_field(const yoke_solver* solver, int number, int64_t* rows, int* columns,
+                                const double** reals, const int64_t** integers);
+
+/* Of the last solve or run that returned YOKE_OK or YOKE_NOT_CONVERGED; before one, 0, 0 and "{}".
+ */
 YOKE_API int yoke_iterations(const yoke_solver* solver);
 YOKE_API double yoke_residual(const yoke_solver* solver);
-/* The report as JSON. Valid until the next solve. */
+/* The report as JSON. Valid until the next solve or run. */
 YOKE_API const char* yoke_report(yoke_solver* solver);
 
 #ifdef __cplusplus

@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 #include <yoke/yoke.h>
 
 #include <algorithm>
@@ -14,6 +15,7 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace nb = nanobind;
 
@@ -30,6 +32,14 @@ struct ResourceError : std::runtime_error {
 };
 
 double* array_at(Address address) { return reinterpret_cast<double*>(address); }
+
+/// A NumPy array with its own copy of `values`. One column makes a vector.
+template <typename Value>
+nb::object copy_of(const Value* values, std::size_t rows, std::size_t columns) {
+  const std::size_t shape[] = {rows, columns};
+  const nb::ndarray<nb::numpy, Value> view(const_cast<Value*>(values), columns > 1 ? 2 : 1, shape);
+  return nb::cast(view, nb::rv_policy::copy);
+}
 
 class Handle {
  public:
@@ -94,6 +104,26 @@ class Handle {
   void precondition(std::int64_t rows, int columns, Address b, Address x, int flags) {
     if (call(yoke_precondition, rows, columns, array_at(b), array_at(x), flags) != YOKE_OK) {
       throw std::runtime_error(yoke_message(solver_));
+    }
+  }
+
+  bool run(const nb::bytes& source, const std::vector<std::string>& overrides, int flags) {
+    std::vector<const char*> texts(overrides.size() + 1, nullptr);
+    std::ranges::transform(overrides, texts.begin(), [](const auto& text) { return text.c_str(); });
+    return call(yoke_run, source.c_str(), texts.data(), flags) == YOKE_OK;
+  }
+
+  nb::dict fields() const {
+    nb::dict arrays;
+    for (int number = 0;; ++number) {
+      std::int64_t rows = 0;
+      int columns = 0;
+      const double* reals = nullptr;
+      const std::int64_t* integers = nullptr;
+      const char* name = yoke_field(solver_, number, &rows, &columns, &reals, &integers);
+      if (name == nullptr) return arrays;
+      arrays[name] =
+          reals != nullptr ? copy_of(reals, rows, columns) : copy_of(integers, rows, columns);
     }
   }
 
@@ -174,6 +204,8 @@ NB_MODULE(_core, core) {
   core.attr("COMPLEX") = YOKE_COMPLEX;
   core.attr("ROW_MAJOR") = YOKE_ROW_MAJOR;
   core.attr("GUESS") = YOKE_GUESS;
+  core.attr("CASE_TEXT") = YOKE_CASE_TEXT;
+  core.attr("KEEP_FIELDS") = YOKE_KEEP_FIELDS;
 
   const nb::exception<ResourceError> error(core, "ResourceError", PyExc_RuntimeError);
   error.attr("__module__") = "yoke";
@@ -200,5 +232,7 @@ NB_MODULE(_core, core) {
       .def("setup", &Handle::setup)
       .def("solve", &Handle::solve)
       .def("precondition", &Handle::precondition)
+      .def("run", &Handle::run)
+      .def("fields", &Handle::fields)
       .def("report", &Handle::report);
 }

@@ -3,28 +3,33 @@
     x, report = yoke.solve(A, b)
 
 In a loop, a `Solver` keeps its set-up. `yoke.petsc.PC` is a preconditioner for petsc4py.
+`yoke.run` solves a case with finite elements.
 """
 
 from yoke import _fork
+from yoke._cases import run
 from yoke._core import ResourceError, release_memory
 from yoke._core import version as _version
 from yoke._functions import solve, spsolve
-from yoke._report import ConvergenceError, Report
+from yoke._report import CaseReport, ConvergenceError, Report
 from yoke._solver import Solver
 
 __version__ = _version()
 __all__ = [
+    "CaseReport",
     "ConvergenceError",
     "Report",
     "ResourceError",
     "Solver",
     "__version__",
     "release_memory",
+    "run",
     "solve",
     "spsolve",
 ]
 
 # Tracebacks, help and pickles then use the names that are kept for good.
 ConvergenceError.__module__ = Report.__module__ = Solver.__module__ = __name__
+CaseReport.__module__ = __name__
 
 _fork.end_idle_threads_before_forks()

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,8 @@ ON_DEVICE: int
 COMPLEX: int
 ROW_MAJOR: int
 GUESS: int
+CASE_TEXT: int
+KEEP_FIELDS: int
 
 class ResourceError(RuntimeError):
     """A resource is missing: the device asked for, memory, or MPI."""
@@ -38,4 +41,6 @@ class Handle:
     def setup(self) -> None: ...
     def solve(self, rows: int, columns: int, b: int, x: int, flags: int, /) -> bool: ...
     def precondition(self, rows: int, columns: int, b: int, x: int, flags: int, /) -> None: ...
+    def run(self, source: bytes, overrides: list[str], flags: int, /) -> bool: ...
+    def fields(self) -> dict[str, NDArray[Any]]: ...
     def report(self) -> str: ...

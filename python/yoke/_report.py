@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 
 class Report:
@@ -67,23 +68,44 @@ class Report:
 
     # Time loops seldom read their reports, so parsing waits until one does.
     @cached_property
-    def _fields(self) -> dict[str, Any]:
+    def _keys(self) -> dict[str, Any]:
         return self.to_dict()
 
     # A type checker that saw this would take any misspelt attribute.
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            if name.startswith("_") or name not in self._fields:
+            if name.startswith("_") or name not in self._keys:
                 raise AttributeError(f"a report has no '{name}'", name=name, obj=self)
-            return self._fields[name]
+            return self._keys[name]
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self._fields]
+        return [*super().__dir__(), *self._keys]
 
     def __repr__(self) -> str:
         shown = ("status", "reason", "iterations", "residual", "device")
-        return f"Report({', '.join(f'{key}={self._fields[key]!r}' for key in shown)})"
+        return f"Report({', '.join(f'{key}={self._keys[key]!r}' for key in shown)})"
+
+
+class CaseReport(Report):
+    """What `yoke.run` found. Beside a solve's keys it has those of `yoke run`, and `fields`.
+
+    `steps` needs a case in time, `errors` an exact solution, and `boundaries` a boundary table.
+    `fields` is no key of the JSON. It holds NumPy arrays: `points`, `value` and `gradient` for the
+    nodes, and `cells`, `cell_types` and `group` for the cells, as a VTU file has them.
+    """
+
+    assembly_seconds: float
+    cells: int
+    steps: int
+    probes: dict[str, dict[str, Any]]
+    extrema: dict[str, dict[str, Any]]
+    boundaries: dict[str, dict[str, Any]]
+    errors: dict[str, float]
+
+    def __init__(self, text: str, fields: dict[str, NDArray[Any]]) -> None:
+        super().__init__(text)
+        self.fields = fields
 
 
 class ConvergenceError(RuntimeError):

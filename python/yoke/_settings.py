@@ -4,7 +4,7 @@ import difflib
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,12 @@ def _refuse_if_no_setting(key: str) -> None:
         raise ValueError(f"unknown key '{key}'; {HINTS[key]}") from None
     for nearest in difflib.get_close_matches(key, OTHER_KEYWORDS, n=1, cutoff=0.75):
         raise ValueError(f"unknown key '{key}'; did you mean '{nearest}'?") from None
+
+
+def checked_progress(progress: object) -> Callable[[int, float], object] | None:
+    if progress is not None and not callable(progress):
+        raise ValueError(f"progress must be a function, not {progress!r}")
+    return progress
 
 
 def limits_of_call(keywords: Mapping[str, Any]) -> dict[str, Any]:

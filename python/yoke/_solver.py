@@ -202,9 +202,7 @@ class Solver:
         limits: dict[str, Any] = {}
         try:
             with self._ranks.failing_together():
-                if progress is not None and not callable(progress):
-                    raise ValueError(f"progress must be a function, not {progress!r}")
-                handle.set_progress(progress)
+                handle.set_progress(_settings.checked_progress(progress))
                 limits = _settings.limits_of_call(keywords)
                 _settings.set_keys(handle, limits)
                 if has_halves:

@@ -250,4 +250,16 @@ void Handle::precondition(const CallerArray& b, const CallerArray& x) {
   engine_for(b).precondition(b, x);
 }
 
+CaseResult Handle::run(const char* source, const char* const* overrides, int flags) {
+  if (settings_json(options_.settings) != settings_json({})) {
+    refuse("a case has its own settings; override them with texts such as \"solver.rtol=1e-10\"");
+  }
+  const ThreadCount count(threads());
+  return run_given_case(source, overrides, flags,
+                        {.device = options_.device,
+                         .threads = options_.threads,
+                         .on_progress = on_progress_,
+                         .ranks = ranks_});
+}
+
 }  // namespace yoke

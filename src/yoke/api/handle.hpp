@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "yoke/api/case_run.hpp"
 #include "yoke/api/options.hpp"
 #include "yoke/api/stored_matrix.hpp"
 #include "yoke/solve/engine.hpp"
@@ -40,6 +41,7 @@ class Handle {
   void set_up() { engine().set_up(); }
   Report solve(const CallerArray& b, const CallerArray& x, bool has_guess);
   void precondition(const CallerArray& b, const CallerArray& x);
+  CaseResult run(const char* source, const char* const* overrides, int flags);
 
  private:
   [[nodiscard]] std::optional<int> threads() const {

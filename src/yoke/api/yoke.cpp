@@ -15,6 +15,7 @@ struct yoke_solver {  // NOLINT(readability-identifier-naming)
   yoke::Handle handle;
   std::optional<yoke::Report> report;
   std::string report_text;  // Written when it is first asked for.
+  std::vector<yoke::CaseField> fields;
   std::string message;
   bool is_busy = false;
 };
@@ -74,6 +75,14 @@ template <class Work>
 int together(yoke_solver* solver, int flags, const Work& work) noexcept {
   return alone(solver, [&](Handle& handle) {
     handle.ranks().together([&] { work(handle, Arguments(handle, flags)); });
+  });
+}
+
+/// The code for the report that the solver has just been given.
+int verdict(yoke_solver* solver) {
+  return alone(solver, [&](Handle&) {
+    const yoke::Report& report = *solver->report;
+    if (report.status == yoke::Status::not_converged) throw yoke::MethodError(report.message);
   });
 }
 
@@ -221,11 +230,7 @@ int yoke_solve(yoke_solver* solver, int64_t rows, int columns, const double* b, 
     solver->report = handle.solve(rhs, given.dense("x", rows, columns, x), given.has(YOKE_GUESS));
     solver->report_text.clear();
   });
-  if (code != YOKE_OK) return code;
-  return alone(solver, [&](Handle&) {
-    const yoke::Report& report = *solver->report;
-    if (report.status == yoke::Status::not_converged) throw yoke::MethodError(report.message);
-  });
+  return code == YOKE_OK ? verdict(solver) : code;
 }
 
 int yoke_precondition(yoke_solver* solver, int64_t rows, int columns, const double* b, double* x,
@@ -234,6 +239,30 @@ int yoke_precondition(yoke_solver* solver, int64_t rows, int columns, const doub
     const yoke::CallerArray rhs = given.dense("b", rows, columns, b);
     handle.precondition(rhs, given.dense("x", rows, columns, x));
   });
+}
+
+int yoke_run(yoke_solver* solver, const char* source, const char* const* overrides, int flags) {
+  const int code = together(solver, 0, [&](Handle& handle, const Arguments&) {
+    yoke::CaseResult result = handle.run(source, overrides, flags);
+    solver->report = std::move(result.report);
+    solver->report_text = std::move(result.report_text);
+    solver->fields = std::move(result.fields);
+  });
+  return code == YOKE_OK ? verdict(solver) : code;
+}
+
+const char* yoke_field(const yoke_solver* solver, int number, int64_t* rows, int* columns,
+                       const double** reals, const int64_t** integers) {
+  if (solver == nullptr || number < 0 || number >= std::ssize(solver->fields)) return nullptr;
+  const yoke::CaseField& field = solver->fields[number];
+  const auto* as_reals = std::get_if<std::vector<double>>(&field.values);
+  const auto* as_integers = std::get_if<std::vector<int64_t>>(&field.values);
+  const int64_t size = std::visit([](const auto& held) { return std::ssize(held); }, field.values);
+  if (rows != nullptr) *rows = size / field.columns;
+  if (columns != nullptr) *columns = field.columns;
+  if (reals != nullptr) *reals = as_reals != nullptr ? as_reals->data() : nullptr;
+  if (integers != nullptr) *integers = as_integers != nullptr ? as_integers->data() : nullptr;
+  return field.name.c_str();
 }
 
 int yoke_iterations(const yoke_solver* solver) {
