@@ -150,8 +150,9 @@ std::string summary(const Outcome& outcome, const Case& given, bool verbose) {
                                counted(outcome.cells, "cell", "cells")));
   text += line("Matrix", size_in_words(report.rows, report.entries));
   if (outcome.steps && given.time) {
-    text += line("Steps", fmt::format("{} towards t = {:.6g}; the last follows", *outcome.steps,
-                                      given.time->end));
+    text +=
+        line("Steps", fmt::format("{} towards t = {:.6g}; iterations are those of the last solve",
+                                  *outcome.steps, given.time->end));
   }
   text += solver_lines(report, verbose);
   text +=
