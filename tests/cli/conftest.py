@@ -1,5 +1,6 @@
 import pytest
 from program import NO_DIRECT, Yoke, usable_devices, usable_gpus
+from runs import CPU
 
 
 def pytest_generate_tests(metafunc):
@@ -20,6 +21,12 @@ def _private_cache(tmp_path_factory):
 def yoke(tmp_path):
     """The program with its defaults."""
     return Yoke(tmp_path)
+
+
+@pytest.fixture
+def cpu(tmp_path):
+    """The program on one thread of the CPU."""
+    return CPU.program(tmp_path)
 
 
 @pytest.fixture
