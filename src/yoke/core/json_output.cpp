@@ -34,7 +34,7 @@ Json setting_as_json(const T& setting) {
 Json as_json(const ByDevice& figures) { return {{"cpu", figures.cpu}, {"gpu", figures.gpu}}; }
 
 Json as_json(const LevelReport& level) {
-  return {
+  Json json = {
       {"rows", level.rows},
       {"entries", level.entries},
       {"placement", as_json(level.placement)},
@@ -42,6 +42,10 @@ Json as_json(const LevelReport& level) {
       {"setup_seconds", level.setup_seconds},
       {"solve_seconds", level.solve_seconds},
   };
+  for (std::size_t k = 0; level.operation_seconds && k < operation_names.size(); ++k) {
+    json["operation_seconds"][operation_names[k]] = (*level.operation_seconds)[k];
+  }
+  return json;
 }
 
 Json as_json(const AttemptReport& attempt) {

@@ -51,16 +51,13 @@ Matrix<double> interpolation(const Space& fine, const Numbering& coarse) {
 Geometry geometry_below(const Space& finest) {
   const Numbering& top = finest.numbering();
   const auto below = std::make_shared<std::deque<Numbering>>();
-  const int mode = getenv("CHAIN") ? atoi(getenv("CHAIN")) : 0;
-  const bool same_mesh_first = top.kind() != ElementKind::linear && mode == 0;
-  for (int level = top.refinements() - (same_mesh_first ? 0 : 1); level >= 0; --level) {
-    if (below
-            ->emplace_back(top.domain(), mode == 2 ? top.kind() : ElementKind::linear, level,
-                           Numbering::Fixed::left_out)
-            .unknowns() > 0)
-      continue;
-    below->pop_back();
-    break;
+  // Other elements first go to the linear one on their own mesh. Their own coarser spaces would
+  // cost more, and the nonconforming ones would take more iterations on each finer mesh.
+  for (int level = top.refinements() - (top.kind() == ElementKind::linear ? 1 : 0); level >= 0;
+       --level) {
+    Numbering next(top.domain(), ElementKind::linear, level, Numbering::Fixed::left_out);
+    if (next.unknowns() == 0) break;
+    below->push_back(std::move(next));
   }
   const auto prolongation = [&finest, below](int depth, const LayoutPtr& rows) {
     if (depth == 0) return interpolation(finest, below->front());

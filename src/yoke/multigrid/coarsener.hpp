@@ -198,16 +198,11 @@ class Coarsener {
 
   SolverPtr<T> make_smoother(const System<T>& system) const {
     if (options_.smoother) return options_.smoother(system);
-    if (is_geometric() && symmetric_) {
-      const auto tune = [](const char* n, double v) { return getenv(n) ? atof(getenv(n)) : v; };
-      return std::make_unique<Polynomial<T>>(
-          system.product, Chebyshev{(int)(depth_ == 0 ? tune("D0", 2) : tune("D1", 2)),
-                                    upper_ / tune("RATIO", 5), upper_});
-    }
     // Complex eigenvalues need a narrow interval. The finest scalar levels have most of the bytes.
-    const Chebyshev shape = !symmetric_     ? Chebyshev{2, upper_ / 3, upper_}
-                            : scalar_level_ ? Chebyshev{depth_ < 2 ? 1 : 2, upper_ / 8, upper_}
-                                            : Chebyshev{2, upper_ / 6, upper_};
+    const Chebyshev shape = !symmetric_ ? Chebyshev{2, upper_ / 3, upper_}
+                            : scalar_level_ && !is_geometric()
+                                ? Chebyshev{depth_ < 2 ? 1 : 2, upper_ / 8, upper_}
+                                : Chebyshev{2, upper_ / 6, upper_};
     return std::make_unique<Polynomial<T>>(system.product, shape);
   }
 

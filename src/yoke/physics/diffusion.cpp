@@ -105,6 +105,7 @@ class Simulation {
   void describe_problem(const Vector<double>& b) {
     problem_.matrix = system_.matrix();
     problem_.geometry = geometry_below(space_);
+    if (model_.is_rough) problem_.geometry->is_advised = false;
     problem_.may_be_updated = given_.time && model_.matrix_changes;
     if (!model_.is_one_body || model_.floating_bodies.empty()) return;
     Vector<double> ones(space_.rows());

@@ -75,25 +75,27 @@ struct EvaluateAtRows {
   }
 };
 
-/// The slots are the exact field and its three derivatives. Returns the squares of the errors.
+/// The slots are the exact field and its three derivatives. Returns the squares of the errors, and
+/// the number of points at which it is not finite.
 struct IntegrateErrors {
   SpaceView space;
   TabulationView tables;
   FormulasView formulas;
   const double* field;
 
-  YOKE_KERNEL Totals<2> operator()(Index cell) const {
-    Totals<2> squares;
+  YOKE_KERNEL Totals<3> operator()(Index cell) const {
+    Totals<3> squares;
     if (!space.owns(cell)) return squares;
     CellPoints points(space.numbering, tables, space.cells[cell]);
     for (int q = 0; q < points.count(); ++q) {
       points.go_to(q);
       std::array<double, 4> exact;
-      formulas.values_at(points.position, 0, 15, exact);
+      const int fault = formulas.values_at(points.position, 0, 15, exact);
       const Sample sample = points.sample(field, space.unknowns_of(cell));
       const double miss = sample.value - exact[0];
       const Position slope = sample.gradient - Position{exact[1], exact[2], exact[3]};
-      squares.add({{points.weight * miss * miss, points.weight * inner(slope, slope)}});
+      squares.add({{points.weight * miss * miss, points.weight * inner(slope, slope),
+                    fault < 0 ? 0.0 : 1.0}});
     }
     return squares;
   }

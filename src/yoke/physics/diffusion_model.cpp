@@ -52,8 +52,25 @@ MaterialTable merged(const Case& given, const std::vector<int>& tables, int dime
   return material;
 }
 
-void add_materials(const Case& given, const Mesh& mesh, const Domain& domain,
-                   FormulaTable& formulas) {
+/// It looks near the corners and at the centre.
+bool is_rough_in(const Domain& domain, const Patch& solid, const Formula& conductivity) {
+  constexpr double most_contrast = 50;
+  if (conductivity.constant()) return false;
+  const ShapeLattice& lattice = lattice_of(solid.shape);
+  const Position centre = lattice.centre();
+  double least = HUGE_VAL;
+  double greatest = 0;
+  for (int c = 0; c <= lattice.corners; ++c) {
+    const Position at = domain.map(solid).at(
+        c < lattice.corners ? times(0.4, centre) + times(0.6, lattice.corner[c]) : centre);
+    const double value = conductivity(at[0], at[1], at[2], 0);
+    least = std::min(least, value), greatest = std::max(greatest, value);
+  }
+  return greatest > most_contrast * least;
+}
+
+std::vector<MaterialTable> add_materials(const Case& given, const Mesh& mesh, const Domain& domain,
+                                         FormulaTable& formulas) {
   std::vector<MaterialTable> materials;
   for (const std::vector<int>& tables : tables_of_regions(mesh, groups_of(given.materials))) {
     const MaterialTable& material =
@@ -77,6 +94,7 @@ void add_materials(const Case& given, const Mesh& mesh, const Domain& domain,
         given.name, domain.tag(s), groups_in_words(mesh, region),
         conducts ? "capacity" : "conductivity"));
   }
+  return materials;
 }
 
 void add_boundaries(const Case& given, const Mesh& mesh, Index first_region, Domain& domain,
@@ -123,7 +141,12 @@ void add_boundaries(const Case& given, const Mesh& mesh, Index first_region, Dom
 DiffusionModel::DiffusionModel(const Case& given, const Mesh& mesh, Domain& domain)
     : first_boundary(static_cast<Index>(mesh.group_sets.size())) {
   check_elements(given, domain);
-  add_materials(given, mesh, domain, formulas);
+  const std::vector<MaterialTable> materials = add_materials(given, mesh, domain, formulas);
+  // A feature that matters shows in one of a few thousand cells.
+  for (Index s = 0; s < domain.solids() && !is_rough; s += 1 + domain.solids() / 5000) {
+    const Patch& solid = domain.patches()[s];
+    is_rough = is_rough_in(domain, solid, materials[solid.region].conductivity[0].formula);
+  }
   add_boundaries(given, mesh, first_boundary, domain, formulas);
   for (Index k = 0; k < (first_boundary + std::ssize(given.boundaries)) * slot::count; ++k) {
     const unsigned bit = formulas.changes(k) ? 1U << k % slot::count : 0;

@@ -25,6 +25,9 @@ struct DiffusionModel {
   // In time.
   bool matrix_changes = false;
   bool load_changes = false;
+  /// Whether the conductivity differs widely within a coarse cell, which coarse meshes cannot
+  /// follow.
+  bool is_rough = false;
   /// Those whose field is known only up to a constant: a solid of each.
   std::vector<Index> floating_bodies;
   bool is_one_body = true;

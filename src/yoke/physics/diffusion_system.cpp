@@ -149,12 +149,13 @@ std::array<double, 2> DiffusionSystem::errors(const Vector<double>& field,
   const Tabulation tables(space_.numbering(), extra_degrees_of_errors);
   const Layout& rows = *space_.rows();
   space_.exchange()->update(field);
-  const Totals<2> squares = total_over(
+  const Totals<3> squares = total_over(
       rows, [&](int p) { return space_[p].solids; },
       [&](int p) {
         return IntegrateErrors{space_[p], tables.on(rows.device(p)),
                                formulas.on(rows.device(p), time_), field[p]};
       });
+  if (squares[2] > 0) formulas.refuse(0, "everywhere in the mesh, or its gradient is not", time_);
   return {std::sqrt(squares[0]), std::sqrt(squares[1])};
 }
 
