@@ -22,7 +22,7 @@ struct InterpolateRow {
     const Index end = is_free ? fine.incidence_starts[row + 1] : 0;
     for (Index k = fine.incidence_starts[row]; k < end && (cells == 0 || !is_continuous); ++k) {
       const Index cell = fine.incident_cells[k];
-      if (cell >= fine.solids) break;
+      if (cell >= fine.solids || entries.count > most_nodes - most_discontinuous_nodes) break;
       add_cell(fine.cells[cell], fine.node_of(row, cell), entries);
       ++cells;
     }
@@ -34,7 +34,9 @@ struct InterpolateRow {
   }
 
  private:
-  /// Ascending. A discontinuous element has few nodes, and a node of its own is in two cells.
+  static constexpr int most_discontinuous_nodes = 6;
+
+  /// Ascending. Around a corner with many cells, the mean is of as many as fit.
   struct Entries {
     int count = 0;
     Index columns[most_nodes];
