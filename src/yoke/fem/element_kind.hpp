@@ -2,6 +2,6 @@
 
 namespace yoke {
 
-enum class ElementKind { linear, quadratic, nonconforming };
+enum class ElementKind { linear, quadratic, nonconforming, edge };
 
 }  // namespace yoke

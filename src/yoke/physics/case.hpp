@@ -9,6 +9,7 @@
 #include "yoke/expr/formula.hpp"
 #include "yoke/fem/element_kind.hpp"
 #include "yoke/mesh/box.hpp"
+#include "yoke/physics/bh_curve.hpp"
 
 // What a case file says, checked as far as that can be done without the mesh. Each `where` starts
 // a message about its item, such as "plate.toml: line 12: material.all.source".
@@ -19,6 +20,16 @@ struct GivenFormula {
   std::string where;
 };
 
+/// One for each axis, or none.
+using GivenVector = std::vector<GivenFormula>;
+
+struct NamedGroup {
+  std::string group;  // A name, a number or "all".
+  std::string where;
+};
+
+enum class Physics { diffusion, magnetostatics };
+
 struct MaterialTable {
   std::string group;  // A name, a number or "all".
   std::string where;
@@ -26,6 +37,11 @@ struct MaterialTable {
   std::optional<GivenFormula> reaction;
   std::optional<GivenFormula> source;
   std::optional<GivenFormula> capacity;
+
+  std::optional<GivenFormula> relative_permeability;  // It excludes the next.
+  std::vector<BhKnot> bh_curve;
+  GivenVector current_density;
+  GivenVector remanence;
 };
 
 struct Convection {
@@ -40,6 +56,25 @@ struct BoundaryTable {
   std::optional<GivenFormula> value;
   std::optional<GivenFormula> flux;
   std::optional<Convection> convection;
+
+  GivenVector tangential;  // None stands for zero, unless it is free.
+  bool is_free = false;
+};
+
+/// It has an inlet and an outlet, or an axis.
+struct CoilTable {
+  std::string group;
+  std::string where;
+  double ampere_turns = 0;
+  double turns = 1;
+  std::optional<NamedGroup> inlet;
+  std::optional<NamedGroup> outlet;
+  std::optional<Position> axis;  // A direction, through the coil's centroid. It is not zero.
+};
+
+struct NonlinearSettings {
+  double rtol = 1e-6;
+  int max_iterations = 50;
 };
 
 struct Probe {
@@ -61,22 +96,29 @@ struct Case {
   int refine = 0;
   double scale = 1;
 
+  Physics physics = Physics::diffusion;
   ElementKind element = ElementKind::linear;
   std::string element_where;
   // Both are in the order in which the user gave them.
   std::vector<MaterialTable> materials;
   std::vector<BoundaryTable> boundaries;
+  std::vector<CoilTable> coils;
 
   std::optional<TimeSpan> time;
   std::optional<GivenFormula> initial;
 
   Settings settings;
+  NonlinearSettings nonlinear;
 
   std::vector<Probe> probes;
   std::optional<GivenFormula> exact;
+  GivenVector exact_potential;
+  std::vector<NamedGroup> forces;
   std::optional<std::filesystem::path> output_file;
   std::optional<std::filesystem::path> matrix_file;
   std::optional<std::filesystem::path> rhs_file;
+  std::optional<std::filesystem::path> gradient_file;
+  std::optional<std::filesystem::path> coords_file;
 };
 
 }  // namespace yoke

@@ -3,14 +3,10 @@
 #include <string>
 
 #include "yoke/fem/domain.hpp"
+#include "yoke/physics/case.hpp"
 
 // What the tables of a case name in its mesh. A name that fits nothing is an InputError.
 namespace yoke {
-
-struct NamedGroup {
-  std::string group;  // A name, a number or "all".
-  std::string where;
-};
 
 /// For each of the mesh's sets of groups, the tables that hold in it, the weakest first.
 std::vector<std::vector<int>> tables_of_regions(const Mesh& mesh,

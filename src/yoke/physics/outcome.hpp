@@ -35,6 +35,8 @@ struct Outcome {
   MeshFields fields;
   HostMatrix matrix;
   HostArray rhs;
+  HostMatrix gradient;  // With edge elements: edges by nodes, and the nodes' places.
+  HostArray coordinates;
 };
 
 }  // namespace yoke
