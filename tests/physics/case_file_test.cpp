@@ -152,9 +152,89 @@ TEST(CaseFile, RefusesWhatCanMeanNothing) {
       {"output.matrix=A.vtu", "ends in .mtx"},
       {"output.probes=[1,2]", "a table such as"},
       {"output.probes.tip=[1]", "2 or 3 coordinates"},
+      {"coil.winding.turns=1",
+       "coil belongs to magnetostatics, but problem.physics is 'diffusion'"},
+      {"material.all.bh_curve=a.csv", "material.all.bh_curve belongs to magnetostatics"},
+      {"output.gradient=G.mtx", "output.gradient belongs to magnetostatics"},
       {"solver.omega=.5", "Write numbers as 0.5"}};
   for (const auto& [assignment, message] : mistakes) {
     EXPECT_THAT(refusal_of(plate, {assignment}), HasSubstr(message));
+  }
+}
+
+constexpr const char* magnet = R"([constants]
+current = 2.5
+[mesh]
+file = "magnet.msh"
+[problem]
+physics = "magnetostatics"
+[material.core]
+relative_permeability = 200
+remanence = [0, 0, "1.2*z"]
+[coil.open]
+ampere_turns = "-400*current"
+turns = 400
+inlet = "in"
+outlet = 12
+[coil.closed]
+ampere_turns = 5
+axis = [0, 2, 0]
+[boundary.top]
+free = true
+[boundary.all]
+tangential = ["y", 0, 0]
+[nonlinear]
+rtol = 1e-4
+[output]
+forces = ["core", 3]
+exact = [1, 2, 3]
+gradient = "G.npz"
+coords = "x.npy"
+)";
+
+TEST(CaseFile, ReadsMagnetostatics) {
+  const Case read = parse_case(magnet, "m.toml");
+  EXPECT_EQ(read.physics, Physics::magnetostatics);
+  EXPECT_EQ(read.element, ElementKind::edge);
+  EXPECT_EQ(read.materials[0].relative_permeability->formula.constant(), 200);
+  EXPECT_EQ(read.materials[0].remanence[2].formula(0, 0, 2, 0), 2.4);
+  EXPECT_EQ(read.coils[0].ampere_turns, -1000);
+  EXPECT_EQ(read.coils[0].turns, 400);
+  EXPECT_EQ(read.coils[0].inlet->where, "m.toml: line 13: coil.open.inlet");
+  EXPECT_EQ(read.coils[0].outlet->group, "12");
+  EXPECT_THAT(*read.coils[1].axis, ElementsAre(0, 2, 0));
+  EXPECT_TRUE(read.boundaries[0].is_free);
+  EXPECT_EQ(read.boundaries[1].tangential[0].formula(0, 7, 0, 0), 7);
+  EXPECT_EQ(read.nonlinear.rtol, 1e-4);
+  EXPECT_EQ(read.forces[1].group, "3");
+  EXPECT_EQ(read.exact_potential[2].formula.constant(), 3);
+  EXPECT_EQ(read.gradient_file, "G.npz");
+  EXPECT_EQ(read.coords_file, "x.npy");
+}
+
+TEST(CaseFile, RefusesWhatCanMeanNothingInMagnetostatics) {
+  const std::pair<const char*, const char*> mistakes[] = {
+      {"problem.element=quadratic", "problem.element must be 'linear'"},
+      {"time.end=1", "time belongs to diffusion, but problem.physics is 'magnetostatics'"},
+      {"boundary.all.value=0", "boundary.all.value belongs to diffusion"},
+      {"material.core.remanance=1", "did you mean 'material.core.remanence'"},
+      {"material.core.bh_curve=a.csv", "exclude each other"},
+      {"material.yoke.bh_curve=absent.csv", "material.yoke.bh_curve: absent.csv: "},
+      {"material.core.current_density=[1,2]", "a list of 3"},
+      {"boundary.all.free=true", "exclude each other"},
+      {"coil.turns=1", "as in [coil.NAME]"},
+      {"coil.new.turns=1", "coil.new.ampere_turns is missing"},
+      {"coil.new.ampere_turns=1", "or axis = [0, 0, 1] for a closed coil"},
+      {"coil.open.outlet=in", "is the inlet too"},
+      {"coil.open.axis=[0,0,1]", "exclude each other"},
+      {"coil.open.turns=0", "above 0"},
+      {"coil.closed.axis=[0,0,0]", "not zero"},
+      {"nonlinear.max_iterations=0", "a whole number from 1"},
+      {"output.exact=x", "a list of 3"},
+      {"output.forces=core", "a list of groups"},
+      {"output.forces=[3,'3']", "names '3' twice"}};
+  for (const auto& [assignment, message] : mistakes) {
+    EXPECT_THAT(refusal_of(magnet, {assignment}), HasSubstr(message));
   }
 }
 

@@ -40,6 +40,7 @@ struct MaterialTable {
 
   std::optional<GivenFormula> relative_permeability;  // It excludes the next.
   std::vector<BhKnot> bh_curve;
+  std::filesystem::path bh_file;
   GivenVector current_density;
   GivenVector remanence;
 };

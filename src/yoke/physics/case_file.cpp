@@ -1,6 +1,7 @@
 #include "yoke/physics/case_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +13,8 @@
 #include "yoke/core/settings_keys.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/file_name.hpp"
+#include "yoke/physics/case_diffusion.hpp"
+#include "yoke/physics/case_magnetostatics.hpp"
 #include "yoke/physics/case_values.hpp"
 
 namespace yoke {
@@ -60,27 +63,60 @@ Settings apply_changes(Entry& top, const CaseChanges& changes) {
   return settings;
 }
 
-// This comes first, since the keys of another physics would be called unknown.
-void refuse_other_physics(const Entry& top) {
+// In the order of `Physics`.
+constexpr std::array keys_by_physics{&diffusion_keys, &magnetostatics_keys};
+
+// This comes first, since the keys of a planned physics would be called unknown.
+std::optional<Physics> physics_of(const Entry& top) {
   const Entry* problem = top.find("problem");
   const Entry* physics = problem != nullptr ? problem->find("physics") : nullptr;
-  if (physics == nullptr) return;
-  for (const auto planned : {"elasticity", "elastodynamics", "magnetostatics", "stencil"}) {
+  if (physics == nullptr) return {};
+  std::array<std::string_view, keys_by_physics.size()> names;
+  std::ranges::transform(keys_by_physics, names.begin(), &PhysicsKeys::physics);
+  for (const auto planned : {"elasticity", "elastodynamics", "stencil"}) {
     if (physics->text != planned) continue;
-    physics->refuse(
-        fmt::format("{} = '{}' is not in this version of Yoke, which solves 'diffusion'",
-                    physics->key, planned));
+    physics->refuse(fmt::format("{} = '{}' is not in this version of Yoke, which solves '{}'",
+                                physics->key, planned, fmt::join(names, "' and '")));
   }
-  static_cast<void>(physics->as_choice(std::array{"diffusion"sv}));
+  return static_cast<Physics>(physics->as_choice(names));
 }
 
-void check_top_keys(const Entry& top) {
+/// `known` are the keys that `table` has in every physics. With no physics, any one's keys pass.
+void check_keys(const Entry& table, std::optional<Physics> physics,
+                std::vector<std::string_view> PhysicsKeys::*part,
+                std::vector<std::string_view> known = {}) {
+  const PhysicsKeys* own = physics ? keys_by_physics[static_cast<int>(*physics)] : nullptr;
+  for (const PhysicsKeys* keys : keys_by_physics) {
+    for (const std::string_view key : keys->*part) {
+      if (own == nullptr || keys == own) {
+        known.push_back(key);
+      } else if (const Entry* item = table.find(key)) {
+        item->refuse(fmt::format("{} belongs to {}, but problem.physics is '{}'", item->key,
+                                 keys->physics, own->physics));
+      }
+    }
+  }
+  refuse_other_keys(table, known);
+}
+
+void check_keys(const Entry& top, std::optional<Physics> physics) {
   const SolverSettings solver;
   for_each_key(solver, [&](std::string_view key, const auto&...) {
     if (const Entry* item = top.find(key)) item->refuse_unknown_key(fmt::format("solver.{}", key));
   });
-  refuse_other_keys(top, {"constants", "mesh", "problem", "material", "boundary", "initial", "time",
-                          "solver", "placement", "output"});
+  check_keys(
+      top, physics, &PhysicsKeys::top,
+      {"constants", "mesh", "problem", "material", "boundary", "solver", "placement", "output"});
+  for (const Entry& table : groups_under(top, "material")) {
+    check_keys(table, physics, &PhysicsKeys::material);
+  }
+  for (const Entry& table : groups_under(top, "boundary")) {
+    check_keys(table, physics, &PhysicsKeys::boundary);
+  }
+  if (const Entry* output = top.find("output")) {
+    check_keys(*output, physics, &PhysicsKeys::output,
+               {"file", "probes", "exact", "matrix", "rhs"});
+  }
 }
 
 void read_problem(const Entry& problem, Case& read) {
@@ -158,91 +194,7 @@ void read_mesh_table(const Entry& mesh, const CaseValues& values, Case& read) {
   }
 }
 
-/// The tables under `material` or `boundary`.
-std::span<const Entry> groups_under(const Entry& top, std::string_view key) {
-  const Entry* groups = top.find(key);
-  if (groups == nullptr) return {};
-  for (const Entry& group : groups->as_table()) {
-    if (group.kind == Kind::table) continue;
-    group.refuse(fmt::format("{} is no table; keys go under a group, as in [{}.all] or [{}.NAME]",
-                             group.key, key, key));
-  }
-  return groups->items;
-}
-
-MaterialTable material_of(const Entry& table, const CaseValues& values) {
-  refuse_other_keys(table, {"conductivity", "reaction", "source", "capacity"});
-  std::vector<GivenFormula> conductivity;
-  if (const Entry* given = table.find("conductivity"); given && given->kind == Kind::list) {
-    for (const Entry& item : items_by_axis(*given, "one value, or a list of one for each axis")) {
-      conductivity.push_back(values.formula(item));
-    }
-  } else if (given != nullptr) {
-    conductivity.push_back(values.formula(*given));
-  }
-  return {.group = table.name,
-          .where = where_of(table),
-          .conductivity = std::move(conductivity),
-          .reaction = values.formula_if_given(table, "reaction"),
-          .source = values.formula_if_given(table, "source"),
-          .capacity = values.formula_if_given(table, "capacity")};
-}
-
-std::optional<Convection> convection_of(const Entry* table, const CaseValues& values) {
-  if (table == nullptr) return {};
-  if (table->kind != Kind::table) {
-    table->refuse_for_not_being("a table such as { coefficient = 10, ambient = 20 }");
-  }
-  refuse_other_keys(*table, {"coefficient", "ambient"});
-  return Convection{values.formula(required(*table, "coefficient", "coefficient = 10")),
-                    values.formula(required(*table, "ambient", "ambient = 20"))};
-}
-
-BoundaryTable boundary_of(const Entry& table, const CaseValues& values) {
-  refuse_other_keys(table, {"value", "flux", "convection"});
-  for (const Entry& item : table.items) {
-    if (item.name == "value" || table.find("value") == nullptr) continue;
-    item.refuse(fmt::format("{} cannot act where {} fixes the field; give one of them", item.key,
-                            table.key_of("value")));
-  }
-  return {.group = table.name,
-          .where = where_of(table),
-          .value = values.formula_if_given(table, "value"),
-          .flux = values.formula_if_given(table, "flux"),
-          .convection = convection_of(table.find("convection"), values)};
-}
-
-TimeSpan time_of(const Entry& table, const CaseValues& values) {
-  refuse_other_keys(table, {"end", "step"});
-  TimeSpan span;
-  span.end = values.number(required(table, "end", "end = 10"), key_range::positive);
-  if (const Entry* step = table.find("step")) {
-    span.step = values.number(*step, key_range::positive);
-    if (span.end / *span.step > key_range::largest_count) {
-      step->refuse(fmt::format("{} = {} would take {:.1e} steps, and 2147483647 are the most",
-                               step->key, *span.step, span.end / *span.step));
-    }
-  }
-  return span;
-}
-
-void read_initial(const Entry& table, const CaseValues& values, Case& read) {
-  refuse_other_keys(table, {"value"});
-  if (!read.time) table.refuse("initial means nothing in a steady case; add [time] with an end");
-  read.initial = values.formula_if_given(table, "value");
-}
-
-std::optional<std::filesystem::path> array_file_of(const Entry* entry) {
-  if (entry == nullptr) return {};
-  const std::filesystem::path path = path_of(*entry);
-  if (!io::format_named_by(path)) {
-    entry->refuse_for_not_being("a name that ends in .mtx, .mtx.gz, .npz, .npy, .txt or .csv");
-  }
-  return path;
-}
-
 void read_output(const Entry& table, const CaseValues& values, Case& read) {
-  refuse_other_keys(table, {"file", "probes", "exact", "matrix", "rhs"});
   if (const Entry* file = table.find("file")) {
     read.output_file = path_of(*file);
     if (!io::is_named_vtu(*read.output_file))
@@ -250,7 +202,6 @@ void read_output(const Entry& table, const CaseValues& values, Case& read) {
   }
   read.matrix_file = array_file_of(table.find("matrix"));
   read.rhs_file = array_file_of(table.find("rhs"));
-  read.exact = values.formula_if_given(table, "exact");
   const Entry* probes = table.find("probes");
   if (probes == nullptr) return;
   if (probes->kind != Kind::table) {
@@ -261,25 +212,23 @@ void read_output(const Entry& table, const CaseValues& values, Case& read) {
   }
 }
 
-Case case_of(Entry top, const CaseChanges& changes) {
+Case case_of(Entry top, const CaseChanges& changes, const std::filesystem::path& folder) {
   Case read;
   read.name = top.place;
   read.settings = apply_changes(top, changes);
-  refuse_other_physics(top);
-  check_top_keys(top);
+  const std::optional<Physics> physics = physics_of(top);
+  check_keys(top, physics);
   read_problem(required(top, "problem", R"([problem] with physics = "diffusion")"), read);
+  read.physics = *physics;
 
-  const Entry* time = top.find("time");
-  const CaseValues values(top.find("constants"), time != nullptr);
+  const CaseValues values(top.find("constants"), read.physics, top.find("time") != nullptr);
   read_mesh_table(required(top, "mesh", R"([mesh] with file = "part.msh")"), values, read);
-  for (const Entry& table : groups_under(top, "material")) {
-    read.materials.push_back(material_of(table, values));
+  if (!read.box) read.mesh_file = folder / read.mesh_file;
+  if (read.physics == Physics::diffusion) {
+    read_diffusion(top, values, read);
+  } else {
+    read_magnetostatics(top, values, folder, read);
   }
-  for (const Entry& table : groups_under(top, "boundary")) {
-    read.boundaries.push_back(boundary_of(table, values));
-  }
-  if (time != nullptr) read.time = time_of(*time, values);
-  if (const Entry* initial = top.find("initial")) read_initial(*initial, values, read);
   if (const Entry* output = top.find("output")) read_output(*output, values, read);
   return read;
 }
@@ -290,13 +239,11 @@ Case read_case(const std::filesystem::path& path, const CaseChanges& changes) {
   if (path.extension() == ".msh" || path.stem().extension() == ".msh") {
     io::refuse("{}: this is a mesh; give a case file that names it under [mesh]", path.string());
   }
-  Case read = case_of(read_entries(path), changes);
-  if (!read.box) read.mesh_file = path.parent_path() / read.mesh_file;
-  return read;
+  return case_of(read_entries(path), changes, path.parent_path());
 }
 
 Case parse_case(std::string_view text, std::string_view origin, const CaseChanges& changes) {
-  return case_of(parse_entries(text, origin), changes);
+  return case_of(parse_entries(text, origin), changes, {});
 }
 
 }  // namespace yoke

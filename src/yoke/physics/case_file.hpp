@@ -18,7 +18,7 @@ struct CaseChanges {
   std::string_view option = "--set";          // Names their origin in messages.
 };
 
-/// The mesh's path is relative to the file.
+/// The paths of the mesh and of B-H tables are relative to the file.
 Case read_case(const std::filesystem::path& path, const CaseChanges& changes = {});
 
 /// Reads TOML or JSON. `origin` names the text in messages.

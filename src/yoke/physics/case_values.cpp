@@ -12,6 +12,7 @@
 #include "yoke/expr/tokens.hpp"
 #include "yoke/expr/vocabulary.hpp"
 #include "yoke/io/errors.hpp"
+#include "yoke/io/file_name.hpp"
 
 namespace yoke {
 namespace {
@@ -61,7 +62,7 @@ void check_name(const Entry& constant) {
 
 std::string where_of(const Entry& entry) { return fmt::format("{}: {}", entry.place, entry.key); }
 
-void refuse_other_keys(const Entry& table, std::initializer_list<std::string_view> known) {
+void refuse_other_keys(const Entry& table, const std::vector<std::string_view>& known) {
   for (const Entry& item : table.as_table()) {
     if (std::ranges::find(known, item.name) != known.end()) continue;
     item.refuse(fmt::format("unknown key '{}'; did you mean '{}'? The keys there are {}", item.key,
@@ -82,6 +83,26 @@ std::filesystem::path path_of(const Entry& entry) {
   return entry.text;
 }
 
+std::optional<std::filesystem::path> array_file_of(const Entry* entry) {
+  if (entry == nullptr) return {};
+  const std::filesystem::path path = path_of(*entry);
+  if (!io::format_named_by(path)) {
+    entry->refuse_for_not_being("a name that ends in .mtx, .mtx.gz, .npz, .npy, .txt or .csv");
+  }
+  return path;
+}
+
+std::span<const Entry> groups_under(const Entry& top, std::string_view key) {
+  const Entry* groups = top.find(key);
+  if (groups == nullptr) return {};
+  for (const Entry& group : groups->as_table()) {
+    if (group.kind == Kind::table) continue;
+    group.refuse(fmt::format("{} is no table; keys go under a group, as in {}[{}.NAME]", group.key,
+                             key == "coil" ? "" : fmt::format("[{}.all] or ", key), key));
+  }
+  return groups->items;
+}
+
 const std::vector<Entry>& items_by_axis(const Entry& list, std::string_view wanted) {
   if (list.kind != Kind::list || list.items.size() < 2 || list.items.size() > 3) {
     list.refuse_for_not_being(wanted);
@@ -89,7 +110,8 @@ const std::vector<Entry>& items_by_axis(const Entry& list, std::string_view want
   return list.items;
 }
 
-CaseValues::CaseValues(const Entry* constants, bool has_time) : has_time_(has_time) {
+CaseValues::CaseValues(const Entry* constants, Physics physics, bool has_time)
+    : physics_(physics), has_time_(has_time) {
   if (constants == nullptr) return;
   std::set<std::string_view> waiting;
   for (const Entry& constant : constants->as_table()) {
@@ -120,7 +142,8 @@ Formula CaseValues::parsed(const Entry& entry) const {
 GivenFormula CaseValues::formula(const Entry& entry) const {
   GivenFormula given{parsed(entry), where_of(entry)};
   if (!has_time_ && given.formula.depends_on(Variable::t)) {
-    io::refuse("{} depends on t, but the case is steady; add [time] with an end", given.where);
+    io::refuse("{} depends on t, but the case is steady{}", given.where,
+               physics_ == Physics::diffusion ? "; add [time] with an end" : "");
   }
   return given;
 }

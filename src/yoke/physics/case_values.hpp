@@ -1,8 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <initializer_list>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,21 +14,36 @@
 // The kinds of value in a case file, whatever its physics. Each refusal is an InputError.
 namespace yoke {
 
+/// The keys that only one physics has, by the table that holds them.
+struct PhysicsKeys {
+  std::string_view physics;
+  std::vector<std::string_view> top;
+  std::vector<std::string_view> material;
+  std::vector<std::string_view> boundary;
+  std::vector<std::string_view> output;
+};
+
 /// Such as "plate.toml: line 12: material.all.source".
 std::string where_of(const Entry& entry);
 
-void refuse_other_keys(const Entry& table, std::initializer_list<std::string_view> known);
+void refuse_other_keys(const Entry& table, const std::vector<std::string_view>& known);
 
 /// `example` shows the user a value for it.
 const Entry& required(const Entry& table, std::string_view key, std::string_view example);
 
 std::filesystem::path path_of(const Entry& entry);
 
+/// The path of a matrix or an array to write. `entry` may be null.
+std::optional<std::filesystem::path> array_file_of(const Entry* entry);
+
+/// The tables under `material`, `boundary` or `coil`.
+std::span<const Entry> groups_under(const Entry& top, std::string_view key);
+
 /// Reads values that may use the names of `[constants]`.
 class CaseValues {
  public:
   /// `constants` may be null. They may use each other, in any order.
-  CaseValues(const Entry* constants, bool has_time);
+  CaseValues(const Entry* constants, Physics physics, bool has_time);
 
   [[nodiscard]] GivenFormula formula(const Entry& entry) const;
   [[nodiscard]] std::optional<GivenFormula> formula_if_given(const Entry& table,
@@ -43,6 +58,7 @@ class CaseValues {
   [[nodiscard]] Entry evaluated(const Entry& entry) const;
 
   Constants constants_;
+  Physics physics_;
   bool has_time_;
 };
 

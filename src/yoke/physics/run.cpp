@@ -10,6 +10,7 @@
 #include "yoke/io/files.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/physics/diffusion.hpp"
+#include "yoke/physics/magnetostatics.hpp"
 
 namespace yoke {
 namespace {
@@ -21,6 +22,9 @@ void check_outputs(const Case& given, const RunContext& context) {
   std::vector<std::pair<path, std::string_view>> taken;
   if (context.case_file) taken.emplace_back(*context.case_file, "the case");
   if (!given.box) taken.emplace_back(given.mesh_file, "the mesh");
+  for (const MaterialTable& material : given.materials) {
+    if (!material.bh_file.empty()) taken.emplace_back(material.bh_file, "a B-H table");
+  }
   const auto check = [&](const std::optional<path>& output, std::string_view key) {
     if (!output) return;
     io::at_place(key, [&] {
@@ -32,6 +36,8 @@ void check_outputs(const Case& given, const RunContext& context) {
   check(given.output_file, "output.file");
   check(given.matrix_file, "output.matrix");
   check(given.rhs_file, "output.rhs");
+  check(given.gradient_file, "output.gradient");
+  check(given.coords_file, "output.coords");
   check(context.report_file, "the report");
 }
 
@@ -52,10 +58,11 @@ Outcome solve_repeatedly(const Case& given, RunOptions options, Deliveries deliv
   Stopwatch stopwatch;
   const Mesh mesh = scaled_mesh_of(given);
   const double read_seconds = stopwatch.lap();
+  const auto solve = given.physics == Physics::diffusion ? solve_diffusion : solve_magnetostatics;
   for (int left = std::exchange(options.repeat, 1); left > 1; --left) {
-    solve_diffusion(given, mesh, options, {});
+    solve(given, mesh, options, {});
   }
-  Outcome outcome = solve_diffusion(given, mesh, options, deliveries);
+  Outcome outcome = solve(given, mesh, options, deliveries);
   outcome.report.read_seconds = read_seconds;
   return outcome;
 }
@@ -64,6 +71,8 @@ void write_outputs(const Case& given, const Outcome& outcome) {
   if (given.output_file) write_mesh(*given.output_file, outcome.mesh, outcome.fields);
   if (given.matrix_file) write_matrix(*given.matrix_file, outcome.matrix);
   if (given.rhs_file) write_array(*given.rhs_file, outcome.rhs);
+  if (given.gradient_file) write_matrix(*given.gradient_file, outcome.gradient);
+  if (given.coords_file) write_array(*given.coords_file, outcome.coordinates);
 }
 
 }  // namespace
@@ -75,7 +84,8 @@ Outcome run_case(const Case& given, const RunOptions& options, const RunContext&
     if (ranks.is_first()) check_outputs(given, context);
     // The deliveries are collective, so no rank may see them otherwise.
     const Deliveries deliveries{.fields = ranks.any(context.wants_fields || given.output_file),
-                                .system = ranks.any(given.matrix_file || given.rhs_file)};
+                                .system = ranks.any(given.matrix_file || given.rhs_file ||
+                                                    given.gradient_file || given.coords_file)};
     outcome = solve_repeatedly(given, options, deliveries);
     if (ranks.is_first()) write_outputs(given, outcome);
   });
