@@ -50,7 +50,7 @@ TEST_F(BhTable, ReadsWhatSpreadsheetsSave) {
            "sep=;\nB;H;;\n0,5;250;;\n;;;\n\n1,25;1.500,0;;\n",
            "B;H\n0,5;250\n1,250;1\u00A0500\n",
            "B,H\n\"0,5\",250\n\"1,25\",1500\n",
-           "H (A/m)\tB (T)\n250\t0,5\n1.5e3\t1,25\n",
+           "H (A/m)\tB (T)\n250\t0,5\n1,5e3\t1,25\n",
            "# H [kA/m]  B [mT]\n  0.25   500\n# the knee\n  1.5   1250\n",
            "Grade B steel, batch 7\n\n,B,H\n,kG,A/cm\n,5,2.5\n,12.5,15\n",
            "No.,Field strength in A/m,Flux density B/T,Note\n1,250,0.5,\"so, so\"\n2,1500,1.25\n",
