@@ -14,10 +14,11 @@ constexpr GlobalIndex term_bytes_per_row = 128;
 constexpr GlobalIndex least_term_bytes = 1 << 18;
 
 void assemble_part(const Space& space, int p, const Tabulation& tables, const Integrand& integrand,
-                   Matrix<double>* matrix, double* load) {
+                   Matrix<double>* matrix, double* load, bool takes_flux) {
   Device& device = space.rows()->device(p);
   const SpaceView view = space[p];
-  GatherRow gather{view, tables.on(device), {}, nullptr, nullptr, nullptr, nullptr, load};
+  GatherRow gather{view,    tables.on(device), {},   nullptr,   nullptr,
+                   nullptr, nullptr,           load, takes_flux};
   if (matrix != nullptr) {
     gather.starts = (*matrix)[p].starts;
     gather.column_of = (*matrix)[p].column_of;
@@ -78,8 +79,16 @@ void assemble(const Space& space, const Tabulation& tables, const Integrand& int
               Matrix<double>* matrix, Vector<double>* load) {
   if (load != nullptr) fill(*load, 0);
   for (const int p : space.rows()->launch_order()) {
-    assemble_part(space, p, tables, integrand, matrix, load != nullptr ? (*load)[p] : nullptr);
+    assemble_part(space, p, tables, integrand, matrix, load != nullptr ? (*load)[p] : nullptr,
+                  false);
   }
+}
+
+void assemble_flux(const Space& space, const Tabulation& tables, const Integrand& integrand,
+                   Vector<double>& load) {
+  fill(load, 0);
+  for (const int p : space.rows()->launch_order())
+    assemble_part(space, p, tables, integrand, nullptr, load[p], true);
 }
 
 }  // namespace yoke

@@ -16,6 +16,20 @@ struct alignas(16) PointTerms {
   double mass;                      // Between two values.
   double load;
 
+  /// For `assemble_flux`: a vector that multiplies the test function's derivatives.
+  static YOKE_KERNEL PointTerms of_flux(const Position& flux) {
+    return {{flux[0], flux[1], flux[2]}, 0, 0};
+  }
+  /// From `between(a, b)`, for two reference axes.
+  template <class Between>
+  static YOKE_KERNEL PointTerms of_stiffness(const Between& between, double mass = 0,
+                                             double load = 0) {
+    return {
+        {between(0, 0), between(1, 1), between(2, 2), between(0, 1), between(0, 2), between(1, 2)},
+        mass,
+        load};
+  }
+
   [[nodiscard]] YOKE_KERNEL Position flux(const Position& gradient) const {
     return {inner(Position{stiffness[0], stiffness[3], stiffness[4]}, gradient),
             inner(Position{stiffness[3], stiffness[1], stiffness[5]}, gradient),
@@ -43,5 +57,8 @@ Matrix<double> make_matrix(const Space& space);
 /// Overwrites the matrix and the load. Either may be null.
 void assemble(const Space& space, const Tabulation& tables, const Integrand& integrand,
               Matrix<double>* matrix, Vector<double>* load);
+
+void assemble_flux(const Space& space, const Tabulation& tables, const Integrand& integrand,
+                   Vector<double>& load);
 
 }  // namespace yoke

@@ -33,6 +33,7 @@ struct GatherRow {
   const Index* column_of;
   double* values;  // Either may be null.
   double* load;
+  bool takes_flux;
 
   YOKE_KERNEL void operator()(Index item, Lanes lanes) const {
     const Index row = rows[item];
@@ -55,6 +56,7 @@ struct GatherRow {
     int own = 0;
     for (int j = lanes.index; j < size; j += lanes.count) own += unknowns[j] == row ? j : 0;
     own = lanes.sum(own);
+    const double sign = space.sign(cell, own);
 
     double entries[columns_per_lane];
     for (int e = 0; e < columns; ++e) entries[e] = 0;
@@ -65,18 +67,21 @@ struct GatherRow {
       const PointTerms point = terms[cell][q];
       const Position flux = point.flux(basis.gradient(own));
       const double mass = point.mass * basis.values[own];
-      cell_load += point.load * basis.values[own];
+      const Position load_flux{point.stiffness[0], point.stiffness[1], point.stiffness[2]};
+      cell_load +=
+          takes_flux ? inner(load_flux, basis.gradient(own)) : point.load * basis.values[own];
       for (int e = 0; e < columns; ++e) {
         const int j = lanes.index + e;
         entries[e] += mass * basis.values[j] + inner(flux, basis.gradient(j));
       }
     }
     for (int e = 0; e < columns; ++e) {
-      values[lower_bound(column_of, starts[row], starts[row + 1], unknowns[lanes.index + e])] +=
-          entries[e];
+      const int j = lanes.index + e;
+      values[lower_bound(column_of, starts[row], starts[row + 1], unknowns[j])] +=
+          sign * space.sign(cell, j) * entries[e];
     }
     lanes.meet();
-    return cell_load;
+    return sign * cell_load;
   }
 };
 

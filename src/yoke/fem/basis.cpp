@@ -111,6 +111,14 @@ Basis nonconforming(CellShape shape, int dimension) {
   return is_tensor(lattice) ? rotated(basis, dimension) : interpolating(basis);
 }
 
+Basis on_edges(CellShape shape) {
+  const ReferenceShape& reference = reference_shapes[static_cast<int>(shape)];
+  Basis basis{};
+  for (const CornerSet edge : reference.middles.first(reference.edges))
+    add_node(basis, lattice_of(shape), edge);
+  return basis;
+}
+
 }  // namespace
 
 Position Monomial::gradient(const Position& point) const {
@@ -136,23 +144,38 @@ Position Basis::gradient(int i, const Position& point) const {
 }
 
 const Bases& bases_of(ElementKind kind, int dimension) {
-  // Linear, quadratic, and nonconforming in one, two and three dimensions.
+  // One for each kind, and then the nonconforming ones in two and three dimensions.
   static const std::vector<Bases> all = [] {
-    std::vector<Bases> made(5);
-    for (int k = 0; k < std::ssize(made); ++k) {
-      for (int s = 0; s < shape_count; ++s) {
-        const auto shape = static_cast<CellShape>(s);
-        made[k][s] = k < 2 ? lagrange(shape, k + 1) : nonconforming(shape, k - 1);
-      }
+    std::vector<Bases> made(6);
+    for (int s = 0; s < shape_count; ++s) {
+      const auto shape = static_cast<CellShape>(s);
+      const std::array bases{lagrange(shape, 1), lagrange(shape, 2),      nonconforming(shape, 1),
+                             on_edges(shape),    nonconforming(shape, 2), nonconforming(shape, 3)};
+      for (std::size_t k = 0; k < bases.size(); ++k) made[k][s] = bases[k];
     }
     return made;
   }();
-  return all[kind == ElementKind::nonconforming ? 1 + dimension : static_cast<int>(kind)];
+  return all[kind == ElementKind::nonconforming && dimension > 1 ? 2 + dimension
+                                                                 : static_cast<int>(kind)];
+}
+
+EdgeFunction edge_function(CellShape shape, int edge, const Position& point) {
+  const ShapeLattice& lattice = lattice_of(shape);
+  const Basis& hats = bases_of(ElementKind::linear, 3)[static_cast<int>(shape)];
+  const auto [a, b] = lattice.ends_of(edge);
+  std::array<double, most_nodes> values{};
+  hats.evaluate(point, values.data());
+  const Position from = hats.gradient(a, point);
+  const Position to = hats.gradient(b, point);
+  if (!is_tensor(lattice))
+    return {times(values[a], to) - times(values[b], from), times(2.0, cross(from, to))};
+  const Position direction = times(1.0, lattice.corner[b] - lattice.corner[a]);
+  return {times(values[a] + values[b], direction), cross(from + to, direction)};
 }
 
 bool has_element(ElementKind kind, CellShape shape) {
   if (shape == CellShape::pyramid) return kind == ElementKind::linear;
-  return shape != CellShape::prism || kind != ElementKind::nonconforming;
+  return shape != CellShape::prism || is_continuous(kind);
 }
 
 }  // namespace yoke

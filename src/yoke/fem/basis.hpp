@@ -58,6 +58,14 @@ using Bases = std::array<Basis, shape_count>;
 /// element". The quadratic basis of a pyramid serves only to map curved ones.
 const Bases& bases_of(ElementKind kind, int dimension);
 
+/// An edge element's basis has only nodes, amid the edges. This is the function of one of them,
+/// which runs from its lower corner to its higher: Nedelec, "Mixed finite elements in R3".
+struct EdgeFunction {
+  Position value;
+  Position curl;
+};
+EdgeFunction edge_function(CellShape shape, int edge, const Position& point);
+
 bool has_element(ElementKind kind, CellShape shape);
 
 }  // namespace yoke

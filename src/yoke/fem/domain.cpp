@@ -86,14 +86,19 @@ Index Domain::find(std::span<const Index> corners) const {
   return entity < 0 ? -1 : number_of_[entity];
 }
 
-void Domain::fix(Index entity, Index condition) {
+std::vector<Index> Domain::closure_of(Index entity) const {
   const Patch& solid = patches_[entities_[entity].cell];
   const ShapeLattice& lattice = lattice_of(solid.shape);
   const CornerSet corners = lattice.entity_corners[entities_[entity].place];
+  std::vector<Index> closure;
   for (int e = 0; e < lattice.entities; ++e) {
-    Index& fixed = fixed_by_[entities_of(solid)[e]];
-    if ((lattice.entity_corners[e] & ~corners) == 0) fixed = std::max(fixed, condition);
+    if ((lattice.entity_corners[e] & ~corners) == 0) closure.push_back(entities_of(solid)[e]);
   }
+  return closure;
+}
+
+void Domain::fix(Index entity, Index condition) {
+  for (const Index own : closure_of(entity)) fixed_by_[own] = std::max(fixed_by_[own], condition);
 }
 
 void Domain::add_side(Index facet, Index region) {

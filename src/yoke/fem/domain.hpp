@@ -52,8 +52,11 @@ class Domain {
   [[nodiscard]] Index share_start(int share) const { return starts_[2 * share]; }
   [[nodiscard]] Index interface_start(int share) const { return starts_[2 * share + 1]; }
 
+  /// With all that bounds it.
+  [[nodiscard]] std::vector<Index> closure_of(Index entity) const;
+
   // These come before the first view.
-  /// With all that bounds it. The highest condition wins.
+  /// With its closure. The highest condition wins.
   void fix(Index entity, Index condition);
   void add_side(Index facet, Index region);
 

@@ -18,7 +18,7 @@ void check_range(double count) {
 
 }  // namespace
 
-Numbering::Numbering(const Domain& domain, ElementKind kind, int refinements, Fixed fixed)
+Numbering::Numbering(const Domain& domain, ElementKind kind, int refinements, const Choice& keeps)
     : domain_(domain), kind_(kind), refinements_(refinements) {
   const Bases& bases = bases_of(kind, domain.dimension());
   bases_.assign(bases.begin(), bases.end());
@@ -45,7 +45,7 @@ Numbering::Numbering(const Domain& domain, ElementKind kind, int refinements, Fi
   }
   starts_.push_back(0);
   for (Index e = 0; e < domain.entities(); ++e) {
-    const bool is_left_out = fixed == Fixed::left_out && domain.fixed_by(e) >= 0;
+    const bool is_left_out = keeps && !keeps(e);
     const Index count = is_left_out ? 0 : inside[static_cast<int>(domain.entity(e).shape)];
     check_range(1.0 * starts_.back() + count);
     starts_.push_back(starts_.back() + count);
@@ -61,10 +61,9 @@ Index Numbering::tabulate(CellShape shape) {
   };
   const std::vector<LatticeCell> cells = refined_cells(shape, 1 << refinements_);
 
-  // A conforming element has a node at each point.
-  std::vector<Index> ranks(points(0) * points(1) * points(2),
-                           kind_ == ElementKind::nonconforming ? 0 : 1);
-  for (std::size_t c = 0; kind_ == ElementKind::nonconforming && c < cells.size(); ++c) {
+  // A continuous element has a node at each point.
+  std::vector<Index> ranks(points(0) * points(1) * points(2), is_continuous(kind_) ? 1 : 0);
+  for (std::size_t c = 0; !is_continuous(kind_) && c < cells.size(); ++c) {
     const Piece& piece = lattice.piece[cells[c].piece];
     for (int i = 0; i < basis(piece.shape).size; ++i) {
       ranks[index(

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "yoke/device/kernel.hpp"
 #include "yoke/fem/domain.hpp"
 
@@ -52,11 +54,27 @@ struct NumberingView {
     const int place = lattice.entity_at(point, steps);
     const Index entity = domain.entities[patch.first_entity + place];
     if (starts[entity] == starts[entity + 1]) return -1;
-    if (place + 1 < lattice.entities || lattice.dimension < domain.dimension) {
-      point = in_shared_entity(patch, lattice, lattice.entity_corners[place], point, steps);
-    }
+    point = in_entity(patch, place, point);
     const Index index = (point[2] * (steps + 1) + point[1]) * (steps + 1) + point[0];
     return starts[entity] + ranks[lattice.entity_shape[place]][index];
+  }
+
+  /// A bit for each edge of a cell that runs against its unknown, which points up the axes of the
+  /// entity that it lies in.
+  [[nodiscard]] YOKE_KERNEL unsigned flips(FineCell cell) const {
+    const Patch& patch = domain.patches[cell.patch];
+    const Piece& own = piece(cell);
+    const ShapeLattice& shape = domain.lattice(own.shape);
+    unsigned bits = 0;
+    for (int edge = 0; edge < basis(cell).size; ++edge) {
+      const auto [a, b] = shape.ends_of(edge);
+      const LatticePoint middle = lattice_point(own, cell.place, basis(cell).node[edge], density);
+      const int place = domain.lattice(patch.shape).entity_at(middle, side * density);
+      const LatticePoint ahead = middle + along(own.axes, shape.corner[b] - shape.corner[a]);
+      const LatticePoint step = in_entity(patch, place, ahead) - in_entity(patch, place, middle);
+      if ((step[0] != 0 ? step[0] : step[1] != 0 ? step[1] : step[2]) < 0) bits |= 1U << edge;
+    }
+    return bits;
   }
 
   [[nodiscard]] YOKE_KERNEL Index entity_of(Index number) const {
@@ -64,6 +82,13 @@ struct NumberingView {
   }
 
  private:
+  [[nodiscard]] YOKE_KERNEL LatticePoint in_entity(const Patch& patch, int place,
+                                                   const LatticePoint& point) const {
+    const ShapeLattice& lattice = domain.lattice(patch.shape);
+    if (place + 1 == lattice.entities && lattice.dimension == domain.dimension) return point;
+    return in_shared_entity(patch, lattice, lattice.entity_corners[place], point, side * density);
+  }
+
   /// The one of these corners with the lowest node, or -1.
   static YOKE_KERNEL int lowest(const Patch& patch, unsigned corners) {
     int best = -1;
@@ -98,10 +123,11 @@ struct NumberingView {
 /// and they are numbered one entity after another. So any rank can work out any number by itself.
 class Numbering {
  public:
-  enum class Fixed { kept, left_out };
+  /// Which entities have unknowns. None stands for all.
+  using Choice = std::function<bool(Index entity)>;
 
   /// `domain` must outlive it. Throws ResourceError if the numbers would exceed an Index.
-  Numbering(const Domain& domain, ElementKind kind, int refinements, Fixed fixed = Fixed::kept);
+  Numbering(const Domain& domain, ElementKind kind, int refinements, const Choice& keeps = nullptr);
 
   [[nodiscard]] const Domain& domain() const { return domain_; }
   [[nodiscard]] ElementKind kind() const { return kind_; }

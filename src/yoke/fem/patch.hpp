@@ -64,6 +64,8 @@ struct Frame {
   [[nodiscard]] YOKE_KERNEL Position gradient(const Position& of_reference) const {
     return along(duals, of_reference);
   }
+  /// What a unit curl along each reference axis becomes: its tangent over the measure.
+  [[nodiscard]] YOKE_KERNEL Axes<double> curls() const { return cofactors(duals); }
 };
 
 /// Adds the map that takes the basis's nodes to these places to `maps`. Returns whether it is

@@ -64,7 +64,7 @@ std::vector<WeightedPoint> simplex_rule(int dimension) {
 std::vector<WeightedPoint> quadrature(CellShape shape, int degree) {
   using enum CellShape;
   const int dimension = CellType{shape, {}}.dimension();
-  if (degree <= 2 && (shape == triangle || shape == tetrahedron)) return simplex_rule(dimension);
+  if (degree == 2 && (shape == triangle || shape == tetrahedron)) return simplex_rule(dimension);
   const bool narrows_along_y = shape == triangle || shape == tetrahedron || shape == prism;
   const bool narrows_along_z = shape == tetrahedron || shape == pyramid;
   const auto axis = [&](int d, int power) {

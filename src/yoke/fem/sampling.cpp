@@ -62,21 +62,13 @@ std::vector<double> values_at(const Vector<double>& field, const std::vector<Ind
   return values;
 }
 
-void add_cells(const SpaceView& nodes, bool is_quadratic, Picture& picture) {
-  for (int s = 0; s < shape_count; ++s) {
-    CellBlock block{
-        {static_cast<CellShape>(s), is_quadratic ? CellOrder::second : CellOrder::first},
-        {},
-        {},
-        {}};
-    for (Index c = 0; c < nodes.solids; ++c) {
-      if (nodes.numbering.piece(nodes.cells[c]).shape != block.type.shape) continue;
-      block.nodes.insert(block.nodes.end(), nodes.unknowns_of(c), nodes.unknowns_of(c + 1));
-      picture.solids.push_back(nodes.cells[c].patch);
-      block.tags.push_back(std::ssize(picture.solids));
-    }
-    if (block.cells() > 0) picture.mesh.blocks.push_back(std::move(block));
-  }
+/// Calls visit(item) for each of some costly items.
+template <class Visit>
+void on_threads(Device& cpu, Index items, const Visit& visit) {
+  const auto work = [&](Index begin, Index end, double* /*totals*/) {
+    for (Index item = begin; item < end; ++item) visit(item);
+  };
+  as_host(cpu).run_items(items, cell_weight, work, {});
 }
 
 }  // namespace
@@ -101,10 +93,15 @@ Sample sample_at(const Space& space, const Vector<double>& field,
     });
     CellPoints points(numbering, tables.on(cpu), own.cell);
     points.go_to(0);
-    Sample sample = points.sample(values.data(), places);
-    // The cells of a warped pyramid follow its map only at their nodes.
-    sample.value +=
-        inner(sample.gradient, numbering.position(own.cell, own.point) - points.position);
+    Sample sample;
+    if (space.numbering().kind() == ElementKind::edge) {
+      sample.gradient = points.curl(values.data(), places, numbering.flips(own.cell));
+    } else {
+      sample = points.sample(values.data(), places);
+      // The cells of a warped pyramid follow its map only at their nodes.
+      sample.value +=
+          inner(sample.gradient, numbering.position(own.cell, own.point) - points.position);
+    }
     sum = {sum.value + sample.value, sum.gradient + sample.gradient};
     places += numbering.basis(own.cell).size;
   }
@@ -131,39 +128,72 @@ std::array<Extremum, 2> extrema_of(const Space& space, const Vector<double>& fie
   return extrema;
 }
 
-Picture picture_of(const Space& space, const Vector<double>& field, Device& cpu) {
+Picture::Picture(const Space& space, const Vector<double>& field, Device& cpu) : cpu_(cpu) {
   const Numbering& numbering = space.numbering();
   const bool draws = space.rows()->ranks().is_first();
-  Vector<double> whole(space.rows()->with_one_part(cpu, draws ? numbering.unknowns() : 0));
-  redistribute(field, whole);
-  if (!draws) return {};
+  field_ = Vector<double>(space.rows()->with_one_part(cpu, draws ? numbering.unknowns() : 0));
+  redistribute(field, field_);
+  if (!draws) return;
+  space_.emplace(whole_space(numbering, cpu));
+  if (is_continuous(numbering.kind())) return;
+  corners_.emplace(numbering.domain(), ElementKind::linear, numbering.refinements());
+  corner_space_.emplace(whole_space(*corners_, cpu));
+}
 
-  const auto on_cpu = [&](const Numbering& of) {
-    return Space(of, std::make_shared<Layout>(std::vector{&cpu}, std::vector{of.unknowns()}));
-  };
-  const Space local = on_cpu(numbering);
-  std::optional<Numbering> corners;
-  std::optional<Space> corner_space;
-  if (numbering.kind() == ElementKind::nonconforming) {
-    corner_space.emplace(
-        on_cpu(corners.emplace(numbering.domain(), ElementKind::linear, numbering.refinements())));
+std::vector<Index> Picture::cells() const {
+  const SpaceView view = space();
+  std::vector<Index> cells(view.solids);
+  std::iota(cells.begin(), cells.end(), 0);
+  const auto shape = [&](Index cell) { return view.numbering.piece(view.cells[cell]).shape; };
+  if (!std::ranges::is_sorted(cells, {}, shape)) std::ranges::stable_sort(cells, {}, shape);
+  return cells;
+}
+
+Mesh Picture::mesh() const {
+  const SpaceView view = nodes()[0];
+  const CellOrder order =
+      nodes().numbering().kind() == ElementKind::quadratic ? CellOrder::second : CellOrder::first;
+  Mesh mesh;
+  mesh.positions.resize(view.rows);
+  on_threads(cpu_, view.rows, [&](Index row) { mesh.positions[row] = view.position(row); });
+  for (FileTag tag = 0; const Index cell : cells()) {
+    const CellType type{view.numbering.piece(view.cells[cell]).shape, order};
+    if (mesh.blocks.empty() || mesh.blocks.back().type != type)
+      mesh.blocks.push_back({type, {}, {}, {}});
+    CellBlock& block = mesh.blocks.back();
+    block.nodes.insert(block.nodes.end(), view.unknowns_of(cell), view.unknowns_of(cell + 1));
+    block.tags.push_back(++tag);
   }
-  const Space& nodes = corner_space ? *corner_space : local;
-  const Tabulation tables(numbering, [&](CellShape shape) {
-    const Basis& basis = nodes.numbering().basis(shape);
+  return mesh;
+}
+
+std::array<std::vector<double>, 2> Picture::at_nodes() const {
+  const Tabulation tabulation(space_->numbering(), [&](CellShape shape) {
+    const Basis& basis = nodes().numbering().basis(shape);
     std::vector<WeightedPoint> points(basis.size);
     for (int i = 0; i < basis.size; ++i) points[i].at = off_apex(shape, basis.node_position(i));
     return points;
   });
-
-  const std::size_t count = nodes.numbering().unknowns();
-  Picture picture{{}, std::vector<double>(count), std::vector<double>(3 * count), {}};
-  picture.mesh.positions.resize(count);
-  launch(cpu, static_cast<Index>(count),
-         SampleAtNodes{nodes[0], local[0], tables.on(cpu), whole[0], picture.mesh.positions.data(),
-                       picture.values.data(), picture.gradients.data()});
-  add_cells(nodes[0], numbering.kind() == ElementKind::quadratic, picture);
-  return picture;
+  const TabulationView tables = tabulation.on(cpu_);
+  const SpaceView own = space();
+  const SpaceView view = nodes()[0];
+  std::vector<double> values(view.rows);
+  std::vector<double> gradients(3 * values.size());
+  on_threads(cpu_, view.rows, [&](Index row) {
+    Sample sum;
+    int count = 0;
+    for (Index k = view.incidence_starts[row]; k < view.incidence_starts[row + 1]; ++k, ++count) {
+      const Index cell = view.incident_cells[k];
+      if (cell >= view.solids) break;
+      CellPoints points(own.numbering, tables, own.cells[cell]);
+      points.go_to(view.node_of(row, cell));
+      const Sample sample = points.sample(field(), own.unknowns_of(cell));
+      sum = {sum.value + sample.value, sum.gradient + sample.gradient};
+    }
+    values[row] = corner_space_ ? sum.value / count : field()[row];
+    for (int d = 0; d < 3; ++d) gradients[3 * GlobalIndex{row} + d] = sum.gradient[d] / count;
+  });
+  return {std::move(values), std::move(gradients)};
 }
 
 }  // namespace yoke

@@ -7,6 +7,7 @@
 // Reading a field. All of it is collective, and where cells meet, it takes the mean of theirs.
 namespace yoke {
 
+/// An edge element has no value, and its curl for a gradient.
 Sample sample_at(const Space& space, const Vector<double>& field,
                  std::span<const Location> locations, Device& cpu);
 
@@ -18,14 +19,30 @@ struct Extremum {
 /// The least and the greatest of the unknowns.
 std::array<Extremum, 2> extrema_of(const Space& space, const Vector<double>& field);
 
-struct Picture {
-  Mesh mesh;
-  std::vector<double> values;     // At its nodes.
-  std::vector<double> gradients;  // Three for each.
-  std::vector<Index> solids;      // The coarse one of each cell.
-};
+/// A field, brought to the first rank's CPU with the whole refined mesh. The others get nothing.
+class Picture {
+ public:
+  Picture(const Space& space, const Vector<double>& field, Device& cpu);
 
-/// The first rank gets the refined mesh, of second order if the element is, with the field on it.
-Picture picture_of(const Space& space, const Vector<double>& field, Device& cpu);
+  [[nodiscard]] bool is_empty() const { return !space_; }
+  [[nodiscard]] SpaceView space() const { return (*space_)[0]; }
+  [[nodiscard]] const double* field() const { return field_[0]; }
+  /// The space's solids, in the order that the mesh has them in.
+  [[nodiscard]] std::vector<Index> cells() const;
+  /// Of second order if the element is.
+  [[nodiscard]] Mesh mesh() const;
+  /// A scalar field's value at each of its nodes, and its gradient.
+  [[nodiscard]] std::array<std::vector<double>, 2> at_nodes() const;
+
+ private:
+  [[nodiscard]] const Space& nodes() const { return corner_space_ ? *corner_space_ : *space_; }
+
+  Device& cpu_;
+  Vector<double> field_;
+  std::optional<Space> space_;
+  // For an element that has no nodes at the corners.
+  std::optional<Numbering> corners_;
+  std::optional<Space> corner_space_;
+};
 
 }  // namespace yoke

@@ -45,15 +45,16 @@ Forecast forecast_of(const Mesh& mesh, ElementKind kind, int refinements) {
     const double cells =
         block.cells() * (shape == CellShape::pyramid ? (4 * each - side) / 3 : each);
     const double corners = cells * density.corners_per_cell;
-    const bool on_facets = kind == ElementKind::nonconforming;
-    const bool is_linear = kind == ElementKind::linear;
-    const double rows = on_facets   ? cells * nodes / 2
-                        : is_linear ? corners
-                                    : corners * (1 << dimension);
-    forecast.size.rows += rows;
-    forecast.size.entries += rows * (on_facets   ? 2 * nodes - 1
-                                     : is_linear ? density.linear_entries
-                                                 : density.quadratic_entries);
+    // With the entries of one row.
+    SystemSize size{corners, density.linear_entries};
+    if (kind == ElementKind::quadratic)
+      size = {corners * (1 << dimension), density.quadratic_entries};
+    if (kind == ElementKind::nonconforming) size = {cells * nodes / 2, 2.0 * nodes - 1};
+    if (kind == ElementKind::edge)
+      size = shape == CellShape::tetrahedron ? SystemSize{7 * corners, 16.5}
+                                             : SystemSize{3 * corners, 33};
+    forecast.size.rows += size.rows;
+    forecast.size.entries += size.rows * size.entries;
     forecast.cells += cells;
     forecast.incidences += cells * nodes;
   }

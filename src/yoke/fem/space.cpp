@@ -62,6 +62,10 @@ Space::Part Space::refine(int part) const {
   launch(device, cells,
          NumberUnknowns{view, made.cells.data(), made.unknown_starts.data(), made.unknowns.data()},
          lanes_per_cell);
+  if (numbering_.kind() == ElementKind::edge) {
+    made.flips = Buffer<std::uint16_t>(device, cells);
+    launch(device, cells, FindFlips{view, made.cells.data(), made.flips.data()});
+  }
   return made;
 }
 
@@ -79,6 +83,14 @@ void Space::link_rows(int part) {
   own.incident_cells = std::move(groups.order);
 }
 
+LayoutPtr Space::cells_as_rows(bool solids) const {
+  std::vector<Index> counts;
+  counts.reserve(parts_.size());
+  for (const Part& part : parts_)
+    counts.push_back(solids ? part.solids : count_of(part.cells) - part.solids);
+  return rows_->with_rows(counts);
+}
+
 SpaceView Space::operator[](int part) const {
   const Part& own = parts_[part];
   return {numbering_.on(rows_->device(part)),
@@ -89,12 +101,18 @@ SpaceView Space::operator[](int part) const {
           own.unknown_starts.data(),
           own.unknowns.data(),
           own.incidence_starts.data(),
-          own.incident_cells.data()};
+          own.incident_cells.data(),
+          own.flips.data()};
 }
 
 Position Space::position(int part, Index row) const {
   const Totals<3> place = reduce_to_host(rows_->device(part), 1, PlaceOfRow{(*this)[part], row});
   return {place[0], place[1], place[2]};
+}
+
+Space whole_space(const Numbering& numbering, Device& device) {
+  return {numbering,
+          std::make_shared<Layout>(std::vector{&device}, std::vector{numbering.unknowns()})};
 }
 
 std::vector<GlobalIndex> foreign_numbers(const Layout& layout, int part,

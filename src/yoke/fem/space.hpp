@@ -17,7 +17,14 @@ struct SpaceView {
   const Index* unknowns;
   const Index* incidence_starts;
   const Index* incident_cells;
+  const std::uint16_t* flips;  // Of each cell's edges. Null unless the unknowns are on them.
 
+  [[nodiscard]] YOKE_KERNEL double sign(Index cell, int node) const {
+    return flips != nullptr && (flips[cell] >> node & 1U) != 0 ? -1 : 1;
+  }
+  [[nodiscard]] YOKE_KERNEL Index region_of(Index cell) const {
+    return numbering.domain.patches[cells[cell].patch].region;
+  }
   [[nodiscard]] YOKE_KERNEL const Index* unknowns_of(Index cell) const {
     return unknowns + unknown_starts[cell];
   }
@@ -33,7 +40,30 @@ struct SpaceView {
     return numbering.position(cells[cell],
                               numbering.basis(cells[cell]).node_position(node_of(row, cell)));
   }
+
+  /// A cell that has it, and the corners there from and to which its unknown runs.
+  struct Edge {
+    FineCell cell;
+    int start;
+    int end;
+  };
+  [[nodiscard]] YOKE_KERNEL Edge edge(Index row) const {
+    const Index cell = incident_cells[incidence_starts[row]];
+    const int node = node_of(row, cell);
+    const auto [low, high] =
+        numbering.domain.lattice(numbering.piece(cells[cell]).shape).ends_of(node);
+    return sign(cell, node) > 0 ? Edge{cells[cell], low, high} : Edge{cells[cell], high, low};
+  }
+  /// The place that is this share of the way along it.
+  [[nodiscard]] YOKE_KERNEL Position along_edge(const Edge& edge, double share) const {
+    const ShapeLattice& shape = numbering.domain.lattice(numbering.piece(edge.cell).shape);
+    return numbering.position(edge.cell, times(1 - share, shape.corner[edge.start]) +
+                                             times(share, shape.corner[edge.end]));
+  }
 };
+
+// For the `lanes` of a kernel with one thread a cell: a CPU shares out items by this cost.
+inline constexpr int cell_weight = 16;
 
 /// The refined mesh on the devices. Each part has the cells around its own rows, and makes them
 /// itself.
@@ -53,6 +83,16 @@ class Space {
   /// Of one of a part's own rows. It waits for the device.
   [[nodiscard]] Position position(int part, Index row) const;
 
+  // Collective: the totals of the kernels `make(part)`, whose items are these cells of the part.
+  template <class MakeKernel>
+  [[nodiscard]] auto total_over_solids(const MakeKernel& make) const {
+    return total_over_rows(*cells_as_rows(true), make, cell_weight);
+  }
+  template <class MakeKernel>
+  [[nodiscard]] auto total_over_sides(const MakeKernel& make) const {
+    return total_over_rows(*cells_as_rows(false), make, cell_weight);
+  }
+
  private:
   struct Part {
     Index solids = 0;
@@ -61,16 +101,21 @@ class Space {
     Buffer<Index> unknowns;
     Buffer<Index> incidence_starts;
     Buffer<Index> incident_cells;
+    Buffer<std::uint16_t> flips;
   };
 
   [[nodiscard]] Part refine(int part) const;
   void link_rows(int part);
+  [[nodiscard]] LayoutPtr cells_as_rows(bool solids) const;
 
   const Numbering& numbering_;
   LayoutPtr rows_;
   ExchangePtr exchange_;
   std::vector<Part> parts_;
 };
+
+/// All of it on one device of this rank alone.
+Space whole_space(const Numbering& numbering, Device& device);
 
 /// Those of some global numbers on a part's device that are not its own.
 std::vector<GlobalIndex> foreign_numbers(const Layout& layout, int part,

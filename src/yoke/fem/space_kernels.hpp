@@ -66,6 +66,13 @@ struct NumberUnknowns {
   }
 };
 
+struct FindFlips {
+  NumberingView numbering;
+  const FineCell* cells;
+  std::uint16_t* flips;
+  YOKE_KERNEL void operator()(Index c) const { flips[c] = numbering.flips(cells[c]); }
+};
+
 struct IsForeign {
   const Index* numbers;
   Index first;

@@ -5,13 +5,15 @@
 namespace yoke {
 namespace {
 
-std::vector<double> tabulate(const Basis& basis, const std::vector<WeightedPoint>& points) {
+template <class Slopes>
+std::vector<double> tabulate(const Basis& basis, const std::vector<WeightedPoint>& points,
+                             const Slopes& slopes) {
   std::vector<double> table(4 * points.size() * basis.size);
   for (std::size_t q = 0; q < points.size(); ++q) {
     double* values = table.data() + 4 * q * basis.size;
     basis.evaluate(points[q].at, values);
     for (int i = 0; i < basis.size; ++i) {
-      const Position gradient = basis.gradient(i, points[q].at);
+      const Position gradient = slopes(i, points[q].at);
       for (int d = 0; d < 3; ++d) values[(d + 1) * basis.size + i] = gradient[d];
     }
   }
@@ -27,7 +29,7 @@ int degree_of_mass(ElementKind kind, CellShape shape) {
 
 }  // namespace
 
-Tabulation::Tabulation(const Numbering& numbering, const Rule& rule) {
+Tabulation::Tabulation(const Numbering& numbering, const Rule& rule, EdgeQuantity quantity) {
   for (int s = 0; s < shape_count; ++s) {
     const auto shape = static_cast<CellShape>(s);
     const bool occurs =
@@ -35,16 +37,25 @@ Tabulation::Tabulation(const Numbering& numbering, const Rule& rule) {
         (shape == CellShape::tetrahedron && numbering.cells().size(CellShape::pyramid) > 0);
     const std::vector<WeightedPoint> points = occurs ? rule(shape) : std::vector<WeightedPoint>();
     points_.add(points);
-    of_element_.add(tabulate(numbering.basis(shape), points));
-    of_map_.add(tabulate(numbering.domain().map_bases()[s], points));
+    const Basis& element = numbering.basis(shape);
+    const Basis& map = numbering.domain().map_bases()[s];
+    of_element_.add(tabulate(element, points, [&](int i, const Position& at) {
+      return numbering.kind() == ElementKind::edge ? edge_function(shape, i, at).*quantity
+                                                   : element.gradient(i, at);
+    }));
+    of_map_.add(
+        tabulate(map, points, [&](int i, const Position& at) { return map.gradient(i, at); }));
     most_points_ = std::max(most_points_, static_cast<int>(points.size()));
     if (occurs) most_functions_ = std::max(most_functions_, numbering.basis(shape).size);
   }
 }
 
-Tabulation::Tabulation(const Numbering& numbering, int extra_degrees)
-    : Tabulation(numbering, [&](CellShape shape) {
-        return quadrature(shape, degree_of_mass(numbering.kind(), shape) + extra_degrees);
-      }) {}
+Tabulation::Tabulation(const Numbering& numbering, int extra_degrees, EdgeQuantity quantity)
+    : Tabulation(
+          numbering,
+          [&](CellShape shape) {
+            return quadrature(shape, degree_of_mass(numbering.kind(), shape) + extra_degrees);
+          },
+          quantity) {}
 
 }  // namespace yoke

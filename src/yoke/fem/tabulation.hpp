@@ -7,7 +7,8 @@
 
 namespace yoke {
 
-/// A basis at one point: the value of each function, and then each of their three derivatives.
+/// A basis at one point: the value of each function, and then each of their three derivatives. An
+/// edge element has no such values, and for derivatives its curls or its vector values.
 struct BasisAtPoint {
   const double* values;
   int size;
@@ -28,9 +29,13 @@ class Tabulation {
  public:
   using Rule = std::function<std::vector<WeightedPoint>(CellShape)>;
 
-  Tabulation(const Numbering& numbering, const Rule& rule);
+  using EdgeQuantity = Position EdgeFunction::*;
+
+  Tabulation(const Numbering& numbering, const Rule& rule,
+             EdgeQuantity quantity = &EdgeFunction::curl);
   /// At quadrature points that keep the element's order, or at those of so many degrees more.
-  explicit Tabulation(const Numbering& numbering, int extra_degrees = 0);
+  explicit Tabulation(const Numbering& numbering, int extra_degrees = 0,
+                      EdgeQuantity quantity = &EdgeFunction::curl);
 
   [[nodiscard]] int most_points() const { return most_points_; }
   [[nodiscard]] int most_functions() const { return most_functions_; }
@@ -124,7 +129,29 @@ class CellPoints {
     return {common + sum.value, frame.gradient(sum.gradient)};
   }
 
+  // Of an edge element's field, whose values for this cell are at these places. Each needs the
+  // tables of that quantity.
+  [[nodiscard]] YOKE_KERNEL Position curl(const double* field, const Index* places,
+                                          unsigned flips) const {
+    return along(frame.curls(), edge_sum(field, places, flips));
+  }
+  [[nodiscard]] YOKE_KERNEL Position vector(const double* field, const Index* places,
+                                            unsigned flips) const {
+    return frame.gradient(edge_sum(field, places, flips));
+  }
+
  private:
+  [[nodiscard]] YOKE_KERNEL Position edge_sum(const double* field, const Index* places,
+                                              unsigned flips) const {
+    const BasisAtPoint own = basis();
+    Position sum{};
+    for (int i = 0; i < own.size; ++i) {
+      sum = sum +
+            times((flips >> i & 1U) != 0 ? -field[places[i]] : field[places[i]], own.gradient(i));
+    }
+    return sum;
+  }
+
   [[nodiscard]] YOKE_KERNEL BasisAtPoint at_point(BasisAtPoint first) const {
     return {first.values + 4 * first.size * point_, first.size};
   }

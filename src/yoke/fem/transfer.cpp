@@ -19,9 +19,9 @@ LayoutPtr parts_like(const Space& fine, const Numbering& coarse) {
   return layout.with_rows(rows);
 }
 
-}  // namespace
-
-Matrix<double> interpolation(const Space& fine, const Numbering& coarse) {
+/// The kernel `make(part, starts)` counts each row's entries, and then, given room, writes them.
+template <class MakeKernel>
+Matrix<double> build_rows(const Space& fine, const Numbering& coarse, const MakeKernel& make) {
   const Layout& rows = *fine.rows();
   const LayoutPtr columns = parts_like(fine, coarse);
   std::vector<MatrixPart<double>> parts;
@@ -29,8 +29,7 @@ Matrix<double> interpolation(const Space& fine, const Numbering& coarse) {
   for (int p = 0; p < rows.parts(); ++p) {
     Device& device = rows.device(p);
     Buffer<Index> counts(device, rows.rows(p) + 1);
-    InterpolateRow kernel{fine[p], coarse.on(device), static_cast<Index>(rows.first(p)),
-                          coarse.kind() != ElementKind::nonconforming, counts.data()};
+    auto kernel = make(p, counts.data());
     launch(device, rows.rows(p), kernel);
     const MatrixPart<double>& part =
         parts.emplace_back(allocate_rows<double>(device, std::move(counts)));
@@ -48,6 +47,31 @@ Matrix<double> interpolation(const Space& fine, const Numbering& coarse) {
   return {fine.rows(), std::move(exchange), std::move(parts)};
 }
 
+}  // namespace
+
+Matrix<double> interpolation(const Space& fine, const Numbering& coarse) {
+  const Layout& rows = *fine.rows();
+  return build_rows(fine, coarse, [&](int p, Index* starts) {
+    return InterpolateRow{fine[p], coarse.on(rows.device(p)), static_cast<Index>(rows.first(p)),
+                          is_continuous(coarse.kind()), starts};
+  });
+}
+
+Matrix<double> discrete_gradient(const Space& edges, const Numbering& corners) {
+  return build_rows(edges, corners, [&](int p, Index* starts) {
+    return GradientRow{edges[p], corners.on(edges.rows()->device(p)), starts};
+  });
+}
+
+std::vector<Vector<double>> edge_vectors(const Space& edges) {
+  std::vector<Vector<double>> axes;
+  for (int d = 0; d < 3; ++d) {
+    Vector<double>& axis = axes.emplace_back(edges.rows());
+    for_each_row(*edges.rows(), [&](int p) { return MeasureEdge{edges[p], d, axis[p]}; });
+  }
+  return axes;
+}
+
 Geometry geometry_below(const Space& finest) {
   const Numbering& top = finest.numbering();
   const auto below = std::make_shared<std::deque<Numbering>>();
@@ -55,7 +79,8 @@ Geometry geometry_below(const Space& finest) {
   // cost more, and the nonconforming ones would take more iterations on each finer mesh.
   for (int level = top.refinements() - (top.kind() == ElementKind::linear ? 1 : 0); level >= 0;
        --level) {
-    Numbering next(top.domain(), ElementKind::linear, level, Numbering::Fixed::left_out);
+    Numbering next(top.domain(), ElementKind::linear, level,
+                   [&](Index entity) { return top.domain().fixed_by(entity) < 0; });
     if (next.unknowns() == 0) break;
     below->push_back(std::move(next));
   }

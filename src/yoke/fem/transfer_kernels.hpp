@@ -84,4 +84,41 @@ struct InterpolateRow {
   }
 };
 
+/// As `InterpolateRow`.
+struct GradientRow {
+  SpaceView edges;
+  NumberingView corners;
+  Index* starts;
+  Index* column_of = nullptr;
+  double* values = nullptr;
+
+  YOKE_KERNEL void operator()(Index row) const {
+    const SpaceView::Edge edge = edges.edge(row);
+    const Index from = corners.unknown(edge.cell, edge.start);
+    const Index to = corners.unknown(edge.cell, edge.end);
+    if (column_of == nullptr) {
+      starts[row] = (from >= 0 ? 1 : 0) + (to >= 0 ? 1 : 0);
+      return;
+    }
+    Index k = starts[row];
+    for (int order = 0; order < 2; ++order) {
+      const Index column = order == 0 ? smaller(from, to) : larger(from, to);
+      if (column < 0) continue;
+      column_of[k] = column;
+      values[k++] = column == to ? 1 : -1;
+    }
+  }
+};
+
+struct MeasureEdge {
+  SpaceView edges;
+  int axis;
+  double* lengths;
+
+  YOKE_KERNEL void operator()(Index row) const {
+    const SpaceView::Edge edge = edges.edge(row);
+    lengths[row] = (edges.along_edge(edge, 1) - edges.along_edge(edge, 0))[axis];
+  }
+};
+
 }  // namespace yoke

@@ -56,6 +56,15 @@ struct ShapeLattice {
   [[nodiscard]] YOKE_KERNEL int facets() const { return entities - 1 - first_facet; }
   [[nodiscard]] YOKE_KERNEL CornerSet all_corners() const { return entity_corners[entities - 1]; }
 
+  /// An edge's lower corner, and its higher.
+  [[nodiscard]] YOKE_KERNEL std::array<int, 2> ends_of(int edge) const {
+    const unsigned both = entity_corners[corners + edge];
+    std::array<int, 2> ends{};
+    while ((both >> ends[0] & 1U) == 0) ++ends[0];
+    while (both >> ends[1] != 1) ++ends[1];
+    return ends;
+  }
+
   /// How far a point is outside the shape of this side. Not above zero for one inside.
   template <class T>
   [[nodiscard]] YOKE_KERNEL T excess(const Triple<T>& point, int side = 1) const {

@@ -48,6 +48,11 @@ YOKE_KERNEL Triple<Coordinate> along(const Axes<T>& axes, const Triple<Coordinat
   return times(at[0], axes[0]) + times(at[1], axes[1]) + times(at[2], axes[2]);
 }
 
+/// Its inner product with each axis.
+YOKE_KERNEL Triple<double> onto(const Axes<double>& axes, const Triple<double>& vector) {
+  return {inner(axes[0], vector), inner(axes[1], vector), inner(axes[2], vector)};
+}
+
 template <class T>
 YOKE_KERNEL T determinant(const Axes<T>& axes) {
   return inner(cross(axes[0], axes[1]), axes[2]);

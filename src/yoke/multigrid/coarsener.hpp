@@ -199,10 +199,10 @@ class Coarsener {
   SolverPtr<T> make_smoother(const System<T>& system) const {
     if (options_.smoother) return options_.smoother(system);
     // Complex eigenvalues need a narrow interval. The finest scalar levels have most of the bytes.
-    const Chebyshev shape = !symmetric_ ? Chebyshev{2, upper_ / 3, upper_}
-                            : scalar_level_ && !is_geometric()
-                                ? Chebyshev{depth_ < 2 ? 1 : 2, upper_ / 8, upper_}
-                                : Chebyshev{2, upper_ / 6, upper_};
+    const Chebyshev shape = !symmetric_      ? Chebyshev{2, upper_ / 3, upper_}
+                            : !scalar_level_ ? Chebyshev{2, upper_ / 6, upper_}
+                            : is_geometric() ? Chebyshev{2, upper_ / 5, upper_}
+                                             : Chebyshev{depth_ < 2 ? 1 : 2, upper_ / 8, upper_};
     return std::make_unique<Polynomial<T>>(system.product, shape);
   }
 

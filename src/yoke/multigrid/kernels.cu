@@ -1,5 +1,6 @@
 #include "yoke/device/cuda_launch.cuh"
 #include "yoke/multigrid/aggregation_kernels.hpp"
+#include "yoke/multigrid/auxiliary_kernels.hpp"
 #include "yoke/multigrid/equilibration_kernels.hpp"
 #include "yoke/multigrid/modes_kernels.hpp"
 #include "yoke/multigrid/prolongation_kernels.hpp"
@@ -36,3 +37,8 @@ YOKE_CUDA_LAUNCH(ListForeignAggregates);
 YOKE_CUDA_LAUNCH(LocaliseAggregates);
 YOKE_CUDA_LAUNCH(FillConstantMode);
 YOKE_CUDA_LAUNCH(FillRotation);
+YOKE_CUDA_LAUNCH(FreeDiagonal);
+YOKE_CUDA_LAUNCH(WeighEdges);
+YOKE_CUDA_REDUCE(KeepNodes);
+YOKE_CUDA_REDUCE(LargestDiagonal);
+YOKE_CUDA_LAUNCH(FillEmptyDiagonal);

@@ -74,7 +74,7 @@ struct CoilTable {
 };
 
 struct NonlinearSettings {
-  double rtol = 1e-6;
+  double rtol = 1e-8;
   int max_iterations = 50;
 };
 

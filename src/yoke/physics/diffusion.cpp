@@ -31,16 +31,16 @@ int steps_of(const Case& given) {
 /// One try at a case, with its rows on the devices that the plan gives them.
 class Simulation {
  public:
-  Simulation(const Case& given, const DiffusionModel& model, const Space& space, LevelPlacer placer,
-             const OnProgress& on_progress, Outcome& outcome)
+  Simulation(const Case& given, const DiffusionModel& model, const Stage& stage,
+             const OnProgress& on_progress)
       : given_(given),
         model_(model),
-        space_(space),
+        space_(stage.space),
         on_progress_(on_progress),
-        outcome_(outcome),
+        outcome_(stage.outcome),
         steps_(given.time ? steps_of(given) : 0),
-        system_(model, space, given.time ? steps_ / (stage_share * given.time->end) : 0) {
-    problem_.placer = placer;
+        system_(model, space_, given.time ? steps_ / (stage_share * given.time->end) : 0) {
+    problem_.placer = stage.placer;
   }
 
   void run() {
@@ -146,14 +146,6 @@ void add_findings(const Case& given, const Simulation& simulation, Outcome& outc
 
 void add_warnings(const DiffusionModel& model, const Domain& domain,
                   std::vector<std::string>& warnings) {
-  if (const std::optional<Contact> contact =
-          model.is_one_body ? std::nullopt : find_contact(domain)) {
-    warnings.push_back(fmt::format(
-        "the bodies of elements {} and {} touch at {} but share no nodes, so nothing flows between "
-        "them. To join "
-        "them, use Coherence or BooleanFragments in Gmsh",
-        domain.tag(contact->solids[0]), domain.tag(contact->solids[1]), in_words(contact->place)));
-  }
   if (model.floating_bodies.empty()) return;
   warnings.push_back(fmt::format(
       "{} has no fixed value, convection or reaction, so its field is known only up to a constant, "
@@ -169,44 +161,21 @@ void add_warnings(const DiffusionModel& model, const Domain& domain,
 Outcome solve_diffusion(const Case& given, const Mesh& mesh, const RunOptions& options,
                         Deliveries deliveries) {
   Discretisation discretisation(given, mesh, options);
-  Deployment& deployment = discretisation.deployment();
-  Device& cpu = deployment.hardware().cpu();
   Domain& domain = discretisation.domain();
-  Stopwatch watch;
   const DiffusionModel model(given, mesh, domain);
-  const Numbering numbering(domain, given.element, given.refine);
-  double seconds = discretisation.seconds() + watch.lap();
   const std::vector<std::vector<Location>> probes = locate_probes(given, domain);
-  discretisation.settle(numbering);
-
-  Outcome outcome;
-  const auto work = [&] {
-    watch.lap();
-    const Space space(numbering, discretisation.lay_out());
-    const Layout& rows = *space.rows();
-    outcome.assembly_seconds = seconds + watch.lap(rows);
-    Simulation simulation(given, model, space, deployment.plan().level_placer(rows.ranks()),
-                          options.on_progress, outcome);
+  const Numbering numbering(domain, given.element, given.refine);
+  Outcome outcome = discretisation.run(numbering, [&](const Stage& stage) {
+    Simulation simulation(given, model, stage, options.on_progress);
     simulation.run();
-
     const DiffusionSystem& system = simulation.system();
-    outcome.assembly_seconds = rows.ranks().max(outcome.assembly_seconds);
-    outcome.report.rows = rows.total();
-    outcome.report.entries = system.matrix().entries();
-    add_findings(given, simulation, outcome);
-    add_samples(given, probes, space, simulation.field(), cpu, outcome);
-    deployment.describe(rows, 0, outcome.report);
+    stage.outcome.report.entries = system.matrix().entries();
+    add_findings(given, simulation, stage.outcome);
+    add_samples(given, probes, stage, simulation.field());
     if (deliveries.system)
-      add_system(system.matrix(), system.right_side(), system.fixed_values(), cpu, outcome);
-    if (deliveries.fields) add_fields(mesh, space, simulation.field(), cpu, outcome);
-  };
-  const auto release = [&] {
-    outcome = {};
-    seconds += watch.lap();
-  };
-  while (!deployment.attempt(work, release)) {
-  }
-  outcome.cells = discretisation.cells();
+      add_system(system.matrix(), system.right_side(), system.fixed_values(), stage);
+    if (deliveries.fields) add_fields(mesh, stage, simulation.field());
+  });
   add_warnings(model, domain, outcome.report.warnings);
   return outcome;
 }

@@ -7,16 +7,6 @@ namespace yoke {
 
 using DiffusionValues = std::array<double, diffusion_slot::count>;
 
-YOKE_KERNEL Index region_of(const SpaceView& space, Index cell) {
-  return space.numbering.domain.patches[space.cells[cell].patch].region;
-}
-
-/// One more than the number of an item's slot with a value that is not allowed, or zero.
-YOKE_KERNEL Totals<0, 1> fault_at(Index item, int slot) {
-  return {
-      {slot < 0 ? 0.0 : static_cast<double>(GlobalIndex{item} * diffusion_slot::count + slot + 1)}};
-}
-
 /// -div(k grad u) + (reaction + rate * capacity) u = source + reaction * ambient, with only the
 /// `wanted` slots.
 struct DiffusionTerms {
@@ -30,7 +20,7 @@ struct DiffusionTerms {
   YOKE_KERNEL Totals<0, 1> operator()(Index item) const {
     namespace slot = diffusion_slot;
     const Index cell = room.first + item;
-    const Index first_slot = region_of(space, cell) * slot::count;
+    const Index first_slot = space.region_of(cell) * slot::count;
     CellPoints points(space.numbering, tables, space.cells[cell]);
     int fault = -1;
     for (int q = 0; q < points.count(); ++q) {
@@ -43,10 +33,9 @@ struct DiffusionTerms {
                (at[0] * duals[a][0] * duals[b][0] + at[1] * duals[a][1] * duals[b][1] +
                 at[2] * duals[a][2] * duals[b][2]);
       };
-      room[cell][q] = {{between(0, 0), between(1, 1), between(2, 2), between(0, 1), between(0, 2),
-                        between(1, 2)},
-                       points.weight * (at[slot::reaction] + rate * at[slot::capacity]),
-                       points.weight * (at[slot::source] + at[slot::reaction] * at[slot::ambient])};
+      room[cell][q] = PointTerms::of_stiffness(
+          between, points.weight * (at[slot::reaction] + rate * at[slot::capacity]),
+          points.weight * (at[slot::source] + at[slot::reaction] * at[slot::ambient]));
     }
     return fault_at(cell, fault);
   }
@@ -112,7 +101,7 @@ struct IntegrateFlow {
   YOKE_KERNEL Totals<1> operator()(Index item) const {
     namespace slot = diffusion_slot;
     const Index cell = space.solids + item;
-    if (region_of(space, cell) != region || !space.owns(cell)) return {};
+    if (space.region_of(cell) != region || !space.owns(cell)) return {};
     CellPoints points(space.numbering, tables, space.cells[cell]);
     double flow = 0;
     for (int q = 0; q < points.count(); ++q) {
@@ -169,7 +158,7 @@ struct SumFixedFlow {
   /// -1 unless the cell is on a side with a fixed value.
   [[nodiscard]] YOKE_KERNEL Index fixed_region_of(Index cell) const {
     if (cell < space.solids) return -1;
-    const Index own = region_of(space, cell);
+    const Index own = space.region_of(cell);
     return formulas.slots[EvaluateAtRows::slot_of(own)].program >= 0 ? own : -1;
   }
 
@@ -215,7 +204,7 @@ struct SumFixedFlow {
     for (int q = 0; q < points.count(); ++q) {
       points.go_to(q);
       Position conductivity;
-      formulas.values_at(points.position, region_of(space, solid) * diffusion_slot::count,
+      formulas.values_at(points.position, space.region_of(solid) * diffusion_slot::count,
                          diffusion_slot::conductivities, conductivity);
       const Position gradient = points.sample(field, space.unknowns_of(solid)).gradient;
       for (int d = 0; d < 3; ++d) flux[d] += points.weight * conductivity[d] * gradient[d];

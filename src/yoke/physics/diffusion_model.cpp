@@ -13,14 +13,6 @@ namespace {
 
 namespace slot = diffusion_slot;
 
-template <class Table>
-std::vector<NamedGroup> groups_of(const std::vector<Table>& tables) {
-  std::vector<NamedGroup> groups;
-  groups.reserve(tables.size());
-  for (const Table& table : tables) groups.push_back({table.group, table.where});
-  return groups;
-}
-
 void check_elements(const Case& given, const Domain& domain) {
   for (Index s = 0; s < domain.solids(); ++s) {
     const CellShape shape = domain.patches()[s].shape;

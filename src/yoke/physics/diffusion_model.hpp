@@ -9,6 +9,7 @@ namespace yoke {
 /// `source` the flux.
 namespace diffusion_slot {
 enum : int { conductivity, reaction = 3, capacity, source, ambient, value, count };
+static_assert(count == slots_per_region);
 inline constexpr unsigned conductivities = 7U << conductivity;
 inline constexpr unsigned of_matrix = conductivities | 1U << reaction | 1U << capacity;
 inline constexpr unsigned of_load = 1U << reaction | 1U << source | 1U << ambient;

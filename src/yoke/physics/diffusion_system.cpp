@@ -1,7 +1,5 @@
 #include "yoke/physics/diffusion_system.hpp"
 
-#include <fmt/core.h>
-
 #include "yoke/physics/diffusion_kernels.hpp"
 
 namespace yoke {
@@ -11,27 +9,6 @@ namespace slot = diffusion_slot;
 
 // An error is of one degree more than the element.
 constexpr int extra_degrees_of_errors = 2;
-// A CPU shares out items by this cost. A GPU gives each one thread.
-constexpr int lanes_as_weight = 16;
-
-struct Fault {
-  Index item;
-  int slot;
-};
-
-std::optional<Fault> fault_in(const Totals<0, 1>& totals) {
-  if (totals[0] == 0) return std::nullopt;
-  const auto code = static_cast<GlobalIndex>(totals[0]) - 1;
-  return Fault{static_cast<Index>(code / slot::count), static_cast<int>(code % slot::count)};
-}
-
-/// The sums of a kernel over `items(part)` in all pieces.
-template <class Items, class MakeKernel>
-auto total_over(const Layout& layout, const Items& items, const MakeKernel& make) {
-  std::vector<Index> counts(layout.parts());
-  for (int p = 0; p < layout.parts(); ++p) counts[p] = items(p);
-  return total_over_rows(*layout.with_rows(counts), make);
-}
 
 }  // namespace
 
@@ -78,18 +55,8 @@ void DiffusionSystem::integrate(unsigned slots, Matrix<double>* matrix,
     Device& device = space_.rows()->device(p);
     const DiffusionTerms terms{
         space_[p], tables_.on(device), model_.formulas.on(device, time_), slots, rate_, room};
-    const auto fault =
-        fault_in(reduce_to_host(device, room.end - room.first, terms, lanes_as_weight));
-    if (!fault) return;
-    const Domain& domain = space_.numbering().domain();
-    const Patch& patch =
-        domain.patches()[read_value(device, terms.space.cells + fault->item).patch];
-    model_.formulas.refuse(
-        patch.region * slot::count + fault->slot,
-        fmt::format("in element {}, near {}",
-                    domain.tag(domain.entity(domain.entities_of(patch).back()).cell),
-                    in_words(domain.map(patch).at(lattice_of(patch.shape).centre()))),
-        time_);
+    model_.formulas.check_cells(reduce_to_host(device, room.end - room.first, terms, cell_weight),
+                                space_, p, time_);
   };
   assemble(space_, tables_, integrand, matrix, load);
 }
@@ -129,11 +96,9 @@ std::vector<double> DiffusionSystem::flows(const Vector<double>& field, int boun
       return SumFixedFlow{space_[p], tables(p), formulas(p), region, constraints_.conditions()[p],
                           field[p],  outflow[p]};
     });
-    const Totals<1> given = total_over(
-        rows, [&](int p) { return space_[p].cell_count - space_[p].solids; },
-        [&](int p) {
-          return IntegrateFlow{space_[p], tables(p), formulas(p), region, field[p]};
-        });
+    const Totals<1> given = space_.total_over_sides([&](int p) {
+      return IntegrateFlow{space_[p], tables(p), formulas(p), region, field[p]};
+    });
     flows.push_back(fixed[0] + given[0]);
   }
   return flows;
@@ -149,12 +114,10 @@ std::array<double, 2> DiffusionSystem::errors(const Vector<double>& field,
   const Tabulation tables(space_.numbering(), extra_degrees_of_errors);
   const Layout& rows = *space_.rows();
   space_.exchange()->update(field);
-  const Totals<3> squares = total_over(
-      rows, [&](int p) { return space_[p].solids; },
-      [&](int p) {
-        return IntegrateErrors{space_[p], tables.on(rows.device(p)),
-                               formulas.on(rows.device(p), time_), field[p]};
-      });
+  const Totals<3> squares = space_.total_over_solids([&](int p) {
+    return IntegrateErrors{space_[p], tables.on(rows.device(p)), formulas.on(rows.device(p), time_),
+                           field[p]};
+  });
   if (squares[2] > 0) formulas.refuse(0, "everywhere in the mesh, or its gradient is not", time_);
   return {std::sqrt(squares[0]), std::sqrt(squares[1])};
 }

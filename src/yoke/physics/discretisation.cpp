@@ -5,7 +5,8 @@
 #include <limits>
 
 #include "yoke/core/error.hpp"
-#include "yoke/parts/stopwatch.hpp"
+#include "yoke/fem/locator.hpp"
+#include "yoke/physics/formula_table.hpp"
 
 namespace yoke {
 namespace {
@@ -32,12 +33,12 @@ Discretisation::Discretisation(const Case& given, const Mesh& mesh, const RunOpt
     : ranks_(options.ranks),
       forecast_(forecast_of(mesh, given.element, given.refine)),
       footprint_(footprint_of(given, forecast_)),
-      deployment_(footprint_, given.settings, options, given.time.has_value()),
+      deployment_(footprint_, given.settings, options,
+                  given.time.has_value() || given.physics == Physics::magnetostatics),
       weights_(deployment_.hardware().rank_weights(*ranks_)) {
   check_memory(given);
-  Stopwatch watch;
+  watch_.lap();
   domain_.emplace(mesh, weights_, given.box ? given.name : given.mesh_file.string());
-  seconds_ = watch.lap();
 }
 
 void Discretisation::check_memory(const Case& given) {
@@ -57,10 +58,33 @@ void Discretisation::check_memory(const Case& given) {
                           available / 0x1p30));
 }
 
-void Discretisation::settle(const Numbering& numbering) {
-  own_rows_ =
-      rows_of_rank(numbering, weights_, ranks_->rank(), footprint_.entries / forecast_.size.rows);
-  deployment_.settle(footprint_.share(own_rows_.rows / forecast_.size.rows), 0);
+Outcome Discretisation::run(const Numbering& numbering, const Work& work) {
+  // Products of long rows are shorter than they are, so a part may hold more of them.
+  const double row_weight = std::min(forecast_.size.entries / forecast_.size.rows, 40.0);
+  const RowProfile own = rows_of_rank(numbering, weights_, ranks_->rank(), row_weight);
+  deployment_.settle(footprint_.share(own.rows / forecast_.size.rows), 0);
+
+  Outcome outcome;
+  double seconds = 0;
+  const auto attempt = [&] {
+    const Space space(numbering, deployment_.plan().lay_out(own, 1, ranks_));
+    outcome.assembly_seconds = seconds += watch_.lap(*space.rows());
+    work({space, deployment_.plan().level_placer(*ranks_), deployment_.hardware().cpu(), outcome});
+    outcome.assembly_seconds = ranks_->max(outcome.assembly_seconds);
+    outcome.cells = std::llround(forecast_.cells);
+    outcome.report.rows = space.rows()->total();
+    deployment_.describe(*space.rows(), 0, outcome.report);
+  };
+  while (!deployment_.attempt(attempt, [&] { outcome = {}; })) {
+  }
+  if (const std::optional<Contact> contact = find_contact(*domain_)) {
+    outcome.report.warnings.push_back(fmt::format(
+        "the bodies of elements {} and {} touch at {} but share no nodes, so nothing flows between "
+        "them. To join them, use Coherence or BooleanFragments in Gmsh",
+        domain_->tag(contact->solids[0]), domain_->tag(contact->solids[1]),
+        in_words(contact->place)));
+  }
+  return outcome;
 }
 
 }  // namespace yoke

@@ -1,10 +1,21 @@
 #pragma once
 
 #include "yoke/fem/sizing.hpp"
+#include "yoke/fem/space.hpp"
+#include "yoke/parts/stopwatch.hpp"
 #include "yoke/physics/case.hpp"
+#include "yoke/physics/outcome.hpp"
 #include "yoke/solve/deployment.hpp"
 
 namespace yoke {
+
+/// What one try at a case works with.
+struct Stage {
+  const Space& space;
+  LevelPlacer placer;
+  Device& cpu;
+  Outcome& outcome;  // Its assembly time starts with all that led up to the space.
+};
 
 /// What any case on a mesh starts with: its devices, and the coarse mesh cut among the ranks.
 /// All of it is collective.
@@ -13,18 +24,12 @@ class Discretisation {
   /// Throws ResourceError, before any refinement, if the case cannot fit in memory.
   Discretisation(const Case& given, const Mesh& mesh, const RunOptions& options);
 
-  [[nodiscard]] Deployment& deployment() { return deployment_; }
   [[nodiscard]] Domain& domain() { return *domain_; }
-  [[nodiscard]] GlobalIndex cells() const { return std::llround(forecast_.cells); }
-  /// That cutting the mesh took.
-  [[nodiscard]] double seconds() const { return seconds_; }
 
-  /// Plans where this rank's unknowns go.
-  void settle(const Numbering& numbering);
-  /// By the plan as it now is.
-  [[nodiscard]] LayoutPtr lay_out() const {
-    return deployment_.plan().lay_out(own_rows_, 1, ranks_);
-  }
+  /// Refines the mesh on the devices and calls `work`, again with less on the GPUs if one runs out
+  /// of memory. Then it completes the report.
+  using Work = std::function<void(const Stage&)>;
+  Outcome run(const Numbering& numbering, const Work& work);
 
  private:
   void check_memory(const Case& given);
@@ -35,8 +40,7 @@ class Discretisation {
   Deployment deployment_;
   std::vector<double> weights_;
   std::optional<Domain> domain_;
-  RowProfile own_rows_;
-  double seconds_ = 0;
+  Stopwatch watch_;
 };
 
 }  // namespace yoke

@@ -27,6 +27,28 @@ void FormulaTable::refuse(Index slot, std::string_view place, double time) const
                                place, changes(slot) ? fmt::format(" at t = {:g}", time) : ""));
 }
 
+void FormulaTable::check_cells(const Totals<0, 1>& totals, const Space& space, int part,
+                               double time) const {
+  const std::optional<Fault> fault = fault_in(totals);
+  if (!fault) return;
+  const Domain& domain = space.numbering().domain();
+  const Patch& patch =
+      domain
+          .patches()[read_value(space.rows()->device(part), space[part].cells + fault->item).patch];
+  refuse(patch.region * slots_per_region + fault->slot,
+         fmt::format("in element {}, near {}",
+                     domain.tag(domain.entity(domain.entities_of(patch).back()).cell),
+                     in_words(domain.map(patch).at(lattice_of(patch.shape).centre()))),
+         time);
+}
+
+std::optional<Fault> fault_in(const Totals<0, 1>& totals) {
+  if (totals[0] == 0) return std::nullopt;
+  const auto code = static_cast<GlobalIndex>(totals[0]) - 1;
+  return Fault{static_cast<Index>(code / slots_per_region),
+               static_cast<int>(code % slots_per_region)};
+}
+
 std::string in_words(const Position& place) {
   return fmt::format("({:g}, {:g}, {:g})", place[0], place[1], place[2]);
 }

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "yoke/fem/mirrored.hpp"
+#include "yoke/fem/space.hpp"
 #include "yoke/physics/case.hpp"
 
 namespace yoke {
@@ -48,6 +48,21 @@ struct FormulasView {
   }
 };
 
+/// Each region of a model has so many.
+inline constexpr int slots_per_region = 8;
+
+/// For a reduction: one more than the number of an item's slot with a value that is not allowed, or
+/// zero.
+YOKE_KERNEL Totals<0, 1> fault_at(Index item, int slot) {
+  return {{slot < 0 ? 0.0 : static_cast<double>(GlobalIndex{item} * slots_per_region + slot + 1)}};
+}
+
+struct Fault {
+  Index item;
+  int slot;
+};
+std::optional<Fault> fault_in(const Totals<0, 1>& totals);
+
 /// Formulas, compiled for kernels, in numbered slots.
 class FormulaTable {
  public:
@@ -67,6 +82,8 @@ class FormulaTable {
   /// Throws the InputError for a value that the slot does not allow, at a `place` such as "near (0,
   /// 1)".
   [[noreturn]] void refuse(Index slot, std::string_view place, double time) const;
+  /// The same if a reduction over a part's cells found one, in a slot of the cell's region.
+  void check_cells(const Totals<0, 1>& totals, const Space& space, int part, double time = 0) const;
 
  private:
   Mirrored<Instruction> programs_;

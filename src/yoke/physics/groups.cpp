@@ -112,6 +112,13 @@ std::vector<std::vector<Index>> entities_of_boundaries(const Mesh& mesh, const D
   return entities;
 }
 
+std::vector<Index> regions_of(const Mesh& mesh, const NamedGroup& table) {
+  std::vector<Index> marks;
+  for (const std::vector<int>& tables : tables_of_regions(mesh, {&table, 1}))
+    marks.push_back(tables.empty() ? 0 : 1);
+  return marks;
+}
+
 std::string groups_in_words(const Mesh& mesh, Index group_set) {
   std::vector<std::string> labels;
   for (const Index group : mesh.group_sets[group_set])

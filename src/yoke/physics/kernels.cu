@@ -1,5 +1,7 @@
 #include "yoke/device/cuda_launch.cuh"
+#include "yoke/physics/current_kernels.hpp"
 #include "yoke/physics/diffusion_kernels.hpp"
+#include "yoke/physics/magnetic_kernels.hpp"
 
 using namespace yoke;
 
@@ -8,3 +10,11 @@ YOKE_CUDA_REDUCE(EvaluateAtRows);
 YOKE_CUDA_REDUCE(IntegrateErrors);
 YOKE_CUDA_REDUCE(IntegrateFlow);
 YOKE_CUDA_REDUCE(SumFixedFlow);
+
+YOKE_CUDA_REDUCE(CurrentTerms);
+YOKE_CUDA_REDUCE(FindPeak);
+YOKE_CUDA_REDUCE(FixEdges);
+YOKE_CUDA_REDUCE(MagneticTerms);
+YOKE_CUDA_REDUCE(SurveyCurrent);
+YOKE_CUDA_REDUCE(SurveyField);
+YOKE_CUDA_REDUCE(VirtualWork);

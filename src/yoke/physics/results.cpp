@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "yoke/core/error.hpp"
-#include "yoke/fem/sampling.hpp"
 #include "yoke/parts/redistribution.hpp"
 #include "yoke/physics/formula_table.hpp"
 #include "yoke/sparse/operator.hpp"
@@ -59,7 +58,9 @@ std::vector<std::vector<Location>> locate_probes(const Case& given, const Domain
 }
 
 void add_samples(const Case& given, const std::vector<std::vector<Location>>& probes,
-                 const Space& space, const Vector<double>& field, Device& cpu, Outcome& outcome) {
+                 const Stage& stage, const Vector<double>& field) {
+  const Space& space = stage.space;
+  Outcome& outcome = stage.outcome;
   const int axes = axes_of(space.numbering().domain());
   const auto list = [&](const Position& vector) {
     return std::vector(vector.begin(), vector.begin() + axes);
@@ -70,35 +71,41 @@ void add_samples(const Case& given, const std::vector<std::vector<Location>>& pr
   outcome.findings.push_back({{"extrema", "value", "max"}, {greatest.value}});
   outcome.findings.push_back({{"extrema", "value", "max_at"}, list(greatest.place)});
   for (std::size_t k = 0; k < probes.size(); ++k) {
-    const Sample sample = sample_at(space, field, probes[k], cpu);
+    const Sample sample = sample_at(space, field, probes[k], stage.cpu);
     outcome.findings.push_back({{"probes", given.probes[k].name, "value"}, {sample.value}});
     outcome.findings.push_back(
         {{"probes", given.probes[k].name, "gradient"}, list(sample.gradient)});
   }
 }
 
-void add_fields(const Mesh& coarse, const Space& space, const Vector<double>& field, Device& cpu,
-                Outcome& outcome) {
-  Picture picture = picture_of(space, field, cpu);
+void add_fields(const Mesh& coarse, const Stage& stage, const Vector<double>& field) {
+  const Picture picture(stage.space, field, stage.cpu);
+  if (picture.is_empty()) return;
+  auto [values, gradients] = picture.at_nodes();
+  stage.outcome.fields.on_nodes.push_back({"value", std::move(values)});
+  stage.outcome.fields.on_nodes.push_back({"gradient", std::move(gradients), 3});
+  add_mesh(coarse, picture, stage.outcome);
+}
+
+void add_mesh(const Mesh& coarse, const Picture& picture, Outcome& outcome) {
+  const SpaceView space = picture.space();
   std::vector<std::int32_t> groups;
-  groups.reserve(picture.solids.size());
-  for (const Index solid : picture.solids) {
-    const std::vector<Index>& own =
-        coarse.group_sets[space.numbering().domain().patches()[solid].region];
+  groups.reserve(space.solids);
+  for (const Index cell : picture.cells()) {
+    const std::vector<Index>& own = coarse.group_sets[space.region_of(cell)];
     groups.push_back(own.empty() ? 0 : coarse.groups[own[0]].number);
   }
-  outcome.mesh = std::move(picture.mesh);
-  outcome.fields.on_nodes.push_back({"value", std::move(picture.values)});
-  outcome.fields.on_nodes.push_back({"gradient", std::move(picture.gradients), 3});
   outcome.fields.on_cells.push_back({"group", std::move(groups)});
+  outcome.mesh = picture.mesh();
 }
 
 void add_system(const Matrix<double>& matrix, Vector<double> b, const Vector<double>& fixed_values,
-                Device& cpu, Outcome& outcome) {
+                const Stage& stage) {
+  Outcome& outcome = stage.outcome;
   make_operator(matrix)->multiply(fixed_values, b, {.rhs = {1, &b}});
   outcome.matrix = download(matrix);
   drop_zeros(outcome.matrix);
-  Vector<double> whole(matrix.rows()->with_one_part(cpu, outcome.matrix.rows));
+  Vector<double> whole(matrix.rows()->with_one_part(stage.cpu, outcome.matrix.rows));
   redistribute(b, whole);
   outcome.rhs = {outcome.matrix.rows, 1, whole.to_host()};
 }

@@ -1,26 +1,24 @@
 #pragma once
 
-#include "yoke/fem/locator.hpp"
-#include "yoke/fem/space.hpp"
-#include "yoke/physics/case.hpp"
-#include "yoke/physics/outcome.hpp"
-#include "yoke/sparse/matrix.hpp"
+#include "yoke/fem/sampling.hpp"
+#include "yoke/physics/discretisation.hpp"
 
-// What a case reports of a field with one value at each node. Adding is collective.
+// What cases have in common in reporting a field. Adding is collective.
 namespace yoke {
 
 /// Throws InputError for one that is outside the mesh.
 std::vector<std::vector<Location>> locate_probes(const Case& given, const Domain& domain);
 
-/// The extrema and the probes.
+/// The extrema and the probes of a field with one value at each node.
 void add_samples(const Case& given, const std::vector<std::vector<Location>>& probes,
-                 const Space& space, const Vector<double>& field, Device& cpu, Outcome& outcome);
+                 const Stage& stage, const Vector<double>& field);
+void add_fields(const Mesh& coarse, const Stage& stage, const Vector<double>& field);
 
-void add_fields(const Mesh& coarse, const Space& space, const Vector<double>& field, Device& cpu,
-                Outcome& outcome);
+/// On the first rank: the picture's mesh, and each cell's group.
+void add_mesh(const Mesh& coarse, const Picture& picture, Outcome& outcome);
 
 /// The system that the field solves, given the one for the field less its fixed values.
 void add_system(const Matrix<double>& matrix, Vector<double> b, const Vector<double>& fixed_values,
-                Device& cpu, Outcome& outcome);
+                const Stage& stage);
 
 }  // namespace yoke

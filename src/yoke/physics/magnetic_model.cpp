@@ -1,0 +1,143 @@
+#include "yoke/physics/magnetic_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "yoke/core/error.hpp"
+#include "yoke/physics/groups.hpp"
+
+namespace yoke {
+namespace {
+
+void check_cells(const Case& given, const Domain& domain) {
+  for (Index s = 0; s < domain.solids(); ++s) {
+    const CellShape shape = domain.patches()[s].shape;
+    if (shape == CellShape::tetrahedron || shape == CellShape::hexahedron) continue;
+    throw InputError(fmt::format(
+        "{}: magnetostatics has edge elements on tetrahedra and hexahedra, and element {} is {}",
+        given.name, domain.tag(s),
+        domain.dimension() < 3      ? "not a solid"
+        : shape == CellShape::prism ? "a prism"
+                                    : "a pyramid"));
+  }
+}
+
+/// Later tables override earlier ones, key by key, but a permeability and a curve each other.
+MaterialTable merged(const Case& given, const std::vector<int>& tables) {
+  MaterialTable material;
+  for (const int t : tables) {
+    const MaterialTable& own = given.materials[t];
+    if (own.relative_permeability || !own.bh_curve.empty()) {
+      material.relative_permeability = own.relative_permeability;
+      material.bh_curve = own.bh_curve;
+    }
+    if (!own.current_density.empty()) material.current_density = own.current_density;
+    if (!own.remanence.empty()) material.remanence = own.remanence;
+  }
+  return material;
+}
+
+void add_vector(const GivenVector& vector, FormulaTable& formulas) {
+  for (const GivenFormula& axis : vector) formulas.add(axis);
+  formulas.add({}, Sign::any, 3 - static_cast<int>(vector.size()));
+}
+
+void add_boundary(const GivenVector& tangential, FormulaTable& formulas) {
+  formulas.add({}, Sign::any, magnetic_slot::tangential);
+  add_vector(tangential, formulas);
+  formulas.add({});
+}
+
+EntityMarks entities_in(const Domain& domain, const std::vector<Index>& has_region) {
+  EntityMarks marks(domain.entities());
+  for (const Patch& solid : domain.patches()) {
+    if (has_region[solid.region] == 0) continue;
+    for (const Index entity : domain.entities_of(solid)) marks[entity] = true;
+  }
+  return marks;
+}
+
+EntityMarks body_of(const Mesh& mesh, const Domain& domain, const NamedGroup& group) {
+  EntityMarks marks = entities_in(domain, regions_of(mesh, group));
+  if (std::find(marks.begin(), marks.end(), true) == marks.end()) {
+    throw InputError(fmt::format("{}: the group has no elements", group.where));
+  }
+  return marks;
+}
+
+EntityMarks end_of_coil(const Mesh& mesh, const Domain& domain, const NamedGroup& group,
+                        const Conductor& coil) {
+  EntityMarks marks(domain.entities());
+  const auto entities = entities_of_boundaries(mesh, domain, {&group, 1});
+  for (const Index face : entities[0]) {
+    const auto refuse = [&](const char* cause) {
+      throw InputError(fmt::format("{}: the group '{}' {}", group.where, group.group, cause));
+    };
+    if (lattice_of(domain.entity(face).shape).dimension != 2) refuse("is not of surfaces");
+    if (!coil.entities[face]) refuse("has faces that are not the coil's");
+    if (domain.fixed_by(face) < 0) {
+      refuse(
+          "is not on a boundary with a tangential potential, so no current can cross it. Give a "
+          "closed coil its axis");
+    }
+    for (const Index entity : domain.closure_of(face)) marks[entity] = true;
+  }
+  return marks;
+}
+
+Conductor coil_of(const Mesh& mesh, const Domain& domain, const CoilTable& table) {
+  const NamedGroup group{table.group, table.where};
+  const std::vector<Index> regions = regions_of(mesh, group);
+  Conductor coil{{regions.begin(), regions.end()}, body_of(mesh, domain, group), &table};
+  if (table.axis) return coil;
+  coil.inlet = end_of_coil(mesh, domain, *table.inlet, coil);
+  coil.outlet = end_of_coil(mesh, domain, *table.outlet, coil);
+  for (Index e = 0; e < domain.entities(); ++e) {
+    if (coil.inlet[e] && coil.outlet[e])
+      throw InputError(fmt::format("{}: the inlet and the outlet touch", table.where));
+  }
+  return coil;
+}
+
+}  // namespace
+
+MagneticModel::MagneticModel(const Case& given, const Mesh& mesh, Domain& domain) {
+  check_cells(given, domain);
+  Conductor density;
+  for (const std::vector<int>& tables : tables_of_regions(mesh, groups_of(given.materials))) {
+    const MaterialTable material = merged(given, tables);
+    formulas.add(material.relative_permeability.value_or(GivenFormula{1, {}}), Sign::positive);
+    add_vector(material.remanence, formulas);
+    add_vector(material.current_density, formulas);
+    formulas.add({});
+    curves.push_back(
+        {static_cast<Index>(knots.size()), static_cast<int>(material.bh_curve.size())});
+    knots.insert(knots.end(), material.bh_curve.begin(), material.bh_curve.end());
+    density.has_region.push_back(material.current_density.empty() ? 0 : 1);
+  }
+
+  const auto unnamed = static_cast<Index>(curves.size());
+  add_boundary({}, formulas);
+  const auto entities = entities_of_boundaries(mesh, domain, groups_of(given.boundaries));
+  EntityMarks is_named(domain.entities());
+  for (Index b = 0; b < std::ssize(entities); ++b) {
+    add_boundary(given.boundaries[b].tangential, formulas);
+    for (const Index entity : entities[b]) {
+      is_named[entity] = true;
+      if (!given.boundaries[b].is_free) domain.fix(entity, unnamed + 1 + b);
+    }
+  }
+  for (Index e = 0; e < domain.entities(); ++e) {
+    if (domain.is_outer_facet(e) && !is_named[e]) domain.fix(e, unnamed);
+  }
+
+  for (const CoilTable& table : given.coils) conductors.push_back(coil_of(mesh, domain, table));
+  density.entities = entities_in(domain, density.has_region);
+  if (std::find(density.entities.begin(), density.entities.end(), true) != density.entities.end()) {
+    conductors.push_back(std::move(density));
+  }
+  for (const NamedGroup& group : given.forces) bodies.push_back(body_of(mesh, domain, group));
+}
+
+}  // namespace yoke
