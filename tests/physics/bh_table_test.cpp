@@ -45,7 +45,7 @@ BhState state_at(const std::vector<BhKnot>& knots, double b) {
 TEST_F(BhTable, ReadsWhatSpreadsheetsSave) {
   for (const char* text : {
            "B,H\n0,0\n0.5,250\n1.25,1500\n",
-           "0.5,250\n1.25,1500",
+           "0.5,250\r1.25,1500",
            "\xEF\xBB\xBF\"B\",\"H\"\r\n\"0.5\",\"250\"\r\n\"1.25\",\"1,500\"\r\n",
            "sep=;\nB;H;;\n0,5;250;;\n;;;\n\n1,25;1.500,0;;\n",
            "B;H\n0,5;250\n1,250;1\u00A0500\n",
@@ -80,6 +80,7 @@ TEST_F(BhTable, NamesTheLineAndTheCause) {
       {"B;H\n0,5;250\n1.25;1500\n", "line 3: '1.25' is not a number with ',' for decimals"},
       {"B,H\n0.5,250\n1,#N/A\n", "line 3: '#N/A' is not a number"},
       {"B,H\n0.5,#N/A\n1,500\n", "line 2: '#N/A' is not a number"},
+      {"B,H\nn/a,250\n1,500\n", "line 2: 'n/a' is not a number"},
       {"B,H\n0.5,250\n1,\n", "line 3: the value in column 2 is missing"},
       {"B (V),H\n0.5,250\n", "line 1: the heading 'B (V)' has no unit of B"},
       {"B,H (T)\n0.5,250\n", "has no unit of H"},

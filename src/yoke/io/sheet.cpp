@@ -36,8 +36,12 @@ std::vector<std::string> lines_of(const std::filesystem::path& path) {
   }
   std::vector<std::string> lines;
   for (TextFile text(input); const auto line = text.line(); text.skip_line()) {
-    if (line->find('\r') != nowhere) refuse("end lines with LF or CRLF, not with CR alone");
-    lines.push_back(with_plain_signs(*line));
+    // Excel's "CSV (Macintosh)" ends lines with CR alone.
+    for (std::size_t begin = 0; begin <= line->size();) {
+      const std::size_t end = std::min(line->find('\r', begin), line->size());
+      lines.push_back(with_plain_signs(line->substr(begin, end - begin)));
+      begin = end + 1;
+    }
   }
   return lines;
 }
@@ -76,12 +80,10 @@ bool is_comment(const SheetRow& row) {
   return Fields(row.cells.front()).empty() && !row.cells.front().empty();
 }
 
-/// A first row with a value missing or spoilt must not pass as a heading.
-bool holds_data(const SheetRow& row) {
-  const auto numbers = std::ranges::count_if(row.cells, looks_like_number);
-  const auto errors = std::ranges::count_if(row.cells, is_spreadsheet_error);
-  const auto empty = std::ranges::count(row.cells, std::string());
-  return numbers >= 2 || numbers + errors + empty == std::ssize(row.cells);
+bool holds_a_value(const SheetRow& row) {
+  return std::ranges::any_of(row.cells, [](const std::string& cell) {
+    return looks_like_number(cell) || is_spreadsheet_error(cell);
+  });
 }
 
 Sheet split(const std::vector<std::string>& lines, char separator) {
@@ -90,11 +92,17 @@ Sheet split(const std::vector<std::string>& lines, char separator) {
   for (const std::string& line : lines) {
     SheetRow row{++number, cells_of(line, separator)};
     if (row.cells.empty()) continue;
-    if (sheet.body.empty() && (is_comment(row) || !holds_data(row))) {
+    if (sheet.body.empty() && (is_comment(row) || std::ranges::count_if(row.cells, looks_like_number) < 2)) {
       sheet.headings.push_back(std::move(row));
     } else if (!is_comment(row)) {
       sheet.body.push_back(std::move(row));
     }
+  }
+  // A first row with a value missing or spoilt must not pass as a heading.
+  while (!sheet.headings.empty() && !is_comment(sheet.headings.back()) &&
+         holds_a_value(sheet.headings.back())) {
+    sheet.body.insert(sheet.body.begin(), std::move(sheet.headings.back()));
+    sheet.headings.pop_back();
   }
   return sheet;
 }

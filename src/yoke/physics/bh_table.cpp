@@ -69,7 +69,7 @@ Heading heading_of(std::string_view cell) {
       heading.quantity = flux_density;
     } else if (is_among(word, " h strength intensity magnetizing magnetising ")) {
       heading.quantity = field_strength;
-    } else if (!is_among(word, " magnetic density field force in ")) {
+    } else if (!is_among(word, " magnetic density field force in - ")) {
       heading.unit += word;
     }
     word.clear();
