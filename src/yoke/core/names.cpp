@@ -18,6 +18,7 @@ std::span<const Named<Method>> names_for(Method) {
       {"ilu", Method::ilu},
       {"amg", Method::amg},
       {"gmg", Method::gmg},
+      {"auxiliary-space", Method::auxiliary_space},
       {"direct", Method::direct},
       {"none", Method::none},
   };

@@ -22,6 +22,7 @@ enum class Method {
   ilu,
   amg,
   gmg,
+  auxiliary_space,
   direct,
   none
 };
@@ -93,6 +94,8 @@ std::string label_of(const SolverSettings& solver);
 
 inline bool is_krylov(Method method) { return method >= Method::cg && method <= Method::bicgstab; }
 
-inline bool is_multigrid(Method method) { return method == Method::amg || method == Method::gmg; }
+inline bool is_multigrid(Method method) {
+  return method >= Method::amg && method <= Method::auxiliary_space;
+}
 
 }  // namespace yoke

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "yoke/multigrid/auxiliary_space.hpp"
 #include "yoke/multigrid/geometry.hpp"
 #include "yoke/placement/level_placer.hpp"
 #include "yoke/solve/analysis.hpp"
@@ -21,6 +22,7 @@ struct DeviceProblem {
   int block_size = 1;
   LevelPlacer placer;
   std::optional<Geometry> geometry;  // If the system comes from a mesh.
+  std::optional<EdgeMesh> edges;     // If its unknowns are on edges.
   /// If given, this is the system, and `matrix` only serves preconditioners.
   MatrixOperatorPtr<double> function;
   bool has_matrix = true;  // Else `matrix` is the identity.

@@ -135,6 +135,7 @@ class Factory {
         return std::make_unique<Ilu<T>>(system);
       case Method::amg:
       case Method::gmg:
+      case Method::auxiliary_space:
         return multigrid(settings, system, place);
       case Method::direct: {
         auto direct = std::make_unique<Direct<T>>(system);
@@ -163,6 +164,18 @@ class Factory {
       }
       options.geometry = &*study_.problem.geometry;
       options.cycle.times_operations = true;
+    }
+    if (settings.method == Method::auxiliary_space) {
+      if constexpr (std::is_same_v<T, double>) {
+        if (study_.problem.edges && place.on_given_matrix) {
+          options.refreshes = study_.problem.may_be_updated;
+          system.symmetric = study_.analysis.may_be_definite();
+          return make_auxiliary_space(system, *study_.problem.edges, options);
+        }
+      }
+      throw InputError(
+          "auxiliary-space serves only a whole system of edge elements, in double precision: that "
+          "of a magnetostatic case, or one with --discrete-gradient and --coords");
     }
     if (!place.on_given_matrix) return make_amg(system, options);
 

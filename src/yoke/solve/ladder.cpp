@@ -83,6 +83,14 @@ void Ladder::add_iterative() {
   if (first.method == Method::amg && geometry && geometry->is_advised) {
     add(first_krylov_method(), plain(Method::gmg));
   }
+  if (first.method == Method::amg && study_.problem.edges && matrix.symmetric) {
+    SolverSettings edges = plain(Method::auxiliary_space);
+    add(Method::cg, edges);
+    edges.precision = Precision::double_precision;
+    add(Method::cg, edges, false);
+    // The other methods are not for a singular system.
+    if (study_.problem.edges->annuls_gradients) return void(stage_ = Stage::done);
+  }
   add(first_krylov_method(), first);
   if (first.method == Method::amg) {
     const bool reduced = wanted_.precision == Precision::automatic &&
@@ -175,7 +183,7 @@ double Ladder::bytes_to_factor() const {
 
 bool Ladder::starts_direct() const {
   return chooses_method_ && chooses_preconditioner_ && may_factor() && !study_.problem.geometry &&
-         study_.problem.matrix.rows()->total() <= most_small_rows &&
+         !study_.problem.edges && study_.problem.matrix.rows()->total() <= most_small_rows &&
          study_.problem.matrix.entries() <= most_small_entries;
 }
 
@@ -203,6 +211,7 @@ std::string Ladder::grounds() const {
     text += fmt::format(", {0}x{0} blocks", study_.problem.block_size);
   if (study_.problem.geometry && study_.problem.geometry->is_advised)
     text += ", and its mesh is refined";
+  if (study_.problem.edges) text += ", and its unknowns are on edges";
   if (matrix.annuls_constants) text += ", constants in its null space";
   return text;
 }
