@@ -1,10 +1,11 @@
-"""Cases with known answers. A check's `reference` is what an independent solver got."""
+"""Cases with known answers."""
 
 import json
 import math
 from functools import cache
 
 import pytest
+from checks import assert_holds, name_of
 from runs import CASES, ELEMENTS, SHAPES, box, places, run_case
 
 CHECKS = json.loads((CASES / "expected.json").read_text())
@@ -23,30 +24,10 @@ def report_of(tmp_path_factory):
     return lambda place, case, assignments: run_once(place, case, tuple(assignments))
 
 
-def figure_at(report, key):
-    for step in key.split("."):
-        report = report[int(step) if step.isdigit() else step]
-    return report
-
-
-def name_of(check):
-    values = [assignment.split("=")[1] for assignment in check["set"]]
-    return "-".join([check["case"].removesuffix(".toml"), *values, check["key"]])
-
-
 @pytest.mark.parametrize("check", CHECKS, ids=name_of)
 @pytest.mark.parametrize("place", PLACES)
 def test_expected_figure(report_of, place, check):
-    def figure(*more):
-        return figure_at(report_of(place, check["case"], [*check["set"], *more]), check["key"])
-
-    if "sweep" in check:
-        coarse, fine = map(figure, check["sweep"])
-        assert math.log2(coarse / fine) == pytest.approx(check["order"], abs=check["atol"])
-    elif "max" in check:
-        assert figure() <= check["max"]
-    else:
-        assert figure() == pytest.approx(check["value"], rel=check["rtol"])
+    assert_holds(check, lambda assignments: report_of(place, check["case"], assignments))
 
 
 @pytest.mark.parametrize("place", PLACES)

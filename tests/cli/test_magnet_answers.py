@@ -1,0 +1,71 @@
+"""Magnetostatic cases with known answers, on every kind of place."""
+
+import json
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+from checks import assert_holds, name_of
+from runs import CASES, places, run_case
+
+CHECKS = json.loads((CASES / "expected_magnetic.json").read_text())
+PLACES = {place.name: place for place in places()}
+TEAM20 = Path(__file__).parents[2] / "examples/team20"
+STEEL = Path(os.environ.get("YOKE_DATA_DIR", "")).resolve() / "team20/bh_curve.csv"
+# Saturation takes long, so away from the CPU only the deepest is tried.
+DEEPEST = ["coil.winding.ampere_turns=5000"]
+TRIALS = [
+    pytest.param(place, check, id=f"{place}-{name_of(check)}")
+    for place in PLACES
+    for check in CHECKS
+    if place == "cpu" or check["case"] != "team20.toml" or check["set"] == DEEPEST
+]
+
+
+@pytest.fixture(scope="module")
+def report_of(tmp_path_factory):
+    """Checks share their runs."""
+
+    @cache
+    def run_once(place, case, assignments):
+        if case == "team20.toml":
+            if not STEEL.exists():
+                pytest.skip("YOKE_DATA_DIR names no folder with team20/bh_curve.csv")
+            assignments += tuple(f"material.{body}.bh_curve='{STEEL}'" for body in ("yoke", "pole"))
+        program = PLACES[place].program(tmp_path_factory.mktemp("run"))
+        folder = TEAM20 if case.startswith("team20") else CASES
+        return run_case(program, folder / case, *assignments)
+
+    def report(place, case, assignments=()):
+        # The cube is refined twice as it stands.
+        return run_once(place, case, tuple(a for a in assignments if a != "mesh.refine=2"))
+
+    return report
+
+
+@pytest.mark.parametrize(("place", "check"), TRIALS)
+def test_expected_figure(report_of, place, check):
+    assert_holds(check, lambda assignments: report_of(place, check["case"], assignments))
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_the_auxiliary_space_needs_few_iterations(report_of, place):
+    report = report_of(place, "team20_linear.toml")
+    assert report["solver"]["preconditioner"]["method"] == "auxiliary-space"
+    assert report["iterations"] <= 40
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_linear_coil_stores_half_its_current_times_its_flux(report_of, place):
+    report = report_of(place, "team20_linear.toml")
+    flux = report["coils"]["winding"]["flux_linkage"]
+    assert 1000 * flux / 2 == pytest.approx(report["magnetic_energy"], rel=1e-6)
+
+
+@pytest.mark.parametrize("place", list(PLACES)[1:])
+def test_the_place_does_not_change_the_answer(report_of, place):
+    here, there = (report_of(where, "team20_linear.toml") for where in ("cpu", place))
+    assert there["rows"] == here["rows"]
+    assert there["magnetic_energy"] == pytest.approx(here["magnetic_energy"], rel=1e-6)
+    assert there["forces"]["pole"] == pytest.approx(here["forces"]["pole"], rel=1e-5)
