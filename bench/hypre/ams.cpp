@@ -20,7 +20,6 @@ std::vector<Index> edges_in_order(const SharedProblem& shared, Index edges) {
   return order;
 }
 
-
 Owned<HYPRE_Solver> create_ams(const AmsMesh& mesh, const AmsChoice& choice) {
   constexpr int hmis = 10;
   constexpr int l1_gauss_seidel = 8;
@@ -58,7 +57,8 @@ AmsMesh spread_mesh(const SharedProblem& shared, const HostMatrix& gradient,
   Index numbered = 0;
   for (Index row = 0; row < first_row + own.rows; ++row) {
     const bool is_own = row >= first_row;
-    for (auto at = gradient.row_starts[order[row]]; at < gradient.row_starts[order[row] + 1]; ++at) {
+    for (auto at = gradient.row_starts[order[row]]; at < gradient.row_starts[order[row] + 1];
+         ++at) {
       const Index node = gradient.column_of[at];
       if (number_of[node] < 0) {
         number_of[node] = numbered++;

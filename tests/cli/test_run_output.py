@@ -97,12 +97,14 @@ def blocks_of(page, language):
 
 
 def test_the_case_in_the_manual_is_the_benchmark_plate(cpu):
-    plate, constants = blocks_of("cases.md", "toml")
+    plate, constants, magnet = blocks_of("cases.md", "toml")
     report = run_case(cpu, cpu.folder / cpu.save("plate.toml", plate))
     assert report["probes"]["edge"]["value"] == pytest.approx(18.25, rel=0.005)
     rest = (box("quad", 100), "material.all.conductivity=1", "boundary.all.value=0")
     flow = run_case(cpu, constants, *rest)["boundaries"]["all"]["flow"]
     assert flow == pytest.approx(-40, rel=0.02)
+    centre = run_case(cpu, cpu.folder / cpu.save("magnet.toml", magnet))["probes"]["centre"]
+    assert centre["flux_density"] == pytest.approx([0, 0, 2 / 3 * 1.2], abs=0.04)
 
 
 @pytest.mark.skipif(shutil.which("gmsh") is None, reason="gmsh is not installed")

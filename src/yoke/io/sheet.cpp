@@ -92,7 +92,8 @@ Sheet split(const std::vector<std::string>& lines, char separator) {
   for (const std::string& line : lines) {
     SheetRow row{++number, cells_of(line, separator)};
     if (row.cells.empty()) continue;
-    if (sheet.body.empty() && (is_comment(row) || std::ranges::count_if(row.cells, looks_like_number) < 2)) {
+    if (sheet.body.empty() &&
+        (is_comment(row) || std::ranges::count_if(row.cells, looks_like_number) < 2)) {
       sheet.headings.push_back(std::move(row));
     } else if (!is_comment(row)) {
       sheet.body.push_back(std::move(row));
