@@ -112,7 +112,7 @@ def test_the_force_on_a_wire_is_current_times_length_times_field(tmp_path, place
 
 @EVERYWHERE
 def test_steel_beside_air_saturates_as_its_table_says(tmp_path, place):
-    """The flux runs along both layers, so they share H. The boundary says only how much there is."""
+    """The flux runs along both layers, so they share H. The boundary fixes how much there is."""
     yoke = place.program(tmp_path)
     yoke.save("steel.csv", "\ufeffH (kA/m);B (T)\r\n0,2;0,5\r\n1;1,3\r\n20;1,8\r\n90;2,1\r\n")
     stations = [0, 0.25, 0.5, 0.75, 1]

@@ -22,7 +22,10 @@ STEEL = "B,H\n0.5,200\n1.3,1000\n1.8,20000\n"
         ("material.all.remanence=['sqrt(x)',0,0]", ["material.all.remanence", "finite"]),
         ("material.all.current_density=[0,0,'log(x)']", ["material.all.current_density", "finite"]),
         ("boundary.all.tangential=['1/z',0,0]", ["boundary.all.tangential", "finite"]),
-        ("material.all.bh_curve=absent.csv", ["material.all.bh_curve", "absent.csv", "cannot open"]),
+        (
+            "material.all.bh_curve=absent.csv",
+            ["material.all.bh_curve", "absent.csv", "cannot open"],
+        ),
         ("material.all.conductivity=1", ["belongs to diffusion"]),
         ("output.gradient=absent/G.mtx", ["output.gradient", "does not exist"]),
     ],
