@@ -10,7 +10,7 @@ endforeach()
 
 yoke_sources_in(workload_sources ${CMAKE_CURRENT_SOURCE_DIR}/workloads)
 add_library(yoke_bench_common STATIC
-  run_record.cpp shared_problem.cpp ${workload_sources} ${embedded_tables})
+  run_record.cpp shared_problem.cpp variant.cpp ${workload_sources} ${embedded_tables})
 target_include_directories(yoke_bench_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(yoke_bench_common PUBLIC yoke_common yoke_internal CLI11::CLI11)
 # A fused multiply-add would break ties in refinement another way, and give another matrix.
@@ -18,13 +18,20 @@ target_compile_options(yoke_bench_common PRIVATE -ffp-contract=off)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-add_executable(yoke-bench main.cpp trial.cpp variant.cpp)
+add_executable(yoke-bench main.cpp trial.cpp)
 target_link_libraries(yoke-bench PRIVATE yoke_bench_common)
 # It reads no files, so it need not ask for the libraries that do where it is copied to.
 target_link_options(yoke-bench PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+
+add_executable(yoke-bench-sweeps sweeps.cpp)
+target_link_libraries(yoke-bench-sweeps PRIVATE yoke_bench_common)
+target_link_options(yoke-bench-sweeps PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+
 if(YOKE_CUDA)
-  target_sources(yoke-bench PRIVATE cusparse_baseline.cpp)
-  target_link_libraries(yoke-bench PRIVATE CUDA::cusparse)
+  add_library(yoke_bench_cusparse STATIC cusparse_baseline.cpp)
+  target_link_libraries(yoke_bench_cusparse PRIVATE yoke_common CUDA::cusparse)
+  target_link_libraries(yoke-bench PRIVATE yoke_bench_cusparse)
+  target_link_libraries(yoke-bench-sweeps PRIVATE yoke_bench_cusparse)
 endif()
 
 add_executable(yoke-bench-reuse reuse.cpp)

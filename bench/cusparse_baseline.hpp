@@ -9,7 +9,7 @@ namespace yoke::bench {
 /// Yardsticks that show whether two GPUs, or two days on one, are comparable.
 struct GpuBaseline {
   std::string gpu_name;
-  double product_seconds = 0;        // One cuSPARSE product, fp64 CSR with 32-bit indices.
+  double product_seconds = 0;        // One cuSPARSE product, fp64 CSR or BSR with 32-bit indices.
   double copy_bytes_per_second = 0;  // Counts bytes read and bytes written.
 };
 

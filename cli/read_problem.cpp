@@ -6,6 +6,7 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/io/files.hpp"
+#include "yoke/solve/shape.hpp"
 
 namespace yoke {
 namespace {
@@ -69,8 +70,9 @@ Problem read_problem(const ProblemArguments& arguments) {
 
   problem.block_size = arguments.block_size;
   if (problem.block_size && rows % *problem.block_size != 0) {
-    throw InputError(fmt::format("--block-size {} does not divide the {} rows of {}",
-                                 *problem.block_size, rows, arguments.matrix));
+    throw InputError(fmt::format("--block-size {} does not divide the {} rows of {}; {}",
+                                 *problem.block_size, rows, arguments.matrix,
+                                 advice_on_block_size(rows)));
   }
   problem.rhs = arguments.rhs ? read_array(*arguments.rhs, {.rows = rows}) : column_of_ones(rows);
   if (arguments.guess) problem.guess = read_guess(*arguments.guess, problem.rhs);

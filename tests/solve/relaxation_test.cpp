@@ -97,7 +97,7 @@ TEST_P(Relaxation, IluIsExactWhereThereIsNoFill) {
   const System<double> system = system_of(a, false, 6);
   const std::vector<double> exact = known_solution(60);
   Vector<double> x(system.rows());
-  Ilu<double>(system).apply(Vector<double>(system.rows(), product(a, exact).data()), x);
+  make_ilu(system, {})->apply(Vector<double>(system.rows(), product(a, exact).data()), x);
   EXPECT_LT(relative_error(x.to_host(), exact), 1e-14);
 }
 
@@ -105,9 +105,9 @@ TEST_P(Relaxation, IluAndSymmetricSorAreSymmetric) {
   const System<double> system = system_of(diffusion({.side = 9, .roughness = 0.5}), true);
   const std::vector<double> u = random_values(81, 1);
   const std::vector<double> v = random_values(81, 2);
-  Ilu<double> ilu(system);
+  const SolverPtr<double> ilu = make_ilu(system, {});
   Sor<double> sor(system, 1.3, Sweep::symmetric);
-  EXPECT_NEAR(inner_product(u, applied(ilu, v)), inner_product(v, applied(ilu, u)), 1e-13);
+  EXPECT_NEAR(inner_product(u, applied(*ilu, v)), inner_product(v, applied(*ilu, u)), 1e-13);
   EXPECT_NEAR(inner_product(u, applied(sor, v)), inner_product(v, applied(sor, u)), 1e-13);
 }
 

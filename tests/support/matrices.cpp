@@ -124,6 +124,36 @@ HostMatrix with_blocks(const HostMatrix& nodes, int block_rows, int block_column
   });
 }
 
+HostMatrix jacobian(HostMatrix nodes, int size, unsigned seed) {
+  nodes.block_size = size;
+  nodes.values = random_values(static_cast<Index>(nodes.entries()) * size * size, seed);
+  for (Index i = 0; i < nodes.rows; ++i) {
+    const GlobalIndex length = nodes.row_starts[i + 1] - nodes.row_starts[i];
+    for (GlobalIndex k = nodes.row_starts[i]; k < nodes.row_starts[i + 1]; ++k) {
+      for (int r = 0; r < size && nodes.column_of[k] == i; ++r) {
+        double* row = &nodes.values[(k * size + r) * size];
+        row[r] = 0;
+        row[(r + 1) % size] = 1.0 * length * size;
+      }
+    }
+  }
+  return nodes;
+}
+
+HostMatrix spelt_out(const HostMatrix& blocks) {
+  const int size = blocks.block_size;
+  return matrix_from_rows(blocks.rows * size, blocks.columns * size, [&](Index i) {
+    Row row;
+    for (auto k = blocks.row_starts[i / size]; k < blocks.row_starts[i / size + 1]; ++k) {
+      for (int c = 0; c < size; ++c) {
+        row.emplace_back(blocks.column_of[k] * size + c,
+                         blocks.values[(k * size + i % size) * size + c]);
+      }
+    }
+    return row;
+  });
+}
+
 HostMatrix diffusion(const Diffusion& grid) {
   const Index cells = power(grid.side, grid.dimensions);
   std::vector<double> conductivity = random_values(cells, 7);

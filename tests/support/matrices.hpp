@@ -25,6 +25,12 @@ HostMatrix random_matrix(Index rows, Index columns, const std::vector<Index>& le
 double block_value(double seed, int k);
 HostMatrix with_blocks(const HostMatrix& nodes, int block_rows, int block_columns);
 
+/// Random blocks on the pattern of `nodes`, stored as blocks. Those on the diagonal dominate, but
+/// their rows are rotated, so that they need pivoting.
+HostMatrix jacobian(HostMatrix nodes, int size, unsigned seed = 1);
+/// The same matrix without blocks.
+HostMatrix spelt_out(const HostMatrix& blocks);
+
 /// Finite volumes on a grid of side^dimensions cells.
 struct Diffusion {
   int dimensions = 2;

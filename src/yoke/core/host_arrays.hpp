@@ -16,8 +16,11 @@ struct HostMatrix {
   std::vector<Index> column_of;
   std::vector<double> values;
   std::vector<double> imaginary;  // Empty for a real matrix, else as long as `values`.
+  /// Above one, each entry is a real square block, stored by rows, and all counts are of blocks.
+  int block_size = 1;
 
   [[nodiscard]] GlobalIndex entries() const { return row_starts.back(); }
+  [[nodiscard]] int block_values() const { return block_size * block_size; }
   [[nodiscard]] bool is_complex() const { return !imaginary.empty(); }
 };
 

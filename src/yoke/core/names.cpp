@@ -15,6 +15,7 @@ std::span<const Named<Method>> names_for(Method) {
       {"sor", Method::sor},
       {"gauss-seidel", Method::sor},
       {"chebyshev", Method::chebyshev},
+      {"point-implicit", Method::point_implicit},
       {"ilu", Method::ilu},
       {"amg", Method::amg},
       {"gmg", Method::gmg},
@@ -27,6 +28,12 @@ std::span<const Named<Method>> names_for(Method) {
 std::span<const Named<Sweep>> names_for(Sweep) {
   static constexpr Named<Sweep> names[] = {{"forward", Sweep::forward},
                                            {"symmetric", Sweep::symmetric}};
+  return names;
+}
+
+std::span<const Named<Ordering>> names_for(Ordering) {
+  static constexpr Named<Ordering> names[] = {
+      {"colour", Ordering::colour}, {"color", Ordering::colour}, {"natural", Ordering::natural}};
   return names;
 }
 

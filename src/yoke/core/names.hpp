@@ -18,6 +18,7 @@ struct Named {
 // the first is the one that Yoke writes.
 std::span<const Named<Method>> names_for(Method);
 std::span<const Named<Sweep>> names_for(Sweep);
+std::span<const Named<Ordering>> names_for(Ordering);
 std::span<const Named<Cycle>> names_for(Cycle);
 std::span<const Named<Precision>> names_for(Precision);
 std::span<const Named<Format>> names_for(Format);

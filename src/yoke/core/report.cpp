@@ -42,6 +42,7 @@ std::string_view name_of(Reason reason) {
 
 std::string_view name_of(Kept kept) {
   if (kept == Kept::nothing) return "nothing";
+  if (kept == Kept::ordering) return "ordering";
   return kept == Kept::coarse_levels ? "coarse_levels" : "everything";
 }
 

@@ -29,7 +29,7 @@ enum class Reason {
 };
 
 /// What a solve took over from the set-up of an earlier one.
-enum class Kept { nothing, coarse_levels, everything };
+enum class Kept { nothing, ordering, coarse_levels, everything };
 
 /// A figure for each kind of device; `debug` counts as `gpu`.
 struct ByDevice {

@@ -19,6 +19,7 @@ enum class Method {
   jacobi,
   sor,
   chebyshev,
+  point_implicit,
   ilu,
   amg,
   gmg,
@@ -26,6 +27,7 @@ enum class Method {
   none
 };
 enum class Sweep { forward, symmetric };
+enum class Ordering { colour, natural };
 enum class Cycle { v, w, f, full };
 enum class Precision { automatic, double_precision, single_precision };
 enum class Format { automatic, csr_scalar, csr_vector, sliced };
@@ -49,6 +51,8 @@ struct SolverSettings {
   std::optional<double> omega;
   std::optional<Sweep> sweep;
   std::optional<int> degree;
+  std::optional<int> fill;
+  std::optional<Ordering> ordering;
 
   std::optional<Cycle> cycle;
   std::optional<int> pre;
@@ -92,6 +96,10 @@ std::string_view name_of(Method method);
 std::string label_of(const SolverSettings& solver);
 
 inline bool is_krylov(Method method) { return method >= Method::cg && method <= Method::bicgstab; }
+
+inline bool works_on_blocks(Method method) {
+  return method == Method::point_implicit || method == Method::ilu;
+}
 
 inline bool is_multigrid(Method method) { return method == Method::amg || method == Method::gmg; }
 

@@ -40,6 +40,8 @@ void for_each_key(MaybeConst<SolverSettings> auto& solver, auto&& visit) {
   visit("omega", solver.omega, key_range::positive);
   visit("sweep", solver.sweep);
   visit("degree", solver.degree, key_range::from_one);
+  visit("fill", solver.fill, key_range::from_zero);
+  visit("ordering", solver.ordering);
   visit("cycle", solver.cycle);
   visit("pre", solver.pre, key_range::from_zero);
   visit("post", solver.post, key_range::from_zero);

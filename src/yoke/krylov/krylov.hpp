@@ -25,6 +25,12 @@ class Krylov : public Solver<T> {
 
   /// Solves A x = r from zero, and overwrites r.
   MonitorState solve(Vector<T>& r, Vector<T>& x, const Limits& limits, OnIteration listener) {
+    if (run_unwatched(r, x, limits)) {
+      MonitorState state{};
+      state.iterations = limits.max_iterations;
+      state.reason = Reason::max_iterations;
+      return state;
+    }
     Monitor monitor(this->rows(), limits, start(r, x), std::move(listener));
     iterate(r, x, monitor);
     return monitor.look();
@@ -48,6 +54,10 @@ class Krylov : public Solver<T> {
 
  protected:
   virtual void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) = 0;
+  /// Solves from zero with no monitor, or returns false if the method or the limits need one.
+  virtual bool run_unwatched(const Vector<T>& /*b*/, Vector<T>& /*x*/, const Limits& /*limits*/) {
+    return false;
+  }
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] int restart() const { return restart_; }

@@ -26,6 +26,11 @@ class Richardson final : public Krylov<T> {
     }
   }
 
+  bool run_unwatched(const Vector<T>& b, Vector<T>& x, const Limits& limits) override {
+    return limits.absolute == 0 && limits.reduction == 0 &&
+           this->preconditioner().repeat(b, x, limits.max_iterations);
+  }
+
   Vector<T> z_;
   Dots rr_ = this->new_dots();
 };

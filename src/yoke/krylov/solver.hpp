@@ -24,6 +24,11 @@ class Solver : public Operator<T> {
   /// If `apply` only multiplies by a number, that number, so that a caller may skip it.
   [[nodiscard]] virtual std::optional<double> multiple() const { return std::nullopt; }
 
+  /// Does `times` steps from zero with no residual between them, or returns false if it cannot.
+  [[nodiscard]] virtual bool repeat(const Vector<T>& /*b*/, Vector<T>& /*x*/, int /*times*/) {
+    return false;
+  }
+
   /// Adapts to new values of the user's matrix, in far less time than a set-up. If it returns
   /// false, the solver must not be used again.
   [[nodiscard]] virtual bool refresh() { return false; }

@@ -5,30 +5,26 @@
 namespace yoke {
 
 Analysis analyse(const Matrix<double>& a) {
-  const Layout& rows = *a.rows();
+  const Layout& rows = *a.scalar_rows();
   Analysis found;
-  found.row_scales = Vector<double>(a.rows());
-  Vector<double> roots(a.rows());
-  const auto survey = total_over_rows(
-      rows,
-      [&](int p) {
-        return SurveyRows{a[p], found.row_scales[p], roots[p]};
-      },
-      a.lanes(8));
-  found.positive_diagonals = static_cast<GlobalIndex>(survey[SurveyRows::positive]);
-  found.negative_diagonals = static_cast<GlobalIndex>(survey[SurveyRows::negative]);
+  found.row_scales = Vector<double>(a.scalar_rows());
+  Vector<double> roots(a.scalar_rows());
+  const auto survey = total_over_scalar_rows(a, 8, [&]<class Rows>(int p, Rows part) {
+    return SurveyRows<Rows>{part, found.row_scales[p], roots[p]};
+  });
+  found.positive_diagonals = static_cast<GlobalIndex>(survey[Survey::positive]);
+  found.negative_diagonals = static_cast<GlobalIndex>(survey[Survey::negative]);
   found.zero_diagonals = rows.total() - found.positive_diagonals - found.negative_diagonals;
-  found.annuls_constants = survey[SurveyRows::unbalanced] == 0;
-  found.largest_row = survey[SurveyRows::largest];
-  found.smallest_row = found.largest_row > 0 ? 1 / survey[SurveyRows::inverse_smallest] : 0;
+  found.annuls_constants = survey[Survey::unbalanced] == 0;
+  found.largest_row = survey[Survey::largest];
+  found.smallest_row = found.largest_row > 0 ? 1 / survey[Survey::inverse_smallest] : 0;
 
-  a.columns()->update(roots);
-  const Totals<2> probe = total_over_rows(
-      rows,
-      [&](int p) {
-        return ProbeSymmetry{a[p], a.columns()->numbering(p), roots[p]};
-      },
-      a.lanes());
+  const ExchangePtr columns =
+      a.block_rows() == 1 ? a.columns() : a.columns()->widened(a.block_rows());
+  columns->update(roots);
+  const Totals<2> probe = total_over_scalar_rows(a, 4, [&]<class Rows>(int p, Rows part) {
+    return ProbeSymmetry<Rows>{part, columns->numbering(p), roots[p]};
+  });
   // Assembly and printing leave the two triangles a little apart.
   found.symmetric = std::fabs(probe[0]) <= 1e-12 * std::sqrt(probe[1]) && std::isfinite(probe[1]);
   return found;

@@ -10,7 +10,6 @@ namespace yoke {
 namespace {
 
 // Iterations in which the residual must halve.
-constexpr int hasty_patience = 30;
 constexpr int usual_patience = 3000;
 // A set-up costs about as much as a solve, so a stale one may take only a little longer.
 constexpr double most_slowdown = 1.25;
@@ -21,6 +20,11 @@ bool is_worse(const Verdict& a, const Verdict& b) {
                       v.residual);
   };
   return rank(a) > rank(b);
+}
+
+const SolverSettings& innermost(const SolverSettings& solver) {
+  return is_krylov(solver.method) && solver.preconditioner ? innermost(*solver.preconditioner)
+                                                           : solver;
 }
 
 }  // namespace
@@ -41,7 +45,7 @@ bool Attempt::is_final() const {
 
 Contender::Contender(Rung rung, const Study& study, const OnProgress& on_progress)
     : rung_(std::move(rung)), study_(study), on_progress_(on_progress) {
-  const Layout& rows = *study.problem.matrix.rows();
+  const Layout& rows = *study.problem.matrix.scalar_rows();
   Stopwatch watch(rows);
   if (on_progress) on_progress({label_of(rung_.settings), 0, 1});
   try {
@@ -61,10 +65,24 @@ bool Contender::follow(Reuse reuse) {
   if (method() == nullptr || rung_.settings.format == Format::sliced) return false;
   if (fresh_applications_ == 0) fresh_applications_ = applications_;
   if (std::exchange(applications_, 0) > most_slowdown * fresh_applications_ + 1) is_worn_ = true;
+  // Sweeps with old values would solve the old system.
+  if (reuse == Reuse::all && rung_.settings.method == Method::point_implicit) {
+    reuse = Reuse::automatic;
+  }
+  const bool renews_all = works_on_blocks(innermost(rung_.settings).method);
+  if (reuse == Reuse::automatic && (renews_all ? !needs_only_blocks(rung_.settings) : is_worn_)) {
+    return false;
+  }
   try {
-    if (reuse == Reuse::automatic && (is_worn_ || !method()->refresh())) return false;
+    if (reuse == Reuse::automatic && !method()->refresh()) return false;
   } catch (const MethodError&) {
     return false;
+  }
+  if (reuse == Reuse::automatic && renews_all) {
+    stale_.reset();
+    is_worn_ = false;
+    kept_ = Kept::ordering;
+    return true;
   }
   stale_ = reuse;
   is_worn_ = false;
@@ -74,7 +92,7 @@ bool Contender::follow(Reuse reuse) {
 }
 
 int Contender::patience() const {
-  const int fresh = rung_.hasty                     ? hasty_patience
+  const int fresh = rung_.hasty                     ? rung_.patience
                     : rung_.settings.max_iterations ? std::numeric_limits<int>::max()
                                                     : usual_patience;
   if (!stale_) return fresh;
@@ -91,7 +109,7 @@ void Contender::note_pace(const Verdict& verdict) {
 }
 
 Attempt Contender::attempt(const Task& task) {
-  const Layout& rows = *study_.problem.matrix.rows();
+  const Layout& rows = *study_.problem.matrix.scalar_rows();
   Stopwatch watch(rows);
   const std::string label = label_of(rung_.settings);
   Effort effort{patience(), {}};

@@ -25,7 +25,8 @@ void describe(Attempt& best, std::vector<AttemptReport> others, const std::strin
   report.reason = best.worst.reason;
   report.message = best.message;
   report.warnings.clear();
-  if (!best.failed() && report.reason == Reason::rounding_limit) {
+  const bool grew = report.status == Status::unchecked && best.worst.growing_row;
+  if (grew || (!best.failed() && report.reason == Reason::rounding_limit)) {
     report.warnings.push_back(report.message);
   }
   report.iterations = best.worst.iterations;
@@ -59,7 +60,8 @@ void Contest::set_limits(const SolverSettings& wanted) {
 
 void Contest::follow(Reuse reuse) {
   Stopwatch watch(rows());
-  renew_study(reuse != Reuse::none);
+  is_study_stale_ = reuse != Reuse::none && !needs_study();
+  if (!is_study_stale_) renew_study(reuse != Reuse::none);
   // The first choice may suit again. If it keeps failing, it is tried ever more rarely.
   if (reuse == Reuse::automatic && is_fallback_ && ++updates_on_fallback_ >= fallback_term_) {
     kept_.reset();
@@ -70,7 +72,16 @@ void Contest::follow(Reuse reuse) {
   setup_seconds_ += watch.lap(rows());
 }
 
+/// A study takes two passes over the matrix, and a fixed number of sweeps uses none of its
+/// findings.
+bool Contest::needs_study() const {
+  return wanted_.method != Method::point_implicit || !wanted_.iterations ||
+         !needs_only_blocks(wanted_) || study_->analysis.annuls_constants ||
+         study_->analysis.zero_diagonals > 0;
+}
+
 void Contest::renew_study(bool may_keep) {
+  is_study_stale_ = false;
   if (may_keep && study_->renew()) return;
   kept_.reset();
   study_.emplace(problem_);
@@ -121,7 +132,7 @@ std::optional<Attempt> Contest::attempt_with_kept(const Task& task,
 Columns Contest::solve(const Task& given, Report& report) {
   Stopwatch watch(rows());
   // Nothing tells when a function begins to compute something else.
-  if (problem_.function) renew_study(true);
+  if (problem_.function || (is_study_stale_ && needs_study())) renew_study(true);
   const Columns cleaned = study_->cleaned(given.rhs);
   const Task task{cleaned.empty() ? given.rhs : cleaned, given.guess};
 

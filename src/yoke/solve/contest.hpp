@@ -23,15 +23,17 @@ class Contest {
   Columns solve(const Task& given, Report& report);
 
  private:
+  [[nodiscard]] bool needs_study() const;
   void renew_study(bool may_keep);
   void rebuild();
   std::optional<Attempt> attempt_with_kept(const Task& task, std::vector<AttemptReport>& abandoned);
-  [[nodiscard]] const Layout& rows() const { return *problem_.matrix.rows(); }
+  [[nodiscard]] const Layout& rows() const { return *problem_.matrix.scalar_rows(); }
 
   const DeviceProblem& problem_;
   SolverSettings wanted_;
   const OnProgress& on_progress_;
   std::optional<Study> study_;
+  bool is_study_stale_ = false;
   std::optional<Contender> kept_;
   bool is_fallback_ = false;  // Whether the kept solver was not the first choice.
   int updates_on_fallback_ = 0;

@@ -1,6 +1,7 @@
 #include "yoke/solve/device_problem.hpp"
 
 #include "yoke/multigrid/modes.hpp"
+#include "yoke/sparse/blocks.hpp"
 
 namespace yoke {
 namespace {
@@ -13,6 +14,15 @@ Analysis analysis_of(const DeviceProblem& problem) {
 
 }  // namespace
 
+GlobalIndex DeviceProblem::given_row(GlobalIndex row) const {
+  const std::optional<std::vector<Index>> numbers = given_rows();
+  if (!numbers) return row;
+  const Layout& rows = *matrix.scalar_rows();
+  const GlobalIndex own = row - rows.first(0);
+  return static_cast<GlobalIndex>(
+      rows.ranks().max(own >= 0 && own < rows.rank_rows() ? (*numbers)[own] : 0));
+}
+
 Columns upload_columns(const double* values, Index columns, const LayoutPtr& rows) {
   Columns uploaded;
   for (Index c = 0; c < columns; ++c) uploaded.emplace_back(rows, values + c * rows->rank_rows());
@@ -22,7 +32,8 @@ Columns upload_columns(const double* values, Index columns, const LayoutPtr& row
 DeviceProblem with_hints(Matrix<double> matrix, const Hints& hints, int block_size) {
   const auto upload = [&](const std::optional<HostArray>& array, int width) {
     if (!array) return Columns();
-    return upload_columns(array->values.data(), array->columns, matrix.rows()->narrowed(width));
+    return upload_columns(array->values.data(), array->columns,
+                          matrix.scalar_rows()->narrowed(width));
   };
   DeviceProblem problem;
   problem.block_size = block_size;
@@ -34,7 +45,7 @@ DeviceProblem with_hints(Matrix<double> matrix, const Hints& hints, int block_si
 }
 
 Study::Study(const DeviceProblem& uploaded) : problem(uploaded), analysis(analysis_of(problem)) {
-  const LayoutPtr& rows = problem.matrix.rows();
+  const LayoutPtr& rows = problem.matrix.scalar_rows();
   if (problem.near_nullspace.empty() && !problem.coordinates.empty() &&
       problem.block_size <= largest_block) {
     rigid_body_modes_ = rigid_body_modes(rows, problem.coordinates);
@@ -50,6 +61,7 @@ bool Study::renew() {
                       analysis.positive_diagonals > 0, analysis.negative_diagonals > 0);
   };
   const auto before = kind();
+  if (!scalars_.empty()) renew_scalars(problem.matrix, scalars_);
   analysis = analysis_of(problem);
   return kind() == before;
 }
@@ -66,6 +78,18 @@ Columns Study::cleaned(const Columns& rhs) const {
     if (norm(b) < 1e-15 * norm(rhs[c])) fill(b, 0);
   }
   return copies;
+}
+
+const Matrix<double>& Study::scalars() const {
+  if (problem.matrix.block_rows() == 1) return problem.matrix;
+  if (scalars_.empty()) scalars_ = to_scalars(problem.matrix);
+  return scalars_;
+}
+
+int Study::relaxed_block_size() const {
+  if (problem.block_size > 1) return problem.block_size;
+  if (padded_block_size_ == 0) padded_block_size_ = sample_padded_block_size(problem.matrix);
+  return padded_block_size_;
 }
 
 const Columns* Study::modes() const {

@@ -113,7 +113,7 @@ void Engine::on_devices(const std::function<void()>& work) {
       problem.has_matrix = options_.has_matrix;
       if (options_.function.apply) {
         problem.function =
-            make_function_operator(options_.function, *route_, problem.matrix.rows());
+            make_function_operator(options_.function, *route_, problem.matrix.scalar_rows());
       }
       problem_ = std::move(problem);
       upload_seconds_ += watch.lap(*rows());

@@ -38,7 +38,7 @@ class Engine {
   [[nodiscard]] std::exception_ptr fault_in(const Columns& columns, const CallerArray& source,
                                             std::string_view name) const;
   Contest& contest();
-  [[nodiscard]] const LayoutPtr& rows() const { return problem_->matrix.rows(); }
+  [[nodiscard]] const LayoutPtr& rows() const { return problem_->matrix.scalar_rows(); }
 
   std::unique_ptr<Route> route_;
   SolverSettings wanted_;

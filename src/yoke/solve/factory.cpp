@@ -4,8 +4,10 @@
 
 #include "yoke/direct/direct.hpp"
 #include "yoke/relax/ilu.hpp"
+#include "yoke/relax/point_implicit.hpp"
 #include "yoke/relax/polynomial.hpp"
 #include "yoke/relax/sor.hpp"
+#include "yoke/solve/shape.hpp"
 #include "yoke/sparse/runs.hpp"
 #include "yoke/sparse/scaling.hpp"
 
@@ -39,6 +41,20 @@ Limits nested_limits(const SolverSettings& settings) {
           .reduction = std::max(settings.rtol.value_or(0), settings.reduction.value_or(0)),
           .min_iterations = settings.min_iterations.value_or(1),
           .max_iterations = settings.max_iterations.value_or(1000)};
+}
+
+bool counts_own_sweeps(const SolverSettings& settings, Place place) {
+  return settings.method == Method::point_implicit && settings.iterations && !place.outermost;
+}
+
+Sweep sweep_of(const SolverSettings& settings, Place place) {
+  return settings.sweep.value_or(place.outermost ? Sweep::forward : Sweep::symmetric);
+}
+
+template <class T>
+bool stores_single(const SolverSettings& settings, Place place) {
+  return std::is_same_v<T, float> ||
+         place.inside(settings).precision == Precision::single_precision;
 }
 
 class Factory {
@@ -80,7 +96,9 @@ class Factory {
         study_.problem.has_matrix) {
       system.product = make_operator(system.matrix, settings.format);
     }
-    const bool iterates = is_krylov(settings.method) || nested_limits(settings).max_iterations > 1;
+    const bool iterates =
+        is_krylov(settings.method) ||
+        (nested_limits(settings).max_iterations > 1 && !counts_own_sweeps(settings, place));
     return in_precision(settings, system, place, [&]<class U>(const System<U>& in) -> SolverPtr<U> {
       if (iterates) return iteration(settings, in, place);
       return step(settings, in, place);
@@ -95,7 +113,8 @@ class Factory {
       const Place inside = place.inside(settings);
       const Method method = settings.method;
       if (inside.precision == Precision::single_precision && !is_multigrid(method) &&
-          method != Method::direct && method != Method::none && study_.problem.has_matrix) {
+          !works_on_blocks(method) && method != Method::direct && method != Method::none &&
+          study_.problem.has_matrix) {
         Vector<double> left(system.rows());
         fill(left, place.on_given_matrix ? 1 / study_.analysis.largest_row : 1);
         System<float> single{scale<float>(left, system.matrix, {}), nullptr, system.symmetric};
@@ -128,11 +147,15 @@ class Factory {
                                                inverse_row_sums(system.matrix));
       }
       case Method::sor:
-        return std::make_unique<Sor<T>>(
-            system, settings.omega.value_or(1),
-            settings.sweep.value_or(place.outermost ? Sweep::forward : Sweep::symmetric));
+        return std::make_unique<Sor<T>>(system, settings.omega.value_or(1),
+                                        sweep_of(settings, place));
+      case Method::point_implicit:
+        return point_implicit(settings, system, place);
       case Method::ilu:
-        return std::make_unique<Ilu<T>>(system);
+        return make_ilu(
+            system,
+            {relaxed_block_size(settings, *system.rows(), place), settings.fill.value_or(0),
+             settings.ordering.value_or(Ordering::colour), stores_single<T>(settings, place)});
       case Method::amg:
       case Method::gmg:
         return multigrid(settings, system, place);
@@ -144,6 +167,34 @@ class Factory {
       default:
         return std::make_unique<Identity<T>>(system.product);
     }
+  }
+
+  template <class T>
+  SolverPtr<T> point_implicit(const SolverSettings& settings, const System<T>& system,
+                              Place place) {
+    const int size = relaxed_block_size(settings, *system.rows(), place);
+    try {
+      return make_point_implicit(
+          system, {size, settings.omega.value_or(1), sweep_of(settings, place),
+                   counts_own_sweeps(settings, place) ? *settings.iterations : 1,
+                   stores_single<T>(settings, place),
+                   place.on_given_matrix ? study_.problem.given_rows() : std::nullopt});
+    } catch (const SingularBlock& block) {
+      if (!place.on_given_matrix) throw;
+      const GlobalIndex row = study_.problem.given_row(block.first_row);
+      throw MethodError(fmt::format(
+          "the {0}x{0} diagonal block of node {1} (rows {2} to {3}, counting from 0) is singular; "
+          "check that node's equations, and the block size",
+          size, row / size, row, row + size - 1));
+    }
+  }
+
+  [[nodiscard]] int relaxed_block_size(const SolverSettings& settings, const Layout& rows,
+                                       Place place) const {
+    const int wanted = settings.block_size ? *settings.block_size : study_.relaxed_block_size();
+    if (place.on_given_matrix) check_block_size(wanted);
+    // A coarse level may have nodes of another size.
+    return rows.divides_into(wanted) ? wanted : 1;
   }
 
   template <class T>
@@ -174,13 +225,22 @@ class Factory {
     return make_amg(system, options, built_.levels);
   }
 
-  [[nodiscard]] int usable_block_size(int wanted) const {
-    if (!study_.problem.matrix.rows()->divides_into(wanted)) {
+  void check_block_size(int wanted) const {
+    const Layout& rows = *study_.problem.matrix.scalar_rows();
+    if (rows.total() % wanted != 0) {
+      throw InputError(fmt::format("block_size = {} does not divide the {} rows; {}", wanted,
+                                   rows.total(), advice_on_block_size(rows.total())));
+    }
+    if (!rows.divides_into(wanted)) {
       throw InputError(
           fmt::format("block_size = {} does not divide the rows of each part; give it for the "
                       "whole system (--block-size, or the library's block_size)",
                       wanted));
     }
+  }
+
+  [[nodiscard]] int usable_block_size(int wanted) const {
+    check_block_size(wanted);
     int size = std::min(wanted, largest_block);
     while (wanted % size != 0) --size;
     return size;
@@ -198,28 +258,37 @@ class Factory {
   BuiltSolver& built_;
 };
 
-MatrixOperatorPtr<double> product_of(const DeviceProblem& problem, Format format) {
+MatrixOperatorPtr<double> product_of(const DeviceProblem& problem, const Matrix<double>& a,
+                                     Format format) {
   if (!problem.has_matrix) return problem.function;
   if (problem.geometry && !problem.may_be_updated && format == Format::automatic) {
-    if (MatrixOperatorPtr<double> runs = make_runs(problem.matrix)) return runs;
+    if (MatrixOperatorPtr<double> runs = make_runs(a)) return runs;
   }
-  return make_operator(problem.matrix, format);
+  return make_operator(a, format);
 }
 
 }  // namespace
 
 BuiltSolver build_solver(const SolverSettings& settings, const Study& study) {
-  const System<double> system{study.problem.matrix, product_of(study.problem, settings.format),
+  const Matrix<double>& a = needs_only_blocks(settings) ? study.problem.matrix : study.scalars();
+  const System<double> system{a, product_of(study.problem, a, settings.format),
                               study.analysis.symmetric};
   BuiltSolver built;
   built.iteration = Factory(study, built).iteration(settings, system, {.outermost = true});
   return built;
 }
 
+bool needs_only_blocks(const SolverSettings& settings) {
+  const SolverSettings& inner =
+      is_krylov(settings.method) && settings.preconditioner ? *settings.preconditioner : settings;
+  return works_on_blocks(inner.method) && settings.format == Format::automatic &&
+         inner.format == Format::automatic;
+}
+
 Storage storage_for(Precision precision, const Study& study) {
   if (precision == Precision::single_precision) return Storage::single;
   // Small systems gain nothing, and products of rows that differ this much would leave a float.
-  const bool reducible = study.problem.matrix.entries() >= 200000 &&
+  const bool reducible = study.problem.matrix.scalar_entries() >= 200000 &&
                          study.analysis.largest_row < 1e16 * study.analysis.smallest_row;
   return precision == Precision::automatic && reducible ? Storage::half : Storage::full;
 }

@@ -17,6 +17,10 @@ struct BuiltSolver {
 /// Throws MethodError if the matrix does not allow them.
 BuiltSolver build_solver(const SolverSettings& settings, const Study& study);
 
+/// Whether the solver can work on a matrix of blocks as it is, and keeps no other copy than its
+/// own.
+bool needs_only_blocks(const SolverSettings& settings);
+
 /// How multigrid stores this problem at the given precision.
 Storage storage_for(Precision precision, const Study& study);
 

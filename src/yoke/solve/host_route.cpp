@@ -16,7 +16,9 @@ GlobalIndex common_block(const SolverSettings& solver) {
   return std::min<GlobalIndex>(std::lcm(own, inner), GlobalIndex{1} << 31);
 }
 
-SystemSize size_of(const HostMatrix& matrix) { return {1.0 * matrix.rows, 1.0 * matrix.entries()}; }
+SystemSize size_of(const HostMatrix& matrix) {
+  return {1.0 * scalar_size(matrix).rows, 1.0 * scalar_size(matrix).entries};
+}
 SystemSize size_of(const Shape& shape) { return {1.0 * shape.rows, 1.0 * shape.entries}; }
 
 }  // namespace
@@ -24,7 +26,7 @@ SystemSize size_of(const Shape& shape) { return {1.0 * shape.rows, 1.0 * shape.e
 HostRoute::HostRoute(const HostSystem& given, const Settings& settings, const RunOptions& options,
                      bool is_reused)
     : ranks_(options.ranks),
-      given_rows_(given.matrix.rows),
+      given_rows_(scalar_size(given.matrix).rows),
       deployment_(size_of(shape_of(given, *ranks_)), settings, options, is_reused),
       spread_(given, ranks_, deployment_.hardware().cpu(), common_block(settings.solver)) {
   Stopwatch watch;
@@ -49,6 +51,8 @@ DeviceProblem HostRoute::upload() {
                                                     spread_.cutting_step(), ranks_);
   DeviceProblem problem =
       with_hints(yoke::upload(system.matrix, rows, rows), system, spread_.block());
+  problem.padded_block_size = spread_.padded_block();
+  problem.given_rows = [this] { return spread_.given_rows(); };
   problem.placer = deployment_.plan().level_placer(*ranks_);
   return problem;
 }

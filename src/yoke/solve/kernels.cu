@@ -3,10 +3,15 @@
 
 using namespace yoke;
 
-YOKE_CUDA_REDUCE(SurveyRows);
-YOKE_CUDA_REDUCE(ProbeSymmetry);
+#define YOKE_INSTANTIATE(Rows)           \
+  YOKE_CUDA_REDUCE(SurveyRows<Rows>);    \
+  YOKE_CUDA_REDUCE(ProbeSymmetry<Rows>); \
+  YOKE_CUDA_REDUCE(MeasureResidual<Rows>)
+YOKE_INSTANTIATE(MatrixView<double>);
+YOKE_INSTANTIATE(ScalarRows<double>);
+
 YOKE_CUDA_LAUNCH(ClearEmptyRows);
-YOKE_CUDA_REDUCE(MeasureResidual);
+YOKE_CUDA_REDUCE(FindFirstAsLarge);
 YOKE_CUDA_LAUNCH(ReadColumn);
 YOKE_CUDA_LAUNCH(WriteColumn);
 YOKE_CUDA_LAUNCH(JoinColumns);

@@ -19,6 +19,11 @@ constexpr double most_cheap_bytes = 2e9;
 constexpr GlobalIndex most_basis_values = 3000000;
 // What it takes to find out how large the factors would be.
 constexpr double bytes_per_ordered_entry = 100;
+// A flow has at least so many unknowns a node.
+constexpr int least_flow_block = 4;
+// Sweeps need no scalar copy of the blocks, but where they are slow, multigrid is not.
+constexpr int sweeps_patience = 5;
+constexpr int most_fill = 2;
 
 SolverSettings plain(Method method) {
   SolverSettings settings;
@@ -63,6 +68,9 @@ std::optional<Rung> Ladder::next(const std::vector<AttemptReport>& failures) {
         if (may_factor() && !starts_direct()) direct_bytes_ = bytes_to_factor();
         if (direct_bytes_ <= most_cheap_bytes) add_direct();
         break;
+      case Stage::natural_order:
+        add_natural_order();
+        break;
       case Stage::patient:
         add_patient(failures);
         break;
@@ -78,6 +86,10 @@ std::optional<Rung> Ladder::next(const std::vector<AttemptReport>& failures) {
 
 void Ladder::add_iterative() {
   const Analysis& matrix = study_.analysis;
+  if (!matrix.symmetric && study_.problem.matrix.block_rows() >= least_flow_block) {
+    add(Method::gmres, plain(Method::point_implicit));
+    rungs_.back().patience = sweeps_patience;
+  }
   SolverSettings first = default_preconditioner(matrix);
   const std::optional<Geometry>& geometry = study_.problem.geometry;
   if (first.method == Method::amg && geometry && geometry->is_advised) {
@@ -105,6 +117,27 @@ void Ladder::add_direct() {
   add(Method::gmres, plain(Method::direct));
 }
 
+/// Colours cut the paths along which a flow carries an error, and the user's order seldom does.
+void Ladder::add_natural_order() {
+  if (study_.analysis.symmetric || study_.relaxed_block_size() == 1) return;
+  SolverSettings factors = plain(Method::ilu);
+  factors.ordering = Ordering::natural;
+  for (int fill = 0; fill <= most_fill; ++fill) {
+    factors.fill = fill;
+    add(Method::gmres, factors);
+    Rung& rung = rungs_.back();
+    if (!rung.settings.restart) rung.settings.restart = long_restart();
+    rung.patience = std::max(hasty_patience, long_restart() / 2);
+    if (rung.settings.preconditioner->fill != fill) return;  // The user has fixed it.
+  }
+}
+
+/// Restarts are why GMRES stalls, and on a small system a long basis costs little.
+int Ladder::long_restart() const {
+  const GlobalIndex affordable = most_basis_values / study_.problem.matrix.scalar_rows()->total();
+  return static_cast<int>(std::clamp<GlobalIndex>(affordable, 30, 300));
+}
+
 /// The attempt that was only slow and has the best prospects gets all the time that it needs.
 void Ladder::add_patient(const std::vector<AttemptReport>& failures) {
   const AttemptReport* best = nullptr;
@@ -126,11 +159,7 @@ void Ladder::add_patient(const std::vector<AttemptReport>& failures) {
     add(Method::minres, row_sums, false);
   } else if (best != nullptr) {
     SolverSettings solver = best->solver;
-    if (solver.method == Method::gmres && !solver.restart) {
-      // Restarts are why GMRES stalls, and on a small system a long basis costs little.
-      const GlobalIndex affordable = most_basis_values / study_.problem.matrix.rows()->total();
-      solver.restart = static_cast<int>(std::clamp<GlobalIndex>(affordable, 30, 300));
-    }
+    if (solver.method == Method::gmres && !solver.restart) solver.restart = long_restart();
     rungs_.push_back({std::move(solver), false});
   }
 }
@@ -151,6 +180,11 @@ void Ladder::add(Method method, const SolverSettings& preconditioner, bool hasty
       inner.smoother = given.smoother, inner.coarse = given.coarse;
       inner.block_size = given.block_size;
     }
+    if (works_on_blocks(inner.method)) {
+      inner.block_size = given.block_size;
+      inner.fill = given.fill ? given.fill : preconditioner.fill;
+      inner.ordering = given.ordering ? given.ordering : preconditioner.ordering;
+    }
   }
   outer.preconditioner = std::make_shared<SolverSettings>(std::move(inner));
   rungs_.push_back({std::move(outer), hasty});
@@ -166,8 +200,8 @@ double Ladder::bytes_to_factor() const {
   const Matrix<double>& a = study_.problem.matrix;
   Ranks& ranks = a.rows()->ranks();
   const double room = ranks.sum(ranks.is_first() ? 0.5 * host_memory_bytes() : 0);
-  if (bytes_per_ordered_entry * a.entries() > room) return HUGE_VAL;
-  const HostMatrix whole = download(a);
+  if (bytes_per_ordered_entry * a.scalar_entries() > room) return HUGE_VAL;
+  const HostMatrix whole = download(study_.scalars());
   const double bytes = ranks.max(
       ranks.is_first() ? factorisation_bytes(whole, study_.analysis.may_be_definite()) : 0);
   return bytes <= room ? bytes : HUGE_VAL;
@@ -175,8 +209,8 @@ double Ladder::bytes_to_factor() const {
 
 bool Ladder::starts_direct() const {
   return chooses_method_ && chooses_preconditioner_ && may_factor() && !study_.problem.geometry &&
-         study_.problem.matrix.rows()->total() <= most_small_rows &&
-         study_.problem.matrix.entries() <= most_small_entries;
+         study_.problem.matrix.scalar_rows()->total() <= most_small_rows &&
+         study_.problem.matrix.scalar_entries() <= most_small_entries;
 }
 
 Method Ladder::first_krylov_method() const {
@@ -199,8 +233,8 @@ std::string Ladder::grounds() const {
   std::string text =
       fmt::format("the matrix is {}{}symmetric, with {}", starts_direct() ? "small and " : "",
                   matrix.symmetric ? "" : "not ", diagonal);
-  if (study_.problem.block_size > 1)
-    text += fmt::format(", {0}x{0} blocks", study_.problem.block_size);
+  const int block_size = matrix.symmetric ? study_.problem.block_size : study_.relaxed_block_size();
+  if (block_size > 1) text += fmt::format(", {0}x{0} blocks", block_size);
   if (study_.problem.geometry && study_.problem.geometry->is_advised)
     text += ", and its mesh is refined";
   if (matrix.annuls_constants) text += ", constants in its null space";

@@ -8,11 +8,14 @@
 
 namespace yoke {
 
+inline constexpr int hasty_patience = 30;
+
 /// A solver to try.
 struct Rung {
   SolverSettings settings;
   /// Whether it is given up as soon as it is slow, since another may do better.
   bool hasty = false;
+  int patience = hasty_patience;  // If so, the iterations in which its residual must halve.
 };
 
 /// The solvers that `auto` tries, each only if those before it failed. For a solver that the user
@@ -26,12 +29,14 @@ class Ladder {
   [[nodiscard]] std::string grounds() const;
 
  private:
-  enum class Stage { hasty, cheap_direct, patient, costly_direct, done };
+  enum class Stage { hasty, cheap_direct, natural_order, patient, costly_direct, done };
 
   void add_iterative();
   void add_direct();
+  void add_natural_order();
   void add_patient(const std::vector<AttemptReport>& failures);
   void add(Method method, const SolverSettings& preconditioner, bool hasty = true);
+  [[nodiscard]] int long_restart() const;
   [[nodiscard]] bool may_factor() const;
   [[nodiscard]] double bytes_to_factor() const;
   [[nodiscard]] bool starts_direct() const;

@@ -9,6 +9,12 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
   const std::string state =
       fmt::format("a relative residual of {:.2e} after {} iteration{}", verdict.residual,
                   verdict.iterations, verdict.iterations == 1 ? "" : "s");
+  if (verdict.growing_row && verdict.status != Status::converged) {
+    return fmt::format(
+        "{} diverged, most in row {}, counting from 0, and left {}; the diagonal blocks are too "
+        "weak for sweeps alone, so try a smaller time step, omega below 1, or method = \"auto\"",
+        method, *verdict.growing_row, state);
+  }
   switch (verdict.reason) {
     case Reason::tolerance:
       return "converged to " + state;

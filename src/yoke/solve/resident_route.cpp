@@ -7,12 +7,17 @@ namespace yoke {
 ResidentRoute::ResidentRoute(Matrix<double> matrix, const Hints& hints)
     : matrix_(std::move(matrix)),
       hints_(hints),
-      shape_(shape_of(hints, {matrix_[0].rows, matrix_[0].columns, matrix_.entries()},
-                      matrix_.rows()->ranks())) {}
+      shape_(shape_of(
+          hints,
+          scalar_size(matrix_[0].rows, matrix_[0].columns, matrix_.entries(), matrix_.block_rows()),
+          matrix_.rows()->ranks())) {}
 
 DeviceProblem ResidentRoute::upload() {
-  return with_hints(matrix_, hints_,
-                    shape_.block_size > 0 ? shape_.block_size : sample_block_size(matrix_));
+  if (shape_.block_size > 0) return with_hints(matrix_, hints_, shape_.block_size);
+  if (shape_.entry_size > 1) return with_hints(matrix_, hints_, shape_.entry_size);
+  DeviceProblem problem = with_hints(matrix_, hints_, sample_block_size(matrix_));
+  problem.padded_block_size = 0;
+  return problem;
 }
 
 bool ResidentRoute::attempt(const std::function<void()>& work,

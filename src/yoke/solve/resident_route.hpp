@@ -11,7 +11,7 @@ class ResidentRoute final : public Route {
   ResidentRoute(Matrix<double> matrix, const Hints& hints);
 
   [[nodiscard]] Ranks& ranks() const override { return matrix_.rows()->ranks(); }
-  [[nodiscard]] Index given_rows() const override { return matrix_[0].rows; }
+  [[nodiscard]] Index given_rows() const override { return matrix_.scalar_rows()->rows(0); }
 
   DeviceProblem upload() override;
   void renew(Matrix<double>* /*uploaded*/) override {}

@@ -1,6 +1,6 @@
 #include "yoke/solve/shape.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
@@ -18,6 +18,11 @@ int given_block_size(const Hints& hints, Index rows) {
 }
 
 void check_own_rows(const Hints& hints, MatrixSize own, const Shape& shape) {
+  if (own.entry_size != shape.entry_size) {
+    throw InputError(
+        fmt::format("the matrix has blocks of {} rows on one rank, and of {} on another",
+                    own.entry_size, shape.entry_size));
+  }
   if (own.columns != shape.rows) {
     throw InputError(
         fmt::format("the matrix is {} x {}, but must be square", shape.rows, own.columns));
@@ -39,8 +44,8 @@ void check_own_rows(const Hints& hints, MatrixSize own, const Shape& shape) {
   }
   const int block_size = std::max(1, shape.block_size);
   if (given_block_size(hints, own.rows) != shape.block_size || own.rows % block_size != 0) {
-    throw InputError(
-        fmt::format("{} rows do not divide into nodes of {} unknowns", own.rows, block_size));
+    throw InputError(fmt::format("{} rows do not divide into nodes of {} unknowns; {}", own.rows,
+                                 block_size, advice_on_block_size(own.rows)));
   }
   check(hints.coordinates, own.rows / block_size, shape.dimensions, "the array of coordinates");
   check(hints.nullspace, own.rows, shape.null_modes, "the null space");
@@ -61,8 +66,17 @@ void check_shape(std::string_view name, Index rows, Index columns, Index wanted_
                                wanted_rows, std::max(1, wanted_columns)));
 }
 
+std::string advice_on_block_size(GlobalIndex rows) {
+  std::vector<int> sizes;
+  for (int size = 1; size <= 2 * largest_block; ++size) {
+    if (rows % size == 0) sizes.push_back(size);
+  }
+  return fmt::format("try a block size of {}, or leave it out so that it is found",
+                     fmt::join(sizes, " or "));
+}
+
 Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {
-  std::array<double, 7> all{};
+  std::array<double, 8> all{};
   if (own.rows > 0) {
     all = {1.0 * own.rows,
            1.0 * own.entries,
@@ -70,7 +84,8 @@ Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {
            1.0 * columns_of(hints.coordinates),
            1.0 * columns_of(hints.near_nullspace),
            1.0 * columns_of(hints.nullspace),
-           1.0 * given_block_size(hints, own.rows)};
+           1.0 * given_block_size(hints, own.rows),
+           1.0 * own.entry_size};
   }
   ranks.reduce(all, 3);
   const auto count = [&](int k) { return static_cast<int>(all[k]); };
@@ -80,15 +95,15 @@ Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {
                     count(3),
                     count(4),
                     count(5),
-                    count(6)};
+                    count(6),
+                    count(7)};
   if (shape.rows == 0) throw InputError("the matrix has no rows");
   if (own.rows > 0) check_own_rows(hints, own, shape);
   return shape;
 }
 
 Shape shape_of(const HostSystem& system, Ranks& ranks) {
-  const HostMatrix& matrix = system.matrix;
-  return shape_of(system, {matrix.rows, matrix.columns, matrix.entries()}, ranks);
+  return shape_of(system, scalar_size(system.matrix), ranks);
 }
 
 HostArray blank_array(Index rows, Index columns) {
@@ -101,8 +116,9 @@ HostSystem blank_system(const Shape& shape, Index rows) {
     return blank_array(length, columns);
   };
   HostSystem system;
-  system.matrix.rows = rows;
-  system.matrix.columns = static_cast<Index>(shape.rows);
+  system.matrix.rows = rows / shape.entry_size;
+  system.matrix.columns = static_cast<Index>(shape.rows / shape.entry_size);
+  system.matrix.block_size = shape.entry_size;
   system.coordinates = array(rows / std::max(1, shape.block_size), shape.dimensions);
   system.near_nullspace = array(rows, shape.near_null_modes);
   system.nullspace = array(rows, shape.null_modes);

@@ -10,7 +10,7 @@ namespace {
 Solution solve_real(const Problem& problem, const Settings& settings, const RunOptions& options) {
   Engine engine(std::make_unique<HostRoute>(problem, settings, options, options.repeat > 1),
                 settings.solver, {.on_progress = options.on_progress, .repeat = options.repeat});
-  const Index rows = problem.matrix.rows;
+  const Index rows = scalar_size(problem.matrix).rows;
   const auto columns = static_cast<Index>(options.ranks->max(rows > 0 ? problem.rhs.columns : 0));
   Solution solution{blank_array(rows, columns), {}};
   const auto guess = problem.guess ? std::optional(view_of(*problem.guess)) : std::nullopt;

@@ -1,16 +1,21 @@
 #pragma once
 
 #include "yoke/solve/caller_array.hpp"
-#include "yoke/sparse/product_kernels.hpp"
+#include "yoke/sparse/block_kernels.hpp"
 
 namespace yoke {
 
 /// What rounding may leave of a sum that should vanish, as a share of the sum of its terms' sizes.
 inline constexpr double rounding_share = 1e-14;
 
-struct SurveyRows {
+struct Survey {
   enum Total { positive, negative, unbalanced, largest, inverse_smallest };
-  MatrixView<double> a;
+};
+
+/// Here and below, `Rows` is a MatrixView or ScalarRows.
+template <class Rows>
+struct SurveyRows {
+  Rows a;
   double* scales;
   double* root_scales;
 
@@ -38,8 +43,9 @@ struct SurveyRows {
 
 /// Sums the scaled entries with random weights that change sign across the diagonal, which cancels
 /// if the matrix is symmetric, and needs no transpose. Also sums their squares.
+template <class Rows>
 struct ProbeSymmetry {
-  MatrixView<double> a;
+  Rows a;
   LocalNumbering numbering;
   const double* root_scales;
 
@@ -67,8 +73,9 @@ struct ClearEmptyRows {
 
 /// r = b - A x, and the squared norms of r and of what rounding cannot explain of it, row by row:
 /// first as they are, then with scaled rows. Factors keep the squares in range.
+template <class Rows>
 struct MeasureResidual {
-  MatrixView<double> a;
+  Rows a;
   const double* b;
   const double* x;
   const double* row_scales;
@@ -94,6 +101,17 @@ struct MeasureResidual {
     const auto square = [](double value) { return value * value; };
     return {{square(residual * plain_factor), square(excess * plain_factor),
              square(residual * scale * scaled_factor), square(excess * scale * scaled_factor)}};
+  }
+};
+
+/// Returns `rows_from_here` minus the first row whose value is not below a size, or zero.
+struct FindFirstAsLarge {
+  const double* x;
+  double size;
+  GlobalIndex rows_from_here;
+
+  YOKE_KERNEL Totals<0, 1> operator()(Index i) const {
+    return {{std::fabs(x[i]) < size ? 0.0 : 1.0 * (rows_from_here - i)}};
   }
 };
 

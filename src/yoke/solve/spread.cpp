@@ -20,12 +20,12 @@ void for_each_array(const HostSystem& from, HostSystem& to, const Visit& visit) 
 }
 
 std::int64_t bytes_of(const HostSystem& system) {
-  std::size_t numbers = system.matrix.row_starts.size();
+  std::size_t numbers = system.matrix.row_starts.size() + system.matrix.values.size();
   for (const auto* array : {&system.coordinates, &system.near_nullspace, &system.nullspace}) {
     if (*array) numbers += (*array)->values.size();
   }
   return static_cast<std::int64_t>(numbers * sizeof(double) +
-                                   system.matrix.entries() * (sizeof(double) + sizeof(Index)));
+                                   system.matrix.entries() * sizeof(Index));
 }
 
 /// Calls copy(new place, old place) for each value of an array whose nodes are put in `order`.
@@ -73,22 +73,26 @@ void move_array(const HostArray& from, const Layout& before, HostArray& to, cons
   }
 }
 
-void move_matrix(const HostMatrix& from, const Layout& before, HostMatrix& to,
-                 const Layout& after) {
+void move_matrix(const HostMatrix& from, const Layout& rows_before, HostMatrix& to,
+                 const Layout& rows_after) {
+  const Layout before = *rows_before.narrowed(to.block_size);
+  const Layout after = *rows_after.narrowed(to.block_size);
   std::vector<GlobalIndex> lengths(from.row_starts.size());
   std::adjacent_difference(from.row_starts.begin(), from.row_starts.end(), lengths.begin());
   to.row_starts.assign(to.rows + 1, 0);
   move_values(lengths.data() + 1, before, to.row_starts.data() + 1, after);
   std::partial_sum(to.row_starts.begin(), to.row_starts.end(), to.row_starts.begin());
-  const auto move_entries = [&](const auto& source, auto& target) {
-    target.resize(to.entries());
-    Shipment(before.ranks(),
-             parcels(source.data(), before, after, [&](Index row) { return from.row_starts[row]; }),
-             parcels(target.data(), after, before, [&](Index row) { return to.row_starts[row]; }))
+  const auto move_entries = [&](const auto& source, auto& target, int each) {
+    target.resize(to.entries() * each);
+    Shipment(
+        before.ranks(),
+        parcels(source.data(), before, after,
+                [&](Index row) { return from.row_starts[row] * each; }),
+        parcels(target.data(), after, before, [&](Index row) { return to.row_starts[row] * each; }))
         .finish();
   };
-  move_entries(from.column_of, to.column_of);
-  move_entries(from.values, to.values);
+  move_entries(from.column_of, to.column_of, 1);
+  move_entries(from.values, to.values, to.block_values());
 }
 
 }  // namespace
@@ -97,15 +101,22 @@ Spread::Spread(const HostSystem& given, const RanksPtr& ranks, Device& cpu,
                GlobalIndex wanted_block)
     : given_(given),
       shape_(shape_of(given, *ranks)),
-      before_(std::make_shared<Layout>(std::vector{&cpu}, std::vector{given.matrix.rows}, ranks)),
+      before_(std::make_shared<Layout>(std::vector{&cpu},
+                                       std::vector{scalar_size(given.matrix).rows}, ranks)),
       now_(before_),
       peak_bytes_(bytes_of(given)) {
   if (given.matrix.rows == 0) own_ = blank_system(shape_, 0);
-  block_ = shape_.block_size > 0 ? shape_.block_size : sample_block_size(system().matrix, *before_);
-  const GlobalIndex both = std::lcm(block_, wanted_block);
-  step_ = both <= shape_.rows && before_->divides_into(static_cast<int>(both))
-              ? static_cast<int>(both)
-              : block_;
+  const bool is_sampled = shape_.block_size == 0 && shape_.entry_size == 1;
+  block_ = is_sampled              ? sample_block_size(system().matrix, *before_)
+           : shape_.block_size > 0 ? shape_.block_size
+                                   : shape_.entry_size;
+  if (is_sampled && block_ == 1)
+    padded_block_ = sample_padded_block_size(system().matrix, *before_);
+  step_ = std::lcm(std::lcm(block_, padded_block_), shape_.entry_size);
+  const GlobalIndex both = std::lcm(step_, wanted_block);
+  if (both <= shape_.rows && before_->divides_into(static_cast<int>(both))) {
+    step_ = static_cast<int>(both);
+  }
 }
 
 void Spread::partition(const std::vector<double>& shares) {
@@ -113,11 +124,12 @@ void Spread::partition(const std::vector<double>& shares) {
   std::vector<double> rows(shares.size());
   if (given_.matrix.rows > 0 && order_.empty()) {
     Stopwatch watch;
-    Partition found = yoke::partition(given_.matrix, shares, step_, ranks.size() > 1);
-    std::copy(found.rows.begin(), found.rows.end(), rows.begin());
+    Partition found = yoke::partition(given_.matrix, shares, cutting_step(), ranks.size() > 1);
+    std::ranges::transform(found.rows, rows.begin(),
+                           [&](Index count) { return count * shape_.entry_size; });
     order_ = std::move(found.order);
     if (!order_.empty()) {
-      HostSystem next = blank_system(shape_, given_.matrix.rows);
+      HostSystem next = blank_system(shape_, before_->rows(0));
       next.matrix = permuted_matrix();
       for_each_array(given_, next,
                      [&](const HostArray& from, HostArray& to) { to = reordered(from, order_); });
@@ -134,7 +146,7 @@ void Spread::hand_over(int host) {
   Ranks& ranks = now_->ranks();
   if (!ranks.any(host != ranks.rank())) return;
   std::vector<double> rows(ranks.size());
-  rows[host] = system().matrix.rows;
+  rows[host] = now_->rows(0);
   ranks.reduce(rows, ranks.size());
   move_to(static_cast<Index>(rows[ranks.rank()]));
 }
@@ -158,7 +170,7 @@ void Spread::replace(HostSystem next) {
 }
 
 HostMatrix Spread::permuted_matrix() const {
-  return permuted(given_.matrix, order_, step_, as_host(now_->device(0)).threads());
+  return permuted(given_.matrix, order_, cutting_step(), as_host(now_->device(0)).threads());
 }
 
 void Spread::renew_values() {
@@ -170,16 +182,24 @@ void Spread::renew_values() {
   }
 }
 
+std::optional<std::vector<Index>> Spread::given_rows() const {
+  if (!now_->ranks().any(!order_.empty())) return std::nullopt;
+  HostArray numbers = blank_array(before_->rows(0), 1);
+  std::iota(numbers.values.begin(), numbers.values.end(), 0);
+  numbers = bring(std::move(numbers));
+  return std::vector<Index>(numbers.values.begin(), numbers.values.end());
+}
+
 HostArray Spread::bring(HostArray given) const {
   if (!order_.empty()) given = reordered(given, order_);
   if (now_ == before_) return given;
-  HostArray moved = blank_array(system().matrix.rows, given.columns);
+  HostArray moved = blank_array(now_->rows(0), given.columns);
   move_array(given, *before_, moved, *now_);
   return moved;
 }
 
 HostArray Spread::take_back(HostArray x) const {
-  const auto blank = [&] { return blank_array(given_.matrix.rows, x.columns); };
+  const auto blank = [&] { return blank_array(before_->rows(0), x.columns); };
   if (now_ != before_) {
     HostArray moved = blank();
     move_array(x, *now_, moved, *before_);

@@ -18,8 +18,10 @@ class Spread {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   /// The rows of the user's nodes, or of blocks found in the matrix.
   [[nodiscard]] int block() const { return block_; }
-  /// Cuts are at multiples of this.
-  [[nodiscard]] int cutting_step() const { return step_; }
+  /// If there are none, those of blocks that lack entries; else 1.
+  [[nodiscard]] int padded_block() const { return padded_block_; }
+  /// Cuts are at multiples of this. Like `first_row`, it counts the rows of the matrix as stored.
+  [[nodiscard]] int cutting_step() const { return step_ / shape_.entry_size; }
 
   /// For a system that one rank has: cuts it into ranges of the given shares, first reordering it
   /// if their halo would be large. With several ranks, each share is a rank's, and gets its range.
@@ -29,7 +31,7 @@ class Spread {
   void hand_over(int host);
 
   [[nodiscard]] const HostSystem& system() const { return own_ ? *own_ : given_; }
-  [[nodiscard]] GlobalIndex first_row() const { return now_->first(0); }
+  [[nodiscard]] GlobalIndex first_row() const { return now_->first(0) / shape_.entry_size; }
   [[nodiscard]] double reordering_seconds() const { return reordering_seconds_; }
   /// The most that the given system and its copies took.
   [[nodiscard]] std::int64_t peak_bytes() const { return peak_bytes_; }
@@ -39,6 +41,8 @@ class Spread {
   /// Takes the present values of the given matrix, whose pattern is unchanged. The array that holds
   /// them stays where it is.
   void renew_values();
+  /// The user's numbers of the rows that this rank solves, if they were reordered.
+  [[nodiscard]] std::optional<std::vector<Index>> given_rows() const;
   /// From the user's rows to those that this rank solves.
   [[nodiscard]] HostArray bring(HostArray given) const;
   /// The reverse.
@@ -54,6 +58,7 @@ class Spread {
   LayoutPtr before_;
   LayoutPtr now_;
   int block_ = 1;
+  int padded_block_ = 1;
   int step_ = 1;
   std::optional<HostSystem> own_;
   std::vector<Index> order_;

@@ -71,10 +71,11 @@ bool has_room_for_batches(const Matrix<double>& a, std::size_t columns) {
   bool fits = true;
   for (int p = 0; p < a.parts(); ++p) {
     GlobalIndex rows = 0;
-    for (int q = 0; q < a.parts(); ++q) rows += &a.device(q) == &a.device(p) ? a[q].columns : 0;
+    for (int q = 0; q < a.parts(); ++q)
+      rows += &a.device(q) == &a.device(p) ? a[q].columns * a.block_columns() : 0;
     const std::int64_t bytes = rows * (batch_columns * bytes_per_batched_value + 8 * columns);
     fits = fits && bytes < a.device(p).available_bytes() &&
-           a[p].columns < std::numeric_limits<Index>::max() / batch_columns;
+           a[p].columns < std::numeric_limits<Index>::max() / (batch_columns * a.block_columns());
   }
   return !a.rows()->ranks().any(!fits);
 }

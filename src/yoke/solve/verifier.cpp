@@ -25,7 +25,7 @@ Verifier::Verifier(const SolverSettings& settings, const Study& study, const Vec
       b_(b),
       most_iterations_(settings.max_iterations.value_or(default_max_iterations)),
       least_iterations_(std::min(settings.min_iterations.value_or(1), most_iterations_)) {
-  Vector<double>& x = verdict_.x = Vector<double>(a_.rows());
+  Vector<double>& x = verdict_.x = Vector<double>(a_.scalar_rows());
   unit_ = norm(b_);
   const bool chases_zero = settings.iterations || settings.atol || settings.reduction;
   const bool has_guess = guess != nullptr && (unit_ > 0 || chases_zero);
@@ -84,6 +84,7 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
   if (settings_.iterations) {
     goes_on_ = false;
     const Measurement next = measure(candidate_, false);
+    locate_growth(next);
     is_unchecked_ = next.is_finite();
     if (is_unchecked_) std::swap(verdict_.x, candidate_), now_ = next;
     return;
@@ -121,16 +122,28 @@ Verifier::Measurement Verifier::measure(const Vector<double>& x, bool drops_nois
     return {{residual, residual}, {residual, residual}};
   }
   a_.columns()->update(x);
-  const Totals<4> squares = total_over_rows(
-      *a_.rows(),
-      [&](int p) {
-        return MeasureResidual{
-            a_[p],       b_[p], x[p], study_.analysis.row_scales[p], 1 / unit_, 1 / scaled_unit_,
-            drops_noise, r_[p]};
-      },
-      a_.lanes());
+  const Totals<4> squares = total_over_scalar_rows(a_, 4, [&]<class Rows>(int p, Rows part) {
+    return MeasureResidual<Rows>{
+        part,        b_[p], x[p], study_.analysis.row_scales[p], 1 / unit_, 1 / scaled_unit_,
+        drops_noise, r_[p]};
+  });
   return {{std::sqrt(squares[0]), std::sqrt(squares[1])},
           {std::sqrt(squares[2]), std::sqrt(squares[3])}};
+}
+
+/// Where sweeps diverge, the flow solver that calls them has a cell to look at.
+void Verifier::locate_growth(const Measurement& next) {
+  if (settings_.method != Method::point_implicit || is_met(next) || is_rounding(next) ||
+      next.plain.residual <= now_.plain.residual) {
+    return;
+  }
+  const Layout& rows = *r_.layout();
+  const double size = largest_size(r_);
+  const double from_end = total_over_rows(rows, [&](int p) {
+    return FindFirstAsLarge{r_[p], size, rows.total() - rows.first(p)};
+  })[0];
+  const GlobalIndex row = rows.total() - std::max<GlobalIndex>(1, from_end);
+  verdict_.growing_row = study_.problem.given_row(row);
 }
 
 /// Whether both rules would hold but for rounding.
@@ -144,7 +157,9 @@ bool Verifier::is_rounding(const Measurement& m) const {
 bool Verifier::keep_reachable(Vector<double>& r) const {
   const Analysis& matrix = study_.analysis;
   if (matrix.zero_diagonals > 0) {
-    for_each_row(*a_.rows(), [&](int p) { return ClearEmptyRows{matrix.row_scales[p], r[p]}; });
+    for_each_row(*a_.scalar_rows(), [&](int p) {
+      return ClearEmptyRows{matrix.row_scales[p], r[p]};
+    });
   }
   if (matrix.symmetric) study_.null_space.remove_from(r);
   return matrix.zero_diagonals > 0 || (matrix.symmetric && !study_.null_space.empty());
@@ -170,6 +185,7 @@ double Verifier::needed_reduction() const {
 /// Keeps the candidate if it is better, and returns whether it is clearly so.
 bool Verifier::consider_candidate() {
   const Measurement next = measure(candidate_, false);
+  locate_growth(next);
   if (!next.is_finite()) return false;
   const bool is_near = next.worst() < 2 * now_.worst();
   const bool gained = next.worst() < 0.5 * now_.worst() ||

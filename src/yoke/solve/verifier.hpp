@@ -15,6 +15,7 @@ struct Verdict {
   std::vector<double> history;
   double initial_residual = 0;
   double residual = 0;
+  std::optional<GlobalIndex> growing_row;  // The user's, where sweeps made the residual largest.
   Vector<double> x;
 };
 
@@ -32,7 +33,7 @@ class Verifier {
   /// What the method solves for, with a norm of one or zero. It may overwrite it.
   Vector<double>& unit_residual();
   /// Where it leaves its solution.
-  Vector<double>& correction() { return scratch(candidate_, a_.rows()); }
+  Vector<double>& correction() { return scratch(candidate_, a_.scalar_rows()); }
   /// Notes one iteration, and returns the method's residual relative to b.
   double record(double residual) { return verdict_.history.emplace_back(residual * size_ / unit_); }
   [[nodiscard]] int recorded() const { return static_cast<int>(verdict_.history.size()); }
@@ -66,6 +67,7 @@ class Verifier {
   double unreachable_share();
   [[nodiscard]] double needed_reduction() const;
   bool consider_candidate();
+  void locate_growth(const Measurement& next);
   [[nodiscard]] std::pair<Status, Reason> judge() const;
 
   const SolverSettings& settings_;
@@ -74,7 +76,7 @@ class Verifier {
   const Vector<double>& b_;
   int most_iterations_;
   int least_iterations_;
-  Vector<double> r_{a_.rows()};
+  Vector<double> r_{a_.scalar_rows()};
   Vector<double> candidate_;
   double unit_ = 0;
   double scaled_unit_ = 0;

@@ -5,6 +5,7 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/parts/vector_kernels.hpp"
+#include "yoke/sparse/block_kernels.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 
 namespace yoke {
@@ -26,6 +27,27 @@ int sampled_block_size(const SampleBlocks<Start>& kernel, Device& device, const 
     if (rows.divides_into(size) && broken[size] < 0.05 * broken[0]) return size;
   }
   return 1;
+}
+
+/// A grid of the right size covers the entries with far fewer blocks than the same grid moved. In a
+/// band it does not, but there the pattern repeats from node to node, and not from row to row.
+template <class Start>
+int sampled_padded_size(SamplePaddedBlocks<Start> kernel, Device& device, const Layout& rows) {
+  int period = 1;
+  for (kernel.size = largest_block; kernel.size > 1; --kernel.size) {
+    if (!rows.divides_into(kernel.size)) continue;
+    auto found = reduce_to_host(device, kernel.items(), kernel);
+    rows.ranks().reduce(found.value, found.count);
+    if (*std::min_element(found.value + 1, found.value + kernel.size) > 1.3 * found[0]) {
+      return kernel.size;
+    }
+    const double sampled = found[kernel.sampled_rows];
+    if (found[kernel.like_last_node] > 0.8 * sampled &&
+        found[kernel.like_last_row] < 0.2 * sampled) {
+      period = kernel.size;
+    }
+  }
+  return period;
 }
 
 }  // namespace
@@ -78,6 +100,61 @@ Matrix<T> to_scalars(const Matrix<T>& matrix) {
     parts.push_back(std::move(part));
   }
   return {rows, matrix.columns()->widened(matrix.block_columns()), std::move(parts)};
+}
+
+void renew_scalars(const Matrix<double>& blocks, Matrix<double>& scalars) {
+  for (int p = 0; p < blocks.parts(); ++p) {
+    const Pattern& same = *scalars.pattern();
+    launch(blocks.device(p), scalars[p].rows,
+           SplitBlocks<double>{blocks[p], same.starts[p].data(), same.column_of[p].data(),
+                               scalars.values_to_renew(p)},
+           blocks.lanes(1));
+  }
+}
+
+bool replace_blocks(Matrix<double>& matrix, const double* values, bool by_columns) {
+  Device& device = matrix.device(0);
+  const int each = matrix.block_values();
+  const GlobalIndex count = GlobalIndex{matrix[0].entries} * each;
+  // What a warp reads at once, but whole blocks if they are to be turned.
+  constexpr int lanes = 32;
+  constexpr int most = lanes * CopyFiniteBlocks::in_flight;
+  const int chunk = by_columns ? std::max(1, most / each) * each : most;
+  Buffer<double> fresh(device, count);
+  const Buffer<Index> has_fault(device, 1);
+  launch(device, 1, Fill<Index>{has_fault.data(), 0});
+  launch(device, static_cast<Index>(divide_up<GlobalIndex>(count, chunk)),
+         CopyFiniteBlocks{values, fresh.data(), count, chunk, by_columns ? matrix.block_rows() : 0,
+                          has_fault.data()},
+         lanes);
+  if (read_value(device, has_fault.data()) != 0) return false;
+  matrix.exchange_values(0, fresh);
+  return true;
+}
+
+Matrix<double> in_blocks(const Matrix<double>& matrix, int size) {
+  return matrix.block_rows() == size ? matrix : to_blocks(to_scalars(matrix), size);
+}
+
+Matrix<double> in_blocks(const Matrix<float>& matrix, int size) {
+  const Matrix<float> scalars = to_scalars(matrix);
+  std::vector<Buffer<double>> values = scalars.entry_buffers<double>();
+  for (int p = 0; p < scalars.parts(); ++p) {
+    launch(scalars.device(p), scalars[p].entries, WidenValues{scalars[p].values, values[p].data()});
+  }
+  return to_blocks(Matrix<double>(scalars.pattern(), std::move(values)), size);
+}
+
+int sample_padded_block_size(const HostMatrix& matrix, const Layout& rows) {
+  return sampled_padded_size<GlobalIndex>(
+      {matrix.rows, matrix.row_starts.data(), matrix.column_of.data(), 0}, *make_cpu_device(1),
+      rows);
+}
+
+int sample_padded_block_size(const Matrix<double>& matrix) {
+  const MatrixView<double> a = matrix[0];
+  return sampled_padded_size<Index>({a.rows, a.starts, a.column_of, 0}, matrix.device(0),
+                                    *matrix.rows());
 }
 
 int sample_block_size(const HostMatrix& matrix, const Layout& rows) {

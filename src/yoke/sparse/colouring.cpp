@@ -7,19 +7,32 @@
 namespace yoke {
 namespace {
 
-template <class T>
-ColouredNeighbours neighbours(const Matrix<T>& a, const Vector<Index>& colour_of, int part) {
-  return {a[part].starts, a[part].column_of, a.columns()->numbering(part), colour_of[part]};
+ColouredNeighbours neighbours(const Matrix<float>& a, const Vector<Index>& names,
+                              const Vector<Index>& colour_of, int part) {
+  return {a[part].starts, a[part].column_of, a.columns()->numbering(part), names[part],
+          colour_of[part]};
+}
+
+Vector<Index> with_ghosts(const Matrix<float>& a, const std::optional<std::vector<Index>>& names) {
+  if (!names) return {};
+  Vector<Index> uploaded(a.rows(), names->data());
+  a.columns()->update(uploaded);
+  return uploaded;
 }
 
 }  // namespace
 
-template <class T>
-Colouring::Colouring(const Matrix<T>& a) : colour_of_(a.rows()) {
+Colouring::Colouring(const std::shared_ptr<const Pattern>& pattern,
+                     const std::optional<std::vector<Index>>& names)
+    : colour_of_(pattern->rows) {
+  // With blocks of no size, the transpose moves no values.
+  const Matrix<float> a(pattern, std::vector<Buffer<float>>(pattern->rows->parts()), 0, 0);
   // Stored zeros make the pattern of a symmetric matrix one-sided too.
-  const Matrix<T> transposed = transpose(a);
+  const Matrix<float> transposed = transpose(a);
   const LayoutPtr& rows = a.rows();
-  // The two matrices have different ghosts, so each needs a copy of the colours.
+  // The two matrices have different ghosts, so each needs a copy of the names and colours.
+  const Vector<Index> row_names = with_ghosts(a, names);
+  const Vector<Index> column_names = with_ghosts(transposed, names);
   Vector<Index> copy(rows);
   Vector<Index> next(rows);
   Vector<Index> next_copy(rows);
@@ -30,8 +43,8 @@ Colouring::Colouring(const Matrix<T>& a) : colour_of_(a.rows()) {
     a.columns()->update(colour_of_);
     transposed.columns()->update(copy);
     waiting_and_colours = total_over_rows(*rows, [&](int p) {
-      return ColourRound{neighbours(a, colour_of_, p), neighbours(transposed, copy, p), next[p],
-                         next_copy[p]};
+      return ColourRound{neighbours(a, row_names, colour_of_, p),
+                         neighbours(transposed, column_names, copy, p), next[p], next_copy[p]};
     });
     std::swap(colour_of_, next);
     std::swap(copy, next_copy);
@@ -46,8 +59,5 @@ Colouring::Colouring(const Matrix<T>& a) : colour_of_(a.rows()) {
     order_.push_back(std::move(groups.order));
   }
 }
-
-template Colouring::Colouring(const Matrix<float>&);
-template Colouring::Colouring(const Matrix<double>&);
 
 }  // namespace yoke

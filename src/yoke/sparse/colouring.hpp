@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "yoke/sparse/matrix.hpp"
 
 namespace yoke {
@@ -8,12 +10,16 @@ namespace yoke {
 /// parts.
 class Colouring {
  public:
+  /// If given, `names` has distinct numbers for this rank's rows, to use in place of their own.
+  explicit Colouring(const std::shared_ptr<const Pattern>& pattern,
+                     const std::optional<std::vector<Index>>& names = {});
   template <class T>
-  explicit Colouring(const Matrix<T>& a);
+  explicit Colouring(const Matrix<T>& a) : Colouring(a.pattern()) {}
 
   [[nodiscard]] int colours() const { return static_cast<int>(starts_[0].size()) / 2; }
   /// The colours of a part's own rows.
   [[nodiscard]] const Index* colour_of(int part) const { return colour_of_[part]; }
+  [[nodiscard]] const Vector<Index>& colour_of() const { return colour_of_; }
 
   /// Boundary rows are those with a ghost column.
   enum class Rows { boundary, interior, all };

@@ -9,17 +9,22 @@ struct ColouredNeighbours {
   const Index* starts;
   const Index* column_of;
   LocalNumbering numbering;
+  const Index* names;  // Null for the rows' global numbers.
   const Index* colour_of;
+
+  [[nodiscard]] YOKE_KERNEL GlobalIndex name_of(Index i) const {
+    return names != nullptr ? names[i] : numbering.global(i);
+  }
 
   /// False if a neighbour must choose first. Else marks which of the 64 colours from `lowest` on
   /// the neighbours have.
   YOKE_KERNEL bool survey(Index i, Index lowest, std::uint64_t& taken) const {
-    const GlobalIndex own = numbering.global(i);
+    const GlobalIndex own = name_of(i);
     for (Index k = starts[i]; k < starts[i + 1]; ++k) {
       const Index colour = colour_of[column_of[k]];
       if (colour >= lowest && colour < lowest + 64) taken |= std::uint64_t{1} << (colour - lowest);
       if (colour >= 0) continue;
-      const GlobalIndex other = numbering.global(column_of[k]);
+      const GlobalIndex other = name_of(column_of[k]);
       if (hash_of(other) > hash_of(own) || (hash_of(other) == hash_of(own) && other > own)) {
         return false;
       }

@@ -1,5 +1,7 @@
 #include "yoke/device/cuda_launch.cuh"
+#include "yoke/sparse/block_kernels.hpp"
 #include "yoke/sparse/colouring_kernels.hpp"
+#include "yoke/sparse/ordering_kernels.hpp"
 #include "yoke/sparse/runs_kernels.hpp"
 #include "yoke/sparse/scaling_kernels.hpp"
 #include "yoke/sparse/sliced_kernels.hpp"
@@ -42,18 +44,28 @@ YOKE_INSTANTIATE_SCALING(float, float);
 YOKE_INSTANTIATE_SCALING(float, double);
 YOKE_INSTANTIATE_SCALING(double, double);
 
+YOKE_CUDA_LAUNCH(BlockProduct<double>);
+YOKE_CUDA_LAUNCH(ClaimNeighbours);
 YOKE_CUDA_LAUNCH(CompensateDiagonal);
+YOKE_CUDA_LAUNCH(CopyFiniteBlocks);
 YOKE_CUDA_LAUNCH(FillIdentityBlocks);
 YOKE_CUDA_LAUNCH(KeyByColour);
 YOKE_CUDA_LAUNCH(ListRuns);
+YOKE_CUDA_LAUNCH(KeyByReversedPlace);
+YOKE_CUDA_LAUNCH(ListChildren);
 YOKE_CUDA_LAUNCH(LocaliseRow);
 YOKE_CUDA_LAUNCH(MarkInterior);
 YOKE_CUDA_LAUNCH(MeasureRows);
+YOKE_CUDA_LAUNCH(PlantSeed);
 YOKE_CUDA_LAUNCH(Renumber);
 YOKE_CUDA_LAUNCH(RowOfEntries);
 YOKE_CUDA_REDUCE(ClassifyRows);
+YOKE_CUDA_LAUNCH(WidenValues);
 YOKE_CUDA_REDUCE(ColourRound);
 YOKE_CUDA_REDUCE(FindInterior);
 YOKE_CUDA_REDUCE(LargestValue);
 YOKE_CUDA_REDUCE(SampleBlocks<Index>);
 YOKE_CUDA_REDUCE(SampleBlocks<GlobalIndex>);
+YOKE_CUDA_REDUCE(SamplePaddedBlocks<Index>);
+YOKE_CUDA_REDUCE(SamplePaddedBlocks<GlobalIndex>);
+YOKE_CUDA_REDUCE(ScoreSeeds);

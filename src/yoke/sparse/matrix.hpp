@@ -60,6 +60,7 @@ class Matrix {
          int block_columns = 1)
       : pattern_(std::move(pattern)),
         values_(std::make_shared<std::vector<Buffer<T>>>(std::move(values))),
+        scalar_rows_(block_rows > 1 ? pattern_->rows->widened(block_rows) : pattern_->rows),
         block_rows_(block_rows),
         block_columns_(block_columns) {}
   /// Collective.
@@ -80,6 +81,8 @@ class Matrix {
   [[nodiscard]] bool empty() const { return pattern_ == nullptr; }
   [[nodiscard]] const std::shared_ptr<const Pattern>& pattern() const { return pattern_; }
   [[nodiscard]] const LayoutPtr& rows() const { return pattern_->rows; }
+  /// Those of the vectors that it gives.
+  [[nodiscard]] const LayoutPtr& scalar_rows() const { return scalar_rows_; }
   [[nodiscard]] const ExchangePtr& columns() const { return pattern_->columns; }
   [[nodiscard]] int parts() const { return rows()->parts(); }
   [[nodiscard]] Device& device(int part) const { return rows()->device(part); }
@@ -87,6 +90,7 @@ class Matrix {
   [[nodiscard]] int block_columns() const { return block_columns_; }
   [[nodiscard]] int block_values() const { return block_rows_ * block_columns_; }
   [[nodiscard]] GlobalIndex entries() const { return pattern_->entries; }
+  [[nodiscard]] GlobalIndex scalar_entries() const { return entries() * block_values(); }
 
   MatrixView<T> operator[](int part) const {
     return {rows()->rows(part),
@@ -101,6 +105,7 @@ class Matrix {
 
   /// For new values of the user's matrix. No other matrix ever changes.
   [[nodiscard]] T* values_to_renew(int part) { return (*values_)[part].data(); }
+  void exchange_values(int part, Buffer<T>& other) { std::swap((*values_)[part], other); }
 
   /// How many lanes should share a row, for each to get about `each` entries.
   [[nodiscard]] int lanes(int each = 4) const {
@@ -122,7 +127,8 @@ class Matrix {
 
  private:
   std::shared_ptr<const Pattern> pattern_;
-  std::shared_ptr<const std::vector<Buffer<T>>> values_;
+  std::shared_ptr<std::vector<Buffer<T>>> values_;
+  LayoutPtr scalar_rows_;
   int block_rows_ = 1;
   int block_columns_ = 1;
 };

@@ -1,6 +1,6 @@
 #include "yoke/sparse/operator.hpp"
 
-#include "yoke/sparse/product_kernels.hpp"
+#include "yoke/sparse/block_kernels.hpp"
 #include "yoke/sparse/sliced.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 
@@ -32,6 +32,27 @@ class CsrOperator final : public StoredOperator<T> {
 
   Matrix<T> matrix_;
   int lanes_;
+};
+
+class BlockOperator final : public MatrixOperator<double> {
+ public:
+  explicit BlockOperator(const Matrix<double>& matrix)
+      : MatrixOperator(matrix.scalar_rows()), matrix_(matrix) {}
+
+  void multiply(const Vector<double>& x, Vector<double>& out,
+                const Update<double>& update) override {
+    matrix_.columns()->update(x);
+    for_each_row(
+        *rows(),
+        [&](int p) {
+          return BlockProduct<double>{{matrix_[p]}, x[p], finish_of(update, out, p)};
+        },
+        matrix_.lanes());
+    if (!update.dots.cross.empty()) dot(out, *update.other, update.dots);
+  }
+
+ private:
+  Matrix<double> matrix_;
 };
 
 }  // namespace
@@ -82,6 +103,9 @@ template class StoredOperator<double>;
 
 template <class T>
 MatrixOperatorPtr<T> make_operator(const Matrix<T>& matrix, Format format) {
+  if constexpr (std::is_same_v<T, double>) {
+    if (matrix.block_rows() > 1) return std::make_shared<BlockOperator>(matrix);
+  }
   if (format == Format::sliced) return make_sliced(matrix);
   const int lanes = format == Format::csr_scalar   ? 1
                     : format == Format::csr_vector ? larger(2, matrix.lanes(1))

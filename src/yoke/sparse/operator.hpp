@@ -99,18 +99,18 @@ class StoredOperator : public MatrixOperator<T> {
 template <class T>
 using MatrixOperatorPtr = std::shared_ptr<MatrixOperator<T>>;
 
-/// `Format::automatic` keeps the matrix as it is.
+/// `Format::automatic` keeps the matrix as it is, and is the only one for square blocks.
 template <class T>
 MatrixOperatorPtr<T> make_operator(const Matrix<T>& matrix, Format format = Format::automatic);
 
-/// A square scalar matrix as a solver gets it.
+/// A square matrix as a solver gets it. Only the methods that work on blocks may get one of blocks.
 template <class T>
 struct System {
   Matrix<T> matrix;
   MatrixOperatorPtr<T> product;
   bool symmetric = false;
 
-  [[nodiscard]] const LayoutPtr& rows() const { return matrix.rows(); }
+  [[nodiscard]] const LayoutPtr& rows() const { return matrix.scalar_rows(); }
 };
 
 }  // namespace yoke

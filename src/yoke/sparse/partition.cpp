@@ -237,8 +237,10 @@ HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, i
                     matrix.columns,
                     {0},
                     std::vector<Index>(matrix.entries()),
-                    std::vector<double>(matrix.entries()),
-                    {}};
+                    std::vector<double>(matrix.values.size()),
+                    {},
+                    matrix.block_size};
+  const int each = matrix.block_values();
   result.row_starts.reserve(matrix.row_starts.size());
   for (Index row = 0; row < matrix.rows; ++row) {
     const Index from = old_row(row);
@@ -258,7 +260,8 @@ HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, i
     std::sort(keys.begin(), keys.end());
     for (std::size_t k = 0; k < keys.size(); ++k) {
       result.column_of[result.row_starts[row] + k] = static_cast<Index>(keys[k] >> 32);
-      result.values[result.row_starts[row] + k] = matrix.values[first + (keys[k] & 0xffffffffU)];
+      std::copy_n(&matrix.values[(first + (keys[k] & 0xffffffffU)) * each], each,
+                  &result.values[(result.row_starts[row] + k) * each]);
     }
   }
   return result;

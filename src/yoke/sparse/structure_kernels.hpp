@@ -5,6 +5,13 @@
 // Kernels that move entries without computing with them.
 namespace yoke {
 
+template <class T>
+YOKE_KERNEL void swap_values(T& a, T& b) {
+  const T first = a;
+  a = b;
+  b = first;
+}
+
 struct MeasureRows {
   const Index* starts;
   const Index* rows;
@@ -66,6 +73,7 @@ struct LocaliseRow {
   LocalNumbering numbering;
   Index* column_of;
   double* values;
+  int block_values = 1;
 
   YOKE_KERNEL void operator()(Index i) const {
     const Index begin = starts[i];
@@ -85,10 +93,11 @@ struct LocaliseRow {
 
   YOKE_KERNEL void reverse(Index begin, Index end) const {
     for (--end; begin < end; ++begin, --end) {
-      const Index column = column_of[begin];
-      const double value = values[begin];
-      column_of[begin] = column_of[end], values[begin] = values[end];
-      column_of[end] = column, values[end] = value;
+      swap_values(column_of[begin], column_of[end]);
+      for (int v = 0; v < block_values; ++v) {
+        swap_values(values[GlobalIndex{begin} * block_values + v],
+                    values[GlobalIndex{end} * block_values + v]);
+      }
     }
   }
 };
@@ -196,15 +205,19 @@ struct MergeRows {
   }
 
   YOKE_KERNEL void merge(Index node) const {
+    // The further rows of a larger block are searched from their start each time.
     Index next[largest_block];
-    for (int r = 0; r < size; ++r) next[r] = from.starts[node * size + r];
+    for (int r = 0; r < smaller(size, int{largest_block}); ++r)
+      next[r] = from.starts[node * size + r];
     Index count = 0;
     for (Index passed = 0;; ++count) {
       Index lowest = -1;
       for (int r = 0; r < size; ++r) {
         const Index end = from.starts[node * size + r + 1];
-        while (next[r] < end && column(next[r]) < passed) ++next[r];
-        if (next[r] < end && (lowest < 0 || column(next[r]) < lowest)) lowest = column(next[r]);
+        Index k = r < largest_block ? next[r] : from.starts[node * size + r];
+        while (k < end && column(k) < passed) ++k;
+        if (k < end && (lowest < 0 || column(k) < lowest)) lowest = column(k);
+        if (r < largest_block) next[r] = k;
       }
       if (lowest < 0) break;
       if (column_of != nullptr) column_of[starts[node] + count] = lowest / size;

@@ -31,14 +31,17 @@ MatrixPart<double> upload_part(const HostMatrix& matrix, std::span<const GlobalI
   for (std::size_t i = 0; i < starts.size(); ++i)
     local_starts[i] = static_cast<Index>(starts[i] - starts[0]);
   const auto columns = std::span(matrix.column_of).subspan(starts[0], local_starts.back());
-  const auto values = std::span(matrix.values).subspan(starts[0], local_starts.back());
+  const int each = matrix.block_values();
+  const auto values = std::span(matrix.values).subspan(starts[0] * each, columns.size() * each);
   if (numbering.own == matrix.columns) {
     return {Buffer<Index>(device, local_starts), Buffer<Index>::lend_or_copy(device, columns),
             Buffer<double>::lend_or_copy(device, values)};
   }
   MatrixPart<double> part{{device, local_starts}, {device, columns}, {device, values}};
-  launch(device, static_cast<Index>(starts.size() - 1),
-         LocaliseRow{part.starts.data(), numbering, part.column_of.data(), part.values.data()}, 8);
+  launch(
+      device, static_cast<Index>(starts.size() - 1),
+      LocaliseRow{part.starts.data(), numbering, part.column_of.data(), part.values.data(), each},
+      8);
   return part;
 }
 
@@ -81,21 +84,24 @@ Matrix<double> upload(const HostMatrix& matrix, const LayoutPtr& rows, const Lay
   for (int p = 0; p < rows->parts(); ++p) {
     parts.push_back(upload_part(matrix, starts_of(p), rows->device(p), exchange->numbering(p)));
   }
-  return {rows, std::move(exchange), std::move(parts)};
+  return {rows, std::move(exchange), std::move(parts), matrix.block_size, matrix.block_size};
 }
 
 void upload_values(const HostMatrix& matrix, Matrix<double>& uploaded) {
   GlobalIndex first = 0;
   for (int p = 0; p < uploaded.parts(); first += uploaded[p++].entries) {
     const MatrixView<double> part = uploaded[p];
-    if (part.values == matrix.values.data() + first) continue;  // They are only lent.
+    const int each = matrix.block_values();
+    if (part.values == matrix.values.data() + first * each) continue;  // They are only lent.
     Device& device = uploaded.device(p);
     double* values = uploaded.values_to_renew(p);
-    write_values(device, values, matrix.values.data() + first, part.entries);
+    write_values(device, values, matrix.values.data() + first * each,
+                 std::size_t(part.entries) * each);
     if (part.columns == part.rows) continue;
     const Buffer<Index> columns(device, std::span(matrix.column_of).subspan(first, part.entries));
     launch(device, part.rows,
-           LocaliseRow{part.starts, uploaded.columns()->numbering(p), columns.data(), values}, 8);
+           LocaliseRow{part.starts, uploaded.columns()->numbering(p), columns.data(), values, each},
+           8);
   }
 }
 
@@ -105,18 +111,20 @@ HostMatrix download(const Matrix<T>& matrix) {
   HostMatrix whole;
   whole.rows = rows.size();
   whole.columns = static_cast<Index>(matrix.columns()->layout()->total());
-  std::vector<std::pair<Index, double>> row;
+  whole.block_size = matrix.block_rows();
+  std::vector<std::pair<Index, GlobalIndex>> row;
   for (Index i = 0; i < rows.size(); ++i) {
     row.clear();
     for (Index k = rows.starts[i]; k < rows.starts[i + 1]; ++k) {
-      row.emplace_back(rows.columns[k], rows.values[k]);
+      row.emplace_back(rows.columns[k], k);
     }
     std::sort(row.begin(), row.end());
-    for (const auto& [column, value] : row) {
+    for (const auto& [column, k] : row) {
       whole.column_of.push_back(column);
-      whole.values.push_back(value);
+      const auto block = rows.values.begin() + k * matrix.block_values();
+      whole.values.insert(whole.values.end(), block, block + matrix.block_values());
     }
-    whole.row_starts.push_back(static_cast<GlobalIndex>(whole.values.size()));
+    whole.row_starts.push_back(static_cast<GlobalIndex>(whole.column_of.size()));
   }
   return whole;
 }

@@ -13,7 +13,7 @@ Matrix<double> upload(const HostMatrix& matrix, const LayoutPtr& rows, const Lay
 /// Gives a matrix that `upload` made the present values of the host's, whose pattern is unchanged.
 void upload_values(const HostMatrix& matrix, Matrix<double>& uploaded);
 
-/// The first rank gets the whole of a matrix of 1x1 blocks, and the others no rows.
+/// The first rank gets the whole of a matrix of square blocks, and the others no rows.
 template <class T>
 HostMatrix download(const Matrix<T>& matrix);
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "yoke/sparse/matrix.hpp"
+
+namespace yoke {
+
+/// A part's rows in an order that keeps neighbours close: the reverse of Cuthill and McKee,
+/// "Reducing the bandwidth of sparse symmetric matrices". Each front costs a round trip, so in a
+/// graph that is far longer than wide, or in very many pieces, the search ends early, and the rows
+/// that it has not reached come last, in their own order.
+Buffer<Index> reverse_cuthill_mckee(const Pattern& pattern, int part);
+
+}  // namespace yoke
