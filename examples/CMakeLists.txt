@@ -21,6 +21,10 @@ add_executable(bratu bratu.cpp)
 target_link_libraries(bratu PRIVATE yoke::yoke)
 add_test(NAME example_bratu COMMAND bratu)
 
+add_executable(euler euler/main.cpp)
+target_link_libraries(euler PRIVATE yoke::yoke)
+add_test(NAME example_euler COMMAND euler)
+
 include(CheckLanguage)
 check_language(Fortran)
 if(CMAKE_Fortran_COMPILER)

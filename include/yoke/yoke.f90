@@ -7,7 +7,7 @@ module yoke
 
   public :: yoke_version, yoke_create, yoke_destroy, yoke_message, yoke_release_memory
   public :: yoke_set, yoke_unset, yoke_configure, yoke_set_progress, yoke_set_communicator
-  public :: yoke_set_csr, yoke_set_coo, yoke_update_values, yoke_set_operator
+  public :: yoke_set_csr, yoke_set_coo, yoke_set_bsr, yoke_update_values, yoke_set_operator
   public :: yoke_set_coordinates, yoke_set_near_nullspace, yoke_set_nullspace
   public :: yoke_setup, yoke_solve, yoke_precondition
   public :: yoke_iterations, yoke_residual, yoke_report
@@ -17,7 +17,7 @@ module yoke
   integer, parameter, public :: YOKE_NO_RESOURCE = 3, YOKE_INTERNAL_ERROR = 4, YOKE_STOPPED = 5
 
   integer(c_int), parameter :: plain = 0, index_64 = 1, one_based = 2, device_memory = 4
-  integer(c_int), parameter :: complex_values = 8, has_guess = 32
+  integer(c_int), parameter :: complex_values = 8, by_rows = 16, has_guess = 32
   integer, parameter :: i4 = c_int32_t, i8 = c_int64_t, dp = c_double
 
   type, public :: yoke_solver
@@ -51,8 +51,11 @@ module yoke
   interface yoke_set_coo
     module procedure coo_real_32, coo_real_64, coo_complex_32, coo_complex_64
   end interface
+  interface yoke_set_bsr
+    module procedure bsr_32, bsr_64
+  end interface
   interface yoke_update_values
-    module procedure update_real, update_complex
+    module procedure update_real, update_complex, update_blocks
   end interface
   interface yoke_solve
     module procedure solve_real, solve_real_columns, solve_complex, solve_complex_columns
@@ -145,6 +148,13 @@ module yoke
       import
       type(c_ptr), value :: handle
       integer(c_int), value :: communicator
+    end function
+    integer(c_int) function c_set_bsr(handle, rows, blocks, block_size, row_starts, column_of, &
+                                      values, flags) bind(c, name='yoke_set_bsr')
+      import
+      type(c_ptr), value :: handle, row_starts, column_of, values
+      integer(c_int64_t), value :: rows, blocks
+      integer(c_int), value :: block_size, flags
     end function
     integer(c_int) function c_update_values(handle, entries, values, flags) &
         bind(c, name='yoke_update_values')
@@ -340,6 +350,32 @@ contains
       c_loc(column_of), c_loc(values), complex_values + index_64, zero_based, on_device)
   end function
 
+  integer function bsr_32(solver, row_starts, column_of, values, zero_based, on_device, row_major)
+    type(yoke_solver), intent(inout) :: solver
+    integer(i4), intent(in), contiguous, target :: row_starts(:), column_of(:)
+    real(dp), intent(in), contiguous, target :: values(:, :, :)
+    logical, intent(in), optional :: zero_based, on_device, row_major
+    bsr_32 = give_blocks(solver, size(row_starts) - 1, size(column_of, kind=i8), c_loc(row_starts), &
+      c_loc(column_of), values, flag_if(row_major, by_rows), zero_based, on_device)
+  end function
+
+  integer function bsr_64(solver, row_starts, column_of, values, zero_based, on_device, row_major)
+    type(yoke_solver), intent(inout) :: solver
+    integer(i8), intent(in), contiguous, target :: row_starts(:), column_of(:)
+    real(dp), intent(in), contiguous, target :: values(:, :, :)
+    logical, intent(in), optional :: zero_based, on_device, row_major
+    bsr_64 = give_blocks(solver, size(row_starts) - 1, size(column_of, kind=i8), c_loc(row_starts), &
+      c_loc(column_of), values, index_64 + flag_if(row_major, by_rows), zero_based, on_device)
+  end function
+
+  integer function update_blocks(solver, values, on_device) result(status)
+    type(yoke_solver), intent(inout) :: solver
+    real(dp), intent(in), contiguous, target :: values(:, :, :)
+    logical, intent(in), optional :: on_device
+    status = c_update_values(begin_call(solver), size(values, kind=i8), c_loc(values), &
+      flag_if(on_device, device_memory))
+  end function
+
   integer function update_real(solver, values, on_device) result(status)
     type(yoke_solver), intent(inout) :: solver
     real(dp), intent(in), contiguous, target :: values(:)
@@ -487,6 +523,23 @@ contains
       column_of, values, &
       flags + one_based - flag_if(zero_based, one_based) + flag_if(on_device, device_memory))
     if (.not. fits) solver%fault = 'the indices and the values differ in size'
+  end function
+
+  integer function give_blocks(solver, rows, blocks, row_starts, column_of, values, flags, &
+                               zero_based, on_device) result(status)
+    type(yoke_solver), intent(inout) :: solver
+    integer, intent(in) :: rows
+    integer(i8), intent(in) :: blocks
+    type(c_ptr), intent(in) :: row_starts, column_of
+    real(dp), intent(in), contiguous, target :: values(:, :, :)
+    integer(c_int), intent(in) :: flags
+    logical, intent(in), optional :: zero_based, on_device
+    logical :: fits
+    fits = size(values, 1) == size(values, 2) .and. size(values, 3, i8) == blocks
+    status = c_set_bsr(begin_call(solver), int(merge(rows, -1, fits), i8), blocks, &
+      size(values, 1, c_int), row_starts, column_of, c_loc(values), &
+      flags + one_based - flag_if(zero_based, one_based) + flag_if(on_device, device_memory))
+    if (.not. fits) solver%fault = 'the values are not one square block for each column index'
   end function
 
   integer function apply_to(solver, apply, b_shape, x_shape, b, x, flags, on_device) result(status)

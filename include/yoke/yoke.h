@@ -26,7 +26,7 @@
 #define YOKE_ONE_BASED 2  /* Indices and row starts count from one. */
 #define YOKE_ON_DEVICE 4  /* All arrays of the call are in one GPU's memory. */
 #define YOKE_COMPLEX 8    /* Each value is two doubles: its real part, then its imaginary part. */
-#define YOKE_ROW_MAJOR 16 /* A dense array holds one row after another. */
+#define YOKE_ROW_MAJOR 16 /* A dense array or block holds one row after another. */
 #define YOKE_GUESS 32     /* x holds a first guess. */
 
 /* Flags of yoke_run. */
@@ -79,7 +79,13 @@ YOKE_API int yoke_set_csr(yoke_solver* solver, int64_t rows, int64_t entries,
                           int flags);
 YOKE_API int yoke_set_coo(yoke_solver* solver, int64_t rows, int64_t entries, const void* row_of,
                           const void* column_of, const double* values, int flags);
-/* New values for the same entries, in the order in which those were given. */
+/* The same for real, square blocks. The indices count blocks, and each block's values are one
+ * column after another, or with YOKE_ROW_MAJOR one row after another. */
+YOKE_API int yoke_set_bsr(yoke_solver* solver, int64_t block_rows, int64_t blocks, int block_size,
+                          const void* row_starts, const void* column_of, const double* values,
+                          int flags);
+/* New values for the same entries, in the order in which those were given. A block has block_size
+ * squared entries. */
 YOKE_API int yoke_update_values(yoke_solver* solver, int64_t entries, const double* values,
                                 int flags);
 /* Makes a function the real system to solve. A matrix, if there is one too, then only serves to

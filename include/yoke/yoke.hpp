@@ -146,6 +146,13 @@ class Fit {
              std::to_string(size_of(second));
   }
 
+  template <typename Array>
+  void fill_blocks(const Array& values, std::int64_t blocks, int size) {
+    if (static_cast<double>(size_of(values)) == static_cast<double>(blocks) * size * size) return;
+    fault_ = std::to_string(size_of(values)) + " values do not make " + std::to_string(blocks) +
+             " blocks of size " + std::to_string(size);
+  }
+
   template <typename First, typename... Others>
   void same_memory(const First& first, const Others&... others) {
     if (((memory_flag(others) != memory_flag(first)) || ...)) {
@@ -262,6 +269,22 @@ class Solver {
     check(yoke_set_coo(handle(), fit.spoil_if_unfit(rows), detail::size_of(values),
                        std::data(row_of), std::data(column_of), detail::doubles(values), flags),
           fit.fault());
+  }
+
+  /// The indices count blocks. `order` is that of the values within each.
+  template <typename Starts, typename Columns, typename Values>
+  void set_bsr(int block_size, const Starts& row_starts, const Columns& column_of,
+               const Values& values, Order order, Base base = Base::zero) {
+    detail::Fit fit;
+    fit.fill_blocks(values, detail::size_of(column_of), block_size);
+    fit.same_memory(row_starts, column_of, values);
+    const int flags = detail::index_flags<Starts, Columns>(base) | detail::value_flags(values) |
+                      detail::order_flag(order);
+    check(yoke_set_bsr(handle(), fit.spoil_if_unfit(detail::size_of(row_starts) - 1),
+                       detail::size_of(column_of), block_size, std::data(row_starts),
+                       std::data(column_of), detail::doubles(values), flags),
+          detail::size_of(row_starts) == 0 ? "row_starts is empty, but must have rows + 1 entries"
+                                           : fit.fault());
   }
 
   template <typename Values>

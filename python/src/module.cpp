@@ -74,6 +74,12 @@ class Handle {
          reinterpret_cast<const void*>(column_of), array_at(values), flags);
   }
 
+  void set_bsr(std::int64_t block_rows, std::int64_t blocks, int block_size, Address row_starts,
+               Address column_of, Address values, int flags) {
+    call(yoke_set_bsr, block_rows, blocks, block_size, reinterpret_cast<const void*>(row_starts),
+         reinterpret_cast<const void*>(column_of), array_at(values), flags);
+  }
+
   void set_operator(std::int64_t rows, nb::object product) {
     call(yoke_set_operator, rows, on_product, this, 0);
     product_ = std::move(product);
@@ -224,6 +230,7 @@ NB_MODULE(_core, core) {
       .def("set_communicator", &Handle::set_communicator)
       .def("set_csr", &Handle::set_csr)
       .def("set_coo", &Handle::set_coo)
+      .def("set_bsr", &Handle::set_bsr)
       .def("set_operator", &Handle::set_operator)
       .def("set_coordinates", &Handle::set_coordinates)
       .def("set_near_nullspace", &Handle::set_near_nullspace)

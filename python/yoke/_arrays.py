@@ -27,6 +27,7 @@ class SparseArrays:
     row_indices: Array  # Row starts, or each entry's row.
     column_of: Array
     values: Array
+    block_size: int = 1  # Above one, CSR whose entries and indices are of blocks, stored by rows.
 
 
 class ArrayLibrary(ABC):
@@ -38,6 +39,10 @@ class ArrayLibrary(ABC):
     @abstractmethod
     def sparse(self, matrix: Any) -> SparseArrays:
         """Of a sparse or dense matrix with two dimensions."""
+
+    def blocks(self, matrix: Any) -> SparseArrays | None:
+        """Of a sparse or dense matrix with two dimensions, if it is stored in square blocks."""
+        return None
 
     @abstractmethod
     def dense(self, given: Any) -> Array: ...

@@ -31,6 +31,17 @@ class Handle:
     def set_coo(
         self, rows: int, entries: int, row_of: int, column_of: int, values: int, flags: int, /
     ) -> None: ...
+    def set_bsr(
+        self,
+        block_rows: int,
+        blocks: int,
+        block_size: int,
+        row_starts: int,
+        column_of: int,
+        values: int,
+        flags: int,
+        /,
+    ) -> None: ...
     def set_operator(
         self, rows: int, product: Callable[[bytearray], NDArray[np.float64]], /
     ) -> None: ...

@@ -28,7 +28,7 @@ class System:
 def give_system(handle: _core.Handle, ranks: Ranks, given: Any, previous: System | None) -> System:
     is_operator = hasattr(given, "matvec")
     with ranks.failing_together():
-        matrix = _checked_operator(given) if is_operator else _sparse_arrays(given)
+        matrix = _checked_operator(given) if is_operator else _sparse_arrays(given, True)
         rows, columns = matrix.shape
         is_complex = not is_operator and holds_complex(matrix.values, "A")
         if previous is not None and rows != previous.rows:
@@ -36,8 +36,9 @@ def give_system(handle: _core.Handle, ranks: Ranks, given: Any, previous: System
         if previous is not None and is_operator != (previous.product is not None):
             raise ValueError("an update cannot change between a matrix and an operator")
 
-    facts = ranks.gather((rows, columns, is_complex, is_operator))
-    all_rows, all_columns, all_complex, all_operators = zip(*facts, strict=True)
+    block_size = 1 if is_operator else matrix.block_size
+    facts = ranks.gather((rows, columns, is_complex, is_operator, block_size))
+    all_rows, all_columns, all_complex, all_operators, all_block_sizes = zip(*facts, strict=True)
     if len(set(all_operators)) > 1:
         raise ValueError("A is an operator on some ranks and a matrix on others")
     if is_operator:
@@ -53,27 +54,35 @@ def give_system(handle: _core.Handle, ranks: Ranks, given: Any, previous: System
             if ranks.are_several
             else f"A must be square, but it has {rows} rows and {columns} columns"
         )
+    # The library takes blocks if they are real, and of one size on all ranks.
+    if max(all_block_sizes) > 1 and (any(all_complex) or len(set(all_block_sizes)) > 1):
+        with ranks.failing_together():
+            matrix = _sparse_arrays(given, False)
     _give_arrays(handle, ranks, matrix, any(all_complex))
     return System(rows, any(all_complex), library_of(given))
 
 
-def _sparse_arrays(given: Any) -> SparseArrays:
+def _sparse_arrays(given: Any, keeps_blocks: bool) -> SparseArrays:
     library = library_of(given)
     try:
         matrix = given if library.is_sparse(given) else library.dense(given)
         shape = tuple(matrix.shape)
         if len(shape) != 2:
             raise ValueError(f"it is {type(given).__name__} of shape {shape}")
-        arrays = library.sparse(matrix)
+        arrays = (library.blocks(matrix) if keeps_blocks else None) or library.sparse(matrix)
     except (TypeError, ValueError) as error:
         raise ValueError(f"A is not a valid matrix of two dimensions: {error}") from error
 
     # The library gets addresses, so it cannot see where an array ends.
-    row_indices = shape[0] + 1 if arrays.format == "csr" else arrays.entries
+    size = arrays.block_size
+    row_indices = shape[0] // size + 1 if arrays.format == "csr" else arrays.entries
     if tuple(arrays.row_indices.shape) != (row_indices,):
         raise ValueError(f"A needs {row_indices} row indices, not {len(arrays.row_indices)}")
-    for name, array in (("column indices", arrays.column_of), ("values", arrays.values)):
-        if array.ndim != 1 or len(array) < arrays.entries:
+    for name, array, each in (
+        ("column indices", arrays.column_of, 1),
+        ("values", arrays.values, size * size),
+    ):
+        if array.ndim != 1 or len(array) < arrays.entries * each:
             raise ValueError(
                 f"A has {arrays.entries} entries, but {name} of shape {tuple(array.shape)}"
             )
@@ -98,6 +107,10 @@ def _give_arrays(
         | _core.COMPLEX * is_complex
         | _core.ON_DEVICE * (library.gpu_of(matrix.values) is not None)
     )
+    if (size := matrix.block_size) > 1:
+        rows, flags = matrix.shape[0] // size, flags | _core.ROW_MAJOR
+        handle.set_bsr(rows, matrix.entries, size, row_indices, column_of, values, flags)
+        return
     give = handle.set_csr if matrix.format == "csr" else handle.set_coo
     give(matrix.shape[0], matrix.entries, row_indices, column_of, values, flags)
 

@@ -8,6 +8,8 @@ import scipy.sparse
 
 from yoke._arrays import Array, ArrayLibrary, Order, SparseArrays, double_type, holds_complex
 
+MOST_BLOCK_ROWS = 1024
+
 
 class NumpyArrays(ArrayLibrary):
     def is_sparse(self, given: Any) -> bool:
@@ -26,6 +28,18 @@ class NumpyArrays(ArrayLibrary):
             matrix.check_format(full_check=True)
         csr = matrix.tocsr()
         return SparseArrays("csr", csr.shape, int(csr.nnz), csr.indptr, csr.indices, csr.data)
+
+    def blocks(self, matrix: Any) -> SparseArrays | None:
+        if not self.is_sparse(matrix) or matrix.format != "bsr" or matrix.data.ndim != 3:
+            return None
+        size, width = matrix.blocksize
+        if size != width or not 1 < size <= MOST_BLOCK_ROWS:
+            return None
+        entries = int(matrix.indptr[-1])
+        values = matrix.data.reshape(-1)
+        return SparseArrays(
+            "csr", matrix.shape, entries, matrix.indptr, matrix.indices, values, size
+        )
 
     def dense(self, given: Any) -> Array:
         return given.toarray() if self.is_sparse(given) else np.asarray(given)

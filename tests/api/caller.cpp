@@ -132,6 +132,18 @@ int Caller::update(const std::vector<Value>& values) const {
   return code;
 }
 
+int Caller::give_bsr(const Blocks& a, int flags) const {
+  const int base = (flags & YOKE_ONE_BASED) != 0 ? 1 : 0;
+  const auto give_as = [&]<typename Index>(Index) {
+    const Array starts(place_, indices<Index>(row_starts(a.nodes), base));
+    const Array columns(place_, indices<Index>(a.nodes.column_of, base));
+    const Array values(place_, a.values);
+    return yoke_set_bsr(*this, a.nodes.rows, a.nodes.entries(), a.size, starts.data(),
+                        columns.data(), values.data(), flags | place_.flag);
+  };
+  return (flags & YOKE_INDEX_64) != 0 ? give_as(std::int64_t{}) : give_as(std::int32_t{});
+}
+
 int Caller::give_dense(decltype(yoke_set_nullspace) set, const Vector& values, int columns,
                        int flags) const {
   const Array given(place_, values);

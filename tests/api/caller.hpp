@@ -67,6 +67,7 @@ class Caller {
   int give_csr(const Triplets<Value>& a, int flags = 0) const;
   template <typename Value>
   int give_coo(const Triplets<Value>& a, int flags = 0) const;
+  int give_bsr(const Blocks& a, int flags = 0) const;
   template <typename Value>
   int update(const std::vector<Value>& values) const;
   int give_dense(decltype(yoke_set_nullspace) set, const Vector& values, int columns,

@@ -46,6 +46,7 @@ program fortran_test
   call ok(yoke_set(solver, 'rtol', 1e-12_dp))
   call test_real_matrices
   call test_complex_matrices
+  call test_blocks
   call test_columns_and_strides
   call test_errors
   call test_settings_and_preconditioner
@@ -78,6 +79,17 @@ contains
     call solves_complex(yoke_set_coo(solver, 3, row_of, column_of, 3*twist*values), 3)
     call solves_complex(yoke_set_coo(solver, 3, long(row_of), long(column_of), twist*values), 1)
     call solves_complex(yoke_update_values(solver, 4*twist*values), 4)
+  end subroutine
+
+  subroutine test_blocks
+    real(dp), parameter :: by_rows(3, 3, 1) = reshape([4, -1, 0, -2, 4, -1, 0, -2, 4], [3, 3, 1])
+    real(dp) :: blocks(3, 3, 1)
+    blocks(:, :, 1) = transpose(by_rows(:, :, 1))
+    call solves(yoke_set_bsr(solver, [1, 2], [1], blocks), 1)
+    call solves(yoke_update_values(solver, 2*blocks), 2)
+    call solves(yoke_set_bsr(solver, long([0, 1]), long([0]), 3*by_rows, zero_based=.true., &
+                             row_major=.true.), 3)
+    call refused(yoke_set_bsr(solver, [1, 2], [1], blocks(:, :2, :)), 'square block')
   end subroutine
 
   subroutine test_columns_and_strides

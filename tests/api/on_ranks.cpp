@@ -96,6 +96,32 @@ TEST_P(OnRanks, EachGivesItsRowsOrNone) {
   }
 }
 
+TEST_P(OnRanks, EachGivesItsRowsOfBlocksOrNone) {
+  for (const int empty_ranks : {0, 2}) {
+    const Share share(MPI_COMM_WORLD, empty_ranks);
+    const Caller solver = share.solver(GetParam());
+    solver.set("method", "point-implicit");
+    for (const unsigned seed : {1, 2}) {
+      const Blocks whole = random_blocks(grid(side), 3, false, seed);
+      const std::vector<int> starts = row_starts(whole.nodes);
+      const int first = starts[share.first];
+      const int count = starts[share.first + share.count] - first;
+      const Blocks own{share.of(whole.nodes), 3, false, slice(whole.values, 9 * first, 9 * count)};
+      EXPECT_TRUE(solver.ok(seed == 1 ? solver.give_bsr(own) : solver.update(own.values)));
+
+      const Vector truth = random_vector(3 * rows, 1);
+      const auto own_rows = [&](const Vector& x) {
+        return slice(x, 3 * share.first, 3 * share.count);
+      };
+      Vector x;
+      EXPECT_TRUE(
+          solver.ok(solver.apply(yoke_solve, own_rows(product(whole.spelt_out(), truth)), x)));
+      EXPECT_LT(distance(x, own_rows(truth)), accuracy);
+      EXPECT_EQ(solver.reported("kept"), seed == 1 ? "nothing" : "ordering");
+    }
+  }
+}
+
 TEST_P(OnRanks, APatternThatChangesOnOneRankRebuildsAll) {
   const Share share;
   const Caller solver = share.solver(GetParam());

@@ -177,6 +177,27 @@ std::vector<Value> row_major(const std::vector<Value>& x, int columns) {
   return result;
 }
 
+Matrix Blocks::spelt_out() const {
+  Matrix a{nodes.rows * size, {}, {}, {}};
+  for (std::size_t v = 0; v < values.size(); ++v) {
+    const std::size_t k = v / size / size;
+    const int slow = static_cast<int>(v / size % size);
+    const int fast = static_cast<int>(v % size);
+    a.add(nodes.row_of[k] * size + (is_by_rows ? slow : fast),
+          nodes.column_of[k] * size + (is_by_rows ? fast : slow), values[v]);
+  }
+  return a;
+}
+
+Blocks random_blocks(const Matrix& nodes, int size, bool is_by_rows, unsigned seed) {
+  Blocks a{nodes, size, is_by_rows, random_vector(nodes.entries() * size * size, seed)};
+  for (int k = 0; k < nodes.entries(); ++k) {
+    if (nodes.row_of[k] != nodes.column_of[k]) continue;
+    for (int r = 0; r < size; ++r) a.values[(k * size + r) * size + r] += 10 * size;
+  }
+  return a;
+}
+
 double dot(const Vector& x, const Vector& y) {
   return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
 }

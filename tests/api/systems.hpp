@@ -43,6 +43,18 @@ struct Truss {
 };
 Truss truss(int length, int height);
 
+/// A square block for each entry of `nodes`.
+struct Blocks {
+  Matrix nodes;
+  int size = 1;
+  bool is_by_rows = false;
+  Vector values;
+
+  Matrix spelt_out() const;
+};
+/// Those on the diagonal dominate.
+Blocks random_blocks(const Matrix& nodes, int size, bool is_by_rows, unsigned seed);
+
 /// The same matrix, with a third of its entries split in two, in a random order.
 template <typename Value>
 Triplets<Value> scrambled(const Triplets<Value>& a, unsigned seed);

@@ -49,6 +49,13 @@ def check_one_complex_rank_makes_all_complex():
     assert_solves(A, whole(x), b)
 
 
+def check_blocks_on_all_ranks_or_on_some():
+    own = slice(2 * share(ROWS // 2).start, 2 * share(ROWS // 2).stop)
+    for a in (A[own].tobsr((2, 2)), A[own].tobsr((2, 2)) if IS_LAST else A[own]):
+        x, _ = yoke.solve(a, B[own], comm=WORLD, method="gmres", preconditioner="point-implicit")
+        assert_solves(A, whole(x), B)
+
+
 def check_coordinates():
     a, coords = truss()
     b, own = random_array(a.shape[0]), share(a.shape[0])

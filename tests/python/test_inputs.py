@@ -37,6 +37,28 @@ def test_every_sparse_format(form, kind):
     assert report.rows == ROWS
 
 
+@pytest.mark.parametrize("blocksize", [(4, 4), (2, 4)], ids=str)
+@pytest.mark.parametrize("factor", [1, 1 + 1j])
+def test_blocks(blocksize, factor):
+    a = (factor * A).tobsr(blocksize)
+    x, _ = yoke.solve(a, B, **ITERATIVE)
+    assert_solves(a, x, B)
+
+
+def test_square_blocks_are_swept_as_they_are():
+    random = np.random.default_rng(1)
+    # Their diagonals are zero, and their size is beyond those that are found.
+    blocks = random.uniform(1, 2, (5, 12, 12)) * (1 - np.eye(12))
+    a = sp.bsr_matrix((blocks, np.arange(5), np.arange(6)))
+    b = random_array(60)
+    solver = yoke.Solver(a, method="point-implicit", iterations=1)
+    assert_solves(a, solver.solve(b)[0], b)
+    solver.update(3 * a)
+    x, report = solver.solve(b)
+    assert_solves(3 * a, x, b)
+    assert report.kept == "ordering"
+
+
 @pytest.mark.parametrize(
     "convert",
     [np.asarray, np.asfortranarray, np.ndarray.tolist, lambda a: a.astype(np.float16)],

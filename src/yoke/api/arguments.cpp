@@ -14,6 +14,8 @@ using io::refuse;
 constexpr int all_flags =
     YOKE_INDEX_64 | YOKE_ONE_BASED | YOKE_ON_DEVICE | YOKE_COMPLEX | YOKE_ROW_MAJOR | YOKE_GUESS;
 
+constexpr int most_block_rows = 1024;
+
 /// Null for an array of no elements, whose address means nothing.
 template <class T>
 const T* checked(std::string_view name, const T* array, GlobalIndex size) {
@@ -58,6 +60,19 @@ GivenMatrix Arguments::matrix(bool is_coo, GlobalIndex rows, GlobalIndex entries
   given.column_of = indices("column_of", column_of, entries);
   given.values.memory =
       memory_of({given.row_indices.data, given.column_of.data, given.values.data});
+  return given;
+}
+
+GivenMatrix Arguments::blocks(GlobalIndex rows, GlobalIndex entries, int size,
+                              const void* row_starts, const void* column_of,
+                              const double* data) const {
+  if (size < 1 || size > most_block_rows) {
+    refuse("the block size is {}, but must be from 1 to {}", size, most_block_rows);
+  }
+  if (has(YOKE_COMPLEX)) refuse("blocks must be real; give a complex matrix as CSR");
+  GivenMatrix given = matrix(false, rows, entries, row_starts, column_of, data);
+  given.values.block_size = size;
+  given.values.is_by_columns = size > 1 && !has(YOKE_ROW_MAJOR);
   return given;
 }
 

@@ -19,6 +19,9 @@ class Arguments {
   [[nodiscard]] GivenMatrix matrix(bool is_coo, GlobalIndex rows, GlobalIndex entries,
                                    const void* row_indices, const void* column_of,
                                    const double* data) const;
+  [[nodiscard]] GivenMatrix blocks(GlobalIndex rows, GlobalIndex entries, int size,
+                                   const void* row_starts, const void* column_of,
+                                   const double* data) const;
   [[nodiscard]] CallerArray dense(std::string_view name, GlobalIndex rows, int columns,
                                   const double* data) const;
   /// A finite copy in host memory, or nothing for a null pointer.

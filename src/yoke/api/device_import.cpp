@@ -1,6 +1,7 @@
 #include "yoke/api/device_import.hpp"
 
 #include "yoke/api/import_kernels.hpp"
+#include "yoke/sparse/blocks.hpp"
 
 namespace yoke {
 namespace {
@@ -18,21 +19,21 @@ Buffer<Index> narrowed(Device& device, const GivenIndices& indices, Index count,
 
 Matrix<double> import_on_device(const GivenMatrix& given, const RanksPtr& ranks) {
   if (given.is_coo || given.values.is_complex || given.rows == 0 || given.entries() == 0 ||
-      std::max<GlobalIndex>(given.entries(), given.rows) > most_entries ||
-      !are_finite(given.values)) {
+      std::max<GlobalIndex>(given.entries(), given.rows) > most_entries) {
     return {};
   }
   Device& device = *given.values.memory;
   const auto entries = static_cast<Index>(given.entries());
+  const int size = given.values.block_size;
   std::vector<MatrixPart<double>> parts;
   parts.push_back({narrowed(device, given.row_indices, given.rows + 1, entries),
                    narrowed(device, given.column_of, entries, given.rows - 1),
-                   Buffer<double>(device, entries)});
-  copy_values(device, parts[0].values.data(), given.values.data, entries);
+                   Buffer<double>(device, size == 1 ? entries : 0)});
 
   const auto rows = std::make_shared<Layout>(std::vector{&device}, std::vector{given.rows}, ranks);
-  const Matrix<double> matrix(rows, std::make_shared<Exchange>(rows, Exchange::Wanted(1)),
-                              std::move(parts));
+  Matrix<double> matrix(rows, std::make_shared<Exchange>(rows, Exchange::Wanted(1)),
+                        std::move(parts), size, size);
+  if (!take_values(matrix, given.values)) return {};
   const CountDisorder disorder{given.rows, entries, matrix[0].starts, matrix[0].column_of};
   return reduce_to_host(device, given.rows, disorder, matrix.lanes())[0] == 0 ? matrix
                                                                               : Matrix<double>();
@@ -49,9 +50,12 @@ bool has_pattern_of(const Matrix<double>& matrix, const GivenMatrix& given) {
          is_same(given.column_of, stored.column_of, stored.entries);
 }
 
-bool are_finite(const GivenValues& values) {
+bool take_values(Matrix<double>& matrix, const GivenValues& values) {
+  if (values.block_size > 1) return replace_blocks(matrix, values.data, values.is_by_columns);
   const auto count = static_cast<Index>(values.entries);
-  return reduce_to_host(*values.memory, count, CountNotFinite{values.data})[0] == 0;
+  if (reduce_to_host(*values.memory, count, CountNotFinite{values.data})[0] > 0) return false;
+  copy_values(matrix.device(0), matrix.values_to_renew(0), values.data, count);
+  return true;
 }
 
 GivenValues HostCopies::of(GivenValues values) {

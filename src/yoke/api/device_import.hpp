@@ -7,13 +7,14 @@
 // import explains them.
 namespace yoke {
 
-/// Empty unless it is real CSR with ascending columns and finite values, and fits one part.
+/// Empty unless it is real CSR or BSR with ascending columns and finite values, and fits one part.
 Matrix<double> import_on_device(const GivenMatrix& given, const RanksPtr& ranks);
 
 /// Whether the caller's indices are, one for one, those of `matrix`, and on its GPU.
 bool has_pattern_of(const Matrix<double>& matrix, const GivenMatrix& given);
 
-bool are_finite(const GivenValues& values);
+/// Of values on the matrix's GPU. Returns false, having changed nothing, if any is not finite.
+[[nodiscard]] bool take_values(Matrix<double>& matrix, const GivenValues& values);
 
 /// Brings the caller's arrays to the host, unless they are there, and keeps the copies.
 class HostCopies {

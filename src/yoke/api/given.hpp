@@ -26,8 +26,11 @@ struct GivenValues {
   GlobalIndex entries = 0;
   bool is_complex = false;
   Device* memory = nullptr;  // Null for the host.
+  int block_size = 1;        // Above one, each entry is a real block, and rows count blocks too.
+  bool is_by_columns = false;
 
-  [[nodiscard]] int width() const { return is_complex ? 2 : 1; }
+  /// The doubles of an entry.
+  [[nodiscard]] int width() const { return is_complex ? 2 : block_size * block_size; }
 };
 
 struct GivenMatrix {

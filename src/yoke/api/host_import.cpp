@@ -130,6 +130,8 @@ HostMatrix import_pattern(const GivenMatrix& given, Index columns, Places& place
       given.is_coo ? pattern_of_coo(given, columns) : pattern_of_csr(given, columns);
   places = has_pattern_of(matrix, given) ? Places() : places_in(matrix, given);
   if (given.values.is_complex) matrix.imaginary.resize(matrix.values.size());
+  matrix.block_size = given.values.block_size;
+  matrix.values.resize(matrix.entries() * matrix.block_values());
   return matrix;
 }
 
@@ -156,10 +158,14 @@ OrderedValues::OrderedValues(const GivenValues& given, const HostMatrix& pattern
   const auto is_bad = [values](GlobalIndex k) { return !std::isfinite(values[k]); };
   if (const auto bad = find_first(pattern.entries() * width, is_bad)) {
     const auto next_row = std::ranges::upper_bound(pattern.row_starts, *bad / width);
+    const int size = given.block_size;
+    const auto inside = static_cast<int>(*bad % (size * size));
+    const int row = given.is_by_columns ? inside % size : inside / size;
+    const int column = given.is_by_columns ? inside / size : inside % size;
     ranks.check_own([&] {
       refuse("the matrix is not finite: it has {} in row {}, column {}, counting from 0",
-             values[*bad], next_row - pattern.row_starts.begin() - 1,
-             pattern.column_of[*bad / width]);
+             values[*bad], (next_row - pattern.row_starts.begin() - 1) * size + row,
+             pattern.column_of[*bad / width] * size + column);
     });
   }
 }
@@ -172,7 +178,18 @@ void OrderedValues::write_to(HostMatrix& matrix) const {
       matrix.imaginary[k] = values[2 * k + 1];
     });
   }
-  for_each_range(matrix.entries(), [&](GlobalIndex begin, GlobalIndex end) {
+  if (given_.is_by_columns) {
+    const int size = given_.block_size;
+    return for_each_number(matrix.entries(), [&](GlobalIndex k) {
+      const GlobalIndex first = k * size * size;
+      for (int r = 0; r < size; ++r) {
+        for (int c = 0; c < size; ++c) {
+          matrix.values[first + r * size + c] = values[first + c * size + r];
+        }
+      }
+    });
+  }
+  for_each_range(std::ssize(matrix.values), [&](GlobalIndex begin, GlobalIndex end) {
     std::copy(values + begin, values + end, matrix.values.data() + begin);
   });
 }

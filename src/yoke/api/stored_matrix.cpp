@@ -10,7 +10,7 @@ namespace yoke {
 
 using io::refuse;
 
-Index total_rows(Index own, Ranks& ranks) {
+Index total_rows(GlobalIndex own, Ranks& ranks) {
   const double total = ranks.sum(own);
   constexpr Index most = std::numeric_limits<Index>::max();
   if (total == 0) refuse("the matrix has no rows");
@@ -19,10 +19,11 @@ Index total_rows(Index own, Ranks& ranks) {
 }
 
 bool StoredMatrix::assign(const GivenMatrix& given, bool may_be_resident, const RanksPtr& ranks) {
-  const Index columns = total_rows(given.rows, *ranks);
-  const bool is_alike = exists() && given.values.is_complex == is_complex_;
-  if (is_alike && !resident_.empty() && has_pattern_of(resident_, given)) {
+  const int size = given.values.block_size;
+  const Index columns = total_rows(GlobalIndex{given.rows} * size, *ranks) / size;
+  if (is_alike(given.values) && !resident_.empty() && has_pattern_of(resident_, given)) {
     renew_resident(given.values);
+    form_ = given.values;
     return true;
   }
   bool keeps_pattern = false;
@@ -34,21 +35,24 @@ bool StoredMatrix::assign(const GivenMatrix& given, bool may_be_resident, const 
     places_ = {};
   }
   resident_ = std::move(imported);
-  rows_ = given.rows;
-  given_entries_ = given.entries();
-  is_complex_ = given.values.is_complex;
+  rows_ = given.rows * size;
+  form_ = given.values;
   return keeps_pattern;
+}
+
+bool StoredMatrix::is_alike(const GivenValues& values) const {
+  return exists() && values.is_complex == form_.is_complex && values.block_size == form_.block_size;
 }
 
 bool StoredMatrix::assign_on_host(const GivenMatrix& given, Index columns, Ranks& ranks) {
   HostMatrix& stored = system_.matrix;
-  const bool is_alike = stored.columns == columns && given.values.is_complex == is_complex_;
+  const bool may_keep = stored.columns == columns && is_alike(given.values);
   Places places;
   std::optional<HostMatrix> fresh;
-  if (!is_alike || !has_pattern_of(stored, given)) {
+  if (!may_keep || !has_pattern_of(stored, given)) {
     ranks.check_own([&] { fresh = import_pattern(given, columns, places); });
   }
-  if (fresh && is_alike && fresh->row_starts == stored.row_starts &&
+  if (fresh && may_keep && fresh->row_starts == stored.row_starts &&
       fresh->column_of == stored.column_of) {
     fresh.reset();
   }
@@ -60,15 +64,19 @@ bool StoredMatrix::assign_on_host(const GivenMatrix& given, Index columns, Ranks
   return !fresh;
 }
 
-void StoredMatrix::renew(const GivenValues& values, Ranks& ranks) {
+void StoredMatrix::renew(const GivenValues& numbers, Ranks& ranks) {
   if (!exists()) refuse("there is no matrix to update yet");
-  if (values.entries != given_entries_) {
-    refuse("there are {} new values, but the matrix was given with {} entries", values.entries,
-           given_entries_);
+  const GlobalIndex expected = form_.entries * form_.block_size * form_.block_size;
+  if (numbers.entries != expected) {
+    refuse("there are {} new values, but the matrix was given with {} entries", numbers.entries,
+           expected);
   }
-  if (values.is_complex != is_complex_) {
-    refuse("the matrix is {0}, so its new values must be {0}", is_complex_ ? "complex" : "real");
+  if (numbers.is_complex != is_complex()) {
+    refuse("the matrix is {0}, so its new values must be {0}", is_complex() ? "complex" : "real");
   }
+  GivenValues values = form_;
+  values.data = numbers.data;
+  values.memory = numbers.memory;
   if (!resident_.empty()) return renew_resident(values);
   HostCopies copies;
   const OrderedValues ordered(copies.of(values), system_.matrix, places_, ranks);
@@ -79,16 +87,17 @@ void StoredMatrix::renew(const GivenValues& values, Ranks& ranks) {
 void StoredMatrix::renew_resident(const GivenValues& values) {
   Device& device = resident_.device(0);
   Buffer<double> uploaded;
+  GivenValues there = values;
   if (values.memory != &device) {
-    uploaded = Buffer<double>(device, std::span(HostCopies().of(values).data, values.entries));
+    uploaded = Buffer<double>(
+        device, std::span(HostCopies().of(values).data, values.entries * values.width()));
+    there.data = uploaded.data();
+    there.memory = &device;
   }
-  const GivenValues there{uploaded.size() > 0 ? uploaded.data() : values.data, values.entries,
-                          false, &device};
-  if (!are_finite(there)) {
+  if (!take_values(resident_, there)) {
     const OrderedValues names_the_fault(HostCopies().of(values), download(resident_), {},
                                         resident_.rows()->ranks());
   }
-  copy_values(device, resident_.values_to_renew(0), there.data, there.entries);
   device.wait();
 }
 

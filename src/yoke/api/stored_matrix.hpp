@@ -10,9 +10,9 @@ namespace yoke {
 /// What takes `ranks` is collective, and changes nothing on any rank if it throws on one.
 class StoredMatrix {
  public:
-  [[nodiscard]] bool exists() const { return given_entries_ >= 0; }
+  [[nodiscard]] bool exists() const { return form_.entries >= 0; }
   [[nodiscard]] Index rows() const { return rows_; }
-  [[nodiscard]] bool is_complex() const { return is_complex_; }
+  [[nodiscard]] bool is_complex() const { return form_.is_complex; }
   /// Empty if it is in host memory.
   [[nodiscard]] const Matrix<double>& resident() const { return resident_; }
   /// Holds the matrix unless that is resident. The hints are for the owner to fill in.
@@ -20,22 +20,23 @@ class StoredMatrix {
 
   /// Returns whether the pattern is the same as before, so that all arrays stay where they are.
   [[nodiscard]] bool assign(const GivenMatrix& given, bool may_be_resident, const RanksPtr& ranks);
-  void renew(const GivenValues& values, Ranks& ranks);
+  /// `numbers` counts each number of a block as an entry.
+  void renew(const GivenValues& numbers, Ranks& ranks);
   void move_to_host();
 
  private:
   [[nodiscard]] bool assign_on_host(const GivenMatrix& given, Index columns, Ranks& ranks);
+  [[nodiscard]] bool is_alike(const GivenValues& values) const;
   void renew_resident(const GivenValues& values);
 
   HostSystem system_;
   Matrix<double> resident_;
   Places places_;
   Index rows_ = 0;
-  GlobalIndex given_entries_ = -1;
-  bool is_complex_ = false;
+  GivenValues form_{.entries = -1};  // Of the values as last given, whose memory is gone.
 };
 
 /// Collective: the sum of all ranks' rows. Throws InputError if that is zero, or too many.
-Index total_rows(Index own, Ranks& ranks);
+Index total_rows(GlobalIndex own, Ranks& ranks);
 
 }  // namespace yoke

@@ -177,6 +177,13 @@ int yoke_set_coo(yoke_solver* solver, int64_t rows, int64_t entries, const void*
   });
 }
 
+int yoke_set_bsr(yoke_solver* solver, int64_t block_rows, int64_t blocks, int block_size,
+                 const void* row_starts, const void* column_of, const double* values, int flags) {
+  return together(solver, flags, [&](Handle& handle, const Arguments& given) {
+    handle.set_matrix(given.blocks(block_rows, blocks, block_size, row_starts, column_of, values));
+  });
+}
+
 int yoke_update_values(yoke_solver* solver, int64_t entries, const double* values, int flags) {
   return together(solver, flags, [&](Handle& handle, const Arguments& given) {
     handle.update_values(given.values(entries, values));
