@@ -19,6 +19,7 @@ enum class Method {
   jacobi,
   sor,
   chebyshev,
+  point_implicit,
   ilu,
   amg,
   gmg,
@@ -27,6 +28,7 @@ enum class Method {
   none
 };
 enum class Sweep { forward, symmetric };
+enum class Ordering { colour, natural };
 enum class Cycle { v, w, f, full };
 enum class Precision { automatic, double_precision, single_precision };
 enum class Format { automatic, csr_scalar, csr_vector, sliced };
@@ -50,6 +52,8 @@ struct SolverSettings {
   std::optional<double> omega;
   std::optional<Sweep> sweep;
   std::optional<int> degree;
+  std::optional<int> fill;
+  std::optional<Ordering> ordering;
 
   std::optional<Cycle> cycle;
   std::optional<int> pre;
@@ -93,6 +97,10 @@ std::string_view name_of(Method method);
 std::string label_of(const SolverSettings& solver);
 
 inline bool is_krylov(Method method) { return method >= Method::cg && method <= Method::bicgstab; }
+
+inline bool works_on_blocks(Method method) {
+  return method == Method::point_implicit || method == Method::ilu;
+}
 
 inline bool is_multigrid(Method method) {
   return method >= Method::amg && method <= Method::auxiliary_space;
