@@ -229,6 +229,23 @@ TEST_P(BlockParts, AFixedNumberOfSweepsNeverWaits) {
   EXPECT_EQ(device().counters().launches - before.launches, 40 * colours + 2);
 }
 
+TEST_P(BlockParts, TakeOnlyFiniteValuesWithOrWithoutRoomForBoth) {
+  const HostMatrix nodes = scattered_nodes(60);
+  Matrix<double> a = on_device(jacobian(nodes, 8));
+  for (const unsigned seed : {2, 3}) {
+    const HostMatrix next = jacobian(nodes, 8, seed);
+    std::vector<double> spoilt = jacobian(nodes, 8, 4).values;
+    spoilt.back() = HUGE_VAL;
+    const Buffer<double> good(device(), next.values);
+    const Buffer<double> bad(device(), spoilt);
+    if (seed == 3) device().limit_memory(device().counters().bytes_held + 20000);
+    EXPECT_TRUE(replace_blocks(a, good.data(), false));
+    EXPECT_FALSE(replace_blocks(a, bad.data(), false));
+    const std::vector<double> x = random_values(480, 1);
+    EXPECT_LT(relative_error(applied(*make_operator(a), x), product(spelt_out(next), x)), 1e-14);
+  }
+}
+
 TEST_P(BlockParts, AreFoundThoughEntriesAreMissing) {
   const auto thinned = [](const HostMatrix& a) {
     return matrix_from_rows(a.rows, a.rows, [&](Index i) {

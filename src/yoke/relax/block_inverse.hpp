@@ -21,8 +21,8 @@ void with_block_size(int size, const Work& work) {
 /// Gauss-Jordan elimination of a block stored by rows, which it destroys. Rows are scaled before
 /// they compete as pivots, since a flow's equations differ in their units. Every index is known to
 /// the compiler, so small blocks stay in registers. False if it is singular to working precision.
-template <int Fixed>
-YOKE_KERNEL bool invert_block(BlockSize<Fixed> size, double* a, double* inverse) {
+template <int Fixed, class Block, class Inverse>
+YOKE_KERNEL bool invert_block(BlockSize<Fixed> size, Block a, Inverse inverse) {
   const int n = size;
   YOKE_UNROLL
   for (int r = 0; r < n; ++r) {

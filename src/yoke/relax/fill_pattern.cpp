@@ -39,8 +39,9 @@ class Elimination {
         if (depth <= fill_) add(entries_[k].column, static_cast<int>(depth));
       }
     }
-    const auto later = std::ranges::partition(columns_, [&](Index j) { return j < row_; });
-    middles_.push_back(entries_.size() + (columns_.size() - later.size()));
+    const auto later =
+        std::partition(columns_.begin(), columns_.end(), [&](Index j) { return j < row_; });
+    middles_.push_back(entries_.size() + (later - columns_.begin()));
     for (const Index j : columns_) {
       entries_.push_back({j, std::exchange(depth_of_[j], absent)});
       // Entries on either side part two rows, so that the levels also serve in reverse.

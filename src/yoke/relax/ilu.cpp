@@ -33,7 +33,7 @@ void factor(const Matrix<double>& a, StagedMatrix& staged) {
       widest = std::max(widest, staged.start(p, stage + 1) - staged.start(p, stage));
     }
     const Buffer<double> work(device, std::size_t(staged.blocks(p)) * a.block_values());
-    const Buffer<double> scratch(device, 3 * std::size_t(widest) * a.block_values());
+    const Buffer<double> scratch(device, 2 * std::size_t(widest) * a.block_values());
     staged.with_view(p, [&]<class Stored>(const StagedView<Stored>& rows) {
       for (int stage = 0; stage < staged.stages(); ++stage) {
         const Index first = staged.start(p, stage);

@@ -11,13 +11,13 @@ struct FactorRows {
   StagedView<Stored> rows;
   Index first;
   double* work;     // The blocks before they are scaled, stored by rows.
-  double* scratch;  // Three blocks for each item.
+  double* scratch;  // Two blocks for each item.
 
   YOKE_KERNEL void operator()(Index item, Lanes lanes) const {
     const Index i = first + item;
     const int count = a.block_values();
     const Index* bounds = rows.bounds + 2 * GlobalIndex{i};
-    double* pivot = scratch + 3 * GlobalIndex{item} * count;
+    double* pivot = scratch + 2 * GlobalIndex{item} * count;
     double largest = lanes.first() ? fetch(a.find(rows.row_at[i], rows.row_at[i]), pivot) : 0;
     for (Index k = bounds[0] + lanes.index; k < bounds[2]; k += lanes.count) {
       largest = larger(largest, fetch(rows.source_of[k], work + GlobalIndex{k} * count));
@@ -69,17 +69,16 @@ struct FactorRows {
   YOKE_KERNEL void invert(Index i, double* pivot, double largest) const {
     const int n = a.block_rows;
     double* copy = pivot + n * n;
-    double* inverse = copy + n * n;
-    bool regular = false;
-    for (int attempt = 0; attempt < 2 && !regular; ++attempt) {
+    const Diagonals::Block inverse = rows.inverses[i];
+    for (int attempt = 0; attempt < 2; ++attempt) {
       double size = 0;
       for (int v = 0; v < n * n; ++v) {
         copy[v] = pivot[v] + (v % (n + 1) == 0 ? attempt * largest : 0);
         size = larger(size, std::fabs(copy[v]));
       }
-      regular = size > 1e-10 * largest && invert_block(BlockSize<0>{n}, copy, inverse);
+      if (size > 1e-10 * largest && invert_block(BlockSize<0>{n}, copy, inverse)) return;
     }
-    for (int v = 0; v < n * n; ++v) rows.inverses(i, v) = regular ? inverse[v] : 0;
+    for (int v = 0; v < n * n; ++v) inverse[v] = 0;
   }
 };
 

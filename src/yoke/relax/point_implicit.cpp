@@ -32,10 +32,13 @@ void take_values(const Matrix<double>& a, StagedMatrix& staged) {
     Device& device = nodes.device(p);
     staged.with_view(p, [&]<class Stored>(const StagedView<Stored>& rows) {
       with_block_size(staged.size(), [&]<int Fixed>(BlockSize<Fixed> size) {
-        const Buffer<double> scratch(device,
-                                     Fixed > 0 ? 0 : 2 * std::size_t(a[p].rows) * size * size);
-        const InvertDiagonal<Fixed> invert{
-            size, a[p], rows.row_at, rows.inverses, scratch.data(), nodes.total() - nodes.first(p)};
+        const Buffer<double> scratch(device, Fixed > 0 ? 0 : Diagonals::count(a[p].rows, size));
+        const InvertDiagonal<Fixed> invert{size,
+                                           a[p],
+                                           rows.row_at,
+                                           rows.inverses,
+                                           {scratch.data(), size},
+                                           nodes.total() - nodes.first(p)};
         from_end = std::max(from_end, reduce_to_host(device, a[p].rows, invert, 4)[0]);
         launch(device, a[p].rows, ScaleRows<Stored, Fixed>{size, rows, a[p].values},
                sweep_lanes(size));

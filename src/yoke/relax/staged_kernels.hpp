@@ -5,16 +5,23 @@
 // Kernels that lay out and fill the rows of a StagedMatrix.
 namespace yoke {
 
-/// The inverse diagonal blocks. One thread inverts each, so those of adjacent places are
+/// A block for each place, stored by rows. One thread inverts each, so those of adjacent places are
 /// interleaved.
-struct Inverses {
+struct Diagonals {
   static constexpr Index slice = 16;
   double* values;
   int size;
 
-  /// Value v of a block that is stored by rows.
-  YOKE_KERNEL double& operator()(Index place, int v) const {
-    return values[(GlobalIndex{place / slice} * size * size + v) * slice + place % slice];
+  struct Block {
+    double* first;
+    YOKE_KERNEL double& operator[](int v) const { return first[v * slice]; }
+  };
+
+  static std::size_t count(Index places, int size) {
+    return std::size_t(divide_up(places, slice)) * slice * size * size;
+  }
+  YOKE_KERNEL Block operator[](Index place) const {
+    return {values + GlobalIndex{place / slice} * slice * size * size + place % slice};
   }
 };
 
@@ -28,7 +35,7 @@ struct StagedView {
   const Index* column_of;  // As places.
   const Index* source_of;  // The matrix's entry, or -1 if it has none there.
   Stored* values;
-  Inverses inverses;
+  Diagonals inverses;
 };
 
 /// Column zero follows the last row this often, so that a kernel may look ahead.
@@ -118,22 +125,28 @@ struct InvertDiagonal {
   BlockSize<Fixed> size;
   MatrixView<double> a;
   const Index* row_at;
-  Inverses inverses;
-  double* scratch;  // Two blocks for each row, unless the size is fixed.
+  Diagonals inverses;
+  Diagonals scratch;  // Unless the size is fixed.
   GlobalIndex rows_from_here;
 
   YOKE_KERNEL Totals<0, 1> operator()(Index place) const {
     const Index i = row_at[place];
     const Index entry = a.find(i, i);
-    const int count = size * size;
-    double registers[2][Fixed > 0 ? Fixed * Fixed : 1];
-    double* block = Fixed > 0 ? registers[0] : scratch + 2 * GlobalIndex{place} * count;
-    double* inverse = Fixed > 0 ? registers[1] : block + count;
-    YOKE_UNROLL
-    for (int v = 0; v < count; ++v) block[v] = entry >= 0 ? load(a.block(entry) + v) : 0;
-    const bool regular = invert_block(size, block, inverse);
-    YOKE_UNROLL
-    for (int v = 0; v < count; ++v) inverses(place, v) = inverse[v];
+    const auto invert = [&](auto block, auto inverse) {
+      YOKE_UNROLL
+      for (int v = 0; v < size * size; ++v) block[v] = entry >= 0 ? load(a.block(entry) + v) : 0;
+      return invert_block(size, block, inverse);
+    };
+    bool regular = false;
+    if constexpr (Fixed == 0) {
+      regular = invert(scratch[place], inverses[place]);
+    } else {
+      double block[Fixed * Fixed];
+      double inverse[Fixed * Fixed];
+      regular = invert(block, inverse);
+      YOKE_UNROLL
+      for (int v = 0; v < Fixed * Fixed; ++v) inverses[place][v] = inverse[v];
+    }
     return {{regular ? 0.0 : 1.0 * (rows_from_here - i)}};
   }
 };
@@ -148,10 +161,21 @@ YOKE_KERNEL void prefetch(const void* address, GlobalIndex begin, GlobalIndex en
 #endif
 }
 
+/// Writes what is not read again soon, and so should not crowd the caches.
+template <class T>
+YOKE_KERNEL void store_once(T* place, T value) {
+#ifdef __CUDA_ARCH__
+  __stcs(place, value);
+#else
+  *place = value;
+#endif
+}
+
 /// Stores a row's blocks times its inverse diagonal. Block k comes from `source_of[k]` in `blocks`,
 /// or without that, from k. Each lane keeps to one scalar row, and adjacent lanes write adjacently.
 template <class Stored, int Fixed>
 struct ScaleRows {
+  static constexpr int in_flight = 2;
   BlockSize<Fixed> size;
   StagedView<Stored> rows;
   const double* blocks;
@@ -161,7 +185,7 @@ struct ScaleRows {
     const Index begin = rows.bounds[2 * GlobalIndex{place}];
     const Index count = rows.bounds[2 * GlobalIndex{place} + 2] - begin;
     const auto source = [&](Index k) {
-      return blocks + GlobalIndex{rows.source_of != nullptr ? rows.source_of[k] : k} * n * n;
+      return blocks + GlobalIndex{rows.source_of != nullptr ? load(rows.source_of + k) : k} * n * n;
     };
     for (Index k = lanes.index; k < count; k += lanes.count) {
       prefetch(source(begin + k), 0, sizeof(double) * n * n);
@@ -172,21 +196,29 @@ struct ScaleRows {
     if (group >= groups) return;
     Stored* out = rows.values + GlobalIndex{begin} * n * n;
     for (int r = lanes.index - group * n; r < n; r += height) {
-      double weights[Fixed > 0 ? Fixed : 1] = {};
+      double weights[std::max(Fixed, 1)] = {};
       if constexpr (Fixed > 0) {
         YOKE_UNROLL
-        for (int m = 0; m < Fixed; ++m) weights[m] = rows.inverses(place, r * n + m);
+        for (int m = 0; m < Fixed; ++m) weights[m] = rows.inverses[place][r * n + m];
       }
-      for (unsigned column = group; column < unsigned(count * n); column += groups) {
-        const double* from = source(begin + column / n) + column % n;
-        double sum = 0;
+      for (Index done = group; done < count * n; done += in_flight * groups) {
+        double sums[in_flight] = {};
         YOKE_UNROLL
-        for (int m = 0; m < n; ++m) {
-          // Factors, which have no fixed size, scale what this same kernel has written.
-          sum += Fixed > 0 ? weights[m] * load(from + m * n)
-                           : rows.inverses(place, r * n + m) * from[m * n];
+        for (int k = 0; k < in_flight; ++k) {
+          const unsigned column = smaller(done + k * groups, count * n - 1);
+          const double* from = source(begin + column / n) + column % n;
+          YOKE_UNROLL
+          for (int m = 0; m < n; ++m) {
+            // Factors, which have no fixed size, scale what this same kernel has written.
+            sums[k] += Fixed > 0 ? weights[m] * load(from + m * n)
+                                 : rows.inverses[place][r * n + m] * from[m * n];
+          }
         }
-        out[GlobalIndex{column} * n + r] = static_cast<Stored>(sum);
+        YOKE_UNROLL
+        for (int k = 0; k < in_flight; ++k) {
+          const GlobalIndex column = done + k * groups;
+          if (column < count * n) store_once(out + (column * n + r), static_cast<Stored>(sums[k]));
+        }
       }
     }
   }
@@ -196,7 +228,7 @@ struct ScaleRows {
 template <class T>
 struct GatherStaged {
   const Index* row_at;
-  Inverses inverses;
+  Diagonals inverses;
   const T* from;
   double* to;
 
@@ -208,7 +240,7 @@ struct GatherStaged {
       return;
     }
     double sum = 0;
-    for (int m = 0; m < size; ++m) sum += inverses(k / size, k % size * size + m) * node[m];
+    for (int m = 0; m < size; ++m) sum += inverses[k / size][k % size * size + m] * node[m];
     to[k] = sum;
   }
 };

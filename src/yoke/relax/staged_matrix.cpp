@@ -1,5 +1,6 @@
 #include "yoke/relax/staged_matrix.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 #include "yoke/parts/vector_kernels.hpp"
@@ -48,7 +49,7 @@ StagedMatrix::StagedMatrix(const Matrix<double>& a, const Pattern& pattern, Stag
   for (const int p : nodes_->launch_order()) {
     order_rows(pattern, p, stages.of_row[p], purpose, place_of[p]);
   }
-  if (has_ghosts) renumber_ghosts(*a.columns(), place_of);
+  if (has_ghosts) renumber_ghosts(*a.columns(), stages.of_row, place_of);
   for (const int p : nodes_->launch_order()) {
     lay_out_rows(p,
                  {a[p], pattern.starts[p].data(), pattern.column_of[p].data(),
@@ -74,22 +75,48 @@ void StagedMatrix::order_rows(const Pattern& pattern, int p, const Index* stage_
   parts_[p].row_at = std::move(groups.order);
 }
 
-/// Gives each ghost the place at which its value will arrive in the inner x.
-void StagedMatrix::renumber_ghosts(const Exchange& given, const Vector<Index>& place_of) {
+/// Gives each ghost its place in the inner x, where those of a stage are adjacent.
+void StagedMatrix::renumber_ghosts(const Exchange& given, const Vector<Index>& stage_of,
+                                   const Vector<Index>& place_of) {
   given.update(place_of);
-  Exchange::Wanted wanted(nodes_->parts());
-  const auto ghosts_of = [&](int p) { return place_of.ghosts(p, given.ghosts(p).size()); };
+  std::vector wanted(stages_, Exchange::Wanted(nodes_->parts()));
   for (int p = 0; p < nodes_->parts(); ++p) {
-    const auto places = read_values(nodes_->device(p), ghosts_of(p), given.ghosts(p).size());
-    for (std::size_t k = 0; k < places.size(); ++k) {
-      wanted[p].push_back(nodes_->start(nodes_->owner(given.ghosts(p)[k])) + places[k]);
+    Device& device = nodes_->device(p);
+    const std::vector<GlobalIndex>& ghosts = given.ghosts(p);
+    const auto stages = read_values(device, stage_of.ghosts(p, ghosts.size()), ghosts.size());
+    auto places = read_values(device, place_of.ghosts(p, ghosts.size()), ghosts.size());
+    const auto staged_row = [&](std::size_t k) {
+      return nodes_->start(nodes_->owner(ghosts[k])) + places[k];
+    };
+    for (std::size_t k = 0; k < ghosts.size(); ++k) wanted[stages[k]][p].push_back(staged_row(k));
+
+    std::vector<Index>& starts = parts_[p].ghost_starts;
+    std::size_t most = 0;
+    for (Exchange::Wanted& of_stage : wanted) {
+      std::ranges::sort(of_stage[p]);
+      most = std::max(most, of_stage[p].size());
     }
+    starts.push_back(nodes_->rows(p) + static_cast<Index>(most));
+    for (const Exchange::Wanted& of_stage : wanted) {
+      starts.push_back(starts.back() + static_cast<Index>(of_stage[p].size()));
+    }
+    for (std::size_t k = 0; k < ghosts.size(); ++k) {
+      const std::vector<GlobalIndex>& rows = wanted[stages[k]][p];
+      places[k] = starts[stages[k]] +
+                  static_cast<Index>(std::ranges::lower_bound(rows, staged_row(k)) - rows.begin());
+    }
+    write_values(device, place_of.ghosts(p, ghosts.size()), places.data(), places.size());
+    x_.ghosts(p, (most + ghosts.size()) * size_);
   }
-  ghosts_ = std::make_shared<Exchange>(nodes_, wanted);
+  ghosts_.reserve(stages_);
+  for (Exchange::Wanted& of_stage : wanted) ghosts_.emplace_back(nodes_, std::move(of_stage));
+}
+
+void StagedMatrix::keep_ghosts(int stage, Exchange::Messages messages) {
+  Exchange::end(std::move(messages));
   for (int p = 0; p < nodes_->parts(); ++p) {
-    std::vector<Index> places;
-    for (const GlobalIndex row : wanted[p]) places.push_back(ghosts_->host_numbering(p).local(row));
-    write_values(nodes_->device(p), ghosts_of(p), places.data(), places.size());
+    copy_values(nodes_->device(p), x_[p] + parts_[p].ghost_starts[stage] * size_,
+                x_[p] + nodes_->rows(p) * size_, ghosts_[stage].ghosts(p).size() * size_);
   }
 }
 
@@ -113,11 +140,12 @@ void StagedMatrix::lay_out_rows(int p, SplitSides split, Purpose purpose) {
   const std::size_t each = size_ * size_;
   part.singles = Buffer<float>(device, in_single_ ? blocks * each : 0);
   part.doubles = Buffer<double>(device, in_single_ ? 0 : blocks * each);
-  part.inverses = Buffer<double>(device, divide_up(rows, Inverses::slice) * each * Inverses::slice);
+  part.inverses = Buffer<double>(device, Diagonals::count(rows, size_));
 }
 
 template <class T>
 void StagedMatrix::load_rhs(const Vector<T>& b) {
+  unsent_stage_.reset();
   for_each_row(*x_.layout(), [&](int p) {
     const Part& part = parts_[p];
     return GatherStaged<T>{part.row_at.data(), {part.inverses.data(), size_}, b[p], rhs_[p]};
@@ -129,6 +157,9 @@ void StagedMatrix::load_x(const Vector<T>& x) {
   for_each_row(*x_.layout(), [&](int p) {
     return GatherStaged<T>{parts_[p].row_at.data(), {nullptr, size_}, x[p], x_[p]};
   });
+  for (int stage = 0; stage < std::ssize(ghosts_); ++stage) {
+    keep_ghosts(stage, ghosts_[stage].begin(x_));
+  }
 }
 
 template <class T>
@@ -155,10 +186,11 @@ void StagedMatrix::relax(int stage, Step step, double omega) {
       relax_rows(p, {starts[from], starts[to]}, runs_back, step, omega);
     }
   };
-  if (!ghosts_) return relax_between(0, 2);
-  Exchange::Messages messages = ghosts_->begin(x_);
+  const std::optional<int> previous = std::exchange(unsent_stage_, stage);
+  if (ghosts_.empty() || !previous) return relax_between(0, 2);
+  Exchange::Messages messages = ghosts_[*previous].begin(x_);
   relax_between(1, 2);
-  Exchange::end(std::move(messages));
+  keep_ghosts(*previous, std::move(messages));
   relax_between(0, 1);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "yoke/relax/staged_kernels.hpp"
 #include "yoke/sparse/operator.hpp"
 
@@ -63,6 +65,8 @@ class StagedMatrix {
  private:
   struct Part {
     std::vector<Index> starts;  // Of each stage's boundary, and of its interior.
+    std::vector<Index>
+        ghost_starts;  // Of each stage's in x. They arrive before the first of these.
     Buffer<Index> row_at;
     Buffer<Index> bounds;
     Buffer<Index> column_of;
@@ -74,7 +78,9 @@ class StagedMatrix {
 
   void order_rows(const Pattern& pattern, int p, const Index* stage_of, Purpose purpose,
                   Index* place_of);
-  void renumber_ghosts(const Exchange& given, const Vector<Index>& place_of);
+  void renumber_ghosts(const Exchange& given, const Vector<Index>& stage_of,
+                       const Vector<Index>& place_of);
+  void keep_ghosts(int stage, Exchange::Messages messages);
   void lay_out_rows(int p, SplitSides split, Purpose purpose);
   void relax_rows(int p, RowRange range, bool runs_back, Step step, double omega);
 
@@ -83,7 +89,8 @@ class StagedMatrix {
   int stages_;
   bool in_single_;
   std::vector<Part> parts_;
-  ExchangePtr ghosts_;  // In the staged order. Null if rows stay within their part.
+  std::vector<Exchange> ghosts_;  // For each stage, unless rows stay within their part.
+  std::optional<int> unsent_stage_;
   Vector<double> rhs_;
   Vector<double> x_;
 };

@@ -71,8 +71,8 @@ std::string advice_on_block_size(GlobalIndex rows) {
   for (int size = 1; size <= 2 * largest_block; ++size) {
     if (rows % size == 0) sizes.push_back(size);
   }
-  return fmt::format("try a block size of {}, or leave it out so that it is found",
-                     fmt::join(sizes, " or "));
+  return fmt::format("try a block size among {}, or leave it out so that it is found",
+                     fmt::join(sizes, ", "));
 }
 
 Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {

@@ -23,15 +23,21 @@ YOKE_KERNEL void for_each_entry(const ScalarRows<T>& a, Index row, Lanes lanes, 
 #ifdef __CUDA_ARCH__
     // A row of a block is read before it is used, to keep more bytes in flight.
     constexpr int in_flight = 8;
-    for (int done = 0; done < size; done += in_flight) {
-      T own[in_flight];
-      YOKE_UNROLL
-      for (int c = 0; c < in_flight; ++c) own[c] = done + c < size ? load(values + done + c) : 0;
-      YOKE_UNROLL
-      for (int c = 0; c < in_flight; ++c) {
-        if (done + c < size) visit(first + done + c, own[c]);
+    const auto read_row = [&](int twist) {
+      for (int done = 0; done < size; done += in_flight) {
+        T own[in_flight];
+        YOKE_UNROLL
+        for (int c = 0; c < in_flight; ++c) {
+          own[c] = done + c < size ? load(values + done + (c ^ twist)) : 0;
+        }
+        YOKE_UNROLL
+        for (int c = 0; c < in_flight; ++c) {
+          if (done + c < size) visit(first + done + (c ^ twist), own[c]);
+        }
       }
-    }
+    };
+    // In step, rows of eight values would all read the same two banks of the cache.
+    size % in_flight == 0 ? read_row(row % in_flight) : read_row(0);
 #else
     for (int c = 0; c < size; ++c) visit(first + c, values[c]);
 #endif
@@ -67,7 +73,7 @@ struct BlockProduct {
 struct CopyFiniteBlocks {
   static constexpr int in_flight = 8;
   const double* from;
-  double* to;
+  double* to;  // Null to check only.
   GlobalIndex count;
   int chunk;
   int turned_size;  // If above zero, blocks of this size come by columns.
@@ -87,7 +93,8 @@ struct CopyFiniteBlocks {
       YOKE_UNROLL
       for (int k = 0; k < in_flight; ++k) {
         faults += std::isfinite(own[k]) ? 0 : 1;
-        if (done + k * lanes.count < length) to[first + done + k * lanes.count] = own[k];
+        if (to != nullptr && done + k * lanes.count < length)
+          to[first + done + k * lanes.count] = own[k];
       }
     }
     if (faults > 0) *has_fault = 1;

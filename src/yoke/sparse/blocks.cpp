@@ -120,14 +120,23 @@ bool replace_blocks(Matrix<double>& matrix, const double* values, bool by_column
   constexpr int lanes = 32;
   constexpr int most = lanes * CopyFiniteBlocks::in_flight;
   const int chunk = by_columns ? std::max(1, most / each) * each : most;
-  Buffer<double> fresh(device, count);
   const Buffer<Index> has_fault(device, 1);
   launch(device, 1, Fill<Index>{has_fault.data(), 0});
-  launch(device, static_cast<Index>(divide_up<GlobalIndex>(count, chunk)),
-         CopyFiniteBlocks{values, fresh.data(), count, chunk, by_columns ? matrix.block_rows() : 0,
-                          has_fault.data()},
-         lanes);
-  if (read_value(device, has_fault.data()) != 0) return false;
+  const auto copy_to = [&](double* to) {
+    launch(device, static_cast<Index>(divide_up<GlobalIndex>(count, chunk)),
+           CopyFiniteBlocks{values, to, count, chunk, by_columns ? matrix.block_rows() : 0,
+                            has_fault.data()},
+           lanes);
+    return read_value(device, has_fault.data()) == 0;
+  };
+  Buffer<double> fresh;
+  try {
+    fresh = Buffer<double>(device, count);
+  } catch (const ResourceError&) {
+    if (matrix[0].values == nullptr) throw;
+    return copy_to(nullptr) && copy_to(matrix.values_to_renew(0));
+  }
+  if (!copy_to(fresh.data())) return false;
   matrix.exchange_values(0, fresh);
   return true;
 }

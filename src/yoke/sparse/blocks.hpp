@@ -16,8 +16,9 @@ Matrix<T> to_scalars(const Matrix<T>& matrix);
 /// Gives `scalars`, which `to_scalars` made, the present values of the blocks.
 void renew_scalars(const Matrix<double>& blocks, Matrix<double>& scalars);
 
-/// Gives a matrix of square blocks, in one piece, new values from its device's memory, in one pass.
-/// Returns false, having changed nothing, if any is not finite.
+/// Gives a matrix of square blocks, in one piece, new values from its device's memory: in one pass
+/// if there is room for both, else in two. Returns false, having changed nothing, if any is not
+/// finite.
 [[nodiscard]] bool replace_blocks(Matrix<double>& matrix, const double* values, bool by_columns);
 
 /// A square matrix in blocks of this size. It shares the arrays of one that has them already.
