@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "yoke/core/error.hpp"
 #include "yoke/io/files.hpp"
@@ -61,6 +63,46 @@ HostArray read_coordinates(const std::string& path, Index rows, std::optional<in
   return coordinates;
 }
 
+/// The nodes are numbered as the edges meet them, so that any without an edge drop out.
+HostArray read_edges(const std::string& path, const std::string& coordinates_path, Index rows) {
+  const HostMatrix gradient = read_matrix(path);
+  const HostArray places = read_array(coordinates_path);
+  if (gradient.rows != rows || gradient.columns != places.rows || places.columns < 2 ||
+      places.columns > 3) {
+    throw InputError(
+        fmt::format("{}: --discrete-gradient is {} x {} and --coords {} x {}, but they must be {} "
+                    "x nodes, and nodes x 2 or 3",
+                    path, gradient.rows, gradient.columns, places.rows, places.columns, rows));
+  }
+  HostArray edges = blank_array(rows, 2 + places.columns);
+  std::vector<Index> numbers(places.rows, -1);
+  Index nodes = 0;
+  for (std::size_t i = 0; i < static_cast<std::size_t>(rows); ++i) {
+    std::array<Index, 2> ends{-1, -1};
+    double size = 0;
+    for (GlobalIndex k = gradient.row_starts[i]; k < gradient.row_starts[i + 1]; ++k) {
+      size += std::fabs(gradient.values[k]);
+      if (std::fabs(gradient.values[k]) == 1)
+        ends[gradient.values[k] < 0 ? 0 : 1] = gradient.column_of[k];
+    }
+    if (size != 2 || ends[0] < 0 || ends[1] < 0) {
+      throw InputError(fmt::format(
+          "{}: row {} of --discrete-gradient must have one -1 and one 1, at the ends of its edge. "
+          "Keep the columns of fixed nodes",
+          path, i + 1));
+    }
+    for (std::size_t e = 0; e < 2; ++e) {
+      if (numbers[ends[e]] < 0) numbers[ends[e]] = nodes++;
+      edges.values[e * rows + i] = numbers[ends[e]];
+    }
+    for (std::size_t d = 0; d < static_cast<std::size_t>(places.columns); ++d) {
+      edges.values[(2 + d) * rows + i] =
+          places.values[d * places.rows + ends[1]] - places.values[d * places.rows + ends[0]];
+    }
+  }
+  return edges;
+}
+
 }  // namespace
 
 Problem read_problem(const ProblemArguments& arguments) {
@@ -76,7 +118,13 @@ Problem read_problem(const ProblemArguments& arguments) {
   }
   problem.rhs = arguments.rhs ? read_array(*arguments.rhs, {.rows = rows}) : column_of_ones(rows);
   if (arguments.guess) problem.guess = read_guess(*arguments.guess, problem.rhs);
-  if (arguments.coordinates) {
+  if (arguments.gradient) {
+    if (problem.matrix.is_complex() || problem.rhs.is_complex() || problem.block_size > 1) {
+      throw InputError("--discrete-gradient is for a real system with one unknown on each edge");
+    }
+    problem.edges = read_edges(*arguments.gradient, *arguments.coordinates, rows);
+    problem.block_size = 1;
+  } else if (arguments.coordinates) {
     problem.coordinates = read_coordinates(*arguments.coordinates, rows, problem.block_size);
   }
   if (arguments.near_nullspace)

@@ -12,7 +12,8 @@
 namespace yoke {
 namespace {
 
-double tune(const char* n, double v) { return getenv(n) ? atof(getenv(n)) : v; }
+// A lower degree is as fast on a coarse mesh, but its iterations grow with refinement.
+constexpr Chebyshev edge_smoother{3, 1.0 / 15, 1};
 
 /// The cycle on a matrix that is equilibrated, in the precision T.
 template <class T>
@@ -28,9 +29,7 @@ class EdgeCycle final : public Solver<T> {
   };
 
   EdgeCycle(const MatrixOperatorPtr<T>& matrix, std::vector<NodalSpace> spaces)
-      : Solver<T>(matrix),
-        smoother_(matrix, {(int)tune("DEG", 2), 1 / tune("RATIO", 8), 1}),
-        spaces_(std::move(spaces)) {}
+      : Solver<T>(matrix), smoother_(matrix, edge_smoother), spaces_(std::move(spaces)) {}
 
   void apply(const Vector<T>& b, Vector<T>& x) override {
     smoother_.apply(b, x);
@@ -166,10 +165,7 @@ class AuxiliarySpace final : public Solver<double> {
     }
     space.solver = nullptr;
     space.energies = std::move(energies);
-    AmgOptions options = options_;
-    options.cycle.pre = options.cycle.post = tune("SWEEPS", 1);
-    if (tune("W", 0) > 0) options.cycle.kind = Cycle::w;
-    space.solver = make_amg<T>({space.energies, make_operator(space.energies), true}, options);
+    space.solver = make_amg<T>({space.energies, make_operator(space.energies), true}, options_);
   }
 
   Matrix<double> a_;

@@ -1,14 +1,16 @@
 #pragma once
 
+#include "yoke/core/host_arrays.hpp"
 #include "yoke/multigrid/amg.hpp"
 
 namespace yoke {
 
 /// What a system of lowest-order edge elements knows of its mesh.
 struct EdgeMesh {
-  Matrix<double> gradient;              // Edges by nodes. Every node is on an edge.
-  std::vector<Vector<double>> vectors;  // Its product with each of the nodes' coordinates.
-  bool annuls_gradients = false;        // If that is known of the matrix.
+  Matrix<double> gradient;                      // Edges by nodes. Every node is on an edge.
+  std::vector<Vector<double>> vectors;          // Its product with each of the nodes' coordinates.
+  bool annuls_gradients = false;                // If that is known of the matrix.
+  std::shared_ptr<const HostMatrix> lent = {};  // What `gradient` may read in place.
 };
 
 /// Hiptmair and Xu, "Nodal auxiliary space preconditioning in H(curl) and H(div) spaces", with one

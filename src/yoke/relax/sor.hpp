@@ -10,13 +10,14 @@ namespace yoke {
 template <class T>
 class Sor final : public Solver<T> {
  public:
-  Sor(const System<T>& system, double omega, Sweep sweep)
+  Sor(const System<T>& system, double omega, Sweep sweep, Format format = Format::automatic)
       : Solver<T>(system.product),
         a_(system.matrix),
         weights_(inverse_diagonal(a_)),
         colouring_(a_),
         omega_(omega),
-        sweep_(sweep) {}
+        sweep_(sweep),
+        lanes_(lanes_for(a_, format)) {}
 
   void apply(const Vector<T>& b, Vector<T>& x) override {
     fill(x, 0);
@@ -40,9 +41,9 @@ class Sor final : public Solver<T> {
       return CsrProduct<T>{a_[p], x[p], finish_of(step, x, p), 0, rows};
     };
     Exchange::Messages messages = a_.columns()->begin(x);
-    colouring_.for_each_row_of(colour, Colouring::Rows::interior, kernel, a_.lanes());
+    colouring_.for_each_row_of(colour, Colouring::Rows::interior, kernel, lanes_);
     Exchange::end(std::move(messages));
-    colouring_.for_each_row_of(colour, Colouring::Rows::boundary, kernel, a_.lanes());
+    colouring_.for_each_row_of(colour, Colouring::Rows::boundary, kernel, lanes_);
   }
 
   Matrix<T> a_;
@@ -50,6 +51,7 @@ class Sor final : public Solver<T> {
   Colouring colouring_;
   double omega_;
   Sweep sweep_;
+  int lanes_;
 };
 
 }  // namespace yoke

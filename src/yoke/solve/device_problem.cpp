@@ -1,7 +1,10 @@
 #include "yoke/solve/device_problem.hpp"
 
+#include <algorithm>
+
 #include "yoke/multigrid/modes.hpp"
 #include "yoke/sparse/blocks.hpp"
+#include "yoke/sparse/transfer.hpp"
 
 namespace yoke {
 namespace {
@@ -10,6 +13,31 @@ Analysis analysis_of(const DeviceProblem& problem) {
   Analysis analysis = analyse(problem.matrix);
   if (problem.function) restrict_to_function(analysis, *problem.function);
   return analysis;
+}
+
+/// The nodes are cut into parts as the rows are.
+EdgeMesh upload_edges(const HostArray& edges, const LayoutPtr& rows) {
+  std::vector<Index> nodes(edges.values.begin(),
+                           edges.values.begin() + 2 * GlobalIndex{edges.rows});
+  const auto count =
+      static_cast<GlobalIndex>(rows->ranks().max(nodes.empty() ? 0 : 1 + std::ranges::max(nodes)));
+  std::vector<Index> shares(rows->parts());
+  const auto start = [&](int p) { return rows->first(p) * count / rows->total(); };
+  for (int p = 0; p < rows->parts(); ++p) shares[p] = static_cast<Index>(start(p + 1) - start(p));
+
+  const auto gradient = std::make_shared<HostMatrix>();
+  gradient->rows = edges.rows;
+  gradient->columns = static_cast<Index>(count);
+  for (Index i = 0; i < edges.rows; ++i) {
+    const auto [low, high] = std::minmax(nodes[i], nodes[edges.rows + i]);
+    const double sign = low == nodes[i] ? 1 : -1;
+    gradient->column_of.insert(gradient->column_of.end(), {low, high});
+    gradient->values.insert(gradient->values.end(), {-sign, sign});
+    gradient->row_starts.push_back(std::ssize(gradient->values));
+  }
+  return {upload(*gradient, rows, rows->with_rows(shares)),
+          upload_columns(edges.values.data() + nodes.size(), edges.columns - 2, rows), false,
+          gradient};
 }
 
 }  // namespace
@@ -40,6 +68,7 @@ DeviceProblem with_hints(Matrix<double> matrix, const Hints& hints, int block_si
   problem.coordinates = upload(hints.coordinates, block_size);
   problem.near_nullspace = upload(hints.near_nullspace, 1);
   problem.nullspace = upload(hints.nullspace, 1);
+  if (hints.edges) problem.edges = upload_edges(*hints.edges, matrix.scalar_rows());
   problem.matrix = std::move(matrix);
   return problem;
 }

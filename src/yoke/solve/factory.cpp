@@ -148,7 +148,7 @@ class Factory {
       }
       case Method::sor:
         return std::make_unique<Sor<T>>(system, settings.omega.value_or(1),
-                                        sweep_of(settings, place));
+                                        sweep_of(settings, place), place.inside(settings).format);
       case Method::point_implicit:
         return point_implicit(settings, system, place);
       case Method::ilu:
@@ -206,8 +206,8 @@ class Factory {
     options.format = inside.format;
     options.cycle = {settings.cycle.value_or(Cycle::v), settings.pre.value_or(1),
                      settings.post.value_or(1)};
-    options.smoother = level_factory(settings.smoother, true);
-    options.coarse = level_factory(settings.coarse, false);
+    options.smoother = level_factory(settings.smoother, true, inside.format);
+    options.coarse = level_factory(settings.coarse, false, inside.format);
     options.placer = study_.problem.placer;
     if (settings.method == Method::gmg) {
       if (!study_.problem.geometry || !place.on_given_matrix) {
@@ -259,10 +259,12 @@ class Factory {
     return size;
   }
 
-  SolverFactory level_factory(const std::shared_ptr<const SolverSettings>& settings, bool smooths) {
+  SolverFactory level_factory(const std::shared_ptr<const SolverSettings>& settings, bool smooths,
+                              Format format) {
     if (!settings || settings->method == Method::automatic) return {};
-    const auto make = [this, settings, smooths](const auto& system) {
-      return nested(*settings, system, Place{.on_given_matrix = false, .smooths = smooths});
+    const auto make = [this, settings, smooths, format](const auto& system) {
+      return nested(*settings, system,
+                    Place{.on_given_matrix = false, .smooths = smooths, .format = format});
     };
     return {make, make};
   }

@@ -18,6 +18,9 @@ struct Hints {
   std::optional<HostArray> near_nullspace;  // rows x modes
   std::optional<HostArray> nullspace;       // rows x modes; removed from b and x
   std::optional<int> block_size;
+  /// For edge elements: each row's first node and last, and the vector between them. Every node is
+  /// on an edge.
+  std::optional<HostArray> edges;
 };
 
 struct HostSystem : Hints {

@@ -76,7 +76,7 @@ std::string advice_on_block_size(GlobalIndex rows) {
 }
 
 Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {
-  std::array<double, 8> all{};
+  std::array<double, 9> all{};
   if (own.rows > 0) {
     all = {1.0 * own.rows,
            1.0 * own.entries,
@@ -85,7 +85,8 @@ Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {
            1.0 * columns_of(hints.near_nullspace),
            1.0 * columns_of(hints.nullspace),
            1.0 * given_block_size(hints, own.rows),
-           1.0 * own.entry_size};
+           1.0 * own.entry_size,
+           1.0 * columns_of(hints.edges)};
   }
   ranks.reduce(all, 3);
   const auto count = [&](int k) { return static_cast<int>(all[k]); };
@@ -96,7 +97,8 @@ Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {
                     count(4),
                     count(5),
                     count(6),
-                    count(7)};
+                    count(7),
+                    count(8)};
   if (shape.rows == 0) throw InputError("the matrix has no rows");
   if (own.rows > 0) check_own_rows(hints, own, shape);
   return shape;
@@ -122,6 +124,7 @@ HostSystem blank_system(const Shape& shape, Index rows) {
   system.coordinates = array(rows / std::max(1, shape.block_size), shape.dimensions);
   system.near_nullspace = array(rows, shape.near_null_modes);
   system.nullspace = array(rows, shape.null_modes);
+  system.edges = array(rows, shape.edge_columns);
   if (shape.block_size > 0) system.block_size = shape.block_size;
   return system;
 }

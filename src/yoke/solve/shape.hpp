@@ -14,6 +14,7 @@ struct Shape {
   int null_modes = 0;
   int block_size = 0;
   int entry_size = 1;  // The rows of the blocks in which the matrix is stored.
+  int edge_columns = 0;
 };
 
 /// Of one rank's rows. It counts numbers, not blocks.

@@ -14,14 +14,16 @@ namespace {
 /// Calls visit(array of `from`, the same array of `to`) for each that is given.
 template <class Visit>
 void for_each_array(const HostSystem& from, HostSystem& to, const Visit& visit) {
-  for (const auto member : {&Hints::coordinates, &Hints::near_nullspace, &Hints::nullspace}) {
+  for (const auto member :
+       {&Hints::coordinates, &Hints::near_nullspace, &Hints::nullspace, &Hints::edges}) {
     if (to.*member) visit(*(from.*member), *(to.*member));
   }
 }
 
 std::int64_t bytes_of(const HostSystem& system) {
   std::size_t numbers = system.matrix.row_starts.size() + system.matrix.values.size();
-  for (const auto* array : {&system.coordinates, &system.near_nullspace, &system.nullspace}) {
+  for (const auto* array :
+       {&system.coordinates, &system.near_nullspace, &system.nullspace, &system.edges}) {
     if (*array) numbers += (*array)->values.size();
   }
   return static_cast<std::int64_t>(numbers * sizeof(double) +

@@ -107,10 +107,7 @@ MatrixOperatorPtr<T> make_operator(const Matrix<T>& matrix, Format format) {
     if (matrix.block_rows() > 1) return std::make_shared<BlockOperator>(matrix);
   }
   if (format == Format::sliced) return make_sliced(matrix);
-  const int lanes = format == Format::csr_scalar   ? 1
-                    : format == Format::csr_vector ? larger(2, matrix.lanes(1))
-                                                   : matrix.lanes();
-  return std::make_shared<CsrOperator<T>>(matrix, lanes);
+  return std::make_shared<CsrOperator<T>>(matrix, lanes_for(matrix, format));
 }
 
 template MatrixOperatorPtr<float> make_operator(const Matrix<float>&, Format);

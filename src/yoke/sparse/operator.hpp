@@ -99,6 +99,13 @@ class StoredOperator : public MatrixOperator<T> {
 template <class T>
 using MatrixOperatorPtr = std::shared_ptr<MatrixOperator<T>>;
 
+/// The threads that share each of its compressed rows.
+template <class T>
+int lanes_for(const Matrix<T>& matrix, Format format) {
+  if (format == Format::csr_scalar) return 1;
+  return format == Format::csr_vector ? larger(2, matrix.lanes(1)) : matrix.lanes();
+}
+
 /// `Format::automatic` keeps the matrix as it is, and is the only one for square blocks.
 template <class T>
 MatrixOperatorPtr<T> make_operator(const Matrix<T>& matrix, Format format = Format::automatic);
