@@ -163,6 +163,8 @@ std::string summary(const Outcome& outcome, const Case& given, bool verbose) {
   text += finding_lines(outcome.findings);
   if (given.matrix_file) text += line("A", given.matrix_file->string());
   if (given.rhs_file) text += line("b", given.rhs_file->string());
+  if (given.gradient_file) text += line("G", given.gradient_file->string());
+  if (given.coords_file) text += line("Nodes", given.coords_file->string());
   return text + line("Field", given.output_file
                                   ? given.output_file->string()
                                   : "not saved, since -o and output.file were not given");

@@ -90,8 +90,9 @@ class Newton {
     } while (residual > wanted.rtol && obstacle.empty() &&
              std::ssize(history) < wanted.max_iterations);
     stage_.outcome.assembly_seconds += watch_.lap(*stage_.space.rows());
-    stage_.outcome.findings.push_back({{"nonlinear", "iterations"}, {1.0 * history.size()}});
-    stage_.outcome.findings.push_back({{"nonlinear", "linear_iterations"}, {linear_iterations}});
+    stage_.outcome.findings.push_back({{"nonlinear", "iterations"}, {1.0 * history.size()}, true});
+    stage_.outcome.findings.push_back(
+        {{"nonlinear", "linear_iterations"}, {linear_iterations}, true});
     judge(residual, std::move(history), obstacle);
   }
 
@@ -120,7 +121,7 @@ class Newton {
     return false;
   }
 
-  /// The report speaks of the nonlinear equations, but for its solver and its iterations.
+  /// The report speaks of the nonlinear equations, but for its solver.
   void judge(double residual, std::vector<double> history, const std::string& obstacle) {
     const bool converged = residual <= given_.nonlinear.rtol;
     Report& own = report();
@@ -134,6 +135,7 @@ class Newton {
       own.message += ": " + (obstacle.empty() ? "raise nonlinear.max_iterations" : obstacle);
     own.initial_residual = history.empty() ? 0 : 1;
     own.residual = residual;
+    own.iterations = static_cast<int>(history.size());
     own.history = std::move(history);
   }
 

@@ -15,6 +15,7 @@ namespace yoke {
 struct Finding {
   std::vector<std::string> keys;
   std::vector<double> values;  // One is written as a number, and more as a list.
+  bool is_count = false;
 };
 
 /// What a caller wants brought to the first rank, beside the report.

@@ -97,9 +97,10 @@ std::string report_json(const Outcome& outcome) {
                                         {{"cells"}, std::int64_t{outcome.cells}}};
   if (outcome.steps) additions.push_back({{"steps"}, std::int64_t{*outcome.steps}});
   additions.push_back({{"probes"}, {}});
-  for (const auto& [keys, values] : outcome.findings) {
+  for (const auto& [keys, values, is_count] : outcome.findings) {
     additions.push_back({keys, values});
     if (values.size() == 1) additions.back().value = values.front();
+    if (is_count) additions.back().value = static_cast<std::int64_t>(values.front());
   }
   return report_json(outcome.report, additions);
 }
