@@ -72,9 +72,9 @@ def test_a_cubic_magnet(cpu):
 
 
 def onto_circles(x, y, z):
-    """Squares about the z axis become circles, fully so from 0.02 outwards."""
+    """Squares about the z axis become circles from 0.02 outwards. The innermost stay squares."""
     side = max(abs(x), abs(y))
-    share = min(1, side / 0.02)
+    share = np.interp(side, [0.007, 0.02], [0, 1])
     factor = 1 - share + share * side / (math.hypot(x, y) or 1)
     return factor * x, factor * y, z
 
