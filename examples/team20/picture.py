@@ -11,7 +11,7 @@ import matplotlib.pyplot as plt
 import meshio
 import numpy as np
 
-# Newtons on the whole pole, by ampere-turns, from Takahashi, Nakata and Morishige.
+# Newtons on the whole pole, by ampere-turns.
 MEASURED = {1000: 8.1, 3000: 54.4, 4500: 75.0, 5000: 80.1}
 
 field_file, picture_file = sys.argv[1:]

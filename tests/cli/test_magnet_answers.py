@@ -2,16 +2,21 @@
 
 import json
 import os
+import re
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
 import pytest
 from checks import assert_holds, name_of
+from program import HANG_SECONDS, environment
 from runs import CASES, places, run_case
 
 CHECKS = json.loads((CASES / "expected_magnetic.json").read_text())
 PLACES = {place.name: place for place in places()}
-TEAM20 = Path(__file__).parents[2] / "examples/team20"
+REPOSITORY = Path(__file__).parents[2]
+TEAM20 = REPOSITORY / "examples/team20"
 STEEL = Path(os.environ.get("YOKE_DATA_DIR", "")).resolve() / "team20/bh_curve.csv"
 # Saturation takes long, so away from the CPU only the deepest is tried.
 DEEPEST = ["coil.winding.ampere_turns=5000"]
@@ -69,3 +74,30 @@ def test_the_place_does_not_change_the_answer(report_of, place):
     assert there["rows"] == here["rows"]
     assert there["magnetic_energy"] == pytest.approx(here["magnetic_energy"], rel=1e-6)
     assert there["forces"]["pole"] == pytest.approx(here["forces"]["pole"], rel=1e-5)
+
+
+def test_the_tutorial_shows_the_case_and_its_figures(report_of):
+    page = (REPOSITORY / "docs/team20.md").read_text()
+    (case,) = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    assert (TEAM20 / "team20.toml").read_text().endswith(case)
+    rows = re.findall(r"^\| (\d+) \| ([\d.]+) \| [\d.]+ \| ([\d.]+) ", page, re.MULTILINE)
+    assert len(rows) == 4
+    for current, pull, in_gap in rows:
+        report = report_of("cpu", "team20.toml", [f"coil.winding.ampere_turns={current}"])
+        assert -4 * report["forces"]["pole"][2] == pytest.approx(float(pull), abs=0.1)
+        assert report["probes"]["gap"]["flux_density"][2] == pytest.approx(float(in_gap), abs=0.01)
+
+
+def test_the_tutorial_draws_its_picture(cpu):
+    pytest.importorskip("matplotlib")
+    pytest.importorskip("meshio")
+    outputs = ("-o", "b.vtu", "--report", "1000.json")
+    cpu.run("run", TEAM20 / "team20_linear.toml", *cpu.options, *outputs)
+    subprocess.run(
+        [sys.executable, TEAM20 / "picture.py", "b.vtu", "b.png"],
+        cwd=cpu.folder,
+        env=environment(MPLBACKEND="agg"),
+        timeout=HANG_SECONDS,
+        check=True,
+    )
+    assert (cpu.folder / "b.png").read_bytes().startswith(b"\x89PNG")
