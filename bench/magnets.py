@@ -60,7 +60,7 @@ def seconds_of(run: Record) -> float:
 
 
 def iterations_of(run: Record) -> str:
-    return f"{run['iterations']}" + ("" if run["status"] == "converged" else ", not converged")
+    return f"{run['iterations']:.0f}" + ("" if run["status"] == "converged" else ", not converged")
 
 
 def solve_cells(run: Record) -> Row:
@@ -101,7 +101,7 @@ def force_rows(magnets: Magnets) -> Iterator[Row]:
                 f"{force / MEASURED_FORCES[current] - 1:+.1%}",
                 f"{abs(run['probes']['gap']['flux_density'][2]):.3f}",
                 iterations_of(run | steps),
-                str(steps["linear_iterations"]),
+                f"{steps['linear_iterations']:.0f}",
                 ms(run["assembly_seconds"] + seconds_of(run)),
             ]
 
