@@ -100,7 +100,7 @@ std::string finding_line(std::span<const Finding> findings) {
   }
   std::string subject;
   for (std::size_t k = 1; k + 1 < keys.size(); ++k) subject += keys[k] + ": ";
-  std::string label = keys.size() > 1 ? keys.front() : "result";
+  std::string label = keys.size() > 1 ? keys.front() : "total";
   if (label == "boundaries") label = "boundary";
   if (label == "probes") label = "probe";
   label.front() += 'A' - 'a';
