@@ -17,6 +17,8 @@ class Gmres final : public Krylov<T> {
   [[nodiscard]] bool takes_batches() const override { return false; }
 
  private:
+  [[nodiscard]] bool has_each_iterate() const override { return false; }
+
   void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) override {
     for (int earlier = 0; monitor.running();) {
       dot(r, r, dots(0));

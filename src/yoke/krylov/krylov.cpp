@@ -11,6 +11,27 @@
 namespace yoke {
 
 template <class T>
+void Krylov<T>::apply(const Vector<T>& b, Vector<T>& x) {
+  combine(scratch(residual_, b.layout()), {b});
+  Limits limits = limits_;
+  limits.is_inner = limits.absolute > 0 || limits.reduction > 0;
+  Monitor monitor(this->rows(), limits, start(residual_, x), {});
+  if (!limits.is_inner || !has_each_iterate()) return iterate(residual_, x, monitor);
+
+  const auto copy_if = [&](int MonitorState::*flag, const Vector<T>& from, Vector<T>& to) {
+    for_each_row(*x.layout(), [&](int p) {
+      return CopyIf<T>{&(monitor.on_device(p)->*flag), from[p], to[p]};
+    });
+  };
+  monitor.after_each_record([&] { copy_if(&MonitorState::is_at_best, x, work(best_)); });
+  iterate(residual_, x, monitor);
+  copy_if(&MonitorState::prefers_best, work(best_), x);
+}
+
+template void Krylov<float>::apply(const Vector<float>&, Vector<float>&);
+template void Krylov<double>::apply(const Vector<double>&, Vector<double>&);
+
+template <class T>
 std::unique_ptr<Krylov<T>> make_krylov(Method method, typename Krylov<T>::Setup setup) {
   switch (method) {
     case Method::cg:

@@ -36,11 +36,7 @@ class Krylov : public Solver<T> {
     return monitor.look();
   }
 
-  void apply(const Vector<T>& b, Vector<T>& x) final {
-    combine(scratch(residual_, b.layout()), {b});
-    Monitor monitor(this->rows(), limits_, start(residual_, x), {});
-    iterate(residual_, x, monitor);
-  }
+  void apply(const Vector<T>& b, Vector<T>& x) final;
 
   [[nodiscard]] bool is_fixed_and_symmetric() const override { return false; }
   /// A batch is iterated on as one long vector: Jbilou, Messaoudi and Sadok, "Global FOM and GMRES
@@ -58,6 +54,9 @@ class Krylov : public Solver<T> {
   virtual bool run_unwatched(const Vector<T>& /*b*/, Vector<T>& /*x*/, const Limits& /*limits*/) {
     return false;
   }
+
+  /// Whether x is up to date whenever an iteration is recorded.
+  [[nodiscard]] virtual bool has_each_iterate() const { return true; }
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] int restart() const { return restart_; }
@@ -83,6 +82,7 @@ class Krylov : public Solver<T> {
   LayoutPtr vector_layout_;
   Dots first_ = new_dots();
   Vector<T> residual_;
+  Vector<T> best_;
 };
 
 /// A method that is not a Krylov method stands for repeating the preconditioner.

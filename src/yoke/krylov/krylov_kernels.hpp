@@ -2,24 +2,42 @@
 
 #include "yoke/krylov/monitor.hpp"
 
-// The scalar steps of the methods. Each runs as one item on every part.
 namespace yoke {
+
+template <class T>
+struct CopyIf {
+  const int* condition;
+  const T* from;
+  T* to;
+  YOKE_KERNEL void operator()(Index i) const {
+    if (*condition != 0) to[i] = from[i];
+  }
+};
+
+// The rest are the scalar steps of the methods. Each runs as one item on every part.
 
 struct StartMonitor {
   MonitorState* state;
   Limits limits;
   const double* first_square;
-  const int* outer_done;
+  const Layout* rows;
+  const MonitorState* outer;
 
   YOKE_KERNEL void operator()(Index /*item*/) const {
     *state = {};
-    if (outer_done != nullptr && *outer_done != 0) {
+    if (outer != nullptr && outer->done != 0) {
       state->done = 1;
       return;
     }
     state->first = state->at_last_gain = std::sqrt(*first_square);
     state->target = larger(limits.absolute, limits.reduction * state->first);
     state->done = state->first == 0 ? 1 : 0;
+    state->rows = rows;
+    // On other rows, some parts might see no outer method, and stop at another iteration.
+    if (limits.is_inner && outer != nullptr && outer->rows == rows) {
+      state->enough = smaller(1.0, outer->target / outer->last()) * state->first;
+      state->target = larger(state->target, 0.1 * state->enough);
+    }
   }
 };
 
@@ -29,6 +47,7 @@ struct RecordIteration {
   const double* residual_square;
   const double* divisor;
   Divisor need;
+  const double* rough_square;
 
   YOKE_KERNEL void operator()(Index /*item*/) const {
     MonitorState& s = *state;
@@ -40,10 +59,12 @@ struct RecordIteration {
     }
     const double used = divisor != nullptr ? *divisor : 1;
     if (s.iterations == 1) s.first_divisor = used;
+    const bool is_spent = limits.is_inner && track_best(residual);
 
     // Much further, and the squares of the method would underflow.
     if (residual <= 1e-100 * s.first ||
         (residual <= s.target && s.iterations >= limits.min_iterations)) {
+      s.prefers_best = 0;
       stop(Reason::tolerance);
     } else if (!(residual < 1e30 * s.first)) {
       stop(Reason::divergence);
@@ -53,14 +74,53 @@ struct RecordIteration {
       stop(Reason::breakdown);
     } else if (s.iterations >= limits.max_iterations) {
       stop(Reason::max_iterations);
-    } else if (s.iterations - s.last_gain > limits.patience) {
+    } else if (s.iterations - s.last_gain > limits.patience ||
+               (is_spent && s.iterations >= limits.min_iterations)) {
       stop(Reason::stagnation);
     }
+  }
+
+  /// Returns whether to go on is of no use.
+  [[nodiscard]] YOKE_KERNEL bool track_best(double residual) const {
+    MonitorState& s = *state;
+    // Smaller gains are not worth a copy, and may come with a huge step along the null space.
+    s.is_at_best = s.iterations == 1 || residual < 0.95 * s.best ? 1 : 0;
+    if (s.is_at_best != 0) {
+      s.best = residual;
+      s.best_iteration = s.iterations;
+    }
+    // With jumps in the coefficients, a method may make a slow start, or its residual rise at
+    // first.
+    const bool has_gained = s.best < 0.5 * s.first;
+    const double rough = rough_square != nullptr ? std::sqrt(*rough_square) : residual;
+    const bool has_grown = !(rough < (has_gained ? 1e2 : 1e4) * s.best);
+    s.prefers_best = s.is_at_best == 0 && (has_gained || has_grown) ? 1 : 0;
+    return has_grown || (s.best <= s.enough && s.iterations - s.best_iteration > 20);
   }
 
   YOKE_KERNEL void stop(Reason reason) const {
     state->reason = reason;
     state->done = 1;
+  }
+};
+
+/// CG's step along p, unless only the step to the least residual reaches the target. An inner solve
+/// on a singular matrix may go far along the null space, which spoils the former but not the
+/// latter.
+struct ChooseStep {
+  const MonitorState* state;
+  const double* rz;
+  const double* pq;
+  const double* qq;
+  const double* rq;
+  double* step;
+
+  YOKE_KERNEL void operator()(Index /*item*/) const {
+    const double usual = *pq != 0 ? *rz / *pq : 0;
+    const double least = *qq != 0 ? *rq / *qq : 0;
+    const double room = state->target * state->target - state->last() * state->last() + least * *rq;
+    *step = state->target > 0 && room > 0 && (usual - least) * (usual - least) * *qq > room ? least
+                                                                                            : usual;
   }
 };
 

@@ -14,7 +14,8 @@ Monitor::Monitor(LayoutPtr layout, const Limits& limits, const Scalar& first_squ
     Device& device = layout_->device(p);
     MonitorState* state = states_.emplace_back(device, 1).data();
     device.set_skip_flag(nullptr);
-    launch(device, 1, StartMonitor{state, limits, first_square[p], outer_flags_[p]});
+    const auto* outer = reinterpret_cast<const MonitorState*>(outer_flags_[p]);
+    launch(device, 1, StartMonitor{state, limits, first_square[p], layout_.get(), outer});
   }
   // Parts that share a device share the flag of the last, whose record comes after theirs.
   for (int p = 0; p < layout_->parts(); ++p) {
@@ -24,12 +25,15 @@ Monitor::Monitor(LayoutPtr layout, const Limits& limits, const Scalar& first_squ
     next_look_ = MonitorState::kept;
 }
 
-void Monitor::record(const Scalar& residual_square, const Scalar& divisor, Divisor need) {
+void Monitor::record(const Scalar& residual_square, const Scalar& divisor, Divisor need,
+                     const Scalar& rough_square) {
   for (int p = 0; p < layout_->parts(); ++p) {
     launch(layout_->device(p), 1,
-           RecordIteration{states_[p].data(), limits_, residual_square[p], divisor[p], need});
+           RecordIteration{states_[p].data(), limits_, residual_square[p], divisor[p], need,
+                           rough_square[p]});
   }
   ++queued_;
+  if (after_record_) after_record_();
 }
 
 bool Monitor::running() {
@@ -58,7 +62,7 @@ void Monitor::plan_next_look() {
   double wait = 1;
   if (may_run_ahead() && seen_.iterations > 0) {
     // Early rates flatter or slander, so the wait at most doubles the work done.
-    const double last = seen_.recent[(seen_.iterations - 1) % MonitorState::kept];
+    const double last = seen_.last();
     const double rate = std::log(last / seen_.first) / seen_.iterations;
     wait = seen_.iterations + 2;
     if (rate < 0 && seen_.target > 0)

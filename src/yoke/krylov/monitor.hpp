@@ -17,6 +17,9 @@ struct Limits {
   int max_iterations = 1;
   /// How many iterations may pass without the residual halving.
   int patience = std::numeric_limits<int>::max();
+  /// An inner solve may never reach its tolerance, as on a singular matrix. So it aims no lower
+  /// than the method around it needs, stops when its residual grows, and gives its best iterate.
+  bool is_inner = false;
 };
 
 /// Gets the method's own residual norm after each iteration.
@@ -36,6 +39,17 @@ struct MonitorState {
   double at_last_gain;
   double first_divisor;
   double recent[kept];
+
+  const Layout* rows;  // Only ever compared.
+  double enough;       // The residual at which the method around it is done too.
+  double best;
+  int best_iteration;
+  int is_at_best;
+  int prefers_best;  // To the last iterate.
+
+  [[nodiscard]] YOKE_KERNEL double last() const {
+    return iterations > 0 ? recent[(iterations - 1) % kept] : first;
+  }
 };
 
 /// Decides on the device when a method stops, and from then on makes every kernel skip. The host
@@ -48,13 +62,19 @@ class Monitor {
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor() { release(); }
 
-  /// Ends an iteration that has updated x.
+  /// Ends an iteration that has updated x. A method that smooths its iterates gives the residual of
+  /// the unsmoothed one too.
   void record(const Scalar& residual_square, const Scalar& divisor = {},
-              Divisor need = Divisor::nonzero);
+              Divisor need = Divisor::nonzero, const Scalar& rough_square = {});
   /// Whether to queue another iteration. Kernels no longer skip once it is false.
   bool running();
   /// Waits for the device.
   const MonitorState& look();
+
+  [[nodiscard]] bool is_inner() const { return limits_.is_inner; }
+  /// `action` is called after each record, and its kernels skip as the method's do.
+  void after_each_record(std::function<void()> action) { after_record_ = std::move(action); }
+  [[nodiscard]] const MonitorState* on_device(int part) const { return states_[part].data(); }
 
  private:
   void release();
@@ -64,6 +84,7 @@ class Monitor {
   LayoutPtr layout_;
   Limits limits_;
   OnIteration listener_;
+  std::function<void()> after_record_;
   std::vector<Buffer<MonitorState>> states_;
   std::vector<const int*> outer_flags_;
   MonitorState seen_{};
