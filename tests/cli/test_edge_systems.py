@@ -33,7 +33,7 @@ def system(yoke, mass):
     gradient, curl, places = grid()
     middles = abs(gradient) @ places / 2
     a = (curl.T @ curl + sp.diags(mass(middles[:, 0]))).tocsr()
-    files = ["--discrete-gradient", yoke.save("G.npz", gradient), "--coords", yoke.save("X.npy", places)]
+    files = ["--discrete-gradient", yoke.save("G", gradient), "--coords", yoke.save("X", places)]
     return a, a @ random_vector(a.shape[0]), files
 
 
@@ -54,10 +54,10 @@ def test_auto_uses_the_gradient(tmp_path, place, mass):
 
 def test_what_does_not_fit_is_refused(yoke):
     a, _, files = system(yoke, MASSES["small"])
-    solve = ["solve", yoke.save("A.npz", a)]
+    solve = [yoke.save("A", a)]
     assert "--discrete-gradient" in yoke.refusal(*solve, *settings(method="auxiliary-space"))
     assert "--coords" in yoke.refusal(*solve, *files[:2])
-    yoke.save("G.npz", 2 * grid()[0])
+    yoke.save("G", 2 * grid()[0])
     assert "row 1 of --discrete-gradient" in yoke.refusal(*solve, *files)
-    yoke.save("G.npz", grid()[0][1:])
+    yoke.save("G", grid()[0][1:])
     assert f"must be {a.shape[0]} x nodes" in yoke.refusal(*solve, *files)
