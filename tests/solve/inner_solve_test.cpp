@@ -11,11 +11,16 @@ namespace {
 constexpr Index side = 14;
 constexpr Index edges = 2 * side * side;
 
+/// Were all alike, constants would be in the null space, and Yoke would find and remove them.
+double direction_of(Index edge) { return edge % 3 == 0 ? -1 : 1; }
+
 /// The edges round a square of a periodic grid, with their directions.
 Row rim_of(Index square) {
   const Index right = square / side * side + (square + 1) % side;
   const Index above = (square + side) % (side * side);
-  return {{2 * square, 1}, {2 * right + 1, 1}, {2 * above, -1}, {2 * square + 1, -1}};
+  Row rim{{2 * square, 1}, {2 * right + 1, 1}, {2 * above, -1}, {2 * square + 1, -1}};
+  for (auto& [edge, sign] : rim) sign *= direction_of(edge);
+  return rim;
 }
 
 /// Curl-curl with a core of steel. Half of all vectors are gradients, and in its null space.
@@ -35,6 +40,7 @@ Problem singular_problem(double share) {
     gradient[2 * node] = potential[node / side * side + (node + 1) % side] - potential[node];
     gradient[2 * node + 1] = potential[(node + side) % (side * side)] - potential[node];
   }
+  for (Index edge = 0; edge < edges; ++edge) gradient[edge] *= direction_of(edge);
   EXPECT_LT(length_of(product(problem.matrix, gradient)), 1e-13);
   std::vector<double>& b = problem.rhs.values;
   b = plus(b, share * length_of(b) / length_of(gradient), gradient);
@@ -86,6 +92,17 @@ TEST_P(InnerSolves, SurviveATraceOfTheNullSpace) {
       EXPECT_LE(solution.report.iterations, 6);
       EXPECT_LT(length_of(solution.x.values), 2 * length_of(known_solution(edges)));
     }
+  }
+}
+
+TEST_P(InnerSolves, LeaveTheBestIterateWhereTheOuterTargetIsOutOfReach) {
+  const Problem problem = singular_problem(1e-8);
+  for (const std::string inner : {"cg", "cr"}) {
+    const std::string settings = nested("cg", "rtol = 1e-3, method = '" + inner + "'");
+    const auto [x, report] = solve_at(GetParam(), problem, settings);
+    EXPECT_EQ(report.status, Status::not_converged);
+    EXPECT_LT(report.iterations, 30) << inner;
+    EXPECT_LT(relative_residual(problem, x.values), 1e-5) << inner;
   }
 }
 

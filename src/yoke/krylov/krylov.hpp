@@ -24,17 +24,7 @@ class Krylov : public Solver<T> {
         restart_(setup.restart) {}
 
   /// Solves A x = r from zero, and overwrites r.
-  MonitorState solve(Vector<T>& r, Vector<T>& x, const Limits& limits, OnIteration listener) {
-    if (run_unwatched(r, x, limits)) {
-      MonitorState state{};
-      state.iterations = limits.max_iterations;
-      state.reason = Reason::max_iterations;
-      return state;
-    }
-    Monitor monitor(this->rows(), limits, start(r, x), std::move(listener));
-    iterate(r, x, monitor);
-    return monitor.look();
-  }
+  MonitorState solve(Vector<T>& r, Vector<T>& x, Limits limits, OnIteration listener);
 
   void apply(const Vector<T>& b, Vector<T>& x) final;
 
@@ -69,6 +59,8 @@ class Krylov : public Solver<T> {
   }
 
  private:
+  void iterate_and_keep_best(Vector<T>& r, Vector<T>& x, Monitor& monitor);
+
   Scalar start(const Vector<T>& r, Vector<T>& x) {
     vector_layout_ = r.layout();
     fill(x, 0);

@@ -59,7 +59,7 @@ struct RecordIteration {
     }
     const double used = divisor != nullptr ? *divisor : 1;
     if (s.iterations == 1) s.first_divisor = used;
-    const bool is_spent = limits.is_inner && track_best(residual);
+    const bool is_spent = limits.is_guarded && track_best(residual);
 
     // Much further, and the squares of the method would underflow.
     if (residual <= 1e-100 * s.first ||

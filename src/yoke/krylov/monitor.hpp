@@ -17,9 +17,13 @@ struct Limits {
   int max_iterations = 1;
   /// How many iterations may pass without the residual halving.
   int patience = std::numeric_limits<int>::max();
-  /// An inner solve may never reach its tolerance, as on a singular matrix. So it aims no lower
-  /// than the method around it needs, stops when its residual grows, and gives its best iterate.
+  /// For a tolerance that may be out of reach, as on a singular matrix: stop when the residual
+  /// grows, and give the best iterate.
+  bool is_guarded = false;
+  /// Aim no lower than the method around this one needs.
   bool is_inner = false;
+
+  [[nodiscard]] bool has_tolerance() const { return absolute > 0 || reduction > 0; }
 };
 
 /// Gets the method's own residual norm after each iteration.
