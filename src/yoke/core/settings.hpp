@@ -23,6 +23,7 @@ enum class Method {
   ilu,
   amg,
   gmg,
+  auxiliary_space,
   direct,
   none
 };
@@ -101,6 +102,8 @@ inline bool works_on_blocks(Method method) {
   return method == Method::point_implicit || method == Method::ilu;
 }
 
-inline bool is_multigrid(Method method) { return method == Method::amg || method == Method::gmg; }
+inline bool is_multigrid(Method method) {
+  return method >= Method::amg && method <= Method::auxiliary_space;
+}
 
 }  // namespace yoke

@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "yoke/multigrid/auxiliary_space.hpp"
 #include "yoke/multigrid/geometry.hpp"
 #include "yoke/placement/level_placer.hpp"
 #include "yoke/solve/analysis.hpp"
@@ -26,6 +27,7 @@ struct DeviceProblem {
   std::function<std::optional<std::vector<Index>>()> given_rows = [] { return std::nullopt; };
   LevelPlacer placer;
   std::optional<Geometry> geometry;  // If the system comes from a mesh.
+  std::optional<EdgeMesh> edges;     // If its unknowns are on edges.
   /// If given, this is the system, and `matrix` only serves preconditioners.
   MatrixOperatorPtr<double> function;
   bool has_matrix = true;  // Else `matrix` is the identity.
