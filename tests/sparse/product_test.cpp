@@ -55,8 +55,8 @@ void expect_products(MatrixOperator<T>& op, const Pattern& pattern, const HostMa
 
 void expect_products_in_every_format(const Matrix<double>& a, const HostMatrix& host) {
   const Matrix<float> single = scale<float>({}, a, {});
-  for (const Format format :
-       {Format::automatic, Format::csr_scalar, Format::csr_vector, Format::sliced}) {
+  for (const Format format : {Format::automatic, Format::csr_scalar, Format::csr_vector,
+                              Format::sliced, Format::jagged}) {
     SCOPED_TRACE(static_cast<int>(format));
     expect_products(*make_operator(a, format), *a.pattern(), host);
     expect_products(*make_operator(single, format), *a.pattern(), host);

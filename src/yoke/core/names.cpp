@@ -64,7 +64,7 @@ std::span<const Named<Format>> names_for(Format) {
                                             {"csr-scalar", Format::csr_scalar},
                                             {"csr-vector", Format::csr_vector},
                                             {"sliced", Format::sliced},
-                                            {"jds", Format::sliced}};
+                                            {"jds", Format::jagged}};
   return names;
 }
 

@@ -31,7 +31,7 @@ enum class Sweep { forward, symmetric };
 enum class Ordering { colour, natural };
 enum class Cycle { v, w, f, full };
 enum class Precision { automatic, double_precision, single_precision };
-enum class Format { automatic, csr_scalar, csr_vector, sliced };
+enum class Format { automatic, csr_scalar, csr_vector, sliced, jagged };
 
 /// One solver; a preconditioner, a smoother and a coarse solver are each another.
 /// A key that the user left out is empty, since its default depends on where the solver stands.

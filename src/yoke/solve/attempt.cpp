@@ -61,8 +61,9 @@ std::string Contender::obstacle() const {
 }
 
 bool Contender::follow(Reuse reuse) {
-  // That format is a copy of the old values.
-  if (method() == nullptr || rung_.settings.format == Format::sliced) return false;
+  // These formats are copies of the old values.
+  const Format format = rung_.settings.format;
+  if (method() == nullptr || format == Format::sliced || format == Format::jagged) return false;
   if (fresh_applications_ == 0) fresh_applications_ = applications_;
   if (std::exchange(applications_, 0) > most_slowdown * fresh_applications_ + 1) is_worn_ = true;
   // Sweeps with old values would solve the old system.

@@ -1,6 +1,7 @@
 #include "yoke/device/cuda_launch.cuh"
 #include "yoke/sparse/block_kernels.hpp"
 #include "yoke/sparse/colouring_kernels.hpp"
+#include "yoke/sparse/jagged_kernels.hpp"
 #include "yoke/sparse/ordering_kernels.hpp"
 #include "yoke/sparse/runs_kernels.hpp"
 #include "yoke/sparse/scaling_kernels.hpp"
@@ -16,6 +17,9 @@ using namespace yoke;
   YOKE_CUDA_REDUCE(CsrProductWithDots<T, Batch<T>>); \
   YOKE_CUDA_LAUNCH(CountBands<T>);                   \
   YOKE_CUDA_LAUNCH(CopyRows<T>);                     \
+  YOKE_CUDA_LAUNCH(FillDiagonals<T>);                \
+  YOKE_CUDA_LAUNCH(JaggedProduct<T>);                \
+  YOKE_CUDA_LAUNCH(JaggedProduct<T, Batch<T>>);      \
   YOKE_CUDA_LAUNCH(GatherTransposed<T>);             \
   YOKE_CUDA_LAUNCH(ListedRowsProduct<T>);            \
   YOKE_CUDA_LAUNCH(MarkRepeats<T>);                  \
@@ -48,8 +52,10 @@ YOKE_CUDA_LAUNCH(BlockProduct<double>);
 YOKE_CUDA_LAUNCH(ClaimNeighbours);
 YOKE_CUDA_LAUNCH(CompensateDiagonal);
 YOKE_CUDA_LAUNCH(CopyFiniteBlocks);
+YOKE_CUDA_LAUNCH(CountDiagonal);
 YOKE_CUDA_LAUNCH(FillIdentityBlocks);
 YOKE_CUDA_LAUNCH(KeyByColour);
+YOKE_CUDA_LAUNCH(KeyByShortfall);
 YOKE_CUDA_LAUNCH(ListRuns);
 YOKE_CUDA_LAUNCH(KeyByReversedPlace);
 YOKE_CUDA_LAUNCH(ListChildren);
@@ -64,6 +70,7 @@ YOKE_CUDA_LAUNCH(WidenValues);
 YOKE_CUDA_REDUCE(ColourRound);
 YOKE_CUDA_REDUCE(FindInterior);
 YOKE_CUDA_REDUCE(LargestValue);
+YOKE_CUDA_REDUCE(LongestRow);
 YOKE_CUDA_REDUCE(SampleBlocks<Index>);
 YOKE_CUDA_REDUCE(SampleBlocks<GlobalIndex>);
 YOKE_CUDA_REDUCE(SamplePaddedBlocks<Index>);

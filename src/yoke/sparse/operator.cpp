@@ -1,6 +1,7 @@
 #include "yoke/sparse/operator.hpp"
 
 #include "yoke/sparse/block_kernels.hpp"
+#include "yoke/sparse/jagged.hpp"
 #include "yoke/sparse/sliced.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 
@@ -107,6 +108,7 @@ MatrixOperatorPtr<T> make_operator(const Matrix<T>& matrix, Format format) {
     if (matrix.block_rows() > 1) return std::make_shared<BlockOperator>(matrix);
   }
   if (format == Format::sliced) return make_sliced(matrix);
+  if (format == Format::jagged) return make_jagged(matrix);
   return std::make_shared<CsrOperator<T>>(matrix, lanes_for(matrix, format));
 }
 

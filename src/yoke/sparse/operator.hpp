@@ -84,6 +84,10 @@ class StoredOperator : public MatrixOperator<T> {
   [[nodiscard]] bool takes_batches() const final { return true; }
 
  protected:
+  /// `multiply_rows` gets this range, which may be empty, the rows before it and the rows after.
+  [[nodiscard]] RowRange interior(int part) const {
+    return interiors_.empty() ? RowRange{} : interiors_[part];
+  }
   virtual void multiply_rows(int part, RowRange range, const T* x, const Finish<T>& finish) = 0;
   /// A whole part's product and its two inner products in one kernel, if the format has one.
   virtual bool multiply_with_dots(int /*part*/, const T* /*x*/, const Finish<T>& /*finish*/,
