@@ -6,8 +6,6 @@
 namespace yoke::bench {
 namespace {
 
-constexpr int max_iterations = 1000;
-
 /// hypre's functions for one Krylov method.
 struct KrylovMethod {
   HYPRE_Solver (*create)(HYPRE_Solver preconditioner);
@@ -17,14 +15,8 @@ struct KrylovMethod {
   HYPRE_Int (*destroy)(HYPRE_Solver);
 };
 
-HYPRE_Solver create_cg(HYPRE_Solver amg) {
-  HYPRE_Solver solver = nullptr;
-  HYPRE_ParCSRPCGCreate(MPI_COMM_WORLD, &solver);
-  HYPRE_ParCSRPCGSetTol(solver, hypre_tolerance);
-  HYPRE_ParCSRPCGSetMaxIter(solver, max_iterations);
-  // Stop on the true residual's 2-norm, as BiCGStab does by itself.
-  HYPRE_ParCSRPCGSetTwoNorm(solver, 1);
-  HYPRE_PCGSetRecomputeResidual(solver, 1);
+HYPRE_Solver create_preconditioned_cg(HYPRE_Solver amg) {
+  HYPRE_Solver solver = create_cg(hypre_tolerance);
   HYPRE_ParCSRPCGSetPrecond(solver, HYPRE_BoomerAMGSolve, HYPRE_BoomerAMGSetup, amg);
   return solver;
 }
@@ -33,12 +25,12 @@ HYPRE_Solver create_bicgstab(HYPRE_Solver amg) {
   HYPRE_Solver solver = nullptr;
   HYPRE_ParCSRBiCGSTABCreate(MPI_COMM_WORLD, &solver);
   HYPRE_ParCSRBiCGSTABSetTol(solver, hypre_tolerance);
-  HYPRE_ParCSRBiCGSTABSetMaxIter(solver, max_iterations);
+  HYPRE_ParCSRBiCGSTABSetMaxIter(solver, hypre_max_iterations);
   HYPRE_ParCSRBiCGSTABSetPrecond(solver, HYPRE_BoomerAMGSolve, HYPRE_BoomerAMGSetup, amg);
   return solver;
 }
 
-constexpr KrylovMethod cg{create_cg, HYPRE_ParCSRPCGSetup, HYPRE_ParCSRPCGSolve,
+constexpr KrylovMethod cg{create_preconditioned_cg, HYPRE_ParCSRPCGSetup, HYPRE_ParCSRPCGSolve,
                           HYPRE_ParCSRPCGGetNumIterations, HYPRE_ParCSRPCGDestroy};
 constexpr KrylovMethod bicgstab{create_bicgstab, HYPRE_ParCSRBiCGSTABSetup,
                                 HYPRE_ParCSRBiCGSTABSolve, HYPRE_ParCSRBiCGSTABGetNumIterations,
@@ -71,11 +63,6 @@ std::vector<LevelReport> levels_of(HYPRE_Solver amg) {
     levels[level].entries = hypre_ParCSRMatrixNumNonzeros(matrix);
   }
   return levels;
-}
-
-double time_when_all_arrive() {
-  MPI_Barrier(MPI_COMM_WORLD);
-  return MPI_Wtime();
 }
 
 }  // namespace

@@ -1,11 +1,6 @@
 #pragma once
 
-#include <HYPRE.h>
-#include <HYPRE_IJ_mv.h>
-#include <HYPRE_parcsr_mv.h>
-
-#include <vector>
-
+#include "hypre_objects.hpp"
 #include "shared_problem.hpp"
 
 namespace yoke::bench {
@@ -14,24 +9,21 @@ namespace yoke::bench {
 class HypreSystem {
  public:
   explicit HypreSystem(const SharedProblem& shared);
-  ~HypreSystem();
-  HypreSystem(const HypreSystem&) = delete;
-  HypreSystem& operator=(const HypreSystem&) = delete;
 
-  [[nodiscard]] HYPRE_ParCSRMatrix matrix() const;
-  [[nodiscard]] HYPRE_ParVector rhs() const;
-  [[nodiscard]] HYPRE_ParVector x() const;
+  [[nodiscard]] HYPRE_ParCSRMatrix matrix() const { return storage_of(matrix_); }
+  [[nodiscard]] HYPRE_ParVector rhs() const { return storage_of(rhs_); }
+  [[nodiscard]] HYPRE_ParVector x() const { return storage_of(x_); }
   [[nodiscard]] int unknowns_per_node() const { return unknowns_per_node_; }
 
   void zero_x();
   [[nodiscard]] HostArray own_x() const;
 
  private:
-  std::vector<Index> own_rows_;
+  OwnRange own_rows_;
   int unknowns_per_node_;
-  HYPRE_IJMatrix matrix_ = nullptr;
-  HYPRE_IJVector rhs_ = nullptr;
-  HYPRE_IJVector x_ = nullptr;
+  Owned<HYPRE_IJMatrix> matrix_;
+  Owned<HYPRE_IJVector> rhs_;
+  Owned<HYPRE_IJVector> x_;
 };
 
 }  // namespace yoke::bench

@@ -1,11 +1,9 @@
-#include <exception>
 #include <vector>
 
 #include "boomer_amg.hpp"
 #include "exit_code.hpp"
 #include "run_record.hpp"
 #include "selection.hpp"
-#include "yoke/parts/mpi_ranks.hpp"
 
 namespace yoke::bench {
 namespace {
@@ -64,18 +62,5 @@ int run_all(int argc, char** argv, const RanksPtr& ranks) {
 }  // namespace yoke::bench
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
-  HYPRE_Init();
-  yoke::RanksPtr ranks = yoke::make_mpi_ranks(MPI_COMM_WORLD);
-  int code = 0;
-  try {
-    code = yoke::bench::run_all(argc, argv, ranks);
-  } catch (const std::exception& error) {
-    // The other ranks may be waiting for this one.
-    MPI_Abort(MPI_COMM_WORLD, yoke::bench::report_error(error));
-  }
-  ranks.reset();
-  HYPRE_Finalize();
-  MPI_Finalize();
-  return code;
+  return yoke::bench::with_hypre(argc, argv, yoke::bench::run_all);
 }
