@@ -62,15 +62,16 @@ struct LargestDiagonal {
 };
 
 /// A node that a space leaves out, or whose edges have no length along its axis, becomes a row of
-/// its own.
-struct FillEmptyDiagonal {
+/// its own. The others are lifted a little: a space holds fields with hardly any curl, and solving
+/// for those would only magnify rounding.
+struct FirmDiagonal {
   MatrixView<double> a;
   double size;
   double* values;
 
   YOKE_KERNEL void operator()(Index i) const {
     double& diagonal = values[a.find(i, i)];
-    if (!(diagonal > 1e-24 * size)) diagonal = size;
+    diagonal = diagonal > 1e-24 * size ? (1 + 1e-9) * diagonal : size;
   }
 };
 

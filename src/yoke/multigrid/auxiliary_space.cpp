@@ -140,7 +140,7 @@ class AuxiliarySpace final : public Solver<double> {
       const double size =
           total_over_rows(*energies.rows(), [&](int p) { return LargestDiagonal{energies[p]}; })[0];
       for_each_row(*energies.rows(), [&](int p) {
-        return FillEmptyDiagonal{energies[p], size > 0 ? size : 1, energies.values_to_renew(p)};
+        return FirmDiagonal{energies[p], size > 0 ? size : 1, energies.values_to_renew(p)};
       });
       Vector<double> unit(energies.rows());
       fill(unit, size > 0 ? 1 / std::sqrt(size) : 1);

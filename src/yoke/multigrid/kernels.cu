@@ -41,4 +41,4 @@ YOKE_CUDA_LAUNCH(FreeDiagonal);
 YOKE_CUDA_LAUNCH(WeighEdges);
 YOKE_CUDA_REDUCE(KeepNodes);
 YOKE_CUDA_REDUCE(LargestDiagonal);
-YOKE_CUDA_LAUNCH(FillEmptyDiagonal);
+YOKE_CUDA_LAUNCH(FirmDiagonal);

@@ -66,8 +66,10 @@ Limits Verifier::limits(int patience) const {
 }
 
 Vector<double>& Verifier::unit_residual() {
-  // What rounding leaves in huge rows would hide the small ones from the method.
-  if (now_.plain.residual <= allowed_ && !is_met(now_) && !is_rounding(now_)) {
+  // What rounding leaves in huge rows would hide the small ones from the method. But a residual
+  // that is cleaned of it is no longer in the range of a singular matrix.
+  if (!study_.problem.edges && now_.plain.residual <= allowed_ && !is_met(now_) &&
+      !is_rounding(now_)) {
     measure(verdict_.x, true);
   }
   keep_reachable(r_);
@@ -174,6 +176,8 @@ double Verifier::unreachable_share() {
 
 double Verifier::needed_reduction() const {
   if (is_met(now_)) return 1;
+  // Edge elements may be singular, and then there is nothing to gain below what the rules ask.
+  if (study_.problem.edges && now_.plain.residual <= allowed_) return 0.4;
   // Once only the scaled rule fails, rows differ widely, and they get the full tolerance too.
   const double residual =
       now_.plain.residual <= allowed_ ? now_.scaled.residual : now_.plain.residual;
