@@ -37,7 +37,11 @@ def system(yoke, mass):
     return a, a @ random_vector(a.shape[0]), files
 
 
-MASSES = {"none": lambda x: 0 * x, "small": lambda x: 1e-4 + 0 * x, "half": lambda x: 1e-2 * (x < 0.5)}
+MASSES = {
+    "none": lambda x: 0 * x,
+    "small": lambda x: 1e-4 + 0 * x,
+    "half": lambda x: 1e-2 * (x < 0.5),
+}
 
 
 @pytest.mark.parametrize("mass", MASSES)
