@@ -1,16 +1,13 @@
 # The mesh is compiled in, so that a copied program needs no other file.
-foreach(name bracket_nodes bracket_cells)
-  set(table ${CMAKE_CURRENT_SOURCE_DIR}/workloads/${name}.txt)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
-  file(READ ${table} text)
-  file(CONFIGURE OUTPUT ${name}.cpp @ONLY CONTENT
-    "namespace yoke::bench {\nextern const char* const @name@ = R\"(@text@)\";\n}\n")
-  list(APPEND embedded_tables ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
-endforeach()
+set(bracket ${CMAKE_CURRENT_SOURCE_DIR}/workloads/bracket.msh)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${bracket})
+file(READ ${bracket} text)
+file(CONFIGURE OUTPUT bracket_text.cpp @ONLY CONTENT
+  "namespace yoke::bench {\nextern const char* const bracket_text = R\"(@text@)\";\n}\n")
 
 yoke_sources_in(workload_sources ${CMAKE_CURRENT_SOURCE_DIR}/workloads)
 add_library(yoke_bench_common STATIC
-  run_record.cpp shared_problem.cpp variant.cpp ${workload_sources} ${embedded_tables})
+  run_record.cpp shared_problem.cpp variant.cpp ${workload_sources} ${CMAKE_CURRENT_BINARY_DIR}/bracket_text.cpp)
 target_include_directories(yoke_bench_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(yoke_bench_common PUBLIC yoke_common yoke_internal CLI11::CLI11)
 # A fused multiply-add would break ties in refinement another way, and give another matrix.

@@ -8,11 +8,13 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from programs import DIRECTLY, Launcher, loose_ranks, physical_cores, positive, repeated
 from scaling import Row, print_table
 from tables import Record
+
+Runner = TypeVar("Runner")
 
 WORKLOADS = Path(__file__).parent / "workloads"
 SINE = "3*pi^2*sin(pi*x)*sin(pi*y)*sin(pi*z)"
@@ -196,6 +198,17 @@ TABLES: dict[str, Callable[[Cases], None]] = {
 }
 
 
+def print_tables(tables: Sequence[Callable[[Runner], None]], runner: Runner) -> int:
+    """Returns the exit code."""
+    try:
+        for table in tables:
+            table(runner)
+    except subprocess.CalledProcessError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="+", choices=TABLES)
@@ -204,13 +217,7 @@ def main() -> int:
     parser.add_argument("--ranks", type=positive, nargs="+", default=[1, 2, 4, 8])
     parser.add_argument("--coarser", type=int, default=0, help="refine so many times less")
     options = parser.parse_args()
-    try:
-        for table in options.tables:
-            TABLES[table](Cases(options))
-    except subprocess.CalledProcessError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    return 0
+    return print_tables([TABLES[name] for name in options.tables], Cases(options))
 
 
 if __name__ == "__main__":

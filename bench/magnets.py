@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from cases import Cases, ms
+from cases import Cases, ms, print_tables
 from programs import (
     DIRECTLY,
     Launcher,
@@ -210,13 +210,7 @@ def main() -> int:
     add("--ranks", type=positive, nargs="*", default=[1, 4], help="`methods` on the CPU too")
     add("--cores", type=positive, default=physical_cores(), help="for `hypre`")
     options = parser.parse_args()
-    try:
-        for table in options.tables:
-            TABLES[table](Magnets(options))
-    except subprocess.CalledProcessError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    return 0
+    return print_tables([TABLES[name] for name in options.tables], Magnets(options))
 
 
 if __name__ == "__main__":

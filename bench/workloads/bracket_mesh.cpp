@@ -1,29 +1,33 @@
+#include <cstring>
 #include <sstream>
 
 #include "tet_mesh.hpp"
 
 namespace yoke::bench {
 
-// The build turns the two text files into these strings.
-extern const char* const bracket_nodes;  // x, y and z on each line
-extern const char* const bracket_cells;  // Four nodes on each line, counted from zero.
-
-namespace {
-
-template <class Row>
-std::vector<Row> read_rows(const char* table) {
-  std::istringstream text(table);
-  std::vector<Row> rows;
-  while (text >> std::ws && !text.eof()) {
-    for (auto& number : rows.emplace_back()) text >> number;
-  }
-  return rows;
-}
-
-}  // namespace
+// The build turns bracket.msh into this string. Its nodes are numbered from one, without gaps.
+extern const char* const bracket_text;
 
 TetMesh bracket_mesh() {
-  return {read_rows<Position>(bracket_nodes), read_rows<Tetrahedron>(bracket_cells)};
+  constexpr int gmsh_tetrahedron = 4;
+  std::istringstream text(std::strstr(bracket_text, "$Nodes"));
+  std::string word;
+  int count = 0;
+  std::vector<Position> nodes;
+  for (text >> word >> count; count > 0; --count) {
+    text >> word;
+    for (double& coordinate : nodes.emplace_back()) text >> coordinate;
+  }
+  std::vector<Tetrahedron> cells;
+  for (text >> word >> word >> count; count > 0; --count) {
+    int type = 0;
+    text >> word >> type >> word >> word >> word;
+    if (type == gmsh_tetrahedron) {
+      for (auto& node : cells.emplace_back()) text >> node, --node;
+    }
+    std::getline(text, word);
+  }
+  return {nodes, cells};
 }
 
 }  // namespace yoke::bench
