@@ -94,7 +94,7 @@ def test_the_tutorial_draws_its_picture(cpu):
     outputs = ("-o", "b.vtu", "--report", "1000.json")
     cpu.run("run", TEAM20 / "team20_linear.toml", *cpu.options, *outputs)
     subprocess.run(
-        [sys.executable, TEAM20 / "picture.py", "b.vtu", "b.png"],
+        [sys.executable, TEAM20 / "draw_pole.py", "b.vtu", "b.png"],
         cwd=cpu.folder,
         env=environment(MPLBACKEND="agg"),
         timeout=HANG_SECONDS,

@@ -40,7 +40,7 @@ class BoxMesher {
     if (lattice_.dimension == 2) box_.cells[2] = 0;
     const double cells =
         1.0 * box_.cells[0] * box_.cells[1] * std::max(1, box_.cells[2]) * cube_.size();
-    if (cells > std::numeric_limits<Index>::max() / 32 ||
+    if (32 * cells > std::numeric_limits<Index>::max() ||
         bytes_per_cell * cells > host_memory_bytes()) {
       throw ResourceError(fmt::format(
           "out of memory: a box of {:.3g} cells is too large; give it fewer, and refine them",

@@ -1,4 +1,4 @@
-"""Draws TEAM problem 20. Usage: picture.py FIELD.vtu PICTURE.png
+"""Draws TEAM problem 20. Usage: draw_pole.py FIELD.vtu PICTURE.png
 
 The forces are from the reports 1000.json, 3000.json and so on in the working directory.
 """
