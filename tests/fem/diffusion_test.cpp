@@ -141,8 +141,7 @@ TEST_P(Diffusion, SolvesAlikeWithEverySmootherCycleAndFormat) {
   for (const char* solver :
        {"", "preconditioner = 'amg'", "precision = 'single'", "format = 'csr-scalar'",
         "method = 'gmg'\ncycle = 'w'\nsmoother = 'jacobi'\nformat = 'csr-vector'",
-        "method = 'gmg'\ncycle = 'f'\nsmoother = 'sor'\ncoarse = { method = 'sor', iterations = 10 "
-        "}",
+        "method = 'gmg'\ncycle = 'f'\nsmoother = 'sor'\ncoarse = { method = 'cg', rtol = 0.01 }",
         "method = 'gmg'\ncycle = 'full'\nsmoother = 'chebyshev'"}) {
     EXPECT_NEAR(error_with(solver), direct, 1e-4 * direct) << solver;
   }
