@@ -19,6 +19,7 @@ LAYERS = (
     ("solve",),
     ("fem", "stencil"),
     ("io",),
+    ("loops",),
     ("physics",),
     ("api",),
 )

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,7 +30,7 @@ struct NamedGroup {
   std::string where;
 };
 
-enum class Physics { diffusion, magnetostatics };
+enum class Physics { diffusion, magnetostatics, elasticity, elastodynamics, stencil };
 
 struct MaterialTable {
   std::string group;  // A name, a number or "all".
@@ -43,6 +45,12 @@ struct MaterialTable {
   std::filesystem::path bh_file;
   GivenVector current_density;
   GivenVector remanence;
+
+  std::optional<GivenFormula> young;
+  std::optional<GivenFormula> poisson;
+  std::optional<GivenFormula> density;
+  std::optional<GivenFormula> expansion;
+  GivenVector body_force;
 };
 
 struct Convection {
@@ -60,6 +68,11 @@ struct BoundaryTable {
 
   GivenVector tangential;  // None stands for zero, unless it is free.
   bool is_free = false;
+
+  std::array<std::optional<GivenFormula>, 3> displacement;
+  GivenVector traction;
+  GivenVector force;  // A total, spread evenly over the group.
+  std::optional<GivenFormula> pressure;
 };
 
 /// It has an inlet and an outlet, or an axis.
@@ -89,6 +102,18 @@ struct TimeSpan {
   std::optional<double> step;
 };
 
+struct Dynamics {
+  GivenVector displacement;  // At the start, as is the next.
+  GivenVector velocity;
+  bool is_single = false;
+  std::string step_where;
+  std::optional<int> output_every;  // Steps between the files of a series.
+  std::optional<std::filesystem::path> checkpoint_file;
+  std::optional<int> checkpoint_every;  // In steps.
+};
+
+struct StencilCase;
+
 struct Case {
   std::string name;  // Starts a message about the whole of it.
 
@@ -107,6 +132,8 @@ struct Case {
 
   std::optional<TimeSpan> time;
   std::optional<GivenFormula> initial;
+  Dynamics dynamics;
+  std::shared_ptr<const StencilCase> stencil;  // It has a grid in place of the mesh.
 
   Settings settings;
   NonlinearSettings nonlinear;

@@ -15,6 +15,7 @@
 #include "yoke/io/file_name.hpp"
 #include "yoke/physics/case_diffusion.hpp"
 #include "yoke/physics/case_magnetostatics.hpp"
+#include "yoke/physics/case_stencil.hpp"
 #include "yoke/physics/case_values.hpp"
 
 namespace yoke {
@@ -73,11 +74,12 @@ std::optional<Physics> physics_of(const Entry& top) {
   if (physics == nullptr) return {};
   std::array<std::string_view, keys_by_physics.size()> names;
   std::ranges::transform(keys_by_physics, names.begin(), &PhysicsKeys::physics);
-  for (const auto planned : {"elasticity", "elastodynamics", "stencil"}) {
+  for (const auto planned : {"elasticity", "elastodynamics"}) {
     if (physics->text != planned) continue;
     physics->refuse(fmt::format("{} = '{}' is not in this version of Yoke, which solves '{}'",
                                 physics->key, planned, fmt::join(names, "' and '")));
   }
+  if (physics->text == "stencil") return Physics::stencil;
   return static_cast<Physics>(physics->as_choice(names));
 }
 
@@ -217,6 +219,11 @@ Case case_of(Entry top, const CaseChanges& changes, const std::filesystem::path&
   read.name = top.place;
   read.settings = apply_changes(top, changes);
   const std::optional<Physics> physics = physics_of(top);
+  if (physics == Physics::stencil) {
+    read.physics = *physics;
+    read_stencil(top, folder, read);
+    return read;
+  }
   check_keys(top, physics);
   read_problem(required(top, "problem", R"([problem] with physics = "diffusion")"), read);
   read.physics = *physics;

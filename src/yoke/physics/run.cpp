@@ -1,5 +1,6 @@
 #include "yoke/physics/run.hpp"
 
+#include <array>
 #include <cmath>
 #include <string_view>
 #include <utility>
@@ -10,6 +11,8 @@
 #include "yoke/io/files.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/physics/diffusion.hpp"
+#include "yoke/physics/elasticity.hpp"
+#include "yoke/physics/elastodynamics.hpp"
 #include "yoke/physics/magnetostatics.hpp"
 
 namespace yoke {
@@ -38,6 +41,7 @@ void check_outputs(const Case& given, const RunContext& context) {
   check(given.rhs_file, "output.rhs");
   check(given.gradient_file, "output.gradient");
   check(given.coords_file, "output.coords");
+  check(given.dynamics.checkpoint_file, "checkpoint.file");
   check(context.report_file, "the report");
 }
 
@@ -58,7 +62,10 @@ Outcome solve_repeatedly(const Case& given, RunOptions options, Deliveries deliv
   Stopwatch stopwatch;
   const Mesh mesh = scaled_mesh_of(given);
   const double read_seconds = stopwatch.lap();
-  const auto solve = given.physics == Physics::diffusion ? solve_diffusion : solve_magnetostatics;
+  // In the order of `Physics`.
+  constexpr std::array solvers{solve_diffusion, solve_magnetostatics, solve_elasticity,
+                               solve_elastodynamics};
+  const auto solve = solvers.at(static_cast<int>(given.physics));
   for (int left = std::exchange(options.repeat, 1); left > 1; --left) {
     solve(given, mesh, options, {});
   }
