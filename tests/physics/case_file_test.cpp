@@ -215,7 +215,7 @@ TEST(CaseFile, ReadsMagnetostatics) {
 TEST(CaseFile, RefusesWhatCanMeanNothingInMagnetostatics) {
   const std::pair<const char*, const char*> mistakes[] = {
       {"problem.element=quadratic", "problem.element must be 'linear'"},
-      {"time.end=1", "time belongs to diffusion, but problem.physics is 'magnetostatics'"},
+      {"time.end=1", "time belongs to diffusion or elastodynamics, but problem.physics is"},
       {"boundary.all.value=0", "boundary.all.value belongs to diffusion"},
       {"material.core.remanance=1", "did you mean 'material.core.remanence'"},
       {"material.core.bh_curve=a.csv", "exclude each other"},

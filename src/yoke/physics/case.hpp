@@ -112,7 +112,20 @@ struct Dynamics {
   std::optional<int> checkpoint_every;  // In steps.
 };
 
+/// What a plane mesh stands for: a thin sheet, or a section of a long body.
+enum class Plane { stress, strain };
+
+struct Case;
 struct StencilCase;
+
+struct Statics {
+  std::optional<Plane> plane;
+  std::string plane_where;
+  std::optional<GivenFormula> temperature;  // It excludes the next.
+  std::shared_ptr<const Case> heat;         // Of diffusion, on the same coarse mesh.
+  std::optional<GivenFormula> reference_temperature;
+  GivenVector exact;
+};
 
 struct Case {
   std::string name;  // Starts a message about the whole of it.
@@ -132,6 +145,7 @@ struct Case {
 
   std::optional<TimeSpan> time;
   std::optional<GivenFormula> initial;
+  Statics statics;
   Dynamics dynamics;
   std::shared_ptr<const StencilCase> stencil;  // It has a grid in place of the mesh.
 

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "yoke/core/settings_keys.hpp"
-
 namespace yoke {
 namespace {
 
@@ -51,20 +49,6 @@ BoundaryTable boundary_of(const Entry& table, const CaseValues& values) {
   return boundary;
 }
 
-TimeSpan time_of(const Entry& table, const CaseValues& values) {
-  refuse_other_keys(table, {"end", "step"});
-  TimeSpan span;
-  span.end = values.number(required(table, "end", "end = 10"), key_range::positive);
-  if (const Entry* step = table.find("step")) {
-    span.step = values.number(*step, key_range::positive);
-    if (span.end / *span.step > key_range::largest_count) {
-      step->refuse(fmt::format("{} = {} would take {:.1e} steps, and 2147483647 are the most",
-                               step->key, *span.step, span.end / *span.step));
-    }
-  }
-  return span;
-}
-
 void read_initial(const Entry& table, const CaseValues& values, Case& read) {
   refuse_other_keys(table, {"value"});
   if (!read.time) table.refuse("initial means nothing in a steady case; add [time] with an end");
@@ -75,9 +59,10 @@ void read_initial(const Entry& table, const CaseValues& values, Case& read) {
 
 const PhysicsKeys diffusion_keys{.physics = "diffusion",
                                  .top = {"initial", "time"},
+                                 .problem = {},
                                  .material = {"conductivity", "reaction", "source", "capacity"},
                                  .boundary = {"value", "flux", "convection"},
-                                 .output = {}};
+                                 .output = {"exact", "matrix", "rhs"}};
 
 void read_diffusion(const Entry& top, const CaseValues& values, Case& read) {
   for (const Entry& table : groups_under(top, "material")) {
@@ -86,7 +71,10 @@ void read_diffusion(const Entry& top, const CaseValues& values, Case& read) {
   for (const Entry& table : groups_under(top, "boundary")) {
     read.boundaries.push_back(boundary_of(table, values));
   }
-  if (const Entry* time = top.find("time")) read.time = time_of(*time, values);
+  if (const Entry* time = top.find("time")) {
+    refuse_other_keys(*time, {"end", "step"});
+    read.time = time_span_of(*time, values);
+  }
   if (const Entry* initial = top.find("initial")) read_initial(*initial, values, read);
   if (const Entry* output = top.find("output"))
     read.exact = values.formula_if_given(*output, "exact");

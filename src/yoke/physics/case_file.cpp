@@ -15,6 +15,7 @@
 #include "yoke/io/file_name.hpp"
 #include "yoke/physics/case_diffusion.hpp"
 #include "yoke/physics/case_magnetostatics.hpp"
+#include "yoke/physics/case_mechanics.hpp"
 #include "yoke/physics/case_stencil.hpp"
 #include "yoke/physics/case_values.hpp"
 
@@ -64,22 +65,17 @@ Settings apply_changes(Entry& top, const CaseChanges& changes) {
   return settings;
 }
 
-// In the order of `Physics`.
-constexpr std::array keys_by_physics{&diffusion_keys, &magnetostatics_keys};
+// In the order of `Physics`. A stencil case, the last, checks its own keys.
+constexpr std::array keys_by_physics{&diffusion_keys, &magnetostatics_keys, &elasticity_keys,
+                                     &elastodynamics_keys};
 
-// This comes first, since the keys of a planned physics would be called unknown.
 std::optional<Physics> physics_of(const Entry& top) {
   const Entry* problem = top.find("problem");
   const Entry* physics = problem != nullptr ? problem->find("physics") : nullptr;
   if (physics == nullptr) return {};
-  std::array<std::string_view, keys_by_physics.size()> names;
+  std::array<std::string_view, keys_by_physics.size() + 1> names;
   std::ranges::transform(keys_by_physics, names.begin(), &PhysicsKeys::physics);
-  for (const auto planned : {"elasticity", "elastodynamics"}) {
-    if (physics->text != planned) continue;
-    physics->refuse(fmt::format("{} = '{}' is not in this version of Yoke, which solves '{}'",
-                                physics->key, planned, fmt::join(names, "' and '")));
-  }
-  if (physics->text == "stencil") return Physics::stencil;
+  names.back() = "stencil";
   return static_cast<Physics>(physics->as_choice(names));
 }
 
@@ -87,16 +83,24 @@ std::optional<Physics> physics_of(const Entry& top) {
 void check_keys(const Entry& table, std::optional<Physics> physics,
                 std::vector<std::string_view> PhysicsKeys::*part,
                 std::vector<std::string_view> known = {}) {
+  const auto has = [](const std::vector<std::string_view>& keys, std::string_view key) {
+    return std::ranges::find(keys, key) != keys.end();
+  };
   const PhysicsKeys* own = physics ? keys_by_physics[static_cast<int>(*physics)] : nullptr;
   for (const PhysicsKeys* keys : keys_by_physics) {
     for (const std::string_view key : keys->*part) {
-      if (own == nullptr || keys == own) {
-        known.push_back(key);
-      } else if (const Entry* item = table.find(key)) {
-        item->refuse(fmt::format("{} belongs to {}, but problem.physics is '{}'", item->key,
-                                 keys->physics, own->physics));
-      }
+      if ((own == nullptr || keys == own) && !has(known, key)) known.push_back(key);
     }
+  }
+  for (const Entry& item : table.as_table()) {
+    if (own == nullptr || has(known, item.name)) continue;
+    std::vector<std::string_view> owners;
+    for (const PhysicsKeys* keys : keys_by_physics) {
+      if (has(keys->*part, item.name)) owners.push_back(keys->physics);
+    }
+    if (owners.empty()) continue;
+    item.refuse(fmt::format("{} belongs to {}, but problem.physics is '{}'", item.key,
+                            fmt::join(owners, " or "), own->physics));
   }
   refuse_other_keys(table, known);
 }
@@ -116,13 +120,14 @@ void check_keys(const Entry& top, std::optional<Physics> physics) {
     check_keys(table, physics, &PhysicsKeys::boundary);
   }
   if (const Entry* output = top.find("output")) {
-    check_keys(*output, physics, &PhysicsKeys::output,
-               {"file", "probes", "exact", "matrix", "rhs"});
+    check_keys(*output, physics, &PhysicsKeys::output, {"file", "probes"});
+  }
+  if (const Entry* problem = top.find("problem")) {
+    check_keys(*problem, physics, &PhysicsKeys::problem, {"physics", "element"});
   }
 }
 
 void read_problem(const Entry& problem, Case& read) {
-  refuse_other_keys(problem, {"physics", "element"});
   required(problem, "physics", R"(physics = "diffusion")");
   read.element_where = fmt::format("{}: problem.element", read.name);
   if (const Entry* element = problem.find("element")) {
@@ -225,16 +230,22 @@ Case case_of(Entry top, const CaseChanges& changes, const std::filesystem::path&
     return read;
   }
   check_keys(top, physics);
+  if (physics == Physics::elasticity) read.element = ElementKind::quadratic;
   read_problem(required(top, "problem", R"([problem] with physics = "diffusion")"), read);
   read.physics = *physics;
 
-  const CaseValues values(top.find("constants"), read.physics, top.find("time") != nullptr);
+  const bool has_time = top.find("time") != nullptr || physics == Physics::elastodynamics;
+  const CaseValues values(top.find("constants"), read.physics, has_time);
   read_mesh_table(required(top, "mesh", R"([mesh] with file = "part.msh")"), values, read);
   if (!read.box) read.mesh_file = folder / read.mesh_file;
   if (read.physics == Physics::diffusion) {
     read_diffusion(top, values, read);
-  } else {
+  } else if (read.physics == Physics::magnetostatics) {
     read_magnetostatics(top, values, folder, read);
+  } else if (read.physics == Physics::elasticity) {
+    read_elasticity(top, values, folder, read);
+  } else {
+    read_elastodynamics(top, values, read);
   }
   if (const Entry* output = top.find("output")) read_output(*output, values, read);
   return read;

@@ -17,21 +17,6 @@ using Kind = Entry::Kind;
 
 constexpr KeyRange finite{-key_range::largest, key_range::largest, "a finite number"};
 
-const std::vector<Entry>& components_of(const Entry& list) {
-  if (list.kind != Kind::list || list.items.size() != 3) {
-    list.refuse_for_not_being("a list of 3, for x, y and z");
-  }
-  return list.items;
-}
-
-GivenVector vector_if_given(const Entry& table, std::string_view key, const CaseValues& values) {
-  GivenVector vector;
-  if (const Entry* list = table.find(key)) {
-    for (const Entry& item : components_of(*list)) vector.push_back(values.formula(item));
-  }
-  return vector;
-}
-
 void refuse_both(const Entry& table, std::string_view one, std::string_view other) {
   if (const Entry* second = table.find(other); second != nullptr && table.find(one) != nullptr) {
     second->refuse(fmt::format("{} and {} exclude each other", table.key_of(one), second->key));
@@ -55,8 +40,8 @@ MaterialTable material_of(const Entry& table, const CaseValues& values,
   material.group = table.name;
   material.where = where_of(table);
   material.relative_permeability = values.formula_if_given(table, "relative_permeability");
-  material.current_density = vector_if_given(table, "current_density", values);
-  material.remanence = vector_if_given(table, "remanence", values);
+  material.current_density = values.vector_if_given(table, "current_density");
+  material.remanence = values.vector_if_given(table, "remanence");
   if (const Entry* curve = table.find("bh_curve")) {
     material.bh_file = folder / path_of(*curve);
     material.bh_curve =
@@ -69,7 +54,7 @@ BoundaryTable boundary_of(const Entry& table, const CaseValues& values) {
   BoundaryTable boundary;
   boundary.group = table.name;
   boundary.where = where_of(table);
-  boundary.tangential = vector_if_given(table, "tangential", values);
+  boundary.tangential = values.vector_if_given(table, "tangential");
   if (const Entry* is_free = table.find("free")) boundary.is_free = is_free->as_flag();
   if (boundary.is_free) refuse_both(table, "tangential", "free");
   return boundary;
@@ -138,9 +123,10 @@ std::vector<NamedGroup> bodies_of(const Entry& list) {
 const PhysicsKeys magnetostatics_keys{
     .physics = "magnetostatics",
     .top = {"coil", "nonlinear"},
+    .problem = {},
     .material = {"relative_permeability", "bh_curve", "current_density", "remanence"},
     .boundary = {"tangential", "free"},
-    .output = {"forces", "gradient", "coords"}};
+    .output = {"exact", "matrix", "rhs", "forces", "gradient", "coords"}};
 
 void read_magnetostatics(const Entry& top, const CaseValues& values,
                          const std::filesystem::path& folder, Case& read) {
@@ -158,7 +144,7 @@ void read_magnetostatics(const Entry& top, const CaseValues& values,
   for (const Entry& table : groups_under(top, "coil")) read.coils.push_back(coil_of(table, values));
   if (const Entry* table = top.find("nonlinear")) read_nonlinear(*table, values, read.nonlinear);
   if (const Entry* output = top.find("output")) {
-    read.exact_potential = vector_if_given(*output, "exact", values);
+    read.exact_potential = values.vector_if_given(*output, "exact");
     if (const Entry* forces = output->find("forces")) read.forces = bodies_of(*forces);
     read.gradient_file = array_file_of(output->find("gradient"));
     read.coords_file = array_file_of(output->find("coords"));

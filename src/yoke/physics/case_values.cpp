@@ -110,6 +110,26 @@ const std::vector<Entry>& items_by_axis(const Entry& list, std::string_view want
   return list.items;
 }
 
+const std::vector<Entry>& components_of(const Entry& list) {
+  if (list.kind != Kind::list || list.items.size() != 3) {
+    list.refuse_for_not_being("a list of 3, for x, y and z");
+  }
+  return list.items;
+}
+
+TimeSpan time_span_of(const Entry& table, const CaseValues& values) {
+  TimeSpan span;
+  span.end = values.number(required(table, "end", "end = 10"), key_range::positive);
+  if (const Entry* step = table.find("step")) {
+    span.step = values.number(*step, key_range::positive);
+    if (span.end / *span.step > key_range::largest_count) {
+      step->refuse(fmt::format("{} = {} would take {:.1e} steps, and 2147483647 are the most",
+                               step->key, *span.step, span.end / *span.step));
+    }
+  }
+  return span;
+}
+
 CaseValues::CaseValues(const Entry* constants, Physics physics, bool has_time)
     : physics_(physics), has_time_(has_time) {
   if (constants == nullptr) return;
@@ -152,6 +172,18 @@ std::optional<GivenFormula> CaseValues::formula_if_given(const Entry& table,
                                                          std::string_view key) const {
   const Entry* entry = table.find(key);
   return entry != nullptr ? std::optional(formula(*entry)) : std::nullopt;
+}
+
+GivenVector CaseValues::vector_if_given(const Entry& table, std::string_view key,
+                                        bool may_be_plane) const {
+  GivenVector vector;
+  const Entry* list = table.find(key);
+  if (list == nullptr) return vector;
+  for (const Entry& item :
+       may_be_plane ? items_by_axis(*list, "a list of one for each axis") : components_of(*list)) {
+    vector.push_back(formula(item));
+  }
+  return vector;
 }
 
 Entry CaseValues::evaluated(const Entry& entry) const {

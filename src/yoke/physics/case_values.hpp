@@ -14,10 +14,11 @@
 // The kinds of value in a case file, whatever its physics. Each refusal is an InputError.
 namespace yoke {
 
-/// The keys that only one physics has, by the table that holds them.
+/// The keys that not every physics has, by the table that holds them.
 struct PhysicsKeys {
   std::string_view physics;
   std::vector<std::string_view> top;
+  std::vector<std::string_view> problem;
   std::vector<std::string_view> material;
   std::vector<std::string_view> boundary;
   std::vector<std::string_view> output;
@@ -48,6 +49,9 @@ class CaseValues {
   [[nodiscard]] GivenFormula formula(const Entry& entry) const;
   [[nodiscard]] std::optional<GivenFormula> formula_if_given(const Entry& table,
                                                              std::string_view key) const;
+  /// The formulas in a list of three or, if it `may_be_plane`, two. None if the key is absent.
+  [[nodiscard]] GivenVector vector_if_given(const Entry& table, std::string_view key,
+                                            bool may_be_plane = false) const;
   /// A number, or a formula of constants.
   [[nodiscard]] double number(const Entry& entry, const KeyRange& range) const;
   [[nodiscard]] int count(const Entry& entry, const KeyRange& range) const;
@@ -64,5 +68,11 @@ class CaseValues {
 
 /// The items of a list that has one for each axis, of two or three. `wanted` describes it.
 const std::vector<Entry>& items_by_axis(const Entry& list, std::string_view wanted);
+
+/// The items of a list of three.
+const std::vector<Entry>& components_of(const Entry& list);
+
+/// Reads `end` and `step`. The caller checks the table's keys.
+TimeSpan time_span_of(const Entry& table, const CaseValues& values);
 
 }  // namespace yoke
