@@ -238,5 +238,67 @@ TEST(CaseFile, RefusesWhatCanMeanNothingInMagnetostatics) {
   }
 }
 
+constexpr const char* struck_bar = R"([mesh]
+file = "bar.msh"
+[problem]
+physics = "elastodynamics"
+[material.all]
+young = "2 + x"
+poisson = 0.3
+density = 8
+[boundary.wall]
+displacement = { x = 0, z = "t" }
+[boundary.tip]
+force = ["3*t", 0, 0]
+[initial]
+velocity = [0, "x", 0]
+[time]
+end = 2
+step = 0.5
+precision = "single"
+[checkpoint]
+file = "bar.checkpoint"
+every = 7
+[output]
+every = 3
+)";
+
+TEST(CaseFile, ReadsElastodynamics) {
+  const Case read = parse_case(struck_bar, "b.toml");
+  EXPECT_EQ(read.element, ElementKind::linear);
+  EXPECT_EQ(read.materials[0].young->formula(1, 0, 0, 0), 3);
+  EXPECT_FALSE(read.boundaries[0].displacement[1]);
+  EXPECT_EQ(read.boundaries[0].displacement[2]->formula(0, 0, 0, 5), 5);
+  EXPECT_EQ(read.boundaries[1].force[0].formula(0, 0, 0, 2), 6);
+  EXPECT_EQ(read.dynamics.velocity[1].formula(4, 0, 0, 0), 4);
+  EXPECT_EQ(read.time->step, 0.5);
+  EXPECT_EQ(read.dynamics.step_where, "b.toml: line 17: time.step");
+  EXPECT_TRUE(read.dynamics.is_single);
+  EXPECT_EQ(read.dynamics.checkpoint_file, "bar.checkpoint");
+  EXPECT_EQ(read.dynamics.checkpoint_every, 7);
+  EXPECT_EQ(read.dynamics.output_every, 3);
+}
+
+TEST(CaseFile, RefusesWhatCanMeanNothingInMechanics) {
+  const std::pair<const char*, const char*> mistakes[] = {
+      {"problem.element=quadratic", "problem.element must be 'linear'"},
+      {"problem.plane=stress", "problem.plane belongs to elasticity"},
+      {"problem.physics=elasticity", "initial belongs to diffusion or elastodynamics"},
+      {"problem.physics=stencl", "did you mean 'stencil'"},
+      {"material.all.density=1+t", "density cannot depend on t"},
+      {"boundary.wall.displacement=0", "a table such as { x = 0, y = 0 }"},
+      {"boundary.wall.displacement.w=0", "The keys there are x, y, z"},
+      {"boundary.tip.force=['y',0,0]", "is a total"},
+      {"initial.velocity=[1,2]", "a list of 3"},
+      {"time={step=1}", "time.end is missing"},
+      {"time.precision=half", "one of double, single"},
+      {"checkpoint={every=2}", "checkpoint.file is missing"},
+      {"output.every=0", "a whole number from 1"},
+      {"output.matrix=A.mtx", "but problem.physics is 'elastodynamics'"}};
+  for (const auto& [assignment, message] : mistakes) {
+    EXPECT_THAT(refusal_of(struck_bar, {assignment}), HasSubstr(message));
+  }
+}
+
 }  // namespace
 }  // namespace yoke

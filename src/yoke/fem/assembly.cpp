@@ -13,22 +13,25 @@ namespace {
 constexpr GlobalIndex term_bytes_per_row = 128;
 constexpr GlobalIndex least_term_bytes = 1 << 18;
 
-void assemble_part(const Space& space, int p, const Tabulation& tables, const Integrand& integrand,
-                   Matrix<double>* matrix, double* load, bool takes_flux) {
+template <class Terms>
+void assemble_part(const Space& space, int p, const Tabulation& tables,
+                   const IntegrandOf<Terms>& integrand, Matrix<double>* matrix, double* load,
+                   bool takes_flux) {
   Device& device = space.rows()->device(p);
   const SpaceView view = space[p];
-  GatherRow gather{view,    tables.on(device), {},   nullptr,   nullptr,
-                   nullptr, nullptr,           load, takes_flux};
+  const int block_values = view.numbering.domain.components * view.numbering.domain.components;
+  GatherRow<Terms> gather{view,    tables.on(device), {},   nullptr,   nullptr,
+                          nullptr, nullptr,           load, takes_flux};
   if (matrix != nullptr) {
     gather.starts = (*matrix)[p].starts;
     gather.column_of = (*matrix)[p].column_of;
     gather.values = matrix->values_to_renew(p);
-    launch(device, (*matrix)[p].entries, Fill<double>{gather.values, 0});
+    launch(device, (*matrix)[p].entries * block_values, Fill<double>{gather.values, 0});
   }
-  const GlobalIndex room = least_term_bytes + term_bytes_per_row * view.rows;
+  const GlobalIndex room = least_term_bytes + term_bytes_per_row * block_values * view.rows;
   const auto batch = static_cast<Index>(
-      smaller<GlobalIndex>(view.cell_count, room / (tables.most_points() * sizeof(PointTerms))));
-  const Buffer<PointTerms> terms(device, std::size_t(batch) * tables.most_points());
+      smaller<GlobalIndex>(view.cell_count, room / (tables.most_points() * sizeof(Terms))));
+  const Buffer<Terms> terms(device, std::size_t(batch) * tables.most_points());
   for (Index first = 0; first < view.cell_count; first = gather.terms.end) {
     gather.terms = {first, first + smaller(batch, view.cell_count - first), tables.most_points(),
                     terms.data()};
@@ -46,6 +49,7 @@ void assemble_part(const Space& space, int p, const Tabulation& tables, const In
 
 // The pattern is that of a product: rows by cells, times cells by unknowns.
 Matrix<double> make_matrix(const Space& space) {
+  const int size = space.numbering().domain().components();
   std::vector<MatrixPart<double>> parts;
   for (int p = 0; p < space.rows()->parts(); ++p) {
     Device& device = space.rows()->device(p);
@@ -69,10 +73,11 @@ Matrix<double> make_matrix(const Space& space) {
                                                view.unknown_starts,
                                                view.unknowns,
                                                ones.data()};
-    parts.push_back(
+    MatrixPart<double>& part = parts.emplace_back(
         multiply_part(device, cells_of_rows, unknowns_of_cells, ColumnOrder::ascending));
+    if (size > 1) part.values = Buffer<double>(device, part.column_of.size() * size * size);
   }
-  return {space.rows(), space.exchange(), std::move(parts)};
+  return {space.rows(), space.exchange(), std::move(parts), size, size};
 }
 
 void assemble(const Space& space, const Tabulation& tables, const Integrand& integrand,
@@ -82,6 +87,14 @@ void assemble(const Space& space, const Tabulation& tables, const Integrand& int
     assemble_part(space, p, tables, integrand, matrix, load != nullptr ? (*load)[p] : nullptr,
                   false);
   }
+}
+
+void assemble(const Space& space, const Tabulation& tables,
+              const IntegrandOf<ElasticTerms>& integrand, Matrix<double>& matrix,
+              Vector<double>& load) {
+  fill(load, 0);
+  for (const int p : space.rows()->launch_order())
+    assemble_part(space, p, tables, integrand, &matrix, load[p], false);
 }
 
 void assemble_flux(const Space& space, const Tabulation& tables, const Integrand& integrand,

@@ -12,6 +12,8 @@ namespace yoke {
 
 /// In reference coordinates, and times the point's weight.
 struct alignas(16) PointTerms {
+  static constexpr int most_components = 1;
+
   std::array<double, 6> stiffness;  // xx, yy, zz, xy, xz and yz, between two gradients.
   double mass;                      // Between two values.
   double load;
@@ -30,33 +32,92 @@ struct alignas(16) PointTerms {
         load};
   }
 
-  [[nodiscard]] YOKE_KERNEL Position flux(const Position& gradient) const {
-    return {inner(Position{stiffness[0], stiffness[3], stiffness[4]}, gradient),
-            inner(Position{stiffness[3], stiffness[1], stiffness[5]}, gradient),
-            inner(Position{stiffness[4], stiffness[5], stiffness[2]}, gradient)};
+  /// The terms with one test function, whose gradient is in reference coordinates as all here are.
+  struct Tested {
+    Position flux;
+    double mass;
+
+    [[nodiscard]] YOKE_KERNEL std::array<double, 1> with(const Sample& trial) const {
+      return {mass * trial.value + inner(flux, trial.gradient)};
+    }
+  };
+  [[nodiscard]] YOKE_KERNEL Tested tested(const Sample& test) const {
+    return {{inner(Position{stiffness[0], stiffness[3], stiffness[4]}, test.gradient),
+             inner(Position{stiffness[3], stiffness[1], stiffness[5]}, test.gradient),
+             inner(Position{stiffness[4], stiffness[5], stiffness[2]}, test.gradient)},
+            mass * test.value};
+  }
+  [[nodiscard]] YOKE_KERNEL std::array<double, 1> load_on(const Sample& test, bool is_flux) const {
+    return {is_flux ? inner(Position{stiffness[0], stiffness[1], stiffness[2]}, test.gradient)
+                    : load * test.value};
+  }
+};
+
+/// The same for the displacements of an isotropic solid, but along the axes of space.
+struct alignas(16) ElasticTerms {
+  static constexpr int most_components = 3;
+
+  Axes<double> duals;
+  double lambda;  // Lame's constants.
+  double mu;
+  Position force;
+  double swelling;  // The pressure that would keep the point from expanding.
+
+  struct Tested {
+    Axes<double> duals;
+    Position times_lambda;
+    Position times_mu;
+
+    /// A block, by rows.
+    [[nodiscard]] YOKE_KERNEL std::array<double, 9> with(const Sample& trial) const {
+      const Position gradient = along(duals, trial.gradient);
+      const double diagonal = inner(times_mu, gradient);
+      std::array<double, 9> block;
+      YOKE_UNROLL
+      for (int v = 0; v < 9; ++v) {
+        block[v] = times_lambda[v / 3] * gradient[v % 3] + times_mu[v % 3] * gradient[v / 3];
+        if (v / 3 == v % 3) block[v] += diagonal;
+      }
+      return block;
+    }
+  };
+  [[nodiscard]] YOKE_KERNEL Tested tested(const Sample& test) const {
+    const Position gradient = along(duals, test.gradient);
+    return {duals, times(lambda, gradient), times(mu, gradient)};
+  }
+  [[nodiscard]] YOKE_KERNEL Position load_on(const Sample& test, bool /*is_flux*/) const {
+    return times(test.value, force) + times(swelling, along(duals, test.gradient));
   }
 };
 
 /// Room for the terms of some consecutive cells of a part.
-struct CellTerms {
+template <class Terms>
+struct TermsOfCells {
   Index first;
   Index end;
   int stride;
-  PointTerms* terms;
+  Terms* terms;
 
-  YOKE_KERNEL PointTerms* operator[](Index cell) const {
+  YOKE_KERNEL Terms* operator[](Index cell) const {
     return terms + GlobalIndex{cell - first} * stride;
   }
 };
+using CellTerms = TermsOfCells<PointTerms>;
 
-using Integrand = std::function<void(int part, const CellTerms& room)>;
+template <class Terms>
+using IntegrandOf = std::function<void(int part, const TermsOfCells<Terms>& room)>;
+using Integrand = IntegrandOf<PointTerms>;
 
-/// Collective: a matrix with an entry for each two unknowns of a cell. Its values are not yet set.
+/// Collective: a matrix with a block of the domain's components for each two nodes of a cell. Its
+/// values are not yet set.
 Matrix<double> make_matrix(const Space& space);
 
 /// Overwrites the matrix and the load. Either may be null.
 void assemble(const Space& space, const Tabulation& tables, const Integrand& integrand,
               Matrix<double>* matrix, Vector<double>* load);
+void assemble(const Space& space, const Tabulation& tables,
+              const IntegrandOf<ElasticTerms>& integrand, Matrix<double>& matrix,
+              Vector<double>& load);
 
 void assemble_flux(const Space& space, const Tabulation& tables, const Integrand& integrand,
                    Vector<double>& load);

@@ -18,7 +18,10 @@ struct MeetsCells {
 };
 
 /// On a GPU each lane takes one of a cell's unknowns; on a CPU the only lane takes them all.
+template <class Terms>
 struct GatherRow {
+  static constexpr int most = Terms::most_components;
+  using Load = std::array<double, most>;
 #ifdef __CUDA_ARCH__
   static constexpr int columns_per_lane = 1;
 #else
@@ -27,7 +30,7 @@ struct GatherRow {
 
   SpaceView space;
   TabulationView tables;
-  CellTerms terms;
+  TermsOfCells<Terms> terms;
   const Index* rows;
   const Index* starts;
   const Index* column_of;
@@ -38,17 +41,22 @@ struct GatherRow {
   YOKE_KERNEL void operator()(Index item, Lanes lanes) const {
     const Index row = rows[item];
     const Index end = space.incidence_starts[row + 1];
-    double sum = load != nullptr && lanes.first() ? load[row] : 0;
+    const bool has_load = load != nullptr && lanes.first();
+    Load sum{};
+    for (int c = 0; has_load && c < components(); ++c) sum[c] = load[row * components() + c];
     for (Index k = space.incidence_starts[row]; k < end; ++k) {
       const Index cell = space.incident_cells[k];
-      if (cell >= terms.first && cell < terms.end) sum += add_cell(row, cell, lanes);
+      if (cell >= terms.first && cell < terms.end) add_cell(row, cell, lanes, sum);
     }
-    if (load != nullptr && lanes.first()) load[row] = sum;
+    for (int c = 0; has_load && c < components(); ++c) load[row * components() + c] = sum[c];
   }
 
  private:
-  /// Returns its load.
-  [[nodiscard]] YOKE_KERNEL double add_cell(Index row, Index cell, Lanes lanes) const {
+  [[nodiscard]] YOKE_KERNEL int components() const {
+    return most == 1 ? 1 : space.numbering.domain.components;
+  }
+
+  YOKE_KERNEL void add_cell(Index row, Index cell, Lanes lanes, Load& sum) const {
     const CellShape shape = space.numbering.piece(space.cells[cell]).shape;
     const Index* unknowns = space.unknowns_of(cell);
     const auto size = static_cast<int>(space.unknowns_of(cell + 1) - unknowns);
@@ -58,30 +66,40 @@ struct GatherRow {
     own = lanes.sum(own);
     const double sign = space.sign(cell, own);
 
-    double entries[columns_per_lane];
-    for (int e = 0; e < columns; ++e) entries[e] = 0;
-    double cell_load = 0;
+    double entries[most * most][columns_per_lane];
+    for (auto& of_columns : entries) {
+      for (int e = 0; e < columns; ++e) of_columns[e] = 0;
+    }
+    Load cell_load{};
     BasisAtPoint basis{tables.of_element[shape], size};
     const int points = tables.points.size(shape);
     for (int q = 0; q < points; ++q, basis.values += 4 * size) {
-      const PointTerms point = terms[cell][q];
-      const Position flux = point.flux(basis.gradient(own));
-      const double mass = point.mass * basis.values[own];
-      const Position load_flux{point.stiffness[0], point.stiffness[1], point.stiffness[2]};
-      cell_load +=
-          takes_flux ? inner(load_flux, basis.gradient(own)) : point.load * basis.values[own];
+      const Terms point = terms[cell][q];
+      const Sample test{basis.values[own], basis.gradient(own)};
+      const Load point_load = point.load_on(test, takes_flux);
+      for (int c = 0; c < most; ++c) cell_load[c] += point_load[c];
+      const auto tested = point.tested(test);
       for (int e = 0; e < columns; ++e) {
         const int j = lanes.index + e;
-        entries[e] += mass * basis.values[j] + inner(flux, basis.gradient(j));
+        const auto block = tested.with({basis.values[j], basis.gradient(j)});
+        YOKE_UNROLL
+        for (int v = 0; v < most * most; ++v) entries[v][e] += block[v];
       }
     }
+    const int n = components();
     for (int e = 0; e < columns; ++e) {
       const int j = lanes.index + e;
-      values[lower_bound(column_of, starts[row], starts[row + 1], unknowns[j])] +=
-          sign * space.sign(cell, j) * entries[e];
+      const GlobalIndex entry = lower_bound(column_of, starts[row], starts[row + 1], unknowns[j]);
+      const double signs = sign * space.sign(cell, j);
+      YOKE_UNROLL
+      for (int v = 0; v < most * most; ++v) {
+        if (v / most < n && v % most < n) {
+          values[(entry * n + v / most) * n + v % most] += signs * entries[v][e];
+        }
+      }
     }
     lanes.meet();
-    return sign * cell_load;
+    for (int c = 0; c < most; ++c) sum[c] += sign * cell_load[c];
   }
 };
 

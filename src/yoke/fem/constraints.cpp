@@ -4,7 +4,7 @@
 
 namespace yoke {
 
-Constraints::Constraints(const Space& space) : conditions_(space.rows()) {
+Constraints::Constraints(const Space& space) : conditions_(space.field_rows()) {
   for_each_row(*space.rows(), [&](int p) {
     return FindConditions{space[p].numbering, static_cast<Index>(space.rows()->first(p)),
                           conditions_[p]};
@@ -20,12 +20,21 @@ void Constraints::impose_on(Matrix<double>& matrix) {
     Buffer<Index> counts(device, a.rows + 1);
     launch(device, a.rows, CountFixedEntries{a, conditions_[p], counts.data()}, matrix.lanes());
     const MatrixPart<double>& part =
-        parts.emplace_back(allocate_rows<double>(device, std::move(counts)));
+        parts.emplace_back(allocate_rows<double>(device, std::move(counts), matrix.block_values()));
     launch(device, a.rows,
            TakeFixedEntries{a, matrix.values_to_renew(p), conditions_[p], part.starts.data(),
                             part.column_of.data(), part.values.data()});
   }
-  taken_ = make_operator(Matrix<double>(matrix.rows(), matrix.columns(), std::move(parts)));
+  taken_ = make_operator(Matrix<double>(matrix.rows(), matrix.columns(), std::move(parts),
+                                        matrix.block_rows(), matrix.block_rows()));
+}
+
+Vector<double> Constraints::right_side(const Vector<double>& load,
+                                       const Vector<double>& fixed_values) const {
+  Vector<double> b(load.layout());
+  unbalanced(load, fixed_values, b);
+  clear_fixed(b);
+  return b;
 }
 
 void Constraints::clear_fixed(Vector<double>& x) const {

@@ -11,7 +11,7 @@ class Constraints {
  public:
   explicit Constraints(const Space& space);
 
-  /// For each row, the condition that fixes it, or -1.
+  /// For each of the field's rows, the condition that fixes it, or -1.
   [[nodiscard]] const Vector<Index>& conditions() const { return conditions_; }
 
   /// Takes the entries of fixed rows and columns out of a matrix that was just assembled.
@@ -23,6 +23,8 @@ class Constraints {
                   Vector<double>& result) const {
     taken_->residual(load, field, result);
   }
+  [[nodiscard]] Vector<double> right_side(const Vector<double>& load,
+                                          const Vector<double>& fixed_values) const;
   void clear_fixed(Vector<double>& x) const;
 
  private:

@@ -9,9 +9,38 @@
 #include "yoke/fem/solid.hpp"
 
 namespace yoke {
+namespace {
 
-Domain::Domain(const Mesh& mesh, std::span<const double> shares, std::string_view name)
+/// In the reference shape of the entity's first solid.
+Position reference_centre(const ShapeLattice& lattice, const Topology::Entity& entity) {
+  Position sum{};
+  int count = 0;
+  for (int c = 0; c < lattice.corners; ++c) {
+    if ((lattice.entity_corners[entity.place] >> c & 1U) == 0) continue;
+    sum = sum + times(1.0, lattice.corner[c]);
+    ++count;
+  }
+  return times(1.0 / count, sum);
+}
+
+int axes_of(const Domain& domain) {
+  const double height = domain.map(domain.patches()[0]).origin()[2];
+  for (const Patch& patch : domain.patches()) {
+    const Axes<double> tangents = domain.map(patch).tangents(lattice_of(patch.shape).centre());
+    const double size = length(tangents[0]) + length(tangents[1]);
+    const double rise = std::fabs(domain.map(patch).origin()[2] - height) +
+                        std::fabs(tangents[0][2]) + std::fabs(tangents[1][2]) + length(tangents[2]);
+    if (rise > 1e-9 * size) return 3;
+  }
+  return 2;
+}
+
+}  // namespace
+
+Domain::Domain(const Mesh& mesh, std::span<const double> shares, std::string_view name,
+               int components)
     : dimension_(dimension_of(mesh)),
+      components_(components),
       topology_(mesh.nodes()),
       lattices_(shape_lattices().begin(), shape_lattices().end()) {
   if (dimension_ == 0) throw InputError(fmt::format("{}: the mesh has no cells", name));
@@ -40,6 +69,7 @@ Domain::Domain(const Mesh& mesh, std::span<const double> shares, std::string_vie
     topology_.add_cell(shape, std::span(solid->corners).first(lattice_of(shape).corners));
   }
   number_entities(ordered.share_starts);
+  axes_ = axes_of(*this);
 }
 
 void Domain::number_entities(std::span<const Index> solid_starts) {
@@ -63,7 +93,7 @@ void Domain::number_entities(std::span<const Index> solid_starts) {
     entities_[number_of_.emplace_back(next[keys[e]]++)] = topology_.entities()[e];
   }
   for (const Index entity : of_cells) entities_of_patches_.push_back(number_of_[entity]);
-  fixed_by_.assign(keys.size(), -1);
+  fixed_by_.assign(keys.size() * components_, -1);
 }
 
 std::span<const Index> Domain::entities_of(const Patch& patch) const {
@@ -72,13 +102,27 @@ std::span<const Index> Domain::entities_of(const Patch& patch) const {
 }
 
 PatchMap Domain::map(const Patch& patch) const {
-  return DomainView{dimension_, nullptr, map_bases_.data(), nullptr, nullptr, maps_.data(), nullptr}
+  return DomainView{dimension_, nullptr, map_bases_.data(), nullptr, nullptr, maps_.data(), nullptr,
+                    1,          0}
       .map(patch);
 }
 
 bool Domain::is_outer_facet(Index entity) const {
   const Topology::Entity& own = entities_[entity];
   return own.second_cell < 0 && lattice_of(own.shape).dimension == dimension_ - 1;
+}
+
+Position Domain::centre_of(Index entity) const {
+  const Patch& solid = patches_[entities_[entity].cell];
+  return map(solid).at(reference_centre(lattice_of(solid.shape), entities_[entity]));
+}
+
+Position Domain::outward_normal(Index facet) const {
+  const Topology::Entity& entity = entities_[facet];
+  const Patch& solid = patches_[entity.cell];
+  const ShapeLattice& lattice = lattice_of(solid.shape);
+  const Frame frame(map(solid).tangents(reference_centre(lattice, entity)), dimension_);
+  return frame.gradient(times(1.0, lattice.plane[entity.place - lattice.first_facet].normal));
 }
 
 Index Domain::find(std::span<const Index> corners) const {
@@ -97,12 +141,15 @@ std::vector<Index> Domain::closure_of(Index entity) const {
   return closure;
 }
 
-void Domain::fix(Index entity, Index condition) {
-  for (const Index own : closure_of(entity)) fixed_by_[own] = std::max(fixed_by_[own], condition);
+void Domain::fix(Index entity, Index condition, int component) {
+  for (const Index own : closure_of(entity)) {
+    Index& winner = fixed_by_[own * components_ + component];
+    winner = std::max(winner, condition);
+  }
 }
 
-void Domain::add_side(Index facet, Index region) {
-  const Topology::Entity& entity = entities_[facet];
+void Domain::add_side(Index boundary, Index region) {
+  const Topology::Entity& entity = entities_[boundary];
   const Patch solid = patches_[entity.cell];
   const ShapeLattice& whole = lattice_of(solid.shape);
   const ShapeLattice& lattice = lattice_of(entity.shape);
@@ -143,7 +190,9 @@ DomainView Domain::on(Device& device) const {
           patches_.on(device),
           entities_of_patches_.on(device),
           maps_.on(device),
-          fixed_by_.on(device)};
+          fixed_by_.on(device),
+          components_,
+          solids()};
 }
 
 }  // namespace yoke

@@ -15,7 +15,9 @@ struct DomainView {
   const Patch* patches;
   const Index* entities;  // Those of one patch after another.
   const Position* maps;
-  const Index* fixed_by;  // For each entity, the condition that fixes it, or -1.
+  const Index* fixed_by;  // For each component of each entity, the condition that fixes it, or -1.
+  int components;
+  Index solids;
 
   [[nodiscard]] YOKE_KERNEL const ShapeLattice& lattice(CellShape shape) const {
     return lattices[static_cast<int>(shape)];
@@ -31,10 +33,14 @@ struct DomainView {
 class Domain {
  public:
   /// A solid's region is its set of groups. Throws InputError, starting with `name`, for a mesh
-  /// with no cells or with a degenerate one.
-  Domain(const Mesh& mesh, std::span<const double> shares, std::string_view name);
+  /// with no cells or with a degenerate one. Its fields have so many `components` at a node.
+  Domain(const Mesh& mesh, std::span<const double> shares, std::string_view name,
+         int components = 1);
 
   [[nodiscard]] int dimension() const { return dimension_; }
+  /// Along which places are given: two for a mesh in a plane of constant z.
+  [[nodiscard]] int axes() const { return axes_; }
+  [[nodiscard]] int components() const { return components_; }
   [[nodiscard]] const Bases& map_bases() const { return bases_of(map_kind_, dimension_); }
   /// The solids, and then the sides that were added.
   [[nodiscard]] std::span<const Patch> patches() const { return patches_; }
@@ -46,6 +52,12 @@ class Domain {
   [[nodiscard]] Index entities() const { return static_cast<Index>(entities_.size()); }
   [[nodiscard]] const Topology::Entity& entity(Index number) const { return entities_[number]; }
   [[nodiscard]] bool is_outer_facet(Index entity) const;
+  [[nodiscard]] int dimension_of_entity(Index entity) const {
+    return lattice_of(entities_[entity].shape).dimension;
+  }
+  [[nodiscard]] Position centre_of(Index entity) const;
+  /// At a facet's centre, out of its first solid. It may have any length.
+  [[nodiscard]] Position outward_normal(Index facet) const;
   /// The corner, edge or face with these nodes for corners, or -1.
   [[nodiscard]] Index find(std::span<const Index> corners) const;
   /// A share's entities end with those that later shares touch too.
@@ -57,16 +69,21 @@ class Domain {
 
   // These come before the first view.
   /// With its closure. The highest condition wins.
-  void fix(Index entity, Index condition);
-  void add_side(Index facet, Index region);
+  void fix(Index entity, Index condition, int component = 0);
+  /// A corner or an edge may be a side too.
+  void add_side(Index boundary, Index region);
 
-  [[nodiscard]] Index fixed_by(Index entity) const { return fixed_by_[entity]; }
+  [[nodiscard]] Index fixed_by(Index entity, int component = 0) const {
+    return fixed_by_[entity * components_ + component];
+  }
   [[nodiscard]] DomainView on(Device& device) const;
 
  private:
   void number_entities(std::span<const Index> solid_starts);
 
   int dimension_;
+  int components_;
+  int axes_ = 3;
   ElementKind map_kind_ = ElementKind::linear;
   Topology topology_;
   std::vector<Index> number_of_;  // Each of the topology's entities.

@@ -80,7 +80,7 @@ Location Locator::invert_map(Index solid, const Position& place) const {
           std::isfinite(distance) ? std::max(distance, lattice.excess(point)) : HUGE_VAL};
 }
 
-std::vector<Index> bodies_of(const Domain& domain) {
+std::vector<Index> bodies_of(const Domain& domain, Joint joint) {
   std::vector<Index> leader(domain.solids());
   std::iota(leader.begin(), leader.end(), 0);
   const auto root = [&](Index solid) {
@@ -89,9 +89,12 @@ std::vector<Index> bodies_of(const Domain& domain) {
   };
   for (Index s = 0; s < domain.solids(); ++s) {
     const Patch& solid = domain.patches()[s];
-    for (const Index corner : domain.entities_of(solid).first(lattice_of(solid.shape).corners)) {
+    const ShapeLattice& lattice = lattice_of(solid.shape);
+    const std::span<const Index> entities = domain.entities_of(solid);
+    for (const Index shared : joint == Joint::corner ? entities.first(lattice.corners)
+                                                     : entities.subspan(lattice.first_facet)) {
       const Index own = root(s);
-      const Index other = root(domain.entity(corner).cell);
+      const Index other = root(domain.entity(shared).cell);
       leader[std::max(own, other)] = std::min(own, other);
     }
   }
@@ -107,13 +110,7 @@ std::optional<Contact> find_contact(const Domain& domain) {
   for (Index e = 0; e < domain.entities(); ++e) {
     const Topology::Entity& entity = domain.entity(e);
     if (entity.shape != CellShape::point && !domain.is_outer_facet(e)) continue;
-    const Patch& solid = domain.patches()[entity.cell];
-    const ShapeLattice& lattice = lattice_of(solid.shape);
-    const std::vector<int> corners =
-        corners_in_order(lattice, lattice.entity_corners[entity.place]);
-    Position centre{};
-    for (const int c : corners) centre = centre + times(1.0 / corners.size(), lattice.corner[c]);
-    const Position place = domain.map(solid).at(centre);
+    const Position place = domain.centre_of(e);
     for (const Location& other : locator.find(place)) {
       if (bodies[other.solid] != bodies[entity.cell])
         return Contact{place, {entity.cell, other.solid}};

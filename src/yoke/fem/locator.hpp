@@ -49,7 +49,10 @@ struct Contact {
 };
 std::optional<Contact> find_contact(const Domain& domain);
 
-/// For each solid, the first solid of those joined to it by nodes.
-std::vector<Index> bodies_of(const Domain& domain);
+/// The least that two solids must share to be of one body.
+enum class Joint { corner, facet };
+
+/// For each solid, the first solid of its body.
+std::vector<Index> bodies_of(const Domain& domain, Joint joint = Joint::corner);
 
 }  // namespace yoke

@@ -97,8 +97,16 @@ Index Numbering::counterpart(Index number, const Numbering& other) const {
 }
 
 NumberingView Numbering::on(Device& device) const {
-  return {domain_.on(device), bases_.on(device),  1 << refinements_, density_,
-          domain_.entities(), starts_.on(device), ranks_.on(device)};
+  const DomainView domain = domain_.on(device);
+  const Basis* bases = bases_.on(device);
+  return {domain,
+          bases,
+          has_straight_cells() ? bases : domain.map_bases,
+          1 << refinements_,
+          density_,
+          domain_.entities(),
+          starts_.on(device),
+          ranks_.on(device)};
 }
 
 }  // namespace yoke

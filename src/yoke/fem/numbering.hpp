@@ -15,8 +15,9 @@ struct FineCell {
 struct NumberingView {
   DomainView domain;
   const Basis* bases;
-  int side;     // Cells along an edge of a patch.
-  int density;  // Lattice steps along an edge of a cell.
+  const Basis* map_bases;  // Of the fine cells.
+  int side;                // Cells along an edge of a patch.
+  int density;             // Lattice steps along an edge of a cell.
   Index entities;
   const Index* starts;  // Of each entity's unknowns.
   /// For each lattice point of an entity's shape, which of its unknowns is there.
@@ -135,6 +136,9 @@ class Numbering {
   [[nodiscard]] const Basis& basis(CellShape shape) const {
     return bases_[static_cast<int>(shape)];
   }
+  [[nodiscard]] const Basis& map_basis(CellShape shape) const {
+    return has_straight_cells() ? basis(shape) : domain_.map_bases()[static_cast<int>(shape)];
+  }
   [[nodiscard]] Index unknowns() const { return starts_.back(); }
   [[nodiscard]] Index start(Index entity) const { return starts_[entity]; }
   /// The number that is as far through the same entity in another numbering of the domain.
@@ -145,6 +149,10 @@ class Numbering {
   [[nodiscard]] NumberingView on(Device& device) const;
 
  private:
+  /// A linear field of displacements could not turn a curved cell without straining it.
+  [[nodiscard]] bool has_straight_cells() const {
+    return kind_ == ElementKind::linear && domain_.components() > 1;
+  }
   /// Adds the shape's cells and ranks, and returns how many unknowns are inside it.
   Index tabulate(CellShape shape);
 

@@ -10,17 +10,7 @@
 namespace yoke {
 namespace {
 
-struct CellPoint {
-  FineCell cell;
-  Position point;
-};
-
-/// A gradient has no limit at a pyramid's apex, so it is taken on the way there from the centre.
-Position off_apex(CellShape shape, const Position& point) {
-  constexpr double step = 1e-9;
-  if (shape != CellShape::pyramid || point[2] < 1 - step) return point;
-  return {step / 2, step / 2, 1 - step};
-}
+using CellPoint = Neighbourhood::CellPoint;
 
 void add_cells_at(const NumberingView& numbering, const Location& location,
                   std::vector<CellPoint>& found) {
@@ -73,39 +63,68 @@ void on_threads(Device& cpu, Index items, const Visit& visit) {
 
 }  // namespace
 
-Sample sample_at(const Space& space, const Vector<double>& field,
-                 std::span<const Location> locations, Device& cpu) {
-  const NumberingView numbering = space.numbering().on(cpu);
-  std::vector<CellPoint> found;
-  for (const Location& location : locations) add_cells_at(numbering, location, found);
-  std::vector<Index> rows;
-  for (const auto& [cell, point] : found) {
-    for (int i = 0; i < numbering.basis(cell).size; ++i) rows.push_back(numbering.unknown(cell, i));
+Neighbourhood::Neighbourhood(const Space& space, std::span<const Location> locations, Device& cpu)
+    : numbering_(space.numbering()), cpu_(cpu) {
+  const NumberingView view = numbering_.on(cpu);
+  for (const Location& location : locations) add_cells_at(view, location, cells_);
+  for (const auto& [cell, point] : cells_) {
+    for (int i = 0; i < view.basis(cell).size; ++i) nodes_.push_back(view.unknown(cell, i));
   }
-  const std::vector<double> values = values_at(field, rows);
-  std::iota(rows.begin(), rows.end(), 0);
+}
 
-  Sample sum;
-  const Index* places = rows.data();
-  for (const CellPoint& own : found) {
-    const Tabulation tables(space.numbering(), [&](CellShape) {
+std::vector<double> Neighbourhood::values_of(const Vector<double>& field) const {
+  if (field.empty()) return {};
+  const auto components = static_cast<int>(field.layout()->total() / numbering_.unknowns());
+  std::vector<Index> rows;
+  for (const Index node : nodes_) {
+    for (int c = 0; c < components; ++c) rows.push_back(node * components + c);
+  }
+  return values_at(field, rows);
+}
+
+void Neighbourhood::for_each_cell(const Visit& visit) const {
+  const NumberingView view = numbering_.on(cpu_);
+  std::vector<Index> all_places(nodes_.size());
+  std::iota(all_places.begin(), all_places.end(), 0);
+  const Index* places = all_places.data();
+  for (const CellPoint& own : cells_) {
+    const Tabulation tables(numbering_, [&](CellShape) {
       return std::vector<WeightedPoint>{{own.point, 1}};
     });
-    CellPoints points(numbering, tables.on(cpu), own.cell);
+    CellPoints points(view, tables.on(cpu_), own.cell);
     points.go_to(0);
+    visit(own, points, places);
+    places += view.basis(own.cell).size;
+  }
+}
+
+Sample sample_at(const Space& space, const Vector<double>& field,
+                 std::span<const Location> locations, Device& cpu, int component) {
+  const NumberingView numbering = space.numbering().on(cpu);
+  const Neighbourhood around(space, locations, cpu);
+  const std::vector<double> values = around.values_of(field);
+  Sample sum;
+  around.for_each_cell([&](const CellPoint& own, const CellPoints& points, const Index* places) {
     Sample sample;
     if (space.numbering().kind() == ElementKind::edge) {
       sample.gradient = points.curl(values.data(), places, numbering.flips(own.cell));
     } else {
-      sample = points.sample(values.data(), places);
-      // The cells of a warped pyramid follow its map only at their nodes.
+      sample = points.sample(values.data() + component, places, numbering.domain.components);
+      // Straightened cells, and those of a warped pyramid, follow their map only at their nodes.
       sample.value +=
           inner(sample.gradient, numbering.position(own.cell, own.point) - points.position);
     }
     sum = {sum.value + sample.value, sum.gradient + sample.gradient};
-    places += numbering.basis(own.cell).size;
-  }
-  return {sum.value / found.size(), times(1.0 / found.size(), sum.gradient)};
+  });
+  return {sum.value / around.cells(), times(1.0 / around.cells(), sum.gradient)};
+}
+
+Vector<double> gathered(const Vector<double>& field, Device& cpu) {
+  const Layout& layout = *field.layout();
+  Vector<double> whole(layout.with_one_part(
+      cpu, layout.ranks().is_first() ? static_cast<Index>(layout.total()) : 0));
+  redistribute(field, whole);
+  return whole;
 }
 
 std::array<Extremum, 2> extrema_of(const Space& space, const Vector<double>& field) {
@@ -128,12 +147,10 @@ std::array<Extremum, 2> extrema_of(const Space& space, const Vector<double>& fie
   return extrema;
 }
 
-Picture::Picture(const Space& space, const Vector<double>& field, Device& cpu) : cpu_(cpu) {
+Picture::Picture(const Space& space, const Vector<double>& field, Device& cpu)
+    : cpu_(cpu), field_(gathered(field, cpu)) {
   const Numbering& numbering = space.numbering();
-  const bool draws = space.rows()->ranks().is_first();
-  field_ = Vector<double>(space.rows()->with_one_part(cpu, draws ? numbering.unknowns() : 0));
-  redistribute(field, field_);
-  if (!draws) return;
+  if (!space.rows()->ranks().is_first()) return;
   space_.emplace(whole_space(numbering, cpu));
   if (is_continuous(numbering.kind())) return;
   corners_.emplace(numbering.domain(), ElementKind::linear, numbering.refinements());
@@ -168,12 +185,7 @@ Mesh Picture::mesh() const {
 }
 
 std::array<std::vector<double>, 2> Picture::at_nodes() const {
-  const Tabulation tabulation(space_->numbering(), [&](CellShape shape) {
-    const Basis& basis = nodes().numbering().basis(shape);
-    std::vector<WeightedPoint> points(basis.size);
-    for (int i = 0; i < basis.size; ++i) points[i].at = off_apex(shape, basis.node_position(i));
-    return points;
-  });
+  const Tabulation tabulation = Tabulation::at_nodes(space_->numbering(), nodes().numbering());
   const TabulationView tables = tabulation.on(cpu_);
   const SpaceView own = space();
   const SpaceView view = nodes()[0];

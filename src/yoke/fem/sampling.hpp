@@ -7,9 +7,37 @@
 // Reading a field. All of it is collective, and where cells meet, it takes the mean of theirs.
 namespace yoke {
 
+/// The fine cells at one place, which every rank knows.
+class Neighbourhood {
+ public:
+  struct CellPoint {
+    FineCell cell;
+    Position point;  // In its reference shape.
+  };
+  /// `points` is at the place, and `places` are those of the cell's nodes in `values_of`.
+  using Visit =
+      std::function<void(const CellPoint&, const CellPoints& points, const Index* places)>;
+
+  Neighbourhood(const Space& space, std::span<const Location> locations, Device& cpu);
+
+  [[nodiscard]] int cells() const { return static_cast<int>(cells_.size()); }
+  /// At the nodes of one cell after another. None for an empty field.
+  [[nodiscard]] std::vector<double> values_of(const Vector<double>& field) const;
+  void for_each_cell(const Visit& visit) const;
+
+ private:
+  const Numbering& numbering_;
+  Device& cpu_;
+  std::vector<CellPoint> cells_;
+  std::vector<Index> nodes_;
+};
+
 /// An edge element has no value, and its curl for a gradient.
 Sample sample_at(const Space& space, const Vector<double>& field,
-                 std::span<const Location> locations, Device& cpu);
+                 std::span<const Location> locations, Device& cpu, int component = 0);
+
+/// All of it on the first rank's CPU.
+Vector<double> gathered(const Vector<double>& field, Device& cpu);
 
 struct Extremum {
   double value;

@@ -32,7 +32,7 @@ SystemSize Forecast::with_mesh() const {
   return size.share(1 + bytes / bytes_needed(size, true));
 }
 
-Forecast forecast_of(const Mesh& mesh, ElementKind kind, int refinements) {
+Forecast forecast_of(const Mesh& mesh, ElementKind kind, int refinements, int components) {
   const int dimension = dimension_of(mesh);
   const double side = std::ldexp(1, std::min(refinements, 100));
   Forecast forecast;
@@ -53,8 +53,8 @@ Forecast forecast_of(const Mesh& mesh, ElementKind kind, int refinements) {
     if (kind == ElementKind::edge)
       size = shape == CellShape::tetrahedron ? SystemSize{7 * corners, 16.5}
                                              : SystemSize{3 * corners, 33};
-    forecast.size.rows += size.rows;
-    forecast.size.entries += size.rows * size.entries;
+    forecast.size.rows += components * size.rows;
+    forecast.size.entries += components * components * size.rows * size.entries;
     forecast.cells += cells;
     forecast.incidences += cells * nodes;
   }

@@ -15,7 +15,7 @@ struct Forecast {
   [[nodiscard]] SystemSize with_mesh() const;
 };
 
-Forecast forecast_of(const Mesh& mesh, ElementKind kind, int refinements);
+Forecast forecast_of(const Mesh& mesh, ElementKind kind, int refinements, int components = 1);
 
 /// This rank's rows: those of its share of the coarse mesh or, if the shares are too uneven for
 /// their `weights`, as many as are its due.

@@ -14,6 +14,8 @@ constexpr int lanes_per_cell = 4;
 
 Space::Space(const Numbering& numbering, LayoutPtr rows)
     : numbering_(numbering), rows_(std::move(rows)) {
+  const int components = numbering.domain().components();
+  field_rows_ = components > 1 ? rows_->widened(components) : rows_;
   Exchange::Wanted wanted;
   for (int p = 0; p < rows_->parts(); ++p) {
     wanted.push_back(foreign_numbers(*rows_, p, parts_.emplace_back(refine(p)).unknowns));
@@ -108,6 +110,17 @@ SpaceView Space::operator[](int part) const {
 Position Space::position(int part, Index row) const {
   const Totals<3> place = reduce_to_host(rows_->device(part), 1, PlaceOfRow{(*this)[part], row});
   return {place[0], place[1], place[2]};
+}
+
+std::vector<Vector<double>> Space::coordinates() const {
+  std::vector<Vector<double>> axes(numbering_.domain().dimension());
+  for (Vector<double>& axis : axes) axis = Vector<double>(rows_);
+  for_each_row(*rows_, [&](int p) {
+    PlaceRows kernel{(*this)[p], {}};
+    for (std::size_t d = 0; d < axes.size(); ++d) kernel.axes[d] = axes[d][p];
+    return kernel;
+  });
+  return axes;
 }
 
 Space whole_space(const Numbering& numbering, Device& device) {

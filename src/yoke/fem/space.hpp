@@ -74,6 +74,8 @@ class Space {
 
   [[nodiscard]] const Numbering& numbering() const { return numbering_; }
   [[nodiscard]] const LayoutPtr& rows() const { return rows_; }
+  /// Those of a field with all the domain's components, which are adjacent at each node.
+  [[nodiscard]] const LayoutPtr& field_rows() const { return field_rows_; }
   /// Its ghosts are the other unknowns of each part's cells.
   [[nodiscard]] const ExchangePtr& exchange() const { return exchange_; }
   [[nodiscard]] Index incidences(int part) const {
@@ -82,6 +84,8 @@ class Space {
   SpaceView operator[](int part) const;
   /// Of one of a part's own rows. It waits for the device.
   [[nodiscard]] Position position(int part, Index row) const;
+  /// Of each row, along each of the domain's axes.
+  [[nodiscard]] std::vector<Vector<double>> coordinates() const;
 
   // Collective: the totals of the kernels `make(part)`, whose items are these cells of the part.
   template <class MakeKernel>
@@ -110,6 +114,7 @@ class Space {
 
   const Numbering& numbering_;
   LayoutPtr rows_;
+  LayoutPtr field_rows_;
   ExchangePtr exchange_;
   std::vector<Part> parts_;
 };

@@ -101,6 +101,16 @@ struct LocaliseUnknowns {
   }
 };
 
+struct PlaceRows {
+  SpaceView space;
+  std::array<double*, 3> axes;
+
+  YOKE_KERNEL void operator()(Index row) const {
+    const Position place = space.position(row);
+    for (int d = 0; d < space.numbering.domain.dimension; ++d) axes[d][row] = place[d];
+  }
+};
+
 struct PlaceOfRow {
   SpaceView space;
   Index row;

@@ -38,7 +38,7 @@ Tabulation::Tabulation(const Numbering& numbering, const Rule& rule, EdgeQuantit
     const std::vector<WeightedPoint> points = occurs ? rule(shape) : std::vector<WeightedPoint>();
     points_.add(points);
     const Basis& element = numbering.basis(shape);
-    const Basis& map = numbering.domain().map_bases()[s];
+    const Basis& map = numbering.map_basis(shape);
     of_element_.add(tabulate(element, points, [&](int i, const Position& at) {
       return numbering.kind() == ElementKind::edge ? edge_function(shape, i, at).*quantity
                                                    : element.gradient(i, at);
@@ -57,5 +57,21 @@ Tabulation::Tabulation(const Numbering& numbering, int extra_degrees, EdgeQuanti
             return quadrature(shape, degree_of_mass(numbering.kind(), shape) + extra_degrees);
           },
           quantity) {}
+
+Tabulation Tabulation::at_nodes(const Numbering& numbering, const Numbering& nodes) {
+  return {numbering, [&](CellShape shape) {
+            const Basis& basis = nodes.basis(shape);
+            std::vector<WeightedPoint> points(basis.size);
+            for (int i = 0; i < basis.size; ++i)
+              points[i].at = off_apex(shape, basis.node_position(i));
+            return points;
+          }};
+}
+
+Position off_apex(CellShape shape, const Position& point) {
+  constexpr double step = 1e-9;
+  if (shape != CellShape::pyramid || point[2] < 1 - step) return point;
+  return {step / 2, step / 2, 1 - step};
+}
 
 }  // namespace yoke

@@ -37,6 +37,9 @@ class Tabulation {
   explicit Tabulation(const Numbering& numbering, int extra_degrees = 0,
                       EdgeQuantity quantity = &EdgeFunction::curl);
 
+  /// At the nodes of an element on the same mesh.
+  static Tabulation at_nodes(const Numbering& numbering, const Numbering& nodes);
+
   [[nodiscard]] int most_points() const { return most_points_; }
   [[nodiscard]] int most_functions() const { return most_functions_; }
   [[nodiscard]] TabulationView on(Device& device) const {
@@ -50,6 +53,9 @@ class Tabulation {
   int most_points_ = 0;
   int most_functions_ = 0;
 };
+
+/// A gradient has no limit at a pyramid's apex, so it is taken on the way there from the centre.
+Position off_apex(CellShape shape, const Position& point);
 
 /// A field at a point.
 struct Sample {
@@ -85,7 +91,7 @@ class CellPoints {
       frame = Frame(axes_, dimension_);
       return;
     }
-    const Basis& map_basis = numbering.domain.map_bases[static_cast<int>(piece.shape)];
+    const Basis& map_basis = numbering.map_bases[static_cast<int>(piece.shape)];
     of_map_.size = map_basis.size;
     for (int i = 0; i < map_basis.size; ++i) {
       nodes_[i] = map.offset(numbering.in_patch(cell, map_basis.node_position(i))) - corner;
@@ -115,14 +121,15 @@ class CellPoints {
 
   [[nodiscard]] YOKE_KERNEL BasisAtPoint basis() const { return at_point(of_element_); }
 
-  /// Of the field whose values for this cell are at these places.
-  [[nodiscard]] YOKE_KERNEL Sample sample(const double* field, const Index* places) const {
+  /// Of the field whose values for this cell are at these places, which are `stride` apart.
+  [[nodiscard]] YOKE_KERNEL Sample sample(const double* field, const Index* places,
+                                          int stride = 1) const {
     const BasisAtPoint own = basis();
     // The functions add up to one, and a large common value would only add rounding.
-    const double common = field[places[0]];
+    const double common = field[stride * places[0]];
     Sample sum;
     for (int i = 1; i < own.size; ++i) {
-      const double rise = field[places[i]] - common;
+      const double rise = field[stride * places[i]] - common;
       sum.value += rise * own.values[i];
       sum.gradient = sum.gradient + times(rise, own.gradient(i));
     }

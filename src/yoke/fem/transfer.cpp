@@ -47,6 +47,20 @@ Matrix<double> build_rows(const Space& fine, const Numbering& coarse, const Make
   return {fine.rows(), std::move(exchange), std::move(parts)};
 }
 
+/// For all the domain's components.
+Matrix<double> prolongation_to(const Space& fine, const Numbering& coarse, bool is_finest) {
+  Matrix<double> weights = interpolation(fine, coarse);
+  const int size = coarse.domain().components();
+  if (size == 1) return weights;
+  const Layout& rows = *fine.rows();
+  std::vector<Buffer<double>> blocks = weights.entry_buffers<double>(size * size);
+  for_each_row(rows, [&](int p) {
+    return SpreadOverComponents{weights[p], fine[p].numbering, static_cast<Index>(rows.first(p)),
+                                is_finest, blocks[p].data()};
+  });
+  return {weights.pattern(), std::move(blocks), size, size};
+}
+
 }  // namespace
 
 Matrix<double> interpolation(const Space& fine, const Numbering& coarse) {
@@ -75,20 +89,28 @@ std::vector<Vector<double>> edge_vectors(const Space& edges) {
 Geometry geometry_below(const Space& finest) {
   const Numbering& top = finest.numbering();
   const auto below = std::make_shared<std::deque<Numbering>>();
+  const Domain& domain = top.domain();
+  // Coarse displacements are cut off at the supports only on the finest level. Left out, a support
+  // on a point or a curve would hold each coarser level more firmly.
+  const bool is_scalar = domain.components() == 1;
+  const auto keeps = [&](Index entity) { return !is_scalar || domain.fixed_by(entity) < 0; };
   // Other elements first go to the linear one on their own mesh. Their own coarser spaces would
   // cost more, and the nonconforming ones would take more iterations on each finer mesh.
   for (int level = top.refinements() - (top.kind() == ElementKind::linear ? 1 : 0); level >= 0;
        --level) {
-    Numbering next(top.domain(), ElementKind::linear, level,
-                   [&](Index entity) { return top.domain().fixed_by(entity) < 0; });
+    Numbering next(domain, ElementKind::linear, level, keeps);
     if (next.unknowns() == 0) break;
     below->push_back(std::move(next));
   }
   const auto prolongation = [&finest, below](int depth, const LayoutPtr& rows) {
-    if (depth == 0) return interpolation(finest, below->front());
-    return interpolation(Space((*below)[depth - 1], rows), (*below)[depth]);
+    if (depth == 0) return prolongation_to(finest, below->front(), true);
+    return prolongation_to(Space((*below)[depth - 1], rows), (*below)[depth], false);
   };
-  return {static_cast<int>(below->size()), prolongation, top.refinements() > 0};
+  const auto coordinates = [below](const LayoutPtr& nodes) {
+    return Space(below->back(), nodes).coordinates();
+  };
+  return {static_cast<int>(below->size()), prolongation, coordinates,
+          is_scalar ? top.refinements() > 0 : !below->empty()};
 }
 
 }  // namespace yoke

@@ -7,7 +7,8 @@ namespace yoke {
 
 /// Collective: the matrix that takes a field of any element, on the same or a less refined mesh, to
 /// its values at the nodes of `fine`. Where cells disagree it takes their mean: Schieweck, "A
-/// general transfer operator for arbitrary finite element spaces". Fixed nodes get zero.
+/// general transfer operator for arbitrary finite element spaces". Fixed nodes get zero, if the
+/// domain has one component.
 Matrix<double> interpolation(const Space& fine, const Numbering& coarse);
 
 /// Collective: the matrix that takes a linear element's field, on the same mesh, to its gradient.

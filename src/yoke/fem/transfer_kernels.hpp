@@ -18,7 +18,8 @@ struct InterpolateRow {
     Entries entries;
     int cells = 0;
     const NumberingView& own = fine.numbering;
-    const bool is_free = own.domain.fixed_by[own.entity_of(first_row + row)] < 0;
+    const bool is_free =
+        own.domain.components > 1 || own.domain.fixed_by[own.entity_of(first_row + row)] < 0;
     const Index end = is_free ? fine.incidence_starts[row + 1] : 0;
     for (Index k = fine.incidence_starts[row]; k < end && (cells == 0 || !is_continuous); ++k) {
       const Index cell = fine.incident_cells[k];
@@ -80,6 +81,26 @@ struct InterpolateRow {
     for (int i = 0; i < basis.size; ++i) {
       const Index column = std::fabs(weights[i]) > 1e-9 ? coarse.unknown(parent, i) : -1;
       if (column >= 0) entries.add(column, weights[i]);
+    }
+  }
+};
+
+/// Makes each weight a diagonal block.
+struct SpreadOverComponents {
+  MatrixView<double> weights;
+  NumberingView fine;
+  Index first_row;
+  bool clears_fixed;
+  double* blocks;
+
+  YOKE_KERNEL void operator()(Index row) const {
+    const int size = fine.domain.components;
+    const Index* conditions = fine.domain.fixed_by + size * fine.entity_of(first_row + row);
+    for (Index k = weights.starts[row]; k < weights.starts[row + 1]; ++k) {
+      for (int v = 0; v < size * size; ++v) {
+        const bool counts = v / size == v % size && !(clears_fixed && conditions[v / size] >= 0);
+        blocks[GlobalIndex{k} * size * size + v] = counts ? weights.values[k] : 0;
+      }
     }
   }
 };

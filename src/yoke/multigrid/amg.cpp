@@ -63,7 +63,9 @@ class Amg final : public Solver<In> {
   /// Gives the coarsener the finest level. `look` sees its scales while they are complete.
   template <class Look>
   Equilibration enter(Coarsener<T>& coarsener, bool with_modes, const Look& look) const {
-    const Matrix<In> a = to_blocks(system_.matrix, options_.block_size);
+    const Matrix<In> a = system_.matrix.block_rows() > 1
+                             ? system_.matrix
+                             : to_blocks(system_.matrix, options_.block_size);
     Equilibration scales = equilibrate(a, system_.symmetric, options_.sign);
     if (scales.dead_rows > 0) {
       throw MethodError(system_.symmetric ? "the diagonal is not definite"

@@ -38,7 +38,8 @@ struct AmgOptions {
 };
 
 /// Multigrid with Galerkin products, set up on the system's devices. Fills `levels`, if given.
-/// Throws MethodError if the diagonal does not allow it.
+/// The matrix may be in blocks of the options' size. Throws MethodError if the diagonal does not
+/// allow it.
 template <class T>
 SolverPtr<T> make_amg(const System<T>& system, const AmgOptions& options,
                       const LevelReports& levels = nullptr);

@@ -4,6 +4,7 @@
 #include "yoke/multigrid/amg.hpp"
 #include "yoke/multigrid/drift.hpp"
 #include "yoke/multigrid/equilibration.hpp"
+#include "yoke/multigrid/modes.hpp"
 #include "yoke/multigrid/modes_kernels.hpp"
 #include "yoke/multigrid/prolongation.hpp"
 #include "yoke/parts/redistribution.hpp"
@@ -151,10 +152,9 @@ class Coarsener {
     upper_ = 1;
     if (small) {
       system.product = make_operator(system.matrix);
-    } else if (is_geometric()) {
+    } else if (is_geometric() && scalar_level_) {
       system.product = options_.format == Format::automatic ? make_runs(system.matrix) : nullptr;
-      if (!system.product)
-        system.product = pack(system.matrix, scalar_level_ ? modes_.data() : nullptr);
+      if (!system.product) system.product = pack(system.matrix, modes_.data());
       if (symmetric_ && !options_.smoother)
         upper_ = std::min(1.0, 1.1 * largest_eigenvalue(*system.product, 10));
     } else if (scalar_level_) {
@@ -163,6 +163,7 @@ class Coarsener {
       system.product = pack(a_, modes_.data());
     } else {
       system.product = pack(system.matrix, nullptr);
+      if (is_geometric()) modes_.clear();  // The geometry has its own for the level below it.
       if (symmetric_) {
         if (a_.block_rows() > 1) upper_ = 1.1 * largest_eigenvalue(*system.product, 10);
         Polynomial<T> relaxation(system.product, mode_relaxation());
@@ -243,7 +244,13 @@ class Coarsener {
   [[nodiscard]] std::pair<Prolongation<T>, Prolongation<T>> take_prolongations() {
     const Matrix<double> given = options_.geometry->prolongation(depth_, a_.rows());
     Prolongation<T> p{scale<T>(std::exchange(basis_, {}), given, {}), {}};
-    fill(p.coarse_modes.emplace_back(given.columns()->layout()), 1);
+    const LayoutPtr& nodes = given.columns()->layout();
+    if (given.block_rows() == 1) {
+      fill(p.coarse_modes.emplace_back(nodes), 1);
+    } else if (depth_ + 1 == options_.geometry->spaces) {
+      p.coarse_modes = map_modes<T>({}, rigid_body_modes(nodes->widened(given.block_rows()),
+                                                         options_.geometry->coordinates(nodes)));
+    }
     Prolongation<T> backward;
     if (!symmetric_) backward = {p.matrix, map_modes<T>({}, p.coarse_modes)};
     return {std::move(p), std::move(backward)};

@@ -122,7 +122,7 @@ const PhysicsKeys elasticity_keys{.physics = "elasticity",
                                   .problem = {"plane", "temperature", "reference_temperature"},
                                   .material = material_keys,
                                   .boundary = boundary_keys,
-                                  .output = {"exact", "matrix", "rhs"}};
+                                  .output = {"exact", "matrix", "rhs", "coords"}};
 
 const PhysicsKeys elastodynamics_keys{.physics = "elastodynamics",
                                       .top = {"initial", "time", "checkpoint"},
@@ -155,6 +155,7 @@ void read_elasticity(const Entry& top, const CaseValues& values,
   statics.reference_temperature = values.formula_if_given(problem, "reference_temperature");
   if (const Entry* output = top.find("output")) {
     statics.exact = values.vector_if_given(*output, "exact", true);
+    read.coords_file = array_file_of(output->find("coords"));
   }
 }
 

@@ -46,10 +46,12 @@ class Simulation {
   void run() {
     given_.time ? step_in_time() : void(solve_at(0, {}));
     contest_.reset();
+    warn_of_floating_bodies();
   }
 
   [[nodiscard]] const DiffusionSystem& system() const { return system_; }
   [[nodiscard]] const Vector<double>& field() const { return field_; }
+  [[nodiscard]] Vector<double> take_field() { return std::move(field_); }
 
  private:
   void step_in_time() {
@@ -102,6 +104,15 @@ class Simulation {
     return !failed;
   }
 
+  void warn_of_floating_bodies() {
+    if (model_.floating_bodies.empty()) return;
+    const FileTag tag = space_.numbering().domain().tag(model_.floating_bodies[0]);
+    outcome_.report.warnings.push_back(fmt::format(
+        "{} has no fixed value, convection or reaction, so its field is known only up to a "
+        "constant, and only if its sources and fluxes balance",
+        model_.is_one_body ? "the body" : fmt::format("the body of element {}", tag)));
+  }
+
   void describe_problem(const Vector<double>& b) {
     problem_.matrix = system_.matrix();
     problem_.geometry = geometry_below(space_);
@@ -130,33 +141,25 @@ class Simulation {
   double imbalance_ = 0;
 };
 
-void add_findings(const Case& given, const Simulation& simulation, Outcome& outcome) {
+void add_findings(const Case& given, const Simulation& simulation, const Stage& stage) {
   const DiffusionSystem& system = simulation.system();
-  if (given.exact) {
-    const auto [of_values, of_gradients] = system.errors(simulation.field(), *given.exact);
-    outcome.findings.push_back({{"errors", "l2"}, {of_values}});
-    outcome.findings.push_back({{"errors", "h1"}, {of_gradients}});
-  }
+  if (given.exact) add_errors({*given.exact}, system.time(), stage, simulation.field());
   const std::vector<double> flows =
       system.flows(simulation.field(), static_cast<int>(given.boundaries.size()));
   for (std::size_t b = 0; b < flows.size(); ++b) {
-    outcome.findings.push_back({{"boundaries", given.boundaries[b].group, "flow"}, {flows[b]}});
+    stage.outcome.findings.push_back(
+        {{"boundaries", given.boundaries[b].group, "flow"}, {flows[b]}});
   }
 }
 
-void add_warnings(const DiffusionModel& model, const Domain& domain,
-                  std::vector<std::string>& warnings) {
-  if (model.floating_bodies.empty()) return;
-  warnings.push_back(fmt::format(
-      "{} has no fixed value, convection or reaction, so its field is known only up to a constant, "
-      "and only if "
-      "its sources and fluxes balance",
-      model.is_one_body
-          ? "the body"
-          : fmt::format("the body of element {}", domain.tag(model.floating_bodies[0]))));
-}
-
 }  // namespace
+
+Vector<double> solve_for_field(const Case& given, const DiffusionModel& model, const Stage& stage,
+                               const OnProgress& on_progress) {
+  Simulation simulation(given, model, stage, on_progress);
+  simulation.run();
+  return simulation.take_field();
+}
 
 Outcome solve_diffusion(const Case& given, const Mesh& mesh, const RunOptions& options,
                         Deliveries deliveries) {
@@ -165,19 +168,17 @@ Outcome solve_diffusion(const Case& given, const Mesh& mesh, const RunOptions& o
   const DiffusionModel model(given, mesh, domain);
   const std::vector<std::vector<Location>> probes = locate_probes(given, domain);
   const Numbering numbering(domain, given.element, given.refine);
-  Outcome outcome = discretisation.run(numbering, [&](const Stage& stage) {
+  return discretisation.run(numbering, [&](const Stage& stage) {
     Simulation simulation(given, model, stage, options.on_progress);
     simulation.run();
     const DiffusionSystem& system = simulation.system();
     stage.outcome.report.entries = system.matrix().entries();
-    add_findings(given, simulation, stage.outcome);
+    add_findings(given, simulation, stage);
     add_samples(given, probes, stage, simulation.field());
     if (deliveries.system)
       add_system(system.matrix(), system.right_side(), system.fixed_values(), stage);
     if (deliveries.fields) add_fields(mesh, stage, simulation.field());
   });
-  add_warnings(model, domain, outcome.report.warnings);
-  return outcome;
 }
 
 }  // namespace yoke

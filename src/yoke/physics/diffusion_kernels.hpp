@@ -41,55 +41,6 @@ struct DiffusionTerms {
   }
 };
 
-/// Without `conditions`, the first slot holds at every row.
-struct EvaluateAtRows {
-  SpaceView space;
-  FormulasView formulas;
-  const Index* conditions;
-  double* field;
-
-  [[nodiscard]] static YOKE_KERNEL Index slot_of(Index condition) {
-    return condition * diffusion_slot::count + diffusion_slot::value;
-  }
-
-  YOKE_KERNEL Totals<0, 1> operator()(Index row) const {
-    std::array<double, 1> value{};
-    int fault = -1;
-    if (conditions == nullptr || conditions[row] >= 0) {
-      fault = formulas.values_at(space.position(row),
-                                 conditions != nullptr ? slot_of(conditions[row]) : 0, 1, value);
-    }
-    field[row] = value[0];
-    return fault_at(row, fault);
-  }
-};
-
-/// The slots are the exact field and its three derivatives. Returns the squares of the errors, and
-/// the number of points at which it is not finite.
-struct IntegrateErrors {
-  SpaceView space;
-  TabulationView tables;
-  FormulasView formulas;
-  const double* field;
-
-  YOKE_KERNEL Totals<3> operator()(Index cell) const {
-    Totals<3> squares;
-    if (!space.owns(cell)) return squares;
-    CellPoints points(space.numbering, tables, space.cells[cell]);
-    for (int q = 0; q < points.count(); ++q) {
-      points.go_to(q);
-      std::array<double, 4> exact;
-      const int fault = formulas.values_at(points.position, 0, 15, exact);
-      const Sample sample = points.sample(field, space.unknowns_of(cell));
-      const double miss = sample.value - exact[0];
-      const Position slope = sample.gradient - Position{exact[1], exact[2], exact[3]};
-      squares.add({{points.weight * miss * miss, points.weight * inner(slope, slope),
-                    fault < 0 ? 0.0 : 1.0}});
-    }
-    return squares;
-  }
-};
-
 /// What flows in through the sides of a region, by its flux and convection.
 struct IntegrateFlow {
   SpaceView space;
@@ -159,7 +110,8 @@ struct SumFixedFlow {
   [[nodiscard]] YOKE_KERNEL Index fixed_region_of(Index cell) const {
     if (cell < space.solids) return -1;
     const Index own = space.region_of(cell);
-    return formulas.slots[EvaluateAtRows::slot_of(own)].program >= 0 ? own : -1;
+    return formulas.slots[own * diffusion_slot::count + diffusion_slot::value].program >= 0 ? own
+                                                                                            : -1;
   }
 
   [[nodiscard]] YOKE_KERNEL bool has_side(Index solid, Index side) const {

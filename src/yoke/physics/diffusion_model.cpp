@@ -13,19 +13,6 @@ namespace {
 
 namespace slot = diffusion_slot;
 
-void check_elements(const Case& given, const Domain& domain) {
-  for (Index s = 0; s < domain.solids(); ++s) {
-    const CellShape shape = domain.patches()[s].shape;
-    if (has_element(given.element, shape)) continue;
-    const bool is_prism = shape == CellShape::prism;
-    throw InputError(fmt::format(
-        "{}: there is no {} element on {}, and element {} is one. Use {}", given.element_where,
-        given.element == ElementKind::quadratic ? "quadratic" : "nonconforming",
-        is_prism ? "a prism" : "a pyramid", domain.tag(s),
-        is_prism ? "linear or quadratic" : "linear"));
-  }
-}
-
 /// Later tables override earlier ones, key by key.
 MaterialTable merged(const Case& given, const std::vector<int>& tables, int dimension) {
   MaterialTable material;
@@ -81,10 +68,7 @@ std::vector<MaterialTable> add_materials(const Case& given, const Mesh& mesh, co
     const Index region = domain.patches()[s].region;
     const bool conducts = !materials[region].conductivity.empty();
     if (conducts && (!given.time || materials[region].capacity)) continue;
-    throw InputError(fmt::format(
-        "{}: element {}, which is in {}, has no {}. Give one in [material.all] or for its group",
-        given.name, domain.tag(s), groups_in_words(mesh, region),
-        conducts ? "capacity" : "conductivity"));
+    refuse_lack(given, mesh, domain, s, conducts ? "capacity" : "conductivity");
   }
   return materials;
 }
@@ -93,7 +77,7 @@ void add_boundaries(const Case& given, const Mesh& mesh, Index first_region, Dom
                     FormulaTable& formulas) {
   const auto entities = entities_of_boundaries(mesh, domain, groups_of(given.boundaries));
   const auto is_facet = [&](Index entity) {
-    return lattice_of(domain.entity(entity).shape).dimension == domain.dimension() - 1;
+    return domain.dimension_of_entity(entity) == domain.dimension() - 1;
   };
   int fixing_tables = 0;
   for (Index b = 0; b < std::ssize(entities); ++b) {

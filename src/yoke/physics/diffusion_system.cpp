@@ -7,9 +7,6 @@ namespace {
 
 namespace slot = diffusion_slot;
 
-// An error is of one degree more than the element.
-constexpr int extra_degrees_of_errors = 2;
-
 }  // namespace
 
 DiffusionSystem::DiffusionSystem(const DiffusionModel& model, const Space& space, double rate)
@@ -25,7 +22,10 @@ bool DiffusionSystem::advance_to(double time, const Vector<double>& past) {
   time_ = time;
   const bool is_first = matrix_.empty();
   if (is_first) matrix_ = make_matrix(space_);
-  if (is_first && rate_ > 0) inertia_ = {matrix_.pattern(), matrix_.entry_buffers<double>()};
+  if (is_first && rate_ > 0) {
+    inertia_ = {matrix_.pattern(), matrix_.entry_buffers<double>()};
+    times_inertia_ = make_operator(inertia_);
+  }
 
   const bool new_matrix = is_first || model_.matrix_changes;
   if (new_matrix) {
@@ -35,18 +35,11 @@ bool DiffusionSystem::advance_to(double time, const Vector<double>& past) {
   } else if (model_.load_changes) {
     integrate(slot::of_load, nullptr, &load_);
   }
-  evaluate(model_.formulas, constraints_.conditions(), fixed_values_);
+  model_.formulas.evaluate_at_rows(space_, constraints_.conditions(), slot::value, time,
+                                   fixed_values_);
   if (rate_ > 0)
-    make_operator(inertia_)->multiply(past, scratch(load_with_past_, space_.rows()),
-                                      {.rhs = {1, &load_}});
+    times_inertia_->multiply(past, scratch(load_with_past_, space_.rows()), {.rhs = {1, &load_}});
   return new_matrix;
-}
-
-Vector<double> DiffusionSystem::right_side() const {
-  Vector<double> b(space_.rows());
-  constraints_.unbalanced(whole_load(), fixed_values_, b);
-  constraints_.clear_fixed(b);
-  return b;
 }
 
 void DiffusionSystem::integrate(unsigned slots, Matrix<double>* matrix,
@@ -61,25 +54,11 @@ void DiffusionSystem::integrate(unsigned slots, Matrix<double>* matrix,
   assemble(space_, tables_, integrand, matrix, load);
 }
 
-void DiffusionSystem::evaluate(const FormulaTable& formulas, const Vector<Index>& conditions,
-                               Vector<double>& field) const {
-  for (const int p : space_.rows()->launch_order()) {
-    Device& device = space_.rows()->device(p);
-    const EvaluateAtRows kernel{space_[p], formulas.on(device, time_), conditions[p], field[p]};
-    const auto fault = fault_in(reduce_to_host(device, kernel.space.rows, kernel));
-    if (!fault) continue;
-    formulas.refuse(conditions.empty()
-                        ? 0
-                        : EvaluateAtRows::slot_of(read_value(device, conditions[p] + fault->item)),
-                    "at " + in_words(space_.position(p, fault->item)), time_);
-  }
-}
-
 Vector<double> DiffusionSystem::interpolate(const GivenFormula& formula) const {
   FormulaTable table;
   table.add(formula);
   Vector<double> field(space_.rows());
-  evaluate(table, {}, field);
+  table.evaluate_at_rows(space_, {}, 0, time_, field);
   return field;
 }
 
@@ -102,24 +81,6 @@ std::vector<double> DiffusionSystem::flows(const Vector<double>& field, int boun
     flows.push_back(fixed[0] + given[0]);
   }
   return flows;
-}
-
-std::array<double, 2> DiffusionSystem::errors(const Vector<double>& field,
-                                              const GivenFormula& exact) const {
-  FormulaTable formulas;
-  formulas.add(exact);
-  for (const Variable axis : {Variable::x, Variable::y, Variable::z}) {
-    formulas.add(GivenFormula{exact.formula.derivative(axis), exact.where});
-  }
-  const Tabulation tables(space_.numbering(), extra_degrees_of_errors);
-  const Layout& rows = *space_.rows();
-  space_.exchange()->update(field);
-  const Totals<3> squares = space_.total_over_solids([&](int p) {
-    return IntegrateErrors{space_[p], tables.on(rows.device(p)), formulas.on(rows.device(p), time_),
-                           field[p]};
-  });
-  if (squares[2] > 0) formulas.refuse(0, "everywhere in the mesh, or its gradient is not", time_);
-  return {std::sqrt(squares[0]), std::sqrt(squares[1])};
 }
 
 }  // namespace yoke

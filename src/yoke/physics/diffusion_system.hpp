@@ -19,21 +19,19 @@ class DiffusionSystem {
 
   /// For the field less its fixed values.
   [[nodiscard]] const Matrix<double>& matrix() const { return matrix_; }
-  [[nodiscard]] Vector<double> right_side() const;
+  [[nodiscard]] Vector<double> right_side() const {
+    return constraints_.right_side(whole_load(), fixed_values_);
+  }
+  [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] const Vector<double>& fixed_values() const { return fixed_values_; }
   [[nodiscard]] const Constraints& constraints() const { return constraints_; }
 
   [[nodiscard]] Vector<double> interpolate(const GivenFormula& formula) const;
   /// Inward, through each of so many boundaries.
   [[nodiscard]] std::vector<double> flows(const Vector<double>& field, int boundaries) const;
-  /// In the L2 norm, of the values and of the gradients.
-  [[nodiscard]] std::array<double, 2> errors(const Vector<double>& field,
-                                             const GivenFormula& exact) const;
 
  private:
   void integrate(unsigned slots, Matrix<double>* matrix, Vector<double>* load) const;
-  void evaluate(const FormulaTable& formulas, const Vector<Index>& conditions,
-                Vector<double>& field) const;
   [[nodiscard]] const Vector<double>& whole_load() const {
     return rate_ > 0 ? load_with_past_ : load_;
   }
@@ -46,6 +44,7 @@ class DiffusionSystem {
   Constraints constraints_;
   Matrix<double> matrix_;
   Matrix<double> inertia_;  // The capacity's part of it.
+  MatrixOperatorPtr<double> times_inertia_;
   Vector<double> load_;
   Vector<double> load_with_past_;
   Vector<double> fixed_values_;

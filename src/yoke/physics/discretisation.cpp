@@ -6,6 +6,7 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/fem/locator.hpp"
+#include "yoke/mesh/cell_order.hpp"
 #include "yoke/physics/formula_table.hpp"
 
 namespace yoke {
@@ -13,6 +14,14 @@ namespace {
 
 // A second matrix and a few more fields.
 constexpr double growth_in_time = 1.35;
+
+int components_of(const Case& given, const Mesh& mesh) {
+  return given.physics == Physics::elasticity ? std::max(1, dimension_of(mesh)) : 1;
+}
+
+std::string mesh_name_of(const Case& given) {
+  return given.box ? given.name : given.mesh_file.string();
+}
 
 [[noreturn]] void refuse_size(const Case& given, const Forecast& forecast,
                               const std::string& cause) {
@@ -31,14 +40,18 @@ SystemSize footprint_of(const Case& given, const Forecast& forecast) {
 
 Discretisation::Discretisation(const Case& given, const Mesh& mesh, const RunOptions& options)
     : ranks_(options.ranks),
-      forecast_(forecast_of(mesh, given.element, given.refine)),
+      forecast_(forecast_of(mesh, given.element, given.refine, components_of(given, mesh))),
       footprint_(footprint_of(given, forecast_)),
       deployment_(footprint_, given.settings, options,
                   given.time.has_value() || given.physics == Physics::magnetostatics),
       weights_(deployment_.hardware().rank_weights(*ranks_)) {
   check_memory(given);
   watch_.lap();
-  domain_.emplace(mesh, weights_, given.box ? given.name : given.mesh_file.string());
+  domain_.emplace(mesh, weights_, mesh_name_of(given), components_of(given, mesh));
+}
+
+Domain Discretisation::scalar_domain(const Case& given, const Mesh& mesh) const {
+  return {mesh, weights_, mesh_name_of(given)};
 }
 
 void Discretisation::check_memory(const Case& given) {
@@ -60,9 +73,11 @@ void Discretisation::check_memory(const Case& given) {
 
 Outcome Discretisation::run(const Numbering& numbering, const Work& work) {
   // Products of long rows are shorter than they are, so a part may hold more of them.
-  const double row_weight = std::min(forecast_.size.entries / forecast_.size.rows, 40.0);
+  const double size = domain_->components();
+  const double row_weight =
+      size * std::min(forecast_.size.entries / forecast_.size.rows, 40 * size);
   const RowProfile own = rows_of_rank(numbering, weights_, ranks_->rank(), row_weight);
-  deployment_.settle(footprint_.share(own.rows / forecast_.size.rows), 0);
+  deployment_.settle(footprint_.share(size * own.rows / forecast_.size.rows), 0);
 
   Outcome outcome;
   double seconds = 0;
@@ -72,17 +87,18 @@ Outcome Discretisation::run(const Numbering& numbering, const Work& work) {
     work({space, deployment_.plan().level_placer(*ranks_), deployment_.hardware().cpu(), outcome});
     outcome.assembly_seconds = ranks_->max(outcome.assembly_seconds);
     outcome.cells = std::llround(forecast_.cells);
-    outcome.report.rows = space.rows()->total();
-    deployment_.describe(*space.rows(), 0, outcome.report);
+    outcome.report.rows = space.field_rows()->total();
+    deployment_.describe(*space.field_rows(), 0, outcome.report);
   };
   while (!deployment_.attempt(attempt, [&] { outcome = {}; })) {
   }
   if (const std::optional<Contact> contact = find_contact(*domain_)) {
-    outcome.report.warnings.push_back(fmt::format(
-        "the bodies of elements {} and {} touch at {} but share no nodes, so nothing flows between "
-        "them. To join them, use Coherence or BooleanFragments in Gmsh",
-        domain_->tag(contact->solids[0]), domain_->tag(contact->solids[1]),
-        in_words(contact->place)));
+    outcome.report.warnings.push_back(
+        fmt::format("the bodies of elements {} and {} touch at {} but share no nodes, so nothing "
+                    "passes between "
+                    "them. To join them, use Coherence or BooleanFragments in Gmsh",
+                    domain_->tag(contact->solids[0]), domain_->tag(contact->solids[1]),
+                    in_words(contact->place)));
   }
   return outcome;
 }

@@ -25,6 +25,8 @@ class Discretisation {
   Discretisation(const Case& given, const Mesh& mesh, const RunOptions& options);
 
   [[nodiscard]] Domain& domain() { return *domain_; }
+  /// For a scalar case on the same mesh: one that is numbered alike, with nothing fixed yet.
+  [[nodiscard]] Domain scalar_domain(const Case& given, const Mesh& mesh) const;
 
   /// Refines the mesh on the devices and calls `work`, again with less on the GPUs if one runs out
   /// of memory. Then it completes the report.

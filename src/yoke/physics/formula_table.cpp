@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "yoke/core/error.hpp"
+#include "yoke/physics/field_kernels.hpp"
 
 namespace yoke {
 
@@ -18,13 +19,17 @@ void FormulaTable::add(const std::optional<GivenFormula>& given, Sign sign, int 
   }
 }
 
+void FormulaTable::add_vector(const GivenVector& vector) {
+  for (const GivenFormula& axis : vector) add(axis);
+  add({}, Sign::any, 3 - static_cast<int>(vector.size()));
+}
+
 void FormulaTable::refuse(Index slot, std::string_view place, double time) const {
-  const Sign sign = slots_[slot].sign;
+  // In the order of `Sign`.
+  constexpr std::array ranges{"", ", 0 or more", " above 0", " above -1 and below 0.5"};
   throw InputError(fmt::format("{} must be a finite number{}, and is not {}{}", given_[slot].where,
-                               sign == Sign::any        ? ""
-                               : sign == Sign::positive ? " above 0"
-                                                        : ", 0 or more",
-                               place, changes(slot) ? fmt::format(" at t = {:g}", time) : ""));
+                               ranges.at(static_cast<int>(slots_[slot].sign)), place,
+                               changes(slot) ? fmt::format(" at t = {:g}", time) : ""));
 }
 
 void FormulaTable::check_cells(const Totals<0, 1>& totals, const Space& space, int part,
@@ -40,6 +45,20 @@ void FormulaTable::check_cells(const Totals<0, 1>& totals, const Space& space, i
                      domain.tag(domain.entity(domain.entities_of(patch).back()).cell),
                      in_words(domain.map(patch).at(lattice_of(patch.shape).centre()))),
          time);
+}
+
+void FormulaTable::evaluate_at_rows(const Space& space, const Vector<Index>& conditions,
+                                    int first_slot, double time, Vector<double>& field) const {
+  const int components = space.numbering().domain().components();
+  for (const int p : space.rows()->launch_order()) {
+    Device& device = space.rows()->device(p);
+    const EvaluateAtRows kernel{space[p], on(device, time), conditions[p], first_slot, field[p]};
+    const auto fault = fault_in(reduce_to_host(device, space.field_rows()->rows(p), kernel));
+    if (!fault) continue;
+    const Index region = conditions.empty() ? 0 : read_value(device, conditions[p] + fault->item);
+    refuse(region * slots_per_region + first_slot + fault->item % components,
+           "at " + in_words(space.position(p, fault->item / components)), time);
+  }
 }
 
 std::optional<Fault> fault_in(const Totals<0, 1>& totals) {

@@ -9,13 +9,14 @@
 namespace yoke {
 
 /// What the values of a formula must be, besides finite.
-enum class Sign { any, not_negative, positive };
+enum class Sign { any, not_negative, positive, of_poisson_ratio };
 
 struct FormulaSlot {
   Index program = -1;  // None stands for zero.
   Sign sign = Sign::any;
 
   [[nodiscard]] YOKE_KERNEL bool allows(double value) const {
+    if (sign == Sign::of_poisson_ratio) return value > -1 && value < 0.5;
     return std::fabs(value) < HUGE_VAL &&
            (sign == Sign::any || value > 0 || (sign == Sign::not_negative && value == 0));
   }
@@ -68,6 +69,8 @@ class FormulaTable {
  public:
   /// In the next slot, or the next few.
   void add(const std::optional<GivenFormula>& given, Sign sign = Sign::any, int slots = 1);
+  /// In the next three.
+  void add_vector(const GivenVector& vector);
 
   [[nodiscard]] bool is_empty(Index slot) const {
     return slots_[slot].program < 0 || given_[slot].formula.constant() == 0;
@@ -84,6 +87,11 @@ class FormulaTable {
   [[noreturn]] void refuse(Index slot, std::string_view place, double time) const;
   /// The same if a reduction over a part's cells found one, in a slot of the cell's region.
   void check_cells(const Totals<0, 1>& totals, const Space& space, int part, double time = 0) const;
+
+  /// Sets each row of a field to the formula for its component, from `first_slot` of the region
+  /// that is its condition, or to zero if it has none. With no `conditions`, each is of region 0.
+  void evaluate_at_rows(const Space& space, const Vector<Index>& conditions, int first_slot,
+                        double time, Vector<double>& field) const;
 
  private:
   Mirrored<Instruction> programs_;

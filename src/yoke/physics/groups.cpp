@@ -127,4 +127,24 @@ std::string groups_in_words(const Mesh& mesh, Index group_set) {
   return fmt::format("the group{} {}", labels.size() > 1 ? "s" : "", fmt::join(labels, ", "));
 }
 
+void check_elements(const Case& given, const Domain& domain) {
+  for (Index s = 0; s < domain.solids(); ++s) {
+    const CellShape shape = domain.patches()[s].shape;
+    if (has_element(given.element, shape)) continue;
+    const bool is_prism = shape == CellShape::prism;
+    throw InputError(fmt::format(
+        "{}: there is no {} element on {}, and element {} is one. Use {}", given.element_where,
+        given.element == ElementKind::quadratic ? "quadratic" : "nonconforming",
+        is_prism ? "a prism" : "a pyramid", domain.tag(s),
+        is_prism ? "linear or quadratic" : "linear"));
+  }
+}
+
+void refuse_lack(const Case& given, const Mesh& mesh, const Domain& domain, Index solid,
+                 std::string_view key) {
+  throw InputError(fmt::format(
+      "{}: element {}, which is in {}, has no {}. Give one in [material.all] or for its group",
+      given.name, domain.tag(solid), groups_in_words(mesh, domain.patches()[solid].region), key));
+}
+
 }  // namespace yoke

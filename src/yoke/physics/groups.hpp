@@ -30,4 +30,11 @@ std::vector<Index> regions_of(const Mesh& mesh, const NamedGroup& table);
 /// As "the group steel", or "no group".
 std::string groups_in_words(const Mesh& mesh, Index group_set);
 
+/// Refuses a mesh with a shape that the case's element lacks.
+void check_elements(const Case& given, const Domain& domain);
+
+/// Refuses a solid to which no table gives this key of its material.
+[[noreturn]] void refuse_lack(const Case& given, const Mesh& mesh, const Domain& domain,
+                              Index solid, std::string_view key);
+
 }  // namespace yoke

@@ -1,15 +1,23 @@
 #include "yoke/device/cuda_launch.cuh"
 #include "yoke/physics/current_kernels.hpp"
 #include "yoke/physics/diffusion_kernels.hpp"
+#include "yoke/physics/elastic_kernels.hpp"
+#include "yoke/physics/field_kernels.hpp"
 #include "yoke/physics/magnetic_kernels.hpp"
 
 using namespace yoke;
 
-YOKE_CUDA_REDUCE(DiffusionTerms);
 YOKE_CUDA_REDUCE(EvaluateAtRows);
 YOKE_CUDA_REDUCE(IntegrateErrors);
+
+YOKE_CUDA_REDUCE(DiffusionTerms);
 YOKE_CUDA_REDUCE(IntegrateFlow);
 YOKE_CUDA_REDUCE(SumFixedFlow);
+
+YOKE_CUDA_REDUCE(ElasticityTerms);
+YOKE_CUDA_REDUCE(MeasureSides);
+YOKE_CUDA_REDUCE(StressAtNodes);
+YOKE_CUDA_REDUCE(SumReaction);
 
 YOKE_CUDA_REDUCE(CurrentTerms);
 YOKE_CUDA_REDUCE(FindPeak);

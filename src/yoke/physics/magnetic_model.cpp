@@ -38,14 +38,9 @@ MaterialTable merged(const Case& given, const std::vector<int>& tables) {
   return material;
 }
 
-void add_vector(const GivenVector& vector, FormulaTable& formulas) {
-  for (const GivenFormula& axis : vector) formulas.add(axis);
-  formulas.add({}, Sign::any, 3 - static_cast<int>(vector.size()));
-}
-
 void add_boundary(const GivenVector& tangential, FormulaTable& formulas) {
   formulas.add({}, Sign::any, magnetic_slot::tangential);
-  add_vector(tangential, formulas);
+  formulas.add_vector(tangential);
   formulas.add({});
 }
 
@@ -108,8 +103,8 @@ MagneticModel::MagneticModel(const Case& given, const Mesh& mesh, Domain& domain
   for (const std::vector<int>& tables : tables_of_regions(mesh, groups_of(given.materials))) {
     const MaterialTable material = merged(given, tables);
     formulas.add(material.relative_permeability.value_or(GivenFormula{1, {}}), Sign::positive);
-    add_vector(material.remanence, formulas);
-    add_vector(material.current_density, formulas);
+    formulas.add_vector(material.remanence);
+    formulas.add_vector(material.current_density);
     formulas.add({});
     curves.push_back(
         {static_cast<Index>(knots.size()), static_cast<int>(material.bh_curve.size())});

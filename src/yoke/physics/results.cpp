@@ -3,25 +3,19 @@
 #include <fmt/core.h>
 
 #include "yoke/core/error.hpp"
-#include "yoke/parts/redistribution.hpp"
-#include "yoke/physics/formula_table.hpp"
+#include "yoke/physics/field_kernels.hpp"
+#include "yoke/sparse/blocks.hpp"
 #include "yoke/sparse/operator.hpp"
 #include "yoke/sparse/transfer.hpp"
 
 namespace yoke {
 namespace {
 
-/// The axes along which vectors are reported: two for a mesh in a plane of constant z.
-int axes_of(const Domain& domain) {
-  const double height = domain.map(domain.patches()[0]).origin()[2];
-  for (const Patch& patch : domain.patches()) {
-    const Axes<double> tangents = domain.map(patch).tangents(lattice_of(patch.shape).centre());
-    const double size = length(tangents[0]) + length(tangents[1]);
-    const double rise = std::fabs(domain.map(patch).origin()[2] - height) +
-                        std::fabs(tangents[0][2]) + std::fabs(tangents[1][2]) + length(tangents[2]);
-    if (rise > 1e-9 * size) return 3;
-  }
-  return 2;
+// An error is of one degree more than the element.
+constexpr int extra_degrees_of_errors = 2;
+
+std::vector<double> along_axes(const Space& space, const Position& vector) {
+  return {vector.begin(), vector.begin() + space.numbering().domain().axes()};
 }
 
 void drop_zeros(HostMatrix& matrix) {
@@ -42,7 +36,7 @@ void drop_zeros(HostMatrix& matrix) {
 std::vector<std::vector<Location>> locate_probes(const Case& given, const Domain& domain) {
   if (given.probes.empty()) return {};
   const Locator locator(domain);
-  const int axes = axes_of(domain);
+  const int axes = domain.axes();
   std::vector<std::vector<Location>> locations;
   for (const Probe& probe : given.probes) {
     if (std::ssize(probe.position) < axes)
@@ -57,24 +51,48 @@ std::vector<std::vector<Location>> locate_probes(const Case& given, const Domain
   return locations;
 }
 
+void add_errors(const GivenVector& exact, double time, const Stage& stage,
+                const Vector<double>& field) {
+  const Space& space = stage.space;
+  const Layout& rows = *space.rows();
+  const Tabulation tables(space.numbering(), extra_degrees_of_errors);
+  space.exchange()->update(field);
+  Totals<3> squares;
+  for (std::size_t c = 0; c < exact.size(); ++c) {
+    FormulaTable formulas;
+    formulas.add(exact[c]);
+    for (const Variable axis : {Variable::x, Variable::y, Variable::z}) {
+      formulas.add(GivenFormula{exact[c].formula.derivative(axis), exact[c].where});
+    }
+    squares.add(space.total_over_solids([&](int p) {
+      return IntegrateErrors{space[p], tables.on(rows.device(p)), formulas.on(rows.device(p), time),
+                             rows.rows(p) > 0 ? field[p] + c : nullptr};
+    }));
+    if (squares[2] > 0) formulas.refuse(0, "everywhere in the mesh, or its gradient is not", time);
+  }
+  stage.outcome.findings.push_back({{"errors", "l2"}, {std::sqrt(squares[0])}});
+  stage.outcome.findings.push_back({{"errors", "h1"}, {std::sqrt(squares[1])}});
+}
+
+void add_extrema(const std::string& name, const Stage& stage, const Vector<double>& field) {
+  std::vector<Finding>& findings = stage.outcome.findings;
+  const auto [least, greatest] = extrema_of(stage.space, field);
+  findings.push_back({{"extrema", name, "min"}, {least.value}});
+  findings.push_back({{"extrema", name, "min_at"}, along_axes(stage.space, least.place)});
+  findings.push_back({{"extrema", name, "max"}, {greatest.value}});
+  findings.push_back({{"extrema", name, "max_at"}, along_axes(stage.space, greatest.place)});
+}
+
 void add_samples(const Case& given, const std::vector<std::vector<Location>>& probes,
                  const Stage& stage, const Vector<double>& field) {
   const Space& space = stage.space;
   Outcome& outcome = stage.outcome;
-  const int axes = axes_of(space.numbering().domain());
-  const auto list = [&](const Position& vector) {
-    return std::vector(vector.begin(), vector.begin() + axes);
-  };
-  const auto [least, greatest] = extrema_of(space, field);
-  outcome.findings.push_back({{"extrema", "value", "min"}, {least.value}});
-  outcome.findings.push_back({{"extrema", "value", "min_at"}, list(least.place)});
-  outcome.findings.push_back({{"extrema", "value", "max"}, {greatest.value}});
-  outcome.findings.push_back({{"extrema", "value", "max_at"}, list(greatest.place)});
+  add_extrema("value", stage, field);
   for (std::size_t k = 0; k < probes.size(); ++k) {
     const Sample sample = sample_at(space, field, probes[k], stage.cpu);
     outcome.findings.push_back({{"probes", given.probes[k].name, "value"}, {sample.value}});
     outcome.findings.push_back(
-        {{"probes", given.probes[k].name, "gradient"}, list(sample.gradient)});
+        {{"probes", given.probes[k].name, "gradient"}, along_axes(space, sample.gradient)});
   }
 }
 
@@ -103,11 +121,9 @@ void add_system(const Matrix<double>& matrix, Vector<double> b, const Vector<dou
                 const Stage& stage) {
   Outcome& outcome = stage.outcome;
   make_operator(matrix)->multiply(fixed_values, b, {.rhs = {1, &b}});
-  outcome.matrix = download(matrix);
+  outcome.matrix = download(to_scalars(matrix));
   drop_zeros(outcome.matrix);
-  Vector<double> whole(matrix.rows()->with_one_part(stage.cpu, outcome.matrix.rows));
-  redistribute(b, whole);
-  outcome.rhs = {outcome.matrix.rows, 1, whole.to_host()};
+  outcome.rhs = {outcome.matrix.rows, 1, gathered(b, stage.cpu).to_host()};
 }
 
 }  // namespace yoke

@@ -9,6 +9,12 @@ namespace yoke {
 /// Throws InputError for one that is outside the mesh.
 std::vector<std::vector<Location>> locate_probes(const Case& given, const Domain& domain);
 
+/// The norms of the error and of its gradient, given a formula for each of the field's components.
+void add_errors(const GivenVector& exact, double time, const Stage& stage,
+                const Vector<double>& field);
+/// Of a field with one value at each node.
+void add_extrema(const std::string& name, const Stage& stage, const Vector<double>& field);
+
 /// The extrema and the probes of a field with one value at each node.
 void add_samples(const Case& given, const std::vector<std::vector<Location>>& probes,
                  const Stage& stage, const Vector<double>& field);

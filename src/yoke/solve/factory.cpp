@@ -235,6 +235,10 @@ class Factory {
     options.modes = study_.modes();
     options.refreshes = study_.problem.may_be_updated;
     options.block_size = usable_block_size(settings.block_size.value_or(study_.problem.block_size));
+    if (options.geometry != nullptr) options.block_size = study_.problem.block_size;
+    if (options.block_size == study_.problem.matrix.block_rows()) {
+      if constexpr (std::is_same_v<T, double>) system.matrix = study_.problem.matrix;
+    }
     return make_amg(system, options, built_.levels);
   }
 
@@ -276,7 +280,8 @@ class Factory {
 MatrixOperatorPtr<double> product_of(const DeviceProblem& problem, const Matrix<double>& a,
                                      Format format) {
   if (!problem.has_matrix) return problem.function;
-  if (problem.geometry && !problem.may_be_updated && format == Format::automatic) {
+  if (problem.geometry && problem.block_size == 1 && !problem.may_be_updated &&
+      format == Format::automatic) {
     if (MatrixOperatorPtr<double> runs = make_runs(a)) return runs;
   }
   return make_operator(a, format);

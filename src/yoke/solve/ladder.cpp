@@ -244,7 +244,7 @@ std::string Ladder::grounds() const {
   const int block_size = matrix.symmetric ? study_.problem.block_size : study_.relaxed_block_size();
   if (block_size > 1) text += fmt::format(", {0}x{0} blocks", block_size);
   if (study_.problem.geometry && study_.problem.geometry->is_advised)
-    text += ", and its mesh is refined";
+    text += block_size > 1 ? ", and its mesh gives coarser levels" : ", and its mesh is refined";
   if (study_.problem.edges) text += ", and its unknowns are on edges";
   if (matrix.annuls_constants) text += ", constants in its null space";
   return text;

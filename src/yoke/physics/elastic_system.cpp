@@ -1,0 +1,106 @@
+#include "yoke/physics/elastic_system.hpp"
+
+namespace yoke {
+namespace {
+
+/// There is no mass to integrate, and degree three passes the patch test on a curved tetrahedron,
+/// with 8 points in place of 27.
+std::vector<WeightedPoint> rule_for(ElementKind kind, CellShape shape) {
+  if (kind == ElementKind::linear) return quadrature(shape, 2);
+  return quadrature(shape, shape == CellShape::tetrahedron ? 3 : 4);
+}
+
+}  // namespace
+
+ElasticSystem::ElasticSystem(const ElasticModel& model, const Space& space,
+                             Vector<double> temperature)
+    : model_(model),
+      space_(space),
+      temperature_(std::move(temperature)),
+      constraints_(space),
+      matrix_(make_matrix(space)),
+      load_(space.field_rows()),
+      fixed_values_(space.field_rows()) {
+  space.exchange()->update(temperature_);
+  assemble_all();
+  constraints_.impose_on(matrix_);
+  model.formulas.evaluate_at_rows(space, constraints_.conditions(), elastic_slot::displacement, 0,
+                                  fixed_values_);
+}
+
+void ElasticSystem::assemble_all() {
+  const Layout& rows = *space_.rows();
+  const Tabulation tables(space_.numbering(), [&](CellShape shape) {
+    return rule_for(space_.numbering().kind(), shape);
+  });
+  Mirrored<Position> spread(model_.forces.begin(), model_.forces.end());
+  for (Index b = 0; b < std::ssize(spread); ++b) {
+    if (spread[b] == Position{}) continue;
+    const Totals<1> size = space_.total_over_sides([&](int p) {
+      return MeasureSides{space_[p], tables.on(rows.device(p)), model_.first_boundary + b};
+    });
+    spread[b] = times(1 / size[0], spread[b]);
+  }
+  const auto integrand = [&](int p, const TermsOfCells<ElasticTerms>& room) {
+    Device& device = rows.device(p);
+    const ElasticityTerms terms{space_[p],
+                                tables.on(device),
+                                materials(device, temperature_[p]),
+                                model_.first_boundary,
+                                spread.on(device),
+                                model_.outward.on(device),
+                                room};
+    model_.formulas.check_cells(reduce_to_host(device, room.end - room.first, terms, cell_weight),
+                                space_, p);
+  };
+  assemble(space_, tables, integrand, matrix_, load_);
+}
+
+std::vector<Position> ElasticSystem::reactions(const Vector<double>& displacement) const {
+  Vector<double> unbalanced(space_.field_rows());
+  constraints_.unbalanced(load_, displacement, unbalanced);
+  std::vector<Position> forces;
+  for (Index b = 0; b < std::ssize(model_.forces); ++b) {
+    const Totals<3> sum = total_over_rows(*space_.rows(), [&](int p) {
+      return SumReaction{matrix_.block_rows(), model_.first_boundary + b,
+                         constraints_.conditions()[p], unbalanced[p]};
+    });
+    forces.push_back({sum[0], sum[1], sum[2]});
+  }
+  return forces;
+}
+
+NodalResults ElasticSystem::at_nodes(const Vector<double>& displacement) const {
+  const LayoutPtr& rows = space_.rows();
+  const Tabulation tables = Tabulation::at_nodes(space_.numbering(), space_.numbering());
+  NodalResults results{Vector<double>(rows->widened(Stress().size())), Vector<double>(rows),
+                       Vector<double>(rows)};
+  space_.exchange()->update(displacement);
+  for (const int p : rows->launch_order()) {
+    Device& device = rows->device(p);
+    const StressAtNodes kernel{
+        space_[p],          tables.on(device), materials(device, temperature_[p]),
+        displacement[p],    results.stress[p], results.von_mises[p],
+        results.distance[p]};
+    model_.formulas.check_cells(reduce_to_host(device, rows->rows(p), kernel, cell_weight), space_,
+                                p);
+  }
+  return results;
+}
+
+Stress ElasticSystem::stress_at(const Vector<double>& displacement,
+                                std::span<const Location> locations, Device& cpu) const {
+  const Neighbourhood around(space_, locations, cpu);
+  const std::vector<double> displacements = around.values_of(displacement);
+  const std::vector<double> temperatures = around.values_of(temperature_);
+  const ElasticMaterials own = materials(cpu, temperatures.empty() ? nullptr : temperatures.data());
+  Stress stress{};
+  around.for_each_cell([&](const auto& at, const CellPoints& points, const Index* places) {
+    own.add_stress(space_.numbering().on(cpu), at.cell, points, displacements.data(), places,
+                   stress);
+  });
+  for (double& component : stress) component /= around.cells();
+  return stress;
+}
+
+}  // namespace yoke
