@@ -62,7 +62,7 @@ def test_the_thick_plate_of_nafems(tmp_path, place):
     load = math.pi / 4 * (3250 * 2750 - 2000 * 1000)
     assert sum(reactions_of(report).values()) == pytest.approx([0, 0, load], abs=1e-5 * load)
     assert report["attempts"] == []
-    assert report["iterations"] < 45
+    assert report["iterations"] <= 22
 
 
 @pytest.mark.parametrize("element", ELEMENTS)
@@ -295,7 +295,24 @@ def test_a_thin_cantilever_bends_as_a_beam_in_few_iterations(cpu):
     deflection = 1e-4 * 100**3 / (3 * YOUNG * 2 / 12)
     assert report["probes"]["tip"]["displacement"][2] == pytest.approx(deflection, rel=0.01)
     assert report["attempts"] == []
-    assert report["iterations"] < 60
+    assert report["iterations"] < 80
+
+
+def test_a_plate_of_flat_tetrahedra_needs_no_factors(cpu):
+    """It bends as a beam that cannot narrow. Its first aggregates are mere pairs of nodes."""
+    text = """
+    mesh.box = { upper = [60, 30, 1], cells = [20, 10, 1], shape = "tet" }
+    boundary.xmin.displacement = [0, 0, 0]
+    boundary.ymin.displacement.y = 0
+    boundary.ymax.displacement.y = 0
+    boundary.xmax.force = [0, 0, 1e-3]
+    output.probes.tip = [60, 15, 0.5]
+    """
+    report = run_case(cpu, elastic_case(cpu, text))
+    deflection = 1e-3 * 60**3 * (1 - POISSON**2) / (3 * YOUNG * 30 / 12)
+    assert report["probes"]["tip"]["displacement"][2] == pytest.approx(deflection, rel=0.02)
+    assert report["attempts"] == []
+    assert report["iterations"] < 200
 
 
 @pytest.mark.parametrize("element", ELEMENTS)

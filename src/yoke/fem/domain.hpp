@@ -56,7 +56,8 @@ class Domain {
     return lattice_of(entities_[entity].shape).dimension;
   }
   [[nodiscard]] Position centre_of(Index entity) const;
-  /// At a facet's centre, out of its first solid. It may have any length.
+  /// At a facet's centre, out of its first solid. Its length is the facet's stretch over the
+  /// solid's.
   [[nodiscard]] Position outward_normal(Index facet) const;
   /// The corner, edge or face with these nodes for corners, or -1.
   [[nodiscard]] Index find(std::span<const Index> corners) const;

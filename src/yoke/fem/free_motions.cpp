@@ -41,15 +41,14 @@ Position without_noise(Position vector, double size) {
 }
 
 struct Body {
-  Position low{HUGE_VAL, HUGE_VAL, HUGE_VAL};
-  Position high{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+  Bounds bounds;
   Block own{};
   std::map<Index, Block> joints;
   double springs = 1;
   bool is_hinged = false;
 
-  [[nodiscard]] Position centre() const { return times(0.5, low + high); }
-  [[nodiscard]] double size() const { return length(high - low); }
+  [[nodiscard]] Position centre() const { return times(0.5, bounds.low + bounds.high); }
+  [[nodiscard]] double size() const { return length(bounds.high - bounds.low); }
 
   /// How far each of its freedoms moves a place along an axis.
   [[nodiscard]] Motion lever(const Position& place, int axis) const {
@@ -128,11 +127,7 @@ Bodies bodies_on_springs(const Domain& domain) {
     const ShapeLattice& lattice = lattice_of(solid.shape);
     Body& body = bodies[leaders[s]];
     for (int c = 0; c < lattice.corners; ++c) {
-      const Position place = domain.map(solid).at(times(1.0, lattice.corner[c]));
-      for (int d = 0; d < 3; ++d) {
-        body.low[d] = std::min(body.low[d], place[d]);
-        body.high[d] = std::max(body.high[d], place[d]);
-      }
+      body.bounds.take(domain.map(solid).at(times(1.0, lattice.corner[c])));
     }
   }
   for (Index s = 0; s < domain.solids() && bodies.size() > 1; ++s) {

@@ -23,7 +23,7 @@ YOKE_CUDA_LAUNCH(MarkChosen<MeetsCells>);
 YOKE_CUDA_LAUNCH(MarkChosen<TouchesRows>);
 YOKE_CUDA_LAUNCH(MeasureEdge);
 YOKE_CUDA_LAUNCH(NumberUnknowns);
-YOKE_CUDA_LAUNCH(PlaceRows);
+YOKE_CUDA_LAUNCH(LocateRows);
 YOKE_CUDA_LAUNCH(SpreadOverComponents);
 YOKE_CUDA_LAUNCH(TakeFixedEntries);
 YOKE_CUDA_REDUCE(FindHeights);

@@ -13,7 +13,7 @@ constexpr double rounding = 1e-9;
 
 }  // namespace
 
-void Locator::Bounds::take(const Position& place) {
+void Bounds::take(const Position& place) {
   for (int d = 0; d < 3; ++d)
     low[d] = std::min(low[d], place[d]), high[d] = std::max(high[d], place[d]);
 }

@@ -12,6 +12,14 @@ struct Location {
   double excess;   // How far outside that it is; zero inside.
 };
 
+/// The box around some places.
+struct Bounds {
+  Position low{HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  Position high{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+
+  void take(const Position& place);
+};
+
 /// Finds the solids at a place.
 class Locator {
  public:
@@ -25,13 +33,6 @@ class Locator {
   [[nodiscard]] std::array<Position, 2> extent() const { return {nodes_.low, nodes_.high}; }
 
  private:
-  struct Bounds {
-    Position low{HUGE_VAL, HUGE_VAL, HUGE_VAL};
-    Position high{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
-
-    void take(const Position& place);
-  };
-
   void search(std::size_t tier, std::size_t box, const Position& place,
               std::vector<Location>& found) const;
   [[nodiscard]] Location invert_map(Index solid, const Position& place) const;

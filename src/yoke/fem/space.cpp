@@ -116,7 +116,7 @@ std::vector<Vector<double>> Space::coordinates() const {
   std::vector<Vector<double>> axes(numbering_.domain().dimension());
   for (Vector<double>& axis : axes) axis = Vector<double>(rows_);
   for_each_row(*rows_, [&](int p) {
-    PlaceRows kernel{(*this)[p], {}};
+    LocateRows kernel{(*this)[p], {}};
     for (std::size_t d = 0; d < axes.size(); ++d) kernel.axes[d] = axes[d][p];
     return kernel;
   });

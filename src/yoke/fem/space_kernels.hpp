@@ -101,7 +101,7 @@ struct LocaliseUnknowns {
   }
 };
 
-struct PlaceRows {
+struct LocateRows {
   SpaceView space;
   std::array<double*, 3> axes;
 

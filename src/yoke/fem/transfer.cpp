@@ -2,11 +2,15 @@
 
 #include <deque>
 
+#include "yoke/fem/locator.hpp"
+#include "yoke/fem/quadrature.hpp"
 #include "yoke/fem/transfer_kernels.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 
 namespace yoke {
 namespace {
+
+constexpr double least_slenderness = 80;
 
 /// Each part keeps its region of the domain.
 LayoutPtr parts_like(const Space& fine, const Numbering& coarse) {
@@ -45,6 +49,32 @@ Matrix<double> build_rows(const Space& fine, const Numbering& coarse, const Make
                        parts[p].values.data()});
   }
   return {fine.rows(), std::move(exchange), std::move(parts)};
+}
+
+/// A body's extent over its mean thickness, which is twice its volume over its surface.
+double slenderness_of(const Domain& domain) {
+  std::array<double, shape_count> sizes{};
+  for (int s = 0; s < shape_count; ++s)
+    sizes[s] = quadrature(static_cast<CellShape>(s), 0)[0].weight;
+  const auto stretch_of = [&](Index solid) {
+    const Patch& patch = domain.patches()[solid];
+    const Axes<double> tangents = domain.map(patch).tangents(lattice_of(patch.shape).centre());
+    return std::fabs(Frame(tangents, domain.dimension()).measure);
+  };
+  double volume = 0;
+  for (Index s = 0; s < domain.solids(); ++s) {
+    volume += sizes[static_cast<int>(domain.patches()[s].shape)] * stretch_of(s);
+  }
+  double surface = 0;
+  Bounds bounds;
+  for (Index e = 0; e < domain.entities(); ++e) {
+    if (!domain.is_outer_facet(e)) continue;
+    const Topology::Entity& facet = domain.entity(e);
+    surface += sizes[static_cast<int>(facet.shape)] * stretch_of(facet.cell) *
+               length(domain.outward_normal(e));
+    bounds.take(domain.centre_of(e));
+  }
+  return length(bounds.high - bounds.low) * surface / (2 * volume);
 }
 
 /// For all the domain's components.
@@ -110,7 +140,8 @@ Geometry geometry_below(const Space& finest) {
     return Space(below->back(), nodes).coordinates();
   };
   return {static_cast<int>(below->size()), prolongation, coordinates,
-          is_scalar ? top.refinements() > 0 : !below->empty()};
+          is_scalar ? top.refinements() > 0 : !below->empty(),
+          !is_scalar && slenderness_of(domain) > least_slenderness};
 }
 
 }  // namespace yoke

@@ -193,6 +193,10 @@ class Coarsener {
     if constexpr (std::is_same_v<T, float>) {
       // A diagonal can make up for the rounding of one mode, but not of several.
       if (options_.storage == Storage::half && scalar_level_) return make_sliced_half(matrix, kept);
+    } else if (options_.format == Format::automatic && options_.block_size > 1) {
+      // A CPU has vector code only for slices of floats, and blocks make long rows.
+      const bool is_on_gpu = matrix.device(0).kind() != DeviceKind::cpu;
+      if (!matrix.rows()->ranks().any(is_on_gpu)) return make_operator(matrix);
     }
     return make_sliced(matrix);
   }
@@ -200,7 +204,11 @@ class Coarsener {
   SolverPtr<T> make_smoother(const System<T>& system) const {
     if (options_.smoother) return options_.smoother(system);
     // Complex eigenvalues need a narrow interval. The finest scalar levels have most of the bytes.
+    // Coarse meshes are too stiff in bending, which a longer polynomial makes up for at little
+    // cost.
+    const bool is_below_mesh = options_.geometry != nullptr && depth_ > 0 && !scalar_level_;
     const Chebyshev shape = !symmetric_      ? Chebyshev{2, upper_ / 3, upper_}
+                            : is_below_mesh  ? Chebyshev{4, upper_ / 27, upper_}
                             : !scalar_level_ ? Chebyshev{2, upper_ / 6, upper_}
                             : is_geometric() ? Chebyshev{2, upper_ / 5, upper_}
                                              : Chebyshev{depth_ < 2 ? 1 : 2, upper_ / 8, upper_};
@@ -234,7 +242,11 @@ class Coarsener {
     const Aggregates aggregates =
         aggregate(symmetric_ ? couplings : mean_couplings(couplings, backward), rules);
     const auto coarse_rows = aggregates.layout->total() * static_cast<GlobalIndex>(modes_.size());
-    if (coarse_rows == 0 || coarse_rows >= a_.rows()->total() * a_.block_rows()) return {};
+    // Pairs of nodes across a thin part have as many rigid motions as unknowns, but do coarsen
+    // next.
+    const bool gains_modes = a_.block_rows() > 1 && std::ssize(modes_) > a_.block_rows();
+    const GlobalIndex most_rows = a_.rows()->total() * a_.block_rows() - (gains_modes ? 0 : 1);
+    if (coarse_rows == 0 || coarse_rows > most_rows) return {};
     return {
         prolong(a_, couplings, modes_, aggregates),
         symmetric_ ? Prolongation<T>() : prolong(transposed, backward, left_modes_, aggregates)};

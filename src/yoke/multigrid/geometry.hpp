@@ -17,6 +17,8 @@ struct Geometry {
   std::function<std::vector<Vector<double>>(const LayoutPtr& nodes)> coordinates;
   /// Whether `auto` should use them.
   bool is_advised = false;
+  /// Whether the body bends so easily that single precision would lose its softest motions.
+  bool is_slender = false;
 };
 
 }  // namespace yoke

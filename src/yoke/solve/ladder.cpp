@@ -24,6 +24,8 @@ constexpr int least_flow_block = 4;
 // Sweeps need no scalar copy of the blocks, but where they are slow, multigrid is not.
 constexpr int sweeps_patience = 5;
 constexpr int most_fill = 2;
+// The residual of a body that bends rises a thousandfold at first, while its error falls.
+constexpr int bending_patience = 200;
 
 SolverSettings plain(Method method) {
   SolverSettings settings;
@@ -92,6 +94,9 @@ void Ladder::add_iterative() {
   }
   SolverSettings first = default_preconditioner(matrix);
   const std::optional<Geometry>& geometry = study_.problem.geometry;
+  if (first.method == Method::amg && geometry && study_.problem.block_size > 1) {
+    return add_for_solid(*geometry);
+  }
   if (first.method == Method::amg && geometry && geometry->is_advised) {
     add(first_krylov_method(), plain(Method::gmg));
   }
@@ -105,14 +110,32 @@ void Ladder::add_iterative() {
   }
   add(first_krylov_method(), first);
   if (first.method == Method::amg) {
-    const bool reduced = wanted_.precision == Precision::automatic &&
-                         storage_for(wanted_.precision, study_) != Storage::full;
+    const bool reduced = reduces_precision();
     if (reduced) first.precision = Precision::double_precision;
     if (reduced || (chooses_method_ && !matrix.symmetric)) {
       add(matrix.symmetric ? Method::cg : Method::gmres, first);
     }
   }
   if (first.method != Method::ilu) add(Method::gmres, plain(Method::ilu));
+}
+
+/// Where multigrid fails on displacements, the body is thin, and then its factors are small.
+void Ladder::add_for_solid(const Geometry& geometry) {
+  SolverSettings cycle = plain(geometry.is_advised ? Method::gmg : Method::amg);
+  if (reduces_precision()) {
+    if (!geometry.is_slender) {
+      add(first_krylov_method(), cycle);
+      rungs_.back().patience = bending_patience / 2;
+    }
+    cycle.precision = Precision::double_precision;
+  }
+  add(first_krylov_method(), cycle);
+  rungs_.back().patience = bending_patience;
+}
+
+bool Ladder::reduces_precision() const {
+  return wanted_.precision == Precision::automatic &&
+         storage_for(wanted_.precision, study_) != Storage::full;
 }
 
 void Ladder::add_direct() {

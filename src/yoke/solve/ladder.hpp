@@ -32,10 +32,12 @@ class Ladder {
   enum class Stage { hasty, cheap_direct, natural_order, patient, costly_direct, done };
 
   void add_iterative();
+  void add_for_solid(const Geometry& geometry);
   void add_direct();
   void add_natural_order();
   void add_patient(const std::vector<AttemptReport>& failures);
   void add(Method method, const SolverSettings& preconditioner, bool hasty = true);
+  [[nodiscard]] bool reduces_precision() const;
   [[nodiscard]] int long_restart() const;
   [[nodiscard]] bool may_factor() const;
   [[nodiscard]] double bytes_to_factor() const;

@@ -194,6 +194,9 @@ bool Verifier::consider_candidate() {
   const bool is_near = next.worst() < 2 * now_.worst();
   const bool gained = next.worst() < 0.5 * now_.worst() ||
                       (next.plain.residual < 0.5 * now_.plain.residual && is_near);
+  // A correction that ends here must not trade the rounding limit for a slightly smaller norm.
+  const bool is_last = !gained || stop_ != Reason::tolerance;
+  if (is_last && is_rounding(now_) && !is_rounding(next) && !is_met(next)) return false;
   // At the rounding limit the norm wanders, so an iterate that has reached it may be a bit worse.
   const bool settles = is_rounding(next) && !is_rounding(now_) && is_near;
   if (gained || settles || is_met(next) || next.worst() < now_.worst()) {
