@@ -12,7 +12,7 @@ import pytest
 import scipy.io
 import scipy.sparse.linalg
 from program import HANG_SECONDS, PROGRAM, parse_report
-from runs import CASES, ELEMENTS, SHAPES, box, places, run_case, sets
+from runs import CASES, ELEMENTS, SHAPES, box, places, refusal, run_case, sets
 
 meshio = pytest.importorskip("meshio")
 
@@ -105,6 +105,18 @@ def test_the_case_in_the_manual_is_the_benchmark_plate(cpu):
     assert flow == pytest.approx(-40, rel=0.02)
     centre = run_case(cpu, cpu.folder / cpu.save("magnet.toml", magnet))["probes"]["centre"]
     assert centre["flux_density"] == pytest.approx([0, 0, 2 / 3 * 1.2], abs=0.04)
+
+
+def test_the_cantilever_in_the_manual_bends_as_a_beam(cpu):
+    (beam,) = blocks_of("elasticity.md", "toml")
+    case = cpu.folder / cpu.save("beam.toml", beam)
+    probes = run_case(cpu, case)["probes"]
+    inertia = 20 * 10**3 / 12
+    deflection = 100 * 200**3 / (3 * 210000 * inertia)
+    assert probes["tip"]["displacement"][2] == pytest.approx(-deflection, rel=0.02)
+    assert probes["top"]["stress"][0] == pytest.approx(100 * 100 * 5 / inertia, rel=0.01)
+    message = refusal(cpu, case, "boundary.xmin.displacement={x=0}")
+    assert blocks_of("elasticity.md", "text")[0].split(": ", 1)[1] in message
 
 
 @pytest.mark.skipif(shutil.which("gmsh") is None, reason="gmsh is not installed")
