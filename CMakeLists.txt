@@ -27,6 +27,7 @@ if(YOKE_CUDA)
   include(cmake/cuda.cmake)
 endif()
 include(cmake/library.cmake)
+include(cmake/stencil.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(yoke_program ${cli_sources})

@@ -17,6 +17,7 @@ namespace {
 constexpr const char* program_footer = R"(Examples:
   yoke solve A.mtx -b b.mtx -o x.mtx
   yoke run plate.toml -o plate.vtu
+  yoke generate poisson.toml --target sycl -o poisson
   yoke convert A.mtx.gz A.npz
   yoke solve --help
 
@@ -50,6 +51,20 @@ A case, with a Gmsh mesh beside it:
   source = "1000*x*y"
   [boundary.all]          # Or a physical group.
   value = 20)";
+
+constexpr const char* generate_footer = R"(Examples:
+  yoke generate poisson.toml --target openmp -o poisson
+  yoke generate poisson.toml --target cuda -o poisson --set 'grid.cells=[4096,4096]'
+
+A stencil case, which 'yoke run' also solves:
+  [grid]
+  cells = [256, 256]
+  [problem]
+  physics = "stencil"
+  operator = "(2*u - u[-1,0] - u[1,0])/hx^2 + (2*u - u[0,-1] - u[0,1])/hy^2"
+  source = "x*y"
+  [boundary.all]
+  value = 0)";
 
 constexpr const char* convert_footer = R"(Examples:
   yoke convert A.mtx.gz A.npz
@@ -111,6 +126,21 @@ void add_output_options(CLI::App& command, SolvingArguments& given, const char* 
   command.add_flag("-v,--verbose", given.verbose, "Also attempts and memory");
 }
 
+void add_generate_options(CLI::App& command, GenerateArguments& given) {
+  command.add_option("CASE", given.case_file, "The case, in TOML")->required()->type_name("FILE");
+  command.add_option("--target", given.target, "What the kernels are written in")
+      ->required()
+      ->check(CLI::IsMember({"sycl", "cuda", "openmp"}).description(""))
+      ->type_name("sycl|cuda|openmp");
+  command.add_option("-o,--output", given.folder, "The project's folder")
+      ->required()
+      ->type_name("DIR");
+  command.add_option("--set", given.overrides, "Override a key of the case; may be repeated")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("-q,--quiet", given.quiet, "Only errors");
+}
+
 /// Names a word that `command` does not take, and what may have been meant.
 std::string unexpected_word(const CLI::App& command, const std::string& word) {
   std::vector<std::string> known;
@@ -154,11 +184,18 @@ ExitCode run_command_line(int count, const char* const* arguments, const RanksPt
 
   RunArguments for_case;
   for_case.run.ranks = ranks;
-  CLI::App& run = *program.add_subcommand("run", "Solve a case with finite elements");
+  CLI::App& run = *program.add_subcommand("run", "Solve a case, with finite elements or a stencil");
   run.add_option("CASE", for_case.case_file, "The case, in TOML")->required()->type_name("FILE");
   add_solver_options(run, for_case);
-  add_output_options(run, for_case, "The field as .vtu, in place of the case's output.file");
+  add_output_options(run, for_case,
+                     "The field as .vtu (of a stencil, .vti), in place of output.file");
   run.footer(run_footer);
+
+  GenerateArguments for_project;
+  CLI::App& generate =
+      *program.add_subcommand("generate", "Write a stand-alone solver for a stencil");
+  add_generate_options(generate, for_project);
+  generate.footer(generate_footer);
 
   std::string input;
   std::string output;
@@ -188,6 +225,8 @@ ExitCode run_command_line(int count, const char* const* arguments, const RanksPt
   if (!ranks->is_first()) return ExitCode::done;
   if (converter.parsed()) {
     convert(input, output);
+  } else if (generate.parsed()) {
+    run_generate(for_project);
   } else {
     print(stdout, device_table(list_devices()));
   }

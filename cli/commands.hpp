@@ -46,7 +46,16 @@ struct RunArguments : SolvingArguments {
   std::string case_file;
 };
 
+struct GenerateArguments {
+  std::string case_file;
+  std::string target;
+  std::string folder;
+  std::vector<std::string> overrides;
+  bool quiet = false;
+};
+
 ExitCode run_solve(const SolveArguments& arguments);
 ExitCode run_case_file(const RunArguments& arguments);
+void run_generate(const GenerateArguments& arguments);
 
 }  // namespace yoke

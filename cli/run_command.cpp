@@ -17,9 +17,9 @@ Case case_from(const RunArguments& arguments) {
   Case given = read_case(arguments.case_file, changes);
   apply_limits(arguments, given.settings);
   if (arguments.output) {
-    if (!io::is_named_vtu(*arguments.output)) {
-      io::refuse("-o {}: the field is written as VTU, so its name must end in .vtu",
-                 *arguments.output);
+    if (!(given.stencil ? io::is_named_vti : io::is_named_vtu)(*arguments.output)) {
+      io::refuse("-o {}: the field is written as {}, so its name must end in {}", *arguments.output,
+                 given.stencil ? "a VTK image" : "VTU", given.stencil ? ".vti" : ".vtu");
     }
     given.output_file = *arguments.output;
   }

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "yoke/core/error.hpp"
+#include "yoke/physics/stencil.hpp"
 
 namespace yoke {
 namespace {
@@ -52,11 +53,13 @@ std::string level_lines(const Report& report) {
   std::string text;
   int number = 0;
   for (const LevelReport& level : report.levels) {
-    text +=
-        line(fmt::format("Level {}", number++),
-             fmt::format("{} on {}: set-up {}, solve {}", size_in_words(level.rows, level.entries),
-                         place_of(level, report.ranks), in_time_units(level.setup_seconds),
-                         in_time_units(level.solve_seconds)));
+    const bool is_timed = level.setup_seconds > 0 || level.solve_seconds > 0;
+    const std::string times =
+        fmt::format(": set-up {}, solve {}", in_time_units(level.setup_seconds),
+                    in_time_units(level.solve_seconds));
+    text += line(fmt::format("Level {}", number++),
+                 fmt::format("{} on {}{}", size_in_words(level.rows, level.entries),
+                             place_of(level, report.ranks), is_timed ? times : ""));
   }
   return text;
 }
@@ -120,6 +123,20 @@ std::string finding_lines(std::span<const Finding> findings) {
   return text;
 }
 
+std::string cells_line(const Outcome& outcome, const Case& given) {
+  if (given.stencil) {
+    const stencil::Domain& domain = given.stencil->model.domain;
+    return line("Grid",
+                fmt::format("{} cells", fmt::join(domain.cells.begin(),
+                                                  domain.cells.begin() + domain.axes, " x ")));
+  }
+  return line("Mesh", fmt::format("{}{}: {}", given.box ? "box" : given.mesh_file.string(),
+                                  given.refine > 0 ? " after " + counted(given.refine, "refinement",
+                                                                         "refinements")
+                                                   : "",
+                                  counted(outcome.cells, "cell", "cells")));
+}
+
 }  // namespace
 
 void print(std::FILE* stream, std::string_view text) {
@@ -142,12 +159,7 @@ std::string summary(const Report& report, const SolveArguments& arguments) {
 
 std::string summary(const Outcome& outcome, const Case& given, bool verbose) {
   const Report& report = outcome.report;
-  std::string text =
-      line("Mesh", fmt::format("{}{}: {}", given.box ? "box" : given.mesh_file.string(),
-                               given.refine > 0
-                                   ? " after " + counted(given.refine, "refinement", "refinements")
-                                   : "",
-                               counted(outcome.cells, "cell", "cells")));
+  std::string text = cells_line(outcome, given);
   text += line("Matrix", size_in_words(report.rows, report.entries));
   if (outcome.steps && given.time) {
     text +=

@@ -92,7 +92,8 @@ class CaseReport(Report):
 
     `steps` needs a case in time, `errors` an exact solution, and `boundaries` a boundary table.
     `fields` is no key of the JSON. It holds NumPy arrays: `points`, `value` and `gradient` for the
-    nodes, and `cells`, `cell_types` and `group` for the cells, as a VTU file has them.
+    nodes, and `cells`, `cell_types` and `group` for the cells, as a VTU file has them. A stencil
+    has only `points` and `value`, for the corners of its grid, with x fastest.
     """
 
     assembly_seconds: float

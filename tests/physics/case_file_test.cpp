@@ -119,7 +119,7 @@ TEST(CaseFile, NamesTheLineAndTheKey) {
   EXPECT_THAT(refusal_of(start + "[time]\nstep = 1"), HasSubstr("line 21: time.end is missing"));
   EXPECT_THAT(refusal_of(""), HasSubstr("p.toml: problem is missing"));
   EXPECT_THAT(refusal_of("[grid]\n[problem]\nphysics = 'stencil'"),
-              HasSubstr("line 3: problem.physics = 'stencil' is not in this version"));
+              HasSubstr("line 1: grid.cells is missing"));
 }
 
 TEST(CaseFile, RefusesWhatCanMeanNothing) {

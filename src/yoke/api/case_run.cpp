@@ -8,6 +8,7 @@
 #include "yoke/io/vtk_cells.hpp"
 #include "yoke/physics/case_file.hpp"
 #include "yoke/physics/run.hpp"
+#include "yoke/physics/stencil.hpp"
 #include "yoke/yoke.h"
 
 namespace yoke {
@@ -20,6 +21,17 @@ CaseField points_of(const Mesh& mesh) {
   coordinates.reserve(3 * mesh.positions.size());
   for (const Position& position : mesh.positions) {
     coordinates.insert(coordinates.end(), position.begin(), position.end());
+  }
+  return {"points", 3, std::move(coordinates)};
+}
+
+CaseField points_of(const stencil::Domain& domain) {
+  const stencil::Place spacing = domain.spacing(domain.cells);
+  std::vector<double> coordinates;
+  coordinates.reserve(3 * domain.corner_count());
+  for (std::size_t number = 0; number < domain.corner_count(); ++number) {
+    const stencil::Place place = domain.corner(domain.index_of(number), spacing).place;
+    coordinates.insert(coordinates.end(), place.begin(), place.end());
   }
   return {"points", 3, std::move(coordinates)};
 }
@@ -59,10 +71,14 @@ void add_field(MeshField field, std::vector<CaseField>& fields) {
   fields.push_back(std::move(added));
 }
 
-std::vector<CaseField> fields_of(Outcome outcome) {
+std::vector<CaseField> fields_of(const Case& given, Outcome outcome) {
   std::vector<CaseField> fields;
-  fields.push_back(points_of(outcome.mesh));
-  add_cells(outcome.mesh, fields);
+  if (given.stencil) {
+    fields.push_back(points_of(given.stencil->model.domain));
+  } else {
+    fields.push_back(points_of(outcome.mesh));
+    add_cells(outcome.mesh, fields);
+  }
   for (MeshField& field : outcome.fields.on_nodes) add_field(std::move(field), fields);
   for (MeshField& field : outcome.fields.on_cells) add_field(std::move(field), fields);
   return fields;
@@ -88,7 +104,7 @@ CaseResult run_given_case(const char* source, const char* const* overrides, int 
   Outcome outcome = run_case(given, options, context);
   CaseResult result{outcome.report, report_json(outcome), {}};
   if (context.wants_fields && options.ranks->is_first()) {
-    result.fields = fields_of(std::move(outcome));
+    result.fields = fields_of(given, std::move(outcome));
   }
   return result;
 }

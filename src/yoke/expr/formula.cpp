@@ -25,7 +25,12 @@ struct Formula::Node {
 
 namespace {
 
-unsigned bit_of(Variable variable) { return 1U << static_cast<unsigned>(variable); }
+// The many variables of a grid share one bit.
+constexpr unsigned shared_bit = 31;
+
+unsigned bit_of(Variable variable) {
+  return 1U << std::min(static_cast<unsigned>(variable), shared_bit);
+}
 
 std::optional<Formula> simpler_power(const Formula& base, double exponent) {
   constexpr double most_multiplied = 32;
@@ -134,7 +139,11 @@ std::optional<double> Formula::constant() const {
 }
 
 bool Formula::depends_on(Variable variable) const {
-  return (node_->variables & bit_of(variable)) != 0;
+  if ((node_->variables & bit_of(variable)) == 0) return false;
+  if (static_cast<unsigned>(variable) < shared_bit) return true;
+  if (node_->operation == Operation::variable) return node_->variable == variable;
+  return std::ranges::any_of(node_->arguments,
+                             [&](const Formula& part) { return part.depends_on(variable); });
 }
 
 double Formula::operator()(double x, double y, double z, double t) const {

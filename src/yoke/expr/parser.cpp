@@ -8,7 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "yoke/core/error.hpp"
 #include "yoke/core/nearest_word.hpp"
+#include "yoke/expr/grid_symbols.hpp"
 #include "yoke/expr/tokens.hpp"
 #include "yoke/expr/vocabulary.hpp"
 
@@ -30,8 +32,8 @@ Formula compared(const Formula& left, std::string_view relation, const Formula& 
 /// One method for each level of precedence, from the loosest down.
 class Parser {
  public:
-  Parser(std::string_view text, const Constants& constants)
-      : tokens_(tokens_of(text)), constants_(constants) {}
+  Parser(std::string_view text, const Constants& constants, int axes)
+      : tokens_(tokens_of(text, axes > 0)), constants_(constants), axes_(axes) {}
 
   Formula whole() {
     if (next().kind == TokenKind::end) refuse("the formula is empty");
@@ -59,7 +61,10 @@ class Parser {
   [[noreturn]] void refuse_after_value() const {
     if (is_decimal_comma(at_)) refuse(fmt::format("unexpected ','; {}", decimal_advice));
     if (next().text == ",") refuse("unexpected ',', which only separates a function's arguments");
-    if (next().text == ")") refuse("this ')' closes nothing");
+    if (next().text == ")" || next().text == "]") {
+      refuse(fmt::format("this '{}' closes nothing", next().text));
+    }
+    if (next().text == "[") refuse("offsets follow a name, as in u[1]");
     refuse(fmt::format("an operator is missing before '{1}'; for a product write {0}*{1}",
                        tokens_[at_ - 1].text, next().text));
   }
@@ -157,9 +162,9 @@ class Parser {
   }
 
   Formula named(const Token& name) {
-    if (const auto value = value_named(name.text)) return *value;
+    if (const auto value = value_named(name.text)) return at_offsets(*value, name);
     if (const auto found = constants_.find(name.text); found != constants_.end()) {
-      return found->second;
+      return at_offsets(found->second, name);
     }
     const NamedFunction* function = function_named(name.text);
     if (function == nullptr) refuse_unknown(name);
@@ -168,6 +173,30 @@ class Parser {
       refuse_at_column(name.column, fmt::format("'{0}' is a function; write {0}(...)", name.text));
     }
     return call(*function, name, *opening);
+  }
+
+  Formula at_offsets(const Formula& value, const Token& name) {
+    const Token* opening = take({"["});
+    if (opening == nullptr) return value;
+    std::vector<double> steps;
+    do {
+      const int column = next().column;
+      const auto step = sum().constant();
+      if (!step) refuse_at_column(column, "an offset must be a number");
+      steps.push_back(*step);
+    } while (take({","}));
+    if (!take({"]"})) refuse_at_column(opening->column, "this '[' is never closed");
+    if (std::ssize(steps) != axes_) {
+      refuse_at_column(name.column,
+                       fmt::format("{} takes {} offset{}, one for each axis of the grid, not {}",
+                                   name.text, axes_, axes_ == 1 ? "" : "s", steps.size()));
+    }
+    steps.resize(3);
+    try {
+      return shifted(value, {steps[0], steps[1], steps[2]});
+    } catch (const InputError& error) {
+      refuse_at_column(name.column, error.what());
+    }
   }
 
   Formula call(const NamedFunction& function, const Token& name, const Token& opening) {
@@ -221,6 +250,7 @@ class Parser {
 
   std::vector<Token> tokens_;
   const Constants& constants_;
+  int axes_;  // Of the grid, if there is one.
   std::size_t at_ = 0;
   int nesting_ = 0;
 };
@@ -228,11 +258,15 @@ class Parser {
 }  // namespace
 
 Formula parse_formula(std::string_view text, const Constants& constants) {
+  return parse_grid_formula(text, constants, 0);
+}
+
+Formula parse_grid_formula(std::string_view text, const Constants& constants, int axes) {
   if (text.size() > formula_limit::characters) {
     refuse_at_column(formula_limit::characters + 1,
                      fmt::format("a formula has at most {} characters", formula_limit::characters));
   }
-  return Parser(text, constants).whole();
+  return Parser(text, constants, axes).whole();
 }
 
 }  // namespace yoke

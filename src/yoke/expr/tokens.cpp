@@ -64,7 +64,10 @@ Token number_at(std::string_view rest, int column) {
   return {TokenKind::number, text, column, number};
 }
 
-Token token_at(std::string_view rest, int column) {
+Token token_at(std::string_view rest, int column, bool is_on_grid) {
+  if (is_on_grid && (rest[0] == '[' || rest[0] == ']')) {
+    return {TokenKind::symbol, rest.substr(0, 1), column};
+  }
   if (is_digit(rest[0]) || (rest[0] == '.' && rest.size() > 1 && is_digit(rest[1]))) {
     return number_at(rest, column);
   }
@@ -80,12 +83,12 @@ Token token_at(std::string_view rest, int column) {
 
 }  // namespace
 
-std::vector<Token> tokens_of(std::string_view text) {
+std::vector<Token> tokens_of(std::string_view text, bool is_on_grid) {
   std::vector<Token> tokens;
   // Bytes count as columns, since the first character of several bytes is an error.
   std::size_t at = 0;
   while ((at = text.find_first_not_of(" \t\r\n", at)) != std::string_view::npos) {
-    tokens.push_back(token_at(text.substr(at), static_cast<int>(at) + 1));
+    tokens.push_back(token_at(text.substr(at), static_cast<int>(at) + 1, is_on_grid));
     at += tokens.back().text.size();
   }
   tokens.push_back({TokenKind::end, {}, static_cast<int>(text.size()) + 1});

@@ -14,8 +14,8 @@ struct Token {
   double number = 0;
 };
 
-/// The words of a formula and an `end`. They point into `text`.
-std::vector<Token> tokens_of(std::string_view text);
+/// The words of a formula and an `end`. They point into `text`. Only a grid has square brackets.
+std::vector<Token> tokens_of(std::string_view text, bool is_on_grid = false);
 
 /// Letters, digits and underscores, with no digit first.
 bool is_name(std::string_view text);

@@ -28,4 +28,8 @@ bool is_named_vtu(const std::filesystem::path& path) {
   return lower_case(path.extension().string()) == ".vtu";
 }
 
+bool is_named_vti(const std::filesystem::path& path) {
+  return lower_case(path.extension().string()) == ".vti";
+}
+
 }  // namespace yoke::io

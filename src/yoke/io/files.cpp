@@ -7,6 +7,7 @@
 #include "yoke/io/errors.hpp"
 #include "yoke/io/file_name.hpp"
 #include "yoke/io/gmsh.hpp"
+#include "yoke/io/grid_files.hpp"
 #include "yoke/io/input_file.hpp"
 #include "yoke/io/matrix_market.hpp"
 #include "yoke/io/mesh_labels.hpp"
@@ -147,6 +148,22 @@ void write_text(const std::filesystem::path& path, std::string_view text) {
 void write_mesh(const std::filesystem::path& path, const Mesh& mesh, const MeshFields& fields) {
   for_file(path, [&] {
     write_stream(path, false, [&](OutputFile& output) { write_vtu(output, mesh, fields); });
+  });
+}
+
+std::vector<double> read_corners(const std::filesystem::path& path,
+                                 const std::vector<std::int64_t>& shape) {
+  return for_file(path, [&] {
+    InputFile input(path);
+    if (!input.head().starts_with(npy_magic))
+      refuse("this is not a .npy file, as numpy.save writes");
+    return read_npy_of_shape(input, shape);
+  });
+}
+
+void write_image(const std::filesystem::path& path, const Image& image, const MeshFields& fields) {
+  for_file(path, [&] {
+    write_stream(path, false, [&](OutputFile& output) { write_vti(output, image, fields); });
   });
 }
 

@@ -133,4 +133,29 @@ HostArray read_npy(ByteSource& source, const ExpectedShape& expected) {
   return array;
 }
 
+std::vector<double> read_npy_of_shape(ByteSource& source, const std::vector<std::int64_t>& shape) {
+  NpyReader reader(source);
+  if (reader.header().shape != shape) {
+    refuse("the array has the shape ({}), but the grid has ({}) corners along x{}",
+           fmt::join(reader.header().shape, ", "), fmt::join(shape, ", "),
+           shape.size() == 1 ? "" : (shape.size() == 2 ? " and y" : ", y and z"));
+  }
+  Numbers numbers = reader.read_numbers();
+  if (!numbers.imaginary.empty()) refuse("the array is complex; it must be real");
+  if (reader.header().fortran_order) return std::move(numbers.values);
+  std::array<std::int64_t, 3> count{1, 1, 1};
+  std::ranges::copy(shape, count.begin());
+  std::vector<double> values(numbers.values.size());
+#pragma omp parallel for
+  for (std::int64_t j = 0; j < count[1]; ++j) {
+    for (std::int64_t k = 0; k < count[2]; ++k) {
+      for (std::int64_t i = 0; i < count[0]; ++i) {
+        values[(k * count[1] + j) * count[0] + i] =
+            numbers.values[(i * count[1] + j) * count[2] + k];
+      }
+    }
+  }
+  return values;
+}
+
 }  // namespace yoke::io

@@ -46,4 +46,7 @@ class NpyReader {
 /// Reads an array of up to two dimensions. One dimension is a column.
 HostArray read_npy(ByteSource& source, const ExpectedShape& expected);
 
+/// Reads a real array of just this shape, and returns it with the first index fastest.
+std::vector<double> read_npy_of_shape(ByteSource& source, const std::vector<std::int64_t>& shape);
+
 }  // namespace yoke::io

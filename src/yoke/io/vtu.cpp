@@ -1,6 +1,7 @@
 #include "yoke/io/vtu.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -78,6 +79,14 @@ std::vector<std::string> compressed(std::string_view bytes) {
 /// The XML is held back until the arrays are compressed, which gives their offsets.
 class Document {
  public:
+  explicit Document(std::string_view type) {
+    add_line(R"(<?xml version="1.0"?>)");
+    add_line(fmt::format(R"(<VTKFile type="{}" version="1.0" byte_order="{}" )"
+                         R"(header_type="UInt64" compressor="vtkZLibDataCompressor">)",
+                         type,
+                         std::endian::native == std::endian::big ? "BigEndian" : "LittleEndian"));
+  }
+
   void add_line(std::string_view line) { (text_ += line) += '\n'; }
 
   void add_array(std::string_view name, std::string_view type, std::size_t tuples, int components,
@@ -127,8 +136,8 @@ class Document {
 };
 
 void add_fields(Document& document, std::string_view element, const std::vector<MeshField>& fields,
-                std::optional<std::int64_t> tuples) {
-  document.add_line(fmt::format("<{}>", element));
+                std::optional<std::int64_t> tuples, std::string_view attributes = "") {
+  document.add_line(fmt::format("<{}{}>", element, attributes));
   for (const MeshField& field : fields) {
     const auto add = [&](const auto& values) {
       if (tuples && std::ssize(values) != *tuples * field.components) {
@@ -165,12 +174,7 @@ void add_cells(Document& document, const Mesh& mesh) {
 }  // namespace
 
 void write_vtu(OutputFile& file, const Mesh& mesh, const MeshFields& fields) {
-  Document document;
-  document.add_line(R"(<?xml version="1.0"?>)");
-  document.add_line(
-      fmt::format(R"(<VTKFile type="UnstructuredGrid" version="1.0" byte_order="{}" )"
-                  R"(header_type="UInt64" compressor="vtkZLibDataCompressor">)",
-                  std::endian::native == std::endian::big ? "BigEndian" : "LittleEndian"));
+  Document document("UnstructuredGrid");
   document.add_line("<UnstructuredGrid>");
   add_fields(document, "FieldData", fields.on_whole, std::nullopt);
   document.add_line(
@@ -183,6 +187,20 @@ void write_vtu(OutputFile& file, const Mesh& mesh, const MeshFields& fields) {
   add_cells(document, mesh);
   document.add_line("</Piece>");
   document.add_line("</UnstructuredGrid>");
+  document.write(file);
+}
+
+void write_vti(OutputFile& file, const Image& image, const MeshFields& fields) {
+  const auto [x, y, z] = image.cells;
+  const std::string extent = fmt::format("0 {} 0 {} 0 {}", x, y, z);
+  Document document("ImageData");
+  document.add_line(fmt::format(R"(<ImageData WholeExtent="{}" Origin="{}" Spacing="{}">)", extent,
+                                fmt::join(image.origin, " "), fmt::join(image.spacing, " ")));
+  document.add_line(fmt::format(R"(<Piece Extent="{}">)", extent));
+  add_fields(document, "PointData", fields.on_nodes, std::int64_t{x + 1} * (y + 1) * (z + 1),
+             fmt::format(R"( Scalars="{}")", as_attribute(fields.on_nodes.at(0).name)));
+  document.add_line("</Piece>");
+  document.add_line("</ImageData>");
   document.write(file);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/io/grid_files.hpp"
 #include "yoke/io/output_file.hpp"
 #include "yoke/mesh/mesh.hpp"
 #include "yoke/mesh/mesh_fields.hpp"
@@ -8,5 +9,8 @@ namespace yoke::io {
 
 /// Writes VTK's XML unstructured grid, with the arrays compressed and appended.
 void write_vtu(OutputFile& file, const Mesh& mesh, const MeshFields& fields);
+
+/// The same for VTK's XML image. The first field is the one that a viewer shows.
+void write_vti(OutputFile& file, const Image& image, const MeshFields& fields);
 
 }  // namespace yoke::io

@@ -14,6 +14,7 @@
 #include "yoke/physics/elasticity.hpp"
 #include "yoke/physics/elastodynamics.hpp"
 #include "yoke/physics/magnetostatics.hpp"
+#include "yoke/physics/stencil.hpp"
 
 namespace yoke {
 namespace {
@@ -24,7 +25,11 @@ using std::filesystem::path;
 void check_outputs(const Case& given, const RunContext& context) {
   std::vector<std::pair<path, std::string_view>> taken;
   if (context.case_file) taken.emplace_back(*context.case_file, "the case");
-  if (!given.box) taken.emplace_back(given.mesh_file, "the mesh");
+  if (given.stencil) {
+    for (const path& file : given.stencil->files) taken.emplace_back(file, "an input of the case");
+  } else if (!given.box) {
+    taken.emplace_back(given.mesh_file, "the mesh");
+  }
   for (const MaterialTable& material : given.materials) {
     if (!material.bh_file.empty()) taken.emplace_back(material.bh_file, "a B-H table");
   }
@@ -59,6 +64,7 @@ Mesh scaled_mesh_of(const Case& given) {
 }
 
 Outcome solve_repeatedly(const Case& given, RunOptions options, Deliveries deliveries) {
+  if (given.stencil) return solve_stencil(given, options, deliveries);
   Stopwatch stopwatch;
   const Mesh mesh = scaled_mesh_of(given);
   const double read_seconds = stopwatch.lap();
@@ -75,7 +81,11 @@ Outcome solve_repeatedly(const Case& given, RunOptions options, Deliveries deliv
 }
 
 void write_outputs(const Case& given, const Outcome& outcome) {
-  if (given.output_file) write_mesh(*given.output_file, outcome.mesh, outcome.fields);
+  if (given.output_file && given.stencil) {
+    write_stencil_field(*given.output_file, given, outcome);
+  } else if (given.output_file) {
+    write_mesh(*given.output_file, outcome.mesh, outcome.fields);
+  }
   if (given.matrix_file) write_matrix(*given.matrix_file, outcome.matrix);
   if (given.rhs_file) write_array(*given.rhs_file, outcome.rhs);
   if (given.gradient_file) write_matrix(*given.gradient_file, outcome.gradient);
@@ -106,7 +116,9 @@ std::string report_json(const Outcome& outcome) {
   additions.push_back({{"probes"}, {}});
   for (const auto& [keys, values, is_count] : outcome.findings) {
     additions.push_back({keys, values});
-    if (values.size() == 1) additions.back().value = values.front();
+    // A place or a gradient is a list even on a grid of one axis.
+    const bool is_list = keys.back().ends_with("_at") || keys.back() == "gradient";
+    if (values.size() == 1 && !is_list) additions.back().value = values.front();
     if (is_count) additions.back().value = static_cast<std::int64_t>(values.front());
   }
   return report_json(outcome.report, additions);

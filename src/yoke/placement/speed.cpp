@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
+#include "yoke/core/cache_folder.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/parts/vector_algebra.hpp"
 
@@ -51,17 +51,6 @@ Speed measure(Device& device) {
                                   device.copy_to_host(landing.data(), from[0], link_bytes);
                                 });
   return speed;
-}
-
-fs::path cache_folder() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return fs::path(value != nullptr ? value : "");
-  };
-  if (fs::path own = variable("YOKE_CACHE_DIR"); !own.empty()) return own;
-  if (const fs::path all = variable("XDG_CACHE_HOME"); !all.empty()) return all / "yoke";
-  const fs::path home = variable("HOME");
-  return home.empty() ? home : home / ".cache" / "yoke";
 }
 
 /// Machines of a cluster share a home folder, so the machine is part of the name.

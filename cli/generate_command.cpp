@@ -1,0 +1,22 @@
+#include "commands.hpp"
+#include "text_output.hpp"
+#include "yoke/physics/case_file.hpp"
+#include "yoke/physics/stencil_project.hpp"
+
+namespace yoke {
+
+void run_generate(const GenerateArguments& arguments) {
+  using stencil::Target;
+  const Target target = arguments.target == "sycl"   ? Target::sycl
+                        : arguments.target == "cuda" ? Target::cuda
+                                                     : Target::openmp;
+  const Case given = read_case(arguments.case_file, {.assignments = arguments.overrides});
+  const int files = generate_project(given, target, arguments.folder);
+  if (arguments.quiet) return;
+  print(stdout, "Wrote " + std::to_string(files) + " files to " + arguments.folder +
+                    ". To build and run them there:\n  cmake -S . -B build" +
+                    (target == Target::sycl ? " -DCMAKE_CXX_COMPILER=icpx" : "") +
+                    " && cmake --build build && build/solver\n");
+}
+
+}  // namespace yoke

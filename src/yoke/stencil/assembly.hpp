@@ -1,0 +1,21 @@
+#pragma once
+
+#include "yoke/core/host_arrays.hpp"
+#include "yoke/stencil/model.hpp"
+
+// A linear stencil as a sparse system. Its rows are the unknowns, with x fastest.
+namespace yoke::stencil {
+
+Index row_of(const Box& unknowns, const Counts& index);
+
+struct Rows {
+  HostMatrix matrix;
+  HostArray rhs;
+  std::optional<HostArray> guess;
+};
+
+/// The rows from `first` to before `end`. Throws BadProblem.
+Rows assemble(const Model& model, const Analysis& analysis, const Problem& problem, Index first,
+              Index end);
+
+}  // namespace yoke::stencil

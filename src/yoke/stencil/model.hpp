@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "yoke/expr/grid_symbols.hpp"
+#include "yoke/stencil/runtime/problem.hpp"
+
+// A stencil problem as the user gave it, and what its formulas say about it.
+namespace yoke::stencil {
+
+struct Given {
+  Formula formula;
+  std::string where;  // Starts a message about it.
+};
+
+struct GivenFace {
+  int axis;
+  int end;
+  Given given;
+};
+
+struct Model {
+  Domain domain;
+  Given stencil;
+  int centre_column = 1;  // Where the stencil's text has u, for a message.
+  Given source;
+  std::vector<GivenFace> faces;  // In the user's order.
+  std::optional<Given> initial;
+  std::optional<Given> exact;
+  std::vector<std::shared_ptr<const Values>> files;  // Field 1 is the first.
+};
+
+/// The operator's derivative by one neighbour.
+struct Slope {
+  Counts offset;
+  Formula formula;
+};
+
+/// Points with equal (i + `step_y` j + `step_z` k) modulo `count` do not read each other.
+struct Colouring {
+  int count = 1;
+  int step_y = 0;
+  int step_z = 0;
+};
+
+struct Analysis {
+  Formula source;             // Less the terms of a linear operator that lack u.
+  std::vector<Slope> slopes;  // The centre first.
+  std::vector<int> fields;    // The files that the kernels need, in the order of their planes.
+  Counts ghosts = {};
+  Colouring colouring;
+  bool is_linear = true;
+  bool is_uniform = true;           // All points have the same coefficients.
+  bool is_symmetric_inside = true;  // Away from the boundary.
+  bool is_symmetric = true;
+  bool is_singular = false;
+  bool fits_single = true;  // The range of its coefficients.
+};
+
+/// Throws InputError for a stencil with no centre, or one that is too wide for its grid.
+Analysis analyse(const Model& model);
+
+/// Each distinct one, in the order of first use.
+std::vector<Variable> variables_in(const Formula& formula);
+bool uses_unknown(const Formula& formula);
+/// Whether it depends on nothing but the spacings.
+bool is_level_constant(const Formula& formula);
+
+/// A formula at a corner of the finest grid, but with the spacings `h`. The unknown has made-up
+/// values between a quarter and a half.
+double value_at(const Formula& formula, const Model& model, const Corner& corner, const Place& h);
+
+/// How strongly the stencil couples points along each axis, with the spacings of a level.
+Place strengths(const Model& model, const Analysis& analysis, const Counts& cells);
+
+/// These refer to the model.
+Function function_of(const Given& given, const Model& model);
+Problem problem_of(const Model& model, const Analysis& analysis);
+
+}  // namespace yoke::stencil

@@ -1,0 +1,172 @@
+#pragma once
+
+// What the host tells a kernel. Device compilers read this too, so it includes nothing.
+
+#ifdef __CUDACC__
+#define STENCIL_KERNEL __host__ __device__ __forceinline__
+#define STENCIL_UNROLL _Pragma("unroll")
+#else
+#define STENCIL_KERNEL __attribute__((always_inline)) inline
+#define STENCIL_UNROLL _Pragma("GCC unroll 32")
+#endif
+
+namespace yoke::stencil {
+
+enum class Side { value, derivative, periodic };
+
+/// The corners from `first` to `last`, both included. None is negative.
+struct Box {
+  int first[3];
+  int last[3];
+
+  [[nodiscard]] STENCIL_KERNEL int count(int axis) const { return last[axis] - first[axis] + 1; }
+  [[nodiscard]] STENCIL_KERNEL int size() const { return count(0) * count(1) * count(2); }
+};
+
+/// One level, and where its values lie. Each row is dealt out to as many lanes as there are
+/// colours, so that the points of one colour are adjacent in memory.
+struct Grid {
+  int cells[3];   // None along an axis that the problem lacks.
+  int ghosts[3];  // Layers beyond each end.
+  Side sides[3][2];
+  int lane, row, plane;  // Strides.
+  int origin, size;
+  double lower[3], spacing[3];
+
+  [[nodiscard]] STENCIL_KERNEL int column(int i, int lanes) const {
+    const auto place = static_cast<unsigned>(i + lanes * ghosts[0]);
+    return static_cast<int>(place % lanes) * lane + static_cast<int>(place / lanes) - ghosts[0];
+  }
+
+  [[nodiscard]] STENCIL_KERNEL int index(int i, int j, int k, int lanes) const {
+    return origin + column(i, lanes) + j * row + k * plane;
+  }
+
+  /// The last corner that is no periodic image.
+  [[nodiscard]] STENCIL_KERNEL int last(int axis) const {
+    return cells[axis] - (sides[axis][1] == Side::periodic ? 1 : 0);
+  }
+
+  [[nodiscard]] STENCIL_KERNEL Box corners() const {
+    return {{0, 0, 0}, {last(0), last(1), last(2)}};
+  }
+
+  [[nodiscard]] STENCIL_KERNEL Box unknowns() const {
+    Box box = corners();
+    for (int axis = 0; axis < 3; ++axis) {
+      if (sides[axis][0] == Side::value) ++box.first[axis];
+      if (sides[axis][1] == Side::value) --box.last[axis];
+    }
+    return box;
+  }
+
+  /// Whether a stencil reads the ghosts of a field that is given on the `value` sides.
+  [[nodiscard]] STENCIL_KERNEL bool needs_ghosts(int axis) const {
+    const bool is_fixed = sides[axis][0] == Side::value && sides[axis][1] == Side::value;
+    return ghosts[axis] > (is_fixed ? 1 : 0);
+  }
+
+  /// The ghosts beyond both ends of an axis: along the two other axes with their own ghosts, and
+  /// then by layer.
+  [[nodiscard]] STENCIL_KERNEL Box ghost_layers(int axis) const {
+    const int a = axis == 0 ? 1 : 0;
+    const int b = axis == 2 ? 1 : 2;
+    return {{0, 0, 0}, {last(a) + 2 * ghosts[a], last(b) + 2 * ghosts[b], 2 * ghosts[axis] - 1}};
+  }
+};
+
+/// An array on the device.
+struct Field {
+  int buffer;
+  long long offset;  // In bytes.
+};
+
+enum class Kernel {
+  start,
+  smooth,
+  jacobi,
+  residual,
+  restrict_halved,
+  restrict_any,
+  prolong_halved,
+  interpolate,
+  combine,
+  fill_ghosts,
+  tabulate,
+  fill_ghosts_double,
+  tabulate_double,
+  advance,
+  excess,
+  coarse_solve,
+  small_levels,
+  add_groups
+};
+
+inline constexpr int all_colours = -1;
+inline constexpr int most_fields = 7;
+
+/// One launch. Each kernel says what the last four numbers mean to it.
+struct Step {
+  Kernel kernel;
+  Box box;
+  int colour;
+  Grid grid;
+  Grid other;  // Of a transfer.
+  Field fields[most_fields];
+  int field_count;
+  int option;
+  double weight;
+  double keep;
+  double shift;
+};
+
+/// What a reducing kernel adds up. Its last field gets the number of groups and then each group's
+/// sums, until `add_groups` puts the totals first.
+struct Sums {
+  double plain, scaled, values;
+
+  STENCIL_KERNEL void operator+=(const Sums& more) {
+    plain += more.plain, scaled += more.scaled, values += more.values;
+  }
+};
+inline constexpr int most_groups = 8192;
+
+STENCIL_KERNEL bool reduces(Kernel kernel) {
+  return kernel == Kernel::advance || kernel == Kernel::excess;
+}
+
+/// A level's data start with room for so many numbers, which are the same at all of its points.
+STENCIL_KERNEL int room_for(int constants) { return (constants + 31) / 32 * 32; }
+
+/// Vectors of the coarsest level's Krylov method.
+inline constexpr int krylov_vectors = 7;
+
+/// How a GPU's threads cover a step: along a lane, across lanes and rows, and through planes.
+struct Blocks {
+  int groups[3];
+  int threads[2];
+};
+inline constexpr int block_threads = 256;
+inline constexpr int team_threads = 512;
+
+inline Blocks blocks_of(const Step& step, int lanes) {
+  if (step.kernel >= Kernel::small_levels) return {{1, 1, 1}, {team_threads, 1}};
+  const auto groups_for = [](int items, int each, int most) {
+    const int groups = (items + each - 1) / each;
+    return groups < most ? groups : most;
+  };
+  const int length = step.box.last[0] / lanes + 1;
+  const int lines = step.box.count(1) * (step.colour == all_colours ? lanes : 1);
+  const int width = lines < 8 ? block_threads : 32;
+  const int height = block_threads / width;
+  // On a large level a thread walks through planes, whose values it then finds in its cache.
+  const int depth = step.box.size() > 1 << 22 ? 4 : 1;
+  const int most = reduces(step.kernel) ? most_groups : 1 << 30;
+  const int along = groups_for(length, width, most);
+  const int across = groups_for(lines, height, most / along < 65535 ? most / along : 65535);
+  const int left = most / along / across;
+  return {{along, across, groups_for(step.box.count(2), depth, left < 65535 ? left : 65535)},
+          {width, height}};
+}
+
+}  // namespace yoke::stencil
