@@ -6,6 +6,9 @@ DIST ?= dist
 YOKE_DATA_DIR ?= ../shared/data
 MPICH_MPICC ?= /usr/bin/mpicc.mpich
 MPICH_EXEC ?= /usr/bin/mpiexec.mpich
+SYCL_DIR ?= $(BUILD)/sycl
+SYCL_COMPILER ?= $(or $(shell command -v icpx),$(abspath $(wildcard $(SYCL_DIR)/bin/icpx)))
+CONDA ?= $(or $(shell command -v micromamba),$(shell command -v mamba),conda)
 # INSTALL=no leaves the system's packages alone, as in a conda environment.
 INSTALL ?= $(if $(shell command -v apt-get),yes,no)
 
@@ -31,11 +34,12 @@ solve_example = solve $(example)/A.mtx -b $(example)/b.txt -o $(example)/x.txt
 # The tests of the program start it with the launcher of the MPI that CMake found.
 pytest = YOKE_PROGRAM="$(abspath $(1))/yoke" YOKE_DATA_DIR="$(abspath $(YOKE_DATA_DIR))" \
   YOKE_MPIEXEC="$$(sed -n '/NOTFOUND/!s/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' $(1)/CMakeCache.txt)" \
+  YOKE_SYCL_COMPILER="$(or $(2),$(SYCL_COMPILER))" \
   PYTHONPATH="$(abspath $(1))/python" $(test_python) -m pytest
 mpich_build = $(BUILD)/mpich
 
 .PHONY: build run example dist clean
-.PHONY: test-packages configure-tests test test-mpich test-install test-pip test-all
+.PHONY: test-packages configure-tests test test-mpich test-install test-pip test-sycl test-all
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -87,7 +91,17 @@ test-install: configure-tests example
 test-pip: dist example
 	PYTHON=$(PYTHON) tests/packages/check_pip.sh $(DIST) $(example)
 
-test-all: test test-install test-mpich test-pip
+# Intel's compiler and its runtime for CPUs, which take 3.4 GB.
+$(SYCL_DIR)/bin/icpx:
+	$(CONDA) create -y -p $(abspath $(SYCL_DIR)) -c conda-forge \
+	  dpcpp_linux-64=2025.3.2 intel-opencl-rt=2025.3.2
+
+test-sycl: configure-tests $(if $(SYCL_COMPILER),,$(SYCL_DIR)/bin/icpx)
+	cmake --build $(BUILD) --target yoke_program
+	$(call pytest,$(BUILD),$(or $(SYCL_COMPILER),$(abspath $(SYCL_DIR))/bin/icpx)) \
+	  tests/cli/test_stencil_projects.py -k test_sycl
+
+test-all: test test-install test-mpich test-pip test-sycl
 
 clean:
 	cmake --build $(BUILD) --target clean

@@ -22,6 +22,7 @@ dependencies:
   # For the gpu device. Remove these two to build without it, or with the cluster's own toolkit.
   - cuda-nvcc>=12
   - cuda-cudart-static
+  - cuda-nvrtc
   # For the Python package, the examples and the tests.
   - fortran-compiler
   - gmock

@@ -128,3 +128,21 @@ assert bool(report.fields) == (MPI.COMM_WORLD.rank == 0)
 print("passed")
 """
     assert run_python("-c", program, ranks=2).stdout.count("passed") == 2
+
+
+def test_a_stencil_gives_its_corners(tmp_path):
+    x, y = np.meshgrid(np.linspace(0, 2, 21), np.linspace(0, 1, 13), indexing="ij")
+    np.save(tmp_path / "source.npy", -6 * x)
+    case = {
+        "grid": {"upper": (2, 1), "cells": (20, 12)},
+        "problem": {
+            "physics": "stencil",
+            "operator": "(2*u - u[-1,0] - u[1,0])/hx^2 + (2*u - u[0,-1] - u[0,1])/hy^2",
+            "source": {"file": tmp_path / "source.npy"},
+        },
+        "boundary": {"all": {"value": "x^3 + y"}},
+    }
+    fields = yoke.run(case, set={"solver.rtol": 1e-12}).fields
+    assert fields.keys() == {"points", "value"}
+    assert fields["points"][:, 1].reshape(y.shape, order="F") == pytest.approx(y)
+    assert fields["value"].reshape(x.shape, order="F") == pytest.approx(x**3 + y, abs=1e-9)

@@ -40,7 +40,8 @@ class HostThreads {
 std::string choice_of(const stencil::Design& design) {
   const stencil::Plan& plan = design.plan;
   const std::string smoother =
-      plan.is_jacobi ? "Jacobi" : "Gauss-Seidel in " + std::to_string(plan.colours) + " colours";
+      plan.is_jacobi ? "Jacobi"
+                     : "Gauss-Seidel in " + std::to_string(plan.colouring.count) + " colours";
   return std::string("generated multigrid") +
          (plan.is_linear ? "" : ", full approximation scheme") + ", " + smoother +
          (plan.is_single ? ", single precision in the cycle" : "");

@@ -141,7 +141,7 @@ Design design_for(const Model& model, const Analysis& analysis, const Settings& 
     }
   }
   plan.ghosts = analysis.ghosts;
-  plan.colours = analysis.colouring.count;
+  plan.colouring = analysis.colouring;
   plan.tables = stencil.tables;
   plan.is_linear = analysis.is_linear;
   plan.is_singular = analysis.is_singular;

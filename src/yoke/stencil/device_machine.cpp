@@ -68,7 +68,7 @@ struct GpuKernels {
   GpuKernels(Device& device, const Design& design)
       : module(device,
                compile_for_gpu(kernel_source(design, Target::cuda), cuda::capability_of(device))),
-        lanes(design.plan.colours) {
+        lanes(design.plan.colouring.count) {
     for (const std::string& name : kernel_names(design)) {
       functions.push_back(name.empty() ? nullptr : module.function(name));
     }

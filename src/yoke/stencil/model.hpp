@@ -39,13 +39,6 @@ struct Slope {
   Formula formula;
 };
 
-/// Points with equal (i + `step_y` j + `step_z` k) modulo `count` do not read each other.
-struct Colouring {
-  int count = 1;
-  int step_y = 0;
-  int step_z = 0;
-};
-
 struct Analysis {
   Formula source;             // Less the terms of a linear operator that lack u.
   std::vector<Slope> slopes;  // The centre first.

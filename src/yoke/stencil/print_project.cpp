@@ -168,7 +168,8 @@ class CasePrinter {
                           list_of(constants));
     }
     add("ghosts", list_of(plan.ghosts));
-    add("colours", plan.colours);
+    add("colouring",
+        list_of(Counts{plan.colouring.count, plan.colouring.step_y, plan.colouring.step_z}));
     add("tables", plan.tables);
     add("is_linear", plan.is_linear);
     add("is_single", plan.is_single);

@@ -21,22 +21,22 @@ Step transfer(Kernel kernel, const Grid& grid, const Box& box, const Grid& other
 Grid laid_out(const Domain& domain, const Plan& plan, const Counts& cells) {
   Grid grid = domain.grid(cells);
   std::copy(plan.ghosts.begin(), plan.ghosts.end(), grid.ghosts);
-  const std::size_t before = (plan.ghosts[0] + plan.colours - 1) / plan.colours;
-  const std::size_t used = before + (std::size_t{1} * cells[0] + plan.ghosts[0]) / plan.colours + 1;
-  // A long lane's first corner starts a cache line, and its ghosts end the lane before.
-  const std::size_t lane = rounded_up(used, used > 48 ? 16 : 1);
-  const std::size_t row = lane * plan.colours;
+  const int colours = plan.colouring.count;
+  const std::size_t before = (plan.ghosts[0] + colours - 1) / colours;
+  const std::size_t used = before + (std::size_t{1} * cells[0] + plan.ghosts[0]) / colours + 1;
+  // A long row's first corner is aligned, and its ghosts end the row before.
+  const std::size_t row = rounded_up(used, used > 48 ? 8 : 1);
   const std::size_t plane = row * (cells[1] + 1 + 2 * plan.ghosts[1]);
   const std::size_t margin = rounded_up(before, 32);
-  const std::size_t size = margin + plane * (cells[2] + 1 + 2 * plan.ghosts[2]);
-  if (size > std::numeric_limits<int>::max() - 64U) {
+  const std::size_t part = rounded_up(margin + plane * (cells[2] + 1 + 2 * plan.ghosts[2]), 32);
+  if (part * colours > std::numeric_limits<int>::max()) {
     throw std::length_error("with its ghosts, the grid has more than 2^31 corners");
   }
-  grid.lane = static_cast<int>(lane);
   grid.row = static_cast<int>(row);
   grid.plane = static_cast<int>(plane);
+  grid.part = static_cast<int>(part);
   grid.origin = static_cast<int>(margin + plan.ghosts[1] * row + plan.ghosts[2] * plane);
-  grid.size = static_cast<int>(rounded_up(size, 32));
+  grid.size = static_cast<int>(part * colours);
   return grid;
 }
 
@@ -132,7 +132,7 @@ void Hierarchy::write_data(const Problem& problem, std::size_t number, Field dat
       for (int j = -grid.ghosts[1]; j <= grid.cells[1] + grid.ghosts[1]; ++j) {
         for (int i = -grid.ghosts[0]; i <= grid.cells[0] + grid.ghosts[0]; ++i) {
           const std::size_t image = problem.domain.number_of(problem.domain.image_of({i, j, k}));
-          plane[grid.index(i, j, k, plan_.colours)] =
+          plane[grid.index(i, j, k, plan_.colouring)] =
               static_cast<Number>((*problem.files[file])[image]);
         }
       }
@@ -240,12 +240,14 @@ void Hierarchy::smooth(Steps& steps, std::size_t number, int sweeps, bool is_fro
       colours.push_back(all_colours);
       continue;
     }
-    for (int n = 0; n < plan_.colours; ++n) colours.push_back(n);
-    for (int n = plan_.colours - 1; plan_.is_symmetric_sweep && n >= 0; --n) colours.push_back(n);
+    for (int n = 0; n < plan_.colouring.count; ++n) colours.push_back(n);
+    for (int n = plan_.colouring.count - 1; plan_.is_symmetric_sweep && n >= 0; --n)
+      colours.push_back(n);
   }
   if (is_from_zero) {
-    steps.push_back(step_of(Kernel::start, grid, box, {u, f, data}, sweeps > 0 ? plan_.omega : 0));
-    steps.back().option = sweeps > 0 ? colours[0] : all_colours;
+    const double omega = sweeps > 0 ? plan_.omega : 0;
+    steps.push_back(
+        step_of(Kernel::start, grid, box, {u, f, data}, omega, plan_.is_jacobi ? omega : 0));
     update_ghosts(steps, number);
   }
   for (std::size_t n = is_from_zero ? 1 : 0; n < colours.size(); ++n) {

@@ -20,7 +20,7 @@ struct Plan {
   // These must be as the kernels were generated.
   std::vector<LevelPlan> levels;  // The finest first.
   Counts ghosts = {};
-  int colours = 1;
+  Colouring colouring;
   int tables = 0;  // Coefficients that the kernels work out once and store.
   bool is_linear = true;
   bool is_single = true;

@@ -48,26 +48,26 @@ struct Arrays {
 };
 
 void sample_into(Values& values, const Function& function, const Domain& domain, const Box& box,
-                 const Grid& grid, int lanes) {
+                 const Grid& grid, Colouring colouring) {
   sample(function, domain, box, [&](const Counts& first, const double* row, int count) {
-    for (int lane = 0; lane < lanes; ++lane) {
-      int at = grid.index(first[0] + lane, first[1], first[2], lanes);
-      for (int n = lane; n < count; n += lanes) values[at++] = row[n];
+    for (int lane = 0; lane < std::min(count, colouring.count); ++lane) {
+      int at = grid.index(first[0] + lane, first[1], first[2], colouring);
+      for (int n = lane; n < count; n += colouring.count) values[at++] = row[n];
     }
   });
 }
 
-Arrays arrays_of(const Problem& problem, const Grid& grid, int lanes) {
+Arrays arrays_of(const Problem& problem, const Grid& grid, Colouring colouring) {
   const Domain& domain = problem.domain;
   Arrays arrays{Values(grid.size), Values(grid.size), {}};
-  sample_into(arrays.f, problem.source, domain, grid.unknowns(), grid, lanes);
+  sample_into(arrays.f, problem.source, domain, grid.unknowns(), grid, colouring);
   // Backwards, so that a value is not asked for where a later one wins.
   Box open = grid.corners();
   for (auto face = problem.faces.rbegin(); face != problem.faces.rend(); ++face) {
     if (domain.sides[face->axis][face->end] != Side::value) continue;
     Box side = open;
     side.first[face->axis] = side.last[face->axis] = face->end * domain.cells[face->axis];
-    sample_into(arrays.u, face->function, domain, side, grid, lanes);
+    sample_into(arrays.u, face->function, domain, side, grid, colouring);
     face->end == 0 ? ++open.first[face->axis] : --open.last[face->axis];
   }
   for (int axis = 0; axis < domain.axes; ++axis) {
@@ -97,7 +97,7 @@ class Iterates {
         now_(hierarchy.allocate(bytes_)),
         before_(hierarchy.allocate(bytes_)),
         f_(plan.is_linear ? hierarchy.allocate(bytes_) : level_.f),
-        sums_(hierarchy.allocate((1 + most_groups) * sizeof(Sums))) {}
+        sums_(hierarchy.allocate(room_for_sums(level_.grid) * sizeof(Sums))) {}
 
   void write_problem(const Arrays& arrays) {
     machine_.write(f_, arrays.f.data(), bytes_);
@@ -292,7 +292,7 @@ Result solve(const Problem& problem, const Plan& plan, Machine& machine, const O
   Result result;
   Clock clock;
   const Grid grid = laid_out(problem.domain, plan, problem.domain.cells);
-  Arrays arrays = arrays_of(problem, grid, plan.colours);
+  Arrays arrays = arrays_of(problem, grid, plan.colouring);
   result.assembly_seconds = clock.lap();
 
   Hierarchy hierarchy(problem, plan, machine);
@@ -308,7 +308,7 @@ Result solve(const Problem& problem, const Plan& plan, Machine& machine, const O
   Norms unit = iterates.measure_start();
   Norms first = unit;
   if (problem.initial) {
-    sample_into(arrays.u, *problem.initial, problem.domain, grid.unknowns(), grid, plan.colours);
+    sample_into(arrays.u, *problem.initial, problem.domain, grid.unknowns(), grid, plan.colouring);
     iterates.start_at(arrays.u);
     first = iterates.measure_start();
     if (!std::isfinite(unit.plain) || unit.plain == 0) unit = first;
@@ -324,7 +324,7 @@ Result solve(const Problem& problem, const Plan& plan, Machine& machine, const O
 
   if (is_latest) iterates.read(arrays.u, true);
   result.field = whole_field(problem, [&](const Counts& at) {
-    return arrays.u[grid.index(at[0], at[1], at[2], plan.colours)];
+    return arrays.u[grid.index(at[0], at[1], at[2], plan.colouring)];
   });
   result.download_seconds = clock.lap();
   result.device_bytes = hierarchy.bytes();
@@ -339,7 +339,7 @@ KernelSeconds time_kernels(const Problem& problem, const Plan& plan, Machine& ma
   constexpr int sweeps = 5;
   Hierarchy hierarchy(problem, plan, machine);
   Iterates iterates(plan, machine, hierarchy);
-  const Arrays arrays = arrays_of(problem, hierarchy.finest().grid, plan.colours);
+  const Arrays arrays = arrays_of(problem, hierarchy.finest().grid, plan.colouring);
   iterates.write_problem(arrays);
   iterates.start_at(arrays.u);
   iterates.measure_start();

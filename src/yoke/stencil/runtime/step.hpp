@@ -23,23 +23,40 @@ struct Box {
   [[nodiscard]] STENCIL_KERNEL int size() const { return count(0) * count(1) * count(2); }
 };
 
-/// One level, and where its values lie. Each row is dealt out to as many lanes as there are
-/// colours, so that the points of one colour are adjacent in memory.
+/// A point's colour is (i + `step_y` j + `step_z` k) modulo `count`. No point reads another of its
+/// own colour.
+struct Colouring {
+  int count = 1;
+  int step_y = 0;
+  int step_z = 0;
+
+  /// Ghosts have colours too.
+  [[nodiscard]] STENCIL_KERNEL int of(int i, int j, int k) const {
+    const unsigned positive = count * most_ghosts * (1 + step_y + step_z);
+    return static_cast<int>((positive + i + 1U * step_y * j + 1U * step_z * k) % count);
+  }
+
+  static constexpr int most_ghosts = 16;
+};
+
+/// One level, and where its values lie. Each colour has an array of its own, so that a sweep of one
+/// colour streams through memory and moves nothing that it does not need.
 struct Grid {
   int cells[3];   // None along an axis that the problem lacks.
   int ghosts[3];  // Layers beyond each end.
   Side sides[3][2];
-  int lane, row, plane;  // Strides.
+  int row, plane, part;  // Strides along y and z, and between colours.
   int origin, size;
   double lower[3], spacing[3];
 
-  [[nodiscard]] STENCIL_KERNEL int column(int i, int lanes) const {
-    const auto place = static_cast<unsigned>(i + lanes * ghosts[0]);
-    return static_cast<int>(place % lanes) * lane + static_cast<int>(place / lanes) - ghosts[0];
+  [[nodiscard]] STENCIL_KERNEL int index(int i, int j, int k, int colour, int colours) const {
+    const unsigned positive = i + colours * Colouring::most_ghosts;
+    const int column = static_cast<int>(positive / colours) - Colouring::most_ghosts;
+    return origin + column + j * row + k * plane + colour * part;
   }
 
-  [[nodiscard]] STENCIL_KERNEL int index(int i, int j, int k, int lanes) const {
-    return origin + column(i, lanes) + j * row + k * plane;
+  [[nodiscard]] STENCIL_KERNEL int index(int i, int j, int k, Colouring colouring) const {
+    return index(i, j, k, colouring.of(i, j, k), colouring.count);
   }
 
   /// The last corner that is no periodic image.
@@ -129,7 +146,12 @@ struct Sums {
     plain += more.plain, scaled += more.scaled, values += more.values;
   }
 };
-inline constexpr int most_groups = 8192;
+inline constexpr int most_groups = 8192;  // Of a GPU.
+
+/// A CPU may have a group for each colour of each plane, or for each piece of that.
+inline int room_for_sums(const Grid& grid) {
+  return 1 + most_groups + grid.size / 64 + grid.size / grid.plane;
+}
 
 STENCIL_KERNEL bool reduces(Kernel kernel) {
   return kernel == Kernel::advance || kernel == Kernel::excess;
@@ -141,7 +163,7 @@ STENCIL_KERNEL int room_for(int constants) { return (constants + 31) / 32 * 32; 
 /// Vectors of the coarsest level's Krylov method.
 inline constexpr int krylov_vectors = 7;
 
-/// How a GPU's threads cover a step: along a lane, across lanes and rows, and through planes.
+/// How a GPU's threads cover a step: along a row, across colours and rows, and through planes.
 struct Blocks {
   int groups[3];
   int threads[2];
@@ -149,14 +171,14 @@ struct Blocks {
 inline constexpr int block_threads = 256;
 inline constexpr int team_threads = 512;
 
-inline Blocks blocks_of(const Step& step, int lanes) {
+inline Blocks blocks_of(const Step& step, int colours) {
   if (step.kernel >= Kernel::small_levels) return {{1, 1, 1}, {team_threads, 1}};
   const auto groups_for = [](int items, int each, int most) {
     const int groups = (items + each - 1) / each;
     return groups < most ? groups : most;
   };
-  const int length = step.box.last[0] / lanes + 1;
-  const int lines = step.box.count(1) * (step.colour == all_colours ? lanes : 1);
+  const int length = step.box.last[0] / colours + 1;
+  const int lines = step.box.count(1) * (step.colour == all_colours ? colours : 1);
   const int width = lines < 8 ? block_threads : 32;
   const int height = block_threads / width;
   // On a large level a thread walks through planes, whose values it then finds in its cache.

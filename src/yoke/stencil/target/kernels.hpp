@@ -19,7 +19,7 @@ struct Level : Stencil<Real> {
   }
 };
 
-/// Clears u and relaxes the colour `option` by `weight`, which from zero reads no neighbour.
+/// Relaxes from zero, which reads no neighbour: the first colour by `weight`, the others by `keep`.
 struct Start {
   const Step& step;
   Real* u;
@@ -27,12 +27,13 @@ struct Start {
   const Real* data;
   Level level{step, data};
   Real omega = static_cast<Real>(step.weight);
+  Real others = static_cast<Real>(step.keep);
 
   STENCIL_KERNEL void operator()(Point p) const {
     const int at = index_of(level.grid, p);
-    const bool relaxes = step.option == all_colours || p.lane == lane_with(step.option, p.j, p.k);
+
     const Real centre = level.inverse_centre(p, Around<Real>{level.grid, u, p});
-    u[at] = (relaxes ? omega : Real(0)) * centre * f[at];
+    u[at] = (others + Real(p.colour == 0) * (omega - others)) * centre * f[at];
   }
 };
 
@@ -82,7 +83,7 @@ struct Residual {
 
 /// The coarse point's own corner on the fine grid, `other`.
 STENCIL_KERNEL int fine_index(const Step& step, Point p, int di, int dj, int dk) {
-  return step.other.index(2 * p.lane + di, 2 * p.j + dj, 2 * p.k + dk, colours) + 2 * p.m;
+  return index_of(step.other, 2 * p.lane + di, 2 * p.j + dj, 2 * p.k + dk) + 2 * p.m;
 }
 
 /// Full weighting, where every axis is halved.
@@ -190,7 +191,7 @@ struct RestrictAny {
         STENCIL_UNROLL
         for (int a = 0; a < 4; ++a) {
           row += along.weight[a] *
-                 fine[step.other.index(along.corner[a], across.corner[b], up.corner[c], colours)];
+                 fine[index_of(step.other, along.corner[a], across.corner[b], up.corner[c])];
         }
         sum += weight * row;
       }
@@ -210,7 +211,7 @@ struct Interpolate {
   template <int Axis>
   [[nodiscard]] STENCIL_KERNEL Real blend(const Real* share, int i, int j, int k) const {
     if constexpr (Axis == axes) {
-      return from[step.other.index(i, j, k, colours)];
+      return from[index_of(step.other, i, j, k)];
     } else {
       const Real low = blend<Axis + 1>(share, i, j, k);
       const Real high = blend<Axis + 1>(share, i + (Axis == 0), j + (Axis == 1), k + (Axis == 2));
@@ -250,8 +251,8 @@ STENCIL_KERNEL void set_ghost(const Grid& grid, int axis, Point p, T* u, const T
   const int a = p.i() - grid.ghosts[axis == 0 ? 1 : 0];
   const int b = p.j - grid.ghosts[axis == 2 ? 1 : 2];
   const auto at = [&](int n) -> T& {
-    return u[grid.index(axis == 0 ? n : a, axis == 0 ? a : (axis == 1 ? n : b), axis == 2 ? n : b,
-                        colours)];
+    return u[index_of(grid, axis == 0 ? n : a, axis == 0 ? a : (axis == 1 ? n : b),
+                      axis == 2 ? n : b)];
   };
   const int end = p.k % 2;
   const int layer = p.k / 2 + 1;

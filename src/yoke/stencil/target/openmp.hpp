@@ -17,42 +17,82 @@ struct Fields {
   }
 };
 
-// The copy of the step tells the compiler that no store changes it.
-template <class Body, class... Pointers>
-__attribute__((noinline)) void sweep_box(const Step step, const Box box, Pointers... fields) {
-  const Body body{step, fields...};
+/// The axis along which a CPU's threads share a box.
+inline int outer_axis(const Box& box) {
+  return box.count(2) >= 16 ? 2 : (box.count(1) >= 16 ? 1 : 0);
+}
+
+/// It does not depend on the threads, so that neither do sums.
+inline int slab_count(const Box& box) {
+  const int worthwhile = box.size() / 8192 + 1;
+  const int most = box.count(outer_axis(box)) < 512 ? box.count(outer_axis(box)) : 512;
+  return worthwhile < most ? worthwhile : most;
+}
+
+inline Box slab_of(Box box, int number, int slabs) {
+  const int axis = outer_axis(box);
+  const long long count = box.count(axis);
+  box.last[axis] = box.first[axis] + static_cast<int>(count * (number + 1) / slabs) - 1;
+  box.first[axis] += static_cast<int>(count * number / slabs);
+  return box;
+}
+
+/// Colour by colour in each plane, since a processor fetches ahead only where memory is read in
+/// order.
+template <class Visit>
+STENCIL_KERNEL void for_each_line(const Box& box, int colour, Visit&& visit) {
   for (int k = box.first[2]; k <= box.last[2]; ++k) {
-    for (int number = 0; number < lines_in_plane(box, step.colour); ++number) {
-      const Line line = line_of(box, step.colour, number, k);
-#pragma omp simd
-      for (int m = line.begin; m < line.end; ++m) body(Point{m, line.lane, line.j, k});
+    for (int n = 0; n < colour_count(colour); ++n) {
+      for (int j = box.first[1]; j <= box.last[1]; ++j)
+        visit(line_of(box, first_colour(colour) + n, j, k));
     }
   }
 }
 
+// The copy of the step tells the compiler that no store changes it.
 template <class Body, class... Pointers>
-__attribute__((noinline)) Sums sum_box(const Step step, const Box box, Pointers... fields) {
+__attribute__((noinline, flatten)) void sweep_box(const Step step, const Box box,
+                                                  Pointers... fields) {
   const Body body{step, fields...};
-  double plain = 0, scaled = 0, values = 0;
-  for (int k = box.first[2]; k <= box.last[2]; ++k) {
-    for (int number = 0; number < lines_in_plane(box, step.colour); ++number) {
-      const Line line = line_of(box, step.colour, number, k);
-      // A function, since the compiler would keep the loop's own structs in memory.
-      const auto add = [&](int m, double& a, double& b, double& c) __attribute__((always_inline)) {
-        const Sums terms = body(Point{m, line.lane, line.j, k});
-        a += terms.plain, b += terms.scaled, c += terms.values;
+  for_each_line(box, step.colour, [&](const Line line) {
+    // A function, since the compiler would keep the loop's own structs in memory.
+    const auto visit = [&](int m) { body(line.at(m)); };
+#pragma omp simd
+    for (int m = line.begin; m < line.end; ++m) visit(m);
+  });
+}
+
+/// Each place along a lane has its own sums, so that no line ends in adding across a vector.
+template <class Body, class... Pointers>
+__attribute__((noinline, flatten)) Sums sum_box(const Step step, const Box box,
+                                                Pointers... fields) {
+  constexpr int width = 128;
+  const Body body{step, fields...};
+  double plain[width] = {}, scaled[width] = {}, values[width] = {};
+  for_each_line(box, step.colour, [&](const Line line) {
+    for (int first = line.begin; first < line.end; first += width) {
+      const auto add = [&](int n) {
+        const Sums terms = body(line.at(first + n));
+        plain[n] += terms.plain, scaled[n] += terms.scaled, values[n] += terms.values;
       };
-#pragma omp simd reduction(+ : plain, scaled, values)
-      for (int m = line.begin; m < line.end; ++m) add(m, plain, scaled, values);
+      const int count = least(width, line.end - first);
+#pragma omp simd
+      for (int n = 0; n < count; ++n) add(n);
     }
-  }
-  return {plain, scaled, values};
+  });
+  Sums sums{};
+  for (int n = 0; n < width; ++n) sums += {plain[n], scaled[n], values[n]};
+  return sums;
 }
 
 template <class Body, class... Pointers>
 void sweep(const Step& step, int threads, Pointers... fields) {
   const int slabs = slab_count(step.box);
-  if (threads == 1 || slabs == 1) return sweep_box<Body>(step, step.box, fields...);
+  if (threads == 1 || slabs == 1) {
+    for (int slab = 0; slab < slabs; ++slab)
+      sweep_box<Body>(step, slab_of(step.box, slab, slabs), fields...);
+    return;
+  }
 #pragma omp parallel for schedule(static) num_threads(threads)
   for (int slab = 0; slab < slabs; ++slab) {
     sweep_box<Body>(step, slab_of(step.box, slab, slabs), fields...);

@@ -1,15 +1,13 @@
 #pragma once
 
 #include <omp.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
-#include <new>
 #include <string>
 
 #include "yoke/stencil/runtime/machine.hpp"
+#include "yoke/stencil/target/host_memory.hpp"
 
 extern "C" void run_stencil_steps(const yoke::stencil::Step* steps, int count, void* const* buffers,
                                   int threads);
@@ -21,22 +19,12 @@ class TargetMachine final : public Machine {
  public:
   static constexpr int small_level = small_level_on_cpu;
 
-  ~TargetMachine() override {
-    for (void* buffer : buffers_) std::free(buffer);
-  }
-
   [[nodiscard]] std::string name() const { return "cpu"; }
   [[nodiscard]] bool is_gpu() const { return false; }
 
   Field allocate(std::size_t bytes) override {
-    const std::size_t unit = bytes > huge_page ? huge_page : 128;
-    const std::size_t room = (bytes + unit) / unit * unit;
-    char* const memory = static_cast<char*>(std::aligned_alloc(unit, room));
-    if (memory == nullptr) throw std::bad_alloc();
+    char* const memory = memory_.allocate(bytes);
     buffers_.push_back(memory);
-#ifdef MADV_HUGEPAGE
-    if (unit == huge_page) madvise(memory, room, MADV_HUGEPAGE);
-#endif
     // The thread that touches a page first has it in its own part of the memory.
     in_pieces(bytes,
               [&](std::size_t at, std::size_t count) { std::memset(memory + at, 0, count); });
@@ -57,7 +45,7 @@ class TargetMachine final : public Machine {
   }
 
  private:
-  static constexpr std::size_t huge_page = 2 << 20;
+  static constexpr std::size_t huge_page = HostMemory::huge_page;
 
   template <class Work>
   static void in_pieces(std::size_t bytes, const Work& work) {
@@ -71,6 +59,7 @@ class TargetMachine final : public Machine {
     });
   }
 
+  HostMemory memory_;
   std::vector<void*> buffers_;
 };
 

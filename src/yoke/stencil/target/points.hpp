@@ -5,16 +5,25 @@
 // Points, and the ways in which threads visit them.
 namespace yoke::stencil {
 
-/// The corner (i, j, k), which is the m-th of its lane.
+STENCIL_KERNEL int colour_of(int i, int j, int k) {
+  return Colouring{colours, colour_step_y, colour_step_z}.of(i, j, k);
+}
+
+STENCIL_KERNEL int index_of(const Grid& grid, int i, int j, int k) {
+  return grid.index(i, j, k, colour_of(i, j, k), colours);
+}
+
+/// The corner (i, j, k). A lane is the points of a row that have one colour, and this is its m-th.
 struct Point {
-  int m, lane, j, k;
+  int m, lane, j, k, colour;
 
   [[nodiscard]] STENCIL_KERNEL int i() const { return colours * m + lane; }
 };
 
 /// Only m changes along a lane, so that a loop over it reads adjacent values.
 STENCIL_KERNEL int index_of(const Grid& grid, Point p, int di = 0, int dj = 0, int dk = 0) {
-  return grid.index(p.lane + di, p.j + dj, p.k + dk, colours) + p.m;
+  return grid.index(p.lane + di, p.j + dj, p.k + dk, colour_of(p.colour + di, dj, dk), colours) +
+         p.m;
 }
 
 /// A field as a stencil sees it from one point.
@@ -29,47 +38,31 @@ struct Around {
   }
 };
 
-/// The points of one lane of one row that lie in a box.
+/// The points of one lane that lie in a box.
 struct Line {
-  int lane, j, k;
+  int lane, j, k, colour;
   int begin, end;
+
+  [[nodiscard]] STENCIL_KERNEL bool has(int m) const { return m >= begin && m < end; }
+  [[nodiscard]] STENCIL_KERNEL Point at(int m) const { return {m, lane, j, k, colour}; }
 };
 
-/// The lane of row (j, k) that has a colour.
-STENCIL_KERNEL int lane_with(int colour, int j, int k) {
-  const unsigned shift = (colours - colour_step_y) * j + (colours - colour_step_z) * k;
-  return static_cast<int>((colour + shift) % colours);
+/// How many colours a step visits, and the first of them.
+STENCIL_KERNEL int colour_count(int colour) { return colour == all_colours ? colours : 1; }
+STENCIL_KERNEL int first_colour(int colour) { return colour == all_colours ? 0 : colour; }
+
+STENCIL_KERNEL Line line_of(const Box& box, int colour, int j, int k) {
+  const int lane = colour_of(colour + colours - colour_of(0, j, k), 0, 0);
+  const auto first_from = [&](int i) {
+    return static_cast<int>(static_cast<unsigned>(i - lane + colours - 1) / colours);
+  };
+  return {lane, j, k, colour, first_from(box.first[0]), first_from(box.last[0] + 1)};
 }
 
-STENCIL_KERNEL int lines_in_plane(const Box& box, int colour) {
-  return box.count(1) * (colour == all_colours ? colours : 1);
-}
-
-STENCIL_KERNEL Line line_of(const Box& box, int colour, int number, int k) {
-  const int j = box.first[1] + (colour == all_colours ? number / colours : number);
-  const int lane = colour == all_colours ? number % colours : lane_with(colour, j, k);
-  return {lane, j, k, (box.first[0] - lane + colours - 1) / colours,
-          (box.last[0] - lane + colours) / colours};
-}
-
-/// The axis along which a CPU's threads share a box.
-STENCIL_KERNEL int outer_axis(const Box& box) {
-  return box.count(2) >= 16 ? 2 : (box.count(1) >= 16 ? 1 : 0);
-}
-
-/// It does not depend on the threads, so that neither do sums.
-STENCIL_KERNEL int slab_count(const Box& box) {
-  const int worthwhile = box.size() / 8192 + 1;
-  const int most = box.count(outer_axis(box)) < 512 ? box.count(outer_axis(box)) : 512;
-  return worthwhile < most ? worthwhile : most;
-}
-
-STENCIL_KERNEL Box slab_of(Box box, int number, int slabs) {
-  const int axis = outer_axis(box);
-  const long long count = box.count(axis);
-  box.last[axis] = box.first[axis] + static_cast<int>(count * (number + 1) / slabs) - 1;
-  box.first[axis] += static_cast<int>(count * number / slabs);
-  return box;
+/// The lines of a plane are numbered row by row, so that a GPU's neighbouring threads share reads.
+STENCIL_KERNEL Line numbered_line(const Box& box, int colour, unsigned number, int k) {
+  return colour == all_colours ? line_of(box, number % colours, box.first[1] + number / colours, k)
+                               : line_of(box, colour, box.first[1] + number, k);
 }
 
 /// A GPU's thread: its place among all along a lane and across lines, and its group of planes.
@@ -82,12 +75,12 @@ template <class Visit>
 STENCIL_KERNEL void visit_by_thread(const Box& box, int colour, Thread thread, Visit&& visit) {
   const int depth = (box.count(2) + thread.count[2] - 1) / thread.count[2];
   const int first = box.first[2] + thread.place[2] * depth;
-  for (int number = thread.place[1]; number < lines_in_plane(box, colour);
+  for (int number = thread.place[1]; number < box.count(1) * colour_count(colour);
        number += thread.count[1]) {
     for (int m = thread.place[0]; m <= box.last[0] / colours; m += thread.count[0]) {
       for (int k = first; k < first + depth && k <= box.last[2]; ++k) {
-        const Line line = line_of(box, colour, number, k);
-        if (m >= line.begin && m < line.end) visit(Point{m, line.lane, line.j, k});
+        const Line line = numbered_line(box, colour, number, k);
+        if (line.has(m)) visit(line.at(m));
       }
     }
   }
@@ -97,13 +90,13 @@ STENCIL_KERNEL void visit_by_thread(const Box& box, int colour, Thread thread, V
 /// All its threads have finished on return.
 template <class Team, class Visit>
 STENCIL_KERNEL void visit_by_team(const Team& team, const Box& box, int colour, Visit&& visit) {
-  const int lines = lines_in_plane(box, colour);
+  const int lines = box.count(1) * colour_count(colour);
   const int width = team.size() == 1 ? 1 : 8;
   for (int number = team.rank() / width; number < lines * box.count(2);
        number += team.size() / width) {
-    const Line line = line_of(box, colour, number % lines, box.first[2] + number / lines);
+    const Line line = numbered_line(box, colour, number % lines, box.first[2] + number / lines);
     for (int m = line.begin + team.rank() % width; m < line.end; m += width) {
-      visit(Point{m, line.lane, line.j, line.k});
+      visit(line.at(m));
     }
   }
   team.wait();

@@ -48,55 +48,73 @@ inline Thread thread_of(const sycl::nd_item<3>& item) {
   return {{place(0), place(1), place(2)}, {count(0), count(1), count(2)}};
 }
 
-/// On a CPU, one work-item for each slab.
-inline sycl::nd_range<1> slabs_of(const Step& step) { return {slab_count(step.box), 1}; }
+/// A CPU makes vectors of work-items that have no loops, so there each has one point, and a group
+/// has a tile of one colour of one plane.
+inline sycl::nd_range<3> tiles_of(const Step& step) {
+  constexpr int tile = 4096;
+  const auto rounded_up = [](int count, int unit) { return (count + unit - 1) / unit * unit; };
+  const auto even_share = [](int count, int most) {
+    return (count - 1) / ((count - 1) / most + 1) + 1;
+  };
+  const int length = step.box.last[0] / colours + 1;
+  const int width = rounded_up(even_share(length, tile), 16);
+  const int height = even_share(step.box.count(1), tile / width);
+  return {sycl::range<3>(step.box.count(2) * colour_count(step.colour),
+                         rounded_up(step.box.count(1), height), rounded_up(length, width)),
+          sycl::range<3>(1, height, width)};
+}
 
 template <class Visit>
-STENCIL_KERNEL void visit_slab(const Step& step, const sycl::nd_item<1>& item, Visit&& visit) {
-  const Box box = slab_of(step.box, item.get_global_id(0), item.get_global_range(0));
-  for (int k = box.first[2]; k <= box.last[2]; ++k) {
-    for (int number = 0; number < lines_in_plane(box, step.colour); ++number) {
-      const Line line = line_of(box, step.colour, number, k);
-      for (int m = line.begin; m < line.end; ++m) visit(Point{m, line.lane, line.j, k});
-    }
-  }
+STENCIL_KERNEL void visit_in_tile(const Step& step, const sycl::nd_item<3>& item, Visit&& visit) {
+  const auto layer = static_cast<unsigned>(item.get_group(0));
+  const int j = step.box.first[1] + static_cast<int>(item.get_global_id(1));
+  const int m = static_cast<int>(item.get_global_id(2));
+  const bool is_all = step.colour == all_colours;
+  const Line line = line_of(step.box, is_all ? layer % colours : step.colour, j,
+                            step.box.first[2] + (is_all ? layer / colours : layer));
+  if (j <= step.box.last[1] && line.has(m)) visit(line.at(m));
 }
 
-template <class Body, class... Fields>
-void sweep(const Step& step, Context& context, sycl::handler& handler, Fields... fields) {
+/// Gives `work` each work-item, and a function that visits its points.
+template <class Work>
+void for_each_item(const Step& step, const Context& context, sycl::handler& handler, Work work) {
   if (context.is_cpu) {
-    return handler.parallel_for(slabs_of(step), [=](sycl::nd_item<1> item) {
-      visit_slab(step, item, Body{step, fields.get()...});
+    return handler.parallel_for(tiles_of(step), [=](sycl::nd_item<3> item) {
+      work(step, item, [&](const auto& visit) { visit_in_tile(step, item, visit); });
     });
   }
   handler.parallel_for(range_of(blocks_of(step, colours)), [=](sycl::nd_item<3> item) {
-    visit_by_thread(step.box, step.colour, thread_of(item), Body{step, fields.get()...});
+    work(step, item, [&](const auto& visit) {
+      visit_by_thread(step.box, step.colour, thread_of(item), visit);
+    });
   });
 }
 
 template <class Body, class... Fields>
-void reduce(const Step& step, Context& context, sycl::handler& handler, Access<Sums> sums,
+void sweep(const Step& step, const Context& context, sycl::handler& handler, Fields... fields) {
+  for_each_item(step, context, handler,
+                [=](const Step& own, const auto&, const auto& visit_points) {
+                  visit_points(Body{own, fields.get()...});
+                });
+}
+
+template <class Body, class... Fields>
+void reduce(const Step& step, const Context& context, sycl::handler& handler, Access<Sums> sums,
             Fields... fields) {
-  if (context.is_cpu) {
-    return handler.parallel_for(slabs_of(step), [=](sycl::nd_item<1> item) {
-      const Body body{step, fields.get()...};
-      Sums own{};
-      visit_slab(step, item, [&](Point p) { own += body(p); });
-      leave_sums(OneThread{}, own, item.get_global_id(0), item.get_global_range(0), sums.get());
-    });
-  }
-  handler.parallel_for(range_of(blocks_of(step, colours)), [=](sycl::nd_item<3> item) {
-    const Body body{step, fields.get()...};
-    Sums own{};
-    visit_by_thread(step.box, step.colour, thread_of(item), [&](Point p) { own += body(p); });
-    const sycl::group<3> group = item.get_group();
-    leave_sums(Group{group}, own, group.get_group_linear_id(), group.get_group_linear_range(),
-               sums.get());
-  });
+  for_each_item(step, context, handler,
+                [=](const Step& own, const auto& item, const auto& visit_points) {
+                  const Body body{own, fields.get()...};
+                  Sums terms{};
+                  visit_points([&](Point p) { terms += body(p); });
+                  const sycl::group<3> group = item.get_group();
+                  leave_sums(Group{group}, terms, group.get_group_linear_id(),
+                             group.get_group_linear_range(), sums.get());
+                });
 }
 
 template <template <class> class Body, class... Fields>
-void in_one_team(const Step& step, Context& context, sycl::handler& handler, Fields... fields) {
+void in_one_team(const Step& step, const Context& context, sycl::handler& handler,
+                 Fields... fields) {
   if (context.is_cpu) {
     return handler.single_task([=] { Body<OneThread>{OneThread{}, step, fields.get()...}(); });
   }

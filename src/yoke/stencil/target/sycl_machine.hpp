@@ -8,6 +8,7 @@
 #include <string>
 
 #include "yoke/stencil/runtime/machine.hpp"
+#include "yoke/stencil/target/host_memory.hpp"
 
 namespace yoke::stencil {
 
@@ -41,10 +42,18 @@ class TargetMachine final : public Machine {
   [[nodiscard]] bool is_gpu() const { return !queue_.get_device().is_cpu(); }
 
   Field allocate(std::size_t bytes) override {
-    Bytes& buffer = context_.buffers.emplace_back(sycl::range<1>((bytes + 128) / 128 * 128));
-    auto words = buffer.reinterpret<double>(sycl::range<1>(buffer.size() / sizeof(double)));
+    const sycl::range<1> size((bytes + 128) / 128 * 128);
+    if (context_.is_cpu) {
+      const sycl::property_list in_place{sycl::property::buffer::use_host_ptr()};
+      context_.buffers.emplace_back(memory_.allocate(size[0]), size, in_place)
+          .set_write_back(false);
+    } else {
+      context_.buffers.emplace_back(size);
+    }
+    auto words = context_.buffers.back().reinterpret<double>(size / sizeof(double));
     queue_.submit([&](sycl::handler& handler) {
-      handler.fill(sycl::accessor(words, handler, sycl::write_only, sycl::no_init), 0.0);
+      const sycl::accessor all(words, handler, sycl::write_only, sycl::no_init);
+      handler.parallel_for(words.get_range(), [=](sycl::id<1> n) { all[n] = 0; });
     });
     return {static_cast<int>(context_.buffers.size()) - 1, 0};
   }
@@ -84,6 +93,7 @@ class TargetMachine final : public Machine {
   sycl::queue queue_{[](const sycl::exception_list& errors) {
     for (const std::exception_ptr& error : errors) std::rethrow_exception(error);
   }};
+  HostMemory memory_;
   Context context_;
 };
 
