@@ -9,8 +9,9 @@ find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
-# fmt and toml++ are used header-only, so that the program runs where they are not installed.
+# toml++ is used header-only, so that the program runs where it is not installed. fmt is not: that
+# would double the time to compile most files.
 target_include_directories(yoke_common SYSTEM INTERFACE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(yoke_common INTERFACE
-  OpenMP::OpenMP_CXX Eigen3::Eigen fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  OpenMP::OpenMP_CXX Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)

@@ -29,12 +29,15 @@ foreach(folder IN LISTS folders)
   target_link_libraries(yoke_internal PRIVATE yoke_${folder})
 endforeach()
 
-# The public library, which exports the C interface alone.
+# The public library, which exports C functions alone.
 set(exports ${PROJECT_SOURCE_DIR}/src/yoke/api/exports.map)
 add_library(yoke SHARED)
 add_library(yoke::yoke ALIAS yoke)
 target_include_directories(yoke INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(yoke PRIVATE yoke_api yoke_internal)
+# The bodies of users' loops may be lambdas, and use std::array.
+target_compile_options(yoke INTERFACE
+  "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
 target_link_options(yoke PRIVATE LINKER:--version-script=${exports})
 set_target_properties(yoke PROPERTIES LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION} SOVERSION 0)
 
