@@ -25,6 +25,17 @@ add_executable(euler euler/main.cpp)
 target_link_libraries(euler PRIVATE yoke::yoke)
 add_test(NAME example_euler COMMAND euler)
 
+# Loops run on a GPU if nvcc compiles them.
+add_executable(front front.cpp)
+target_link_libraries(front PRIVATE yoke::yoke)
+add_test(NAME example_front COMMAND front)
+if(CMAKE_CUDA_COMPILER)
+  enable_language(CUDA)
+  add_executable(front_gpu front.cu)
+  target_link_libraries(front_gpu PRIVATE yoke::yoke)
+  add_test(NAME example_front_gpu COMMAND front_gpu)
+endif()
+
 include(CheckLanguage)
 check_language(Fortran)
 if(CMAKE_Fortran_COMPILER)

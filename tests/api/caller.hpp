@@ -4,6 +4,7 @@
 #include <yoke/yoke.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "api/systems.hpp"
@@ -23,6 +24,9 @@ struct Place {
 std::vector<Place> places();
 std::string name_of_place(const testing::TestParamInfo<Place>& info);
 void PrintTo(const Place& place, std::ostream* out);
+
+/// Of all ranks, if the program was launched on several.
+inline std::optional<int> launched_communicator;
 
 bool has_gpu();
 std::int64_t used_gpu_bytes();

@@ -260,6 +260,7 @@ TEST(Ranks, CppArraysThatDoNotFitOnOneFailAll) {
 int main(int count, char** arguments) {
   using namespace api_test;
   MPI_Init(&count, &arguments);
+  launched_communicator = MPI_Comm_c2f(MPI_COMM_WORLD);
   GTEST_FLAG_SET(brief, true);
   testing::InitGoogleTest(&count, arguments);
   const int failed = RUN_ALL_TESTS();

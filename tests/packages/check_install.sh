@@ -33,10 +33,12 @@ read -ra flags <<<"$(pkg-config --cflags --libs yoke) -Wl,-rpath,$libdir"
 ./poisson
 "${CXX:-c++}" -std=c++17 examples/bratu.cpp "${flags[@]}" -o bratu
 ./bratu
+"${CXX:-c++}" -std=c++17 -O2 examples/front.cpp "${flags[@]}" -o front
+./front
 "${FC:-gfortran}" "$(pkg-config --variable=fortran_source yoke)" examples/cooling_rod.f90 \
   "${flags[@]}" -o cooling_rod
 ./cooling_rod
 
-echo "-- The library exports what yoke.h declares, and nothing else"
+echo "-- The library exports what its headers declare, and nothing else"
 diff <(nm --dynamic --defined-only --just-symbols "$libdir/libyoke.so" | sort) \
-  <(grep ^YOKE_API prefix/include/yoke/yoke.h | grep -oP '\w+(?=\()' | sort)
+  <(grep -rh -e ^YOKE_API -e '^extern "C" _' prefix/include/yoke | grep -oP 'yoke_\w+(?=\()' | sort)

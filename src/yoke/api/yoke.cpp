@@ -5,6 +5,7 @@
 #include <new>
 
 #include "yoke/api/arguments.hpp"
+#include "yoke/api/failure.hpp"
 #include "yoke/core/error.hpp"
 #include "yoke/core/json_output.hpp"
 #include "yoke/core/settings_input.hpp"
@@ -23,36 +24,8 @@ struct yoke_solver {  // NOLINT(readability-identifier-naming)
 namespace {
 
 using yoke::Arguments;
+using yoke::code_of_error;
 using yoke::Handle;
-
-/// The code of the exception in flight. Its text goes to `message`.
-int code_of_error(std::string& message) noexcept {
-  const auto fail = [&](int code, const char* text) {
-    try {
-      message = text;
-    } catch (const std::bad_alloc&) {
-      message.clear();
-    }
-    return code;
-  };
-  try {
-    throw;
-  } catch (const yoke::InputError& error) {
-    return fail(YOKE_BAD_INPUT, error.what());
-  } catch (const yoke::ResourceError& error) {
-    return fail(YOKE_NO_RESOURCE, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(YOKE_NO_RESOURCE, "out of memory");
-  } catch (const yoke::MethodError& error) {
-    return fail(YOKE_NOT_CONVERGED, error.what());
-  } catch (const yoke::Stopped& error) {
-    return fail(YOKE_STOPPED, error.what());
-  } catch (const std::exception& error) {
-    return fail(YOKE_INTERNAL_ERROR, error.what());
-  } catch (...) {
-    return fail(YOKE_INTERNAL_ERROR, "a callback threw an exception");
-  }
-}
 
 template <class Work>
 int alone(yoke_solver* solver, const Work& work) noexcept {

@@ -37,6 +37,8 @@ char32_t take_character(std::u8string_view& text) {
   return allowed ? c : 0xfffd;
 }
 
+}  // namespace
+
 std::string as_attribute(std::string_view name) {
   const std::u8string utf8(name.begin(), name.end());
   std::string escaped;
@@ -50,6 +52,8 @@ std::string as_attribute(std::string_view name) {
   }
   return escaped;
 }
+
+namespace {
 
 template <class Value>
 std::string_view bytes_of(const std::vector<Value>& values) {

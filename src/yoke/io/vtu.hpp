@@ -7,6 +7,9 @@
 
 namespace yoke::io {
 
+/// Any text, as it may stand between the quotes of an XML attribute.
+std::string as_attribute(std::string_view name);
+
 /// Writes VTK's XML unstructured grid, with the arrays compressed and appended.
 void write_vtu(OutputFile& file, const Mesh& mesh, const MeshFields& fields);
 

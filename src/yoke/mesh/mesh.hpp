@@ -50,6 +50,11 @@ struct Mesh {
 
   [[nodiscard]] Index nodes() const { return static_cast<Index>(positions.size()); }
 
+  /// Zero if the set is empty.
+  [[nodiscard]] int first_group_number(Index group_set) const {
+    return group_sets[group_set].empty() ? 0 : groups[group_sets[group_set][0]].number;
+  }
+
   [[nodiscard]] Index cells() const {
     Index count = 0;
     for (const CellBlock& block : blocks) count += block.cells();

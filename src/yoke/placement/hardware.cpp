@@ -94,6 +94,13 @@ std::string Hardware::name(bool with_cpu, bool with_gpus, Ranks& ranks) const {
   return list;
 }
 
+ByDevice Hardware::peak_bytes(Ranks& ranks, std::int64_t held_bytes) const {
+  std::array<double, 2> most{1.0 * cpu_->counters().peak_bytes + held_bytes, 0};
+  for (const auto& gpu : gpus_) most[1] = std::max<double>(most[1], gpu->counters().peak_bytes);
+  ranks.reduce(most, 0);
+  return {static_cast<std::int64_t>(most[0]), static_cast<std::int64_t>(most[1])};
+}
+
 const Speed& Hardware::speed(Device& device) {
   if (!speeds_.contains(&device)) {
     // The debug device stands in for a modest GPU, not for itself.

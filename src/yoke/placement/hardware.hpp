@@ -42,6 +42,9 @@ class Hardware {
   /// Collective: the devices that did the work, as `--device` would name them.
   [[nodiscard]] std::string name(bool with_cpu, bool with_gpus, Ranks& ranks) const;
 
+  /// Collective: of the rank that needed most. `held_bytes` are on the host beside the CPU's.
+  [[nodiscard]] ByDevice peak_bytes(Ranks& ranks, std::int64_t held_bytes = 0) const;
+
   const Speed& speed(Device& device);
   /// Collective: how much of a system each rank should get.
   std::vector<double> rank_weights(Ranks& ranks);

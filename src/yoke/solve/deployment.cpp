@@ -83,24 +83,14 @@ void Deployment::describe(const Layout& rows, std::int64_t held_bytes, Report& r
     all = {all.cpu + level.placement.cpu, all.gpu + level.placement.gpu};
   }
   report.device = hardware_.name(all.cpu > 0, all.gpu > 0, *ranks_);
-  double gpu_bytes = 0;
-  for (const auto& gpu : hardware_.gpus()) {
-    gpu_bytes = std::max<double>(gpu_bytes, gpu->counters().peak_bytes);
-  }
-  std::array<double, 7> most{1.0 * hardware_.cpu().counters().peak_bytes + held_bytes,
-                             gpu_bytes,
-                             1.0 * report.traffic.messages,
-                             1.0 * report.traffic.bytes,
-                             report.upload_seconds,
-                             report.setup_seconds,
-                             report.solve_seconds};
+  report.peak_bytes = hardware_.peak_bytes(*ranks_, held_bytes);
+  std::array<double, 5> most{1.0 * report.traffic.messages, 1.0 * report.traffic.bytes,
+                             report.upload_seconds, report.setup_seconds, report.solve_seconds};
   ranks_->reduce(most, 0);
-  const auto count = [&](int k) { return static_cast<std::int64_t>(most[k]); };
-  report.peak_bytes = {count(0), count(1)};
-  report.traffic = {count(2), count(3), report.traffic.reductions};
-  report.upload_seconds = most[4];
-  report.setup_seconds = most[5];
-  report.solve_seconds = most[6];
+  report.traffic = {std::llround(most[0]), std::llround(most[1]), report.traffic.reductions};
+  report.upload_seconds = most[2];
+  report.setup_seconds = most[3];
+  report.solve_seconds = most[4];
 }
 
 }  // namespace yoke

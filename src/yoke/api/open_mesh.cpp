@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include "yoke/api/failure.hpp"
+#include "yoke/io/errors.hpp"
+#include "yoke/io/files.hpp"
+#include "yoke/parts/launcher.hpp"
+#include "yoke/physics/fine_mesh.hpp"
+#include "yoke/runtime/mesh_runtime.hpp"
+
+namespace yoke {
+namespace {
+
+using loops::detail::Request;
+
+RuntimeSetup setup_of(const Request& request) {
+  const loops::Options& options = *request.options;
+  RuntimeSetup setup{options.device, options.threads};
+  if (options.communicator) setup.ranks = ranks_of_communicator(*options.communicator);
+  setup.placement.parts = options.parts;
+  setup.summing = options.summing;
+  return setup;
+}
+
+void check_devices(const Request& request, RuntimeSetup& setup) {
+  if (setup.threads && (*setup.threads < 1 || *setup.threads > most_threads)) {
+    io::refuse("threads must be from 1 to {}, not {}", most_threads, *setup.threads);
+  }
+  if (request.has_gpu_code) return;
+  if (setup.device == "auto") setup.device = "cpu";
+  for (const std::string& name : split_device_names(setup.device)) {
+    if (name.starts_with("gpu"))
+      throw ResourceError("loops run on a GPU only if nvcc compiles the file that has them");
+  }
+}
+
+/// Four corners make a quadrilateral in a plane of constant z.
+std::optional<CellShape> shape_of(const ElementMesh& mesh) {
+  const bool is_plane = std::ranges::all_of(
+      mesh.positions, [&](const Position& at) { return at[2] == mesh.positions[0][2]; });
+  if (mesh.corners == 4 && !is_plane) return CellShape::tetrahedron;
+  const auto* found = std::ranges::find(reference_shapes, mesh.corners, &ReferenceShape::corners);
+  if (found == reference_shapes.end()) return std::nullopt;
+  return static_cast<CellShape>(found - reference_shapes.begin());
+}
+
+std::shared_ptr<ElementMesh> mesh_of_arrays(const Request& request) {
+  const int* nodes = request.nodes_of_elements;
+  auto mesh = std::make_shared<ElementMesh>(ElementMesh{
+      *request.positions, request.corners, {nodes, nodes + request.elements * request.corners}});
+  mesh->shape = shape_of(*mesh);
+  return mesh;
+}
+
+std::shared_ptr<ElementMesh> mesh_of_file(const Request& request, RuntimeSetup& setup) {
+  if (request.refine < 0) io::refuse("refine must be 0 or more, not {}", request.refine);
+  const auto fine = std::make_shared<const FineMesh>(read_mesh(*request.file), request.refine,
+                                                     *request.file, *setup.ranks);
+  if (fine->mesh()->corners != request.corners) {
+    io::refuse("{}: its cells have {} corners, not {}", *request.file, fine->mesh()->corners,
+               request.corners);
+  }
+  setup.marks = [fine](const std::string& group, bool on_nodes) {
+    return fine->marks(group, on_nodes);
+  };
+  return fine->mesh();
+}
+
+}  // namespace
+
+loops::detail::Runtime* loops::detail::yoke_open_mesh(int own_revision, const Request* request,
+                                                      Raise raise) {
+  const auto on_failure = [raise] {
+    std::string message;
+    const int code = code_of_error(message);
+    restore_current_gpu();
+    raise(code, message.c_str());
+  };
+  try {
+    if (own_revision != revision)
+      throw ResourceError("this program was built for another version of Yoke: compile it again");
+    RuntimeSetup setup = setup_of(*request);
+    setup.on_failure = on_failure;
+    std::unique_ptr<Runtime> runtime;
+    setup.ranks->together([&] {
+      check_devices(*request, setup);
+      const auto mesh =
+          request->file != nullptr ? mesh_of_file(*request, setup) : mesh_of_arrays(*request);
+      runtime = std::make_unique<MeshRuntime>(mesh, setup);
+    });
+    restore_current_gpu();
+    return runtime.release();
+  } catch (...) {
+    on_failure();
+    return nullptr;
+  }
+}
+
+}  // namespace yoke

@@ -1,0 +1,1 @@
+#include "api/loops_test.cpp"
