@@ -24,11 +24,15 @@ add_executable(yoke-bench-sweeps sweeps.cpp)
 target_link_libraries(yoke-bench-sweeps PRIVATE yoke_bench_common)
 target_link_options(yoke-bench-sweeps PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 
+add_executable(yoke-bench-steps steps.cpp)
+target_link_libraries(yoke-bench-steps PRIVATE yoke_bench_common)
+
 if(YOKE_CUDA)
   add_library(yoke_bench_cusparse STATIC cusparse_baseline.cpp)
   target_link_libraries(yoke_bench_cusparse PRIVATE yoke_common CUDA::cusparse)
   target_link_libraries(yoke-bench PRIVATE yoke_bench_cusparse)
   target_link_libraries(yoke-bench-sweeps PRIVATE yoke_bench_cusparse)
+  target_link_libraries(yoke-bench-steps PRIVATE yoke_bench_cusparse)
 endif()
 
 add_executable(yoke-bench-reuse reuse.cpp)

@@ -25,6 +25,9 @@ void ProgressLine::show(const Progress& progress) {
   const auto now = std::chrono::steady_clock::now();
   if (now < next_update_) return;
   next_update_ = now + std::chrono::milliseconds(100);
+  if (progress.steps > 0)
+    return show(
+        fmt::format("{}: step {} of {}", progress.solver, progress.iterations, progress.steps));
   show(fmt::format("{}: iteration {}, residual {:.1e}", progress.solver, progress.iterations,
                    progress.residual));
 }

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "yoke/core/error.hpp"
+#include "yoke/physics/elastodynamics.hpp"
 #include "yoke/physics/stencil.hpp"
 
 namespace yoke {
@@ -75,11 +76,15 @@ std::string details(const Report& report) {
                                            in_memory_units(report.peak_bytes.gpu)));
 }
 
+std::string hardware_of(const Report& report) {
+  return fmt::format("{}, {}{}", report.device,
+                     report.ranks > 1 ? fmt::format("{} ranks of ", report.ranks) : "",
+                     counted(report.threads, "thread", "threads"));
+}
+
 std::string solver_lines(const Report& report, bool verbose) {
-  std::string text =
-      line("Solver", fmt::format("{} on {}, {}{}", label_of(report.settings.solver), report.device,
-                                 report.ranks > 1 ? fmt::format("{} ranks of ", report.ranks) : "",
-                                 counted(report.threads, "thread", "threads")));
+  std::string text = line(
+      "Solver", fmt::format("{} on {}", label_of(report.settings.solver), hardware_of(report)));
   if (!report.choice.empty()) text += line("Choice", report.choice);
   if (verbose || report.levels.size() > 1) text += level_lines(report);
   if (verbose) text += details(report);
@@ -117,7 +122,7 @@ std::string finding_lines(std::span<const Finding> findings) {
     const auto end = std::ranges::find_if_not(findings, [&](const Finding& other) {
       return std::equal(keys.begin(), keys.end() - 1, other.keys.begin(), other.keys.end() - 1);
     });
-    text += finding_line({findings.begin(), end});
+    if (!findings.front().is_series) text += finding_line({findings.begin(), end});
     findings = {end, findings.end()};
   }
   return text;
@@ -160,19 +165,25 @@ std::string summary(const Report& report, const SolveArguments& arguments) {
 std::string summary(const Outcome& outcome, const Case& given, bool verbose) {
   const Report& report = outcome.report;
   std::string text = cells_line(outcome, given);
-  text += line("Matrix", size_in_words(report.rows, report.entries));
-  if (outcome.steps && given.time) {
-    text +=
-        line("Steps", fmt::format("{} towards t = {:.6g}; iterations are those of the last solve",
-                                  *outcome.steps, given.time->end));
+  if (given.physics == Physics::elastodynamics) {
+    text += line("Steps", fmt::format("{} towards t = {:.6g}, on {}", *outcome.steps,
+                                      given.time->end, hardware_of(report)));
+  } else {
+    text += line("Matrix", size_in_words(report.rows, report.entries));
+    if (outcome.steps && given.time) {
+      text +=
+          line("Steps", fmt::format("{} towards t = {:.6g}; iterations are those of the last solve",
+                                    *outcome.steps, given.time->end));
+    }
+    text += solver_lines(report, verbose);
   }
-  text += solver_lines(report, verbose);
   text +=
       line("Time",
            fmt::format("read {}, assembly {}, set-up {}, solve {}",
                        in_time_units(report.read_seconds), in_time_units(outcome.assembly_seconds),
                        in_time_units(report.setup_seconds), in_time_units(report.solve_seconds)));
   text += finding_lines(outcome.findings);
+  if (const auto series = series_file_of(given)) text += line("Series", series->string());
   if (given.matrix_file) text += line("A", given.matrix_file->string());
   if (given.rhs_file) text += line("b", given.rhs_file->string());
   if (given.gradient_file) text += line("G", given.gradient_file->string());

@@ -71,6 +71,15 @@ void Discretisation::check_memory(const Case& given) {
                           available / 0x1p30));
 }
 
+void warn_of_contact(const Domain& domain, Report& report) {
+  const std::optional<Contact> contact = find_contact(domain);
+  if (!contact) return;
+  report.warnings.push_back(fmt::format(
+      "the bodies of elements {} and {} touch at {} but share no nodes, so nothing passes between "
+      "them. To join them, use Coherence or BooleanFragments in Gmsh",
+      domain.tag(contact->solids[0]), domain.tag(contact->solids[1]), in_words(contact->place)));
+}
+
 Outcome Discretisation::run(const Numbering& numbering, const Work& work) {
   // Products of long rows are shorter than they are, so a part may hold more of them.
   const double size = domain_->components();
@@ -92,14 +101,7 @@ Outcome Discretisation::run(const Numbering& numbering, const Work& work) {
   };
   while (!deployment_.attempt(attempt, [&] { outcome = {}; })) {
   }
-  if (const std::optional<Contact> contact = find_contact(*domain_)) {
-    outcome.report.warnings.push_back(
-        fmt::format("the bodies of elements {} and {} touch at {} but share no nodes, so nothing "
-                    "passes between "
-                    "them. To join them, use Coherence or BooleanFragments in Gmsh",
-                    domain_->tag(contact->solids[0]), domain_->tag(contact->solids[1]),
-                    in_words(contact->place)));
-  }
+  warn_of_contact(*domain_, outcome.report);
   return outcome;
 }
 

@@ -9,6 +9,9 @@
 
 namespace yoke {
 
+/// If two bodies touch but share no nodes.
+void warn_of_contact(const Domain& domain, Report& report);
+
 /// What one try at a case works with.
 struct Stage {
   const Space& space;

@@ -16,12 +16,14 @@ struct Finding {
   std::vector<std::string> keys;
   std::vector<double> values;  // One is written as a number, and more as a list.
   bool is_count = false;
+  bool is_series = false;  // A list of any length, which a summary leaves out.
 };
 
 /// What a caller wants brought to the first rank, beside the report.
 struct Deliveries {
   bool fields = false;
   bool system = false;
+  bool files = false;  // Those that are written during the run.
 };
 
 struct Outcome {

@@ -110,8 +110,7 @@ void add_mesh(const Mesh& coarse, const Picture& picture, Outcome& outcome) {
   std::vector<std::int32_t> groups;
   groups.reserve(space.solids);
   for (const Index cell : picture.cells()) {
-    const std::vector<Index>& own = coarse.group_sets[space.region_of(cell)];
-    groups.push_back(own.empty() ? 0 : coarse.groups[own[0]].number);
+    groups.push_back(coarse.first_group_number(space.region_of(cell)));
   }
   outcome.fields.on_cells.push_back({"group", std::move(groups)});
   outcome.mesh = picture.mesh();

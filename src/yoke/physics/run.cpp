@@ -46,6 +46,7 @@ void check_outputs(const Case& given, const RunContext& context) {
   check(given.rhs_file, "output.rhs");
   check(given.gradient_file, "output.gradient");
   check(given.coords_file, "output.coords");
+  check(series_file_of(given), "the series");
   check(given.dynamics.checkpoint_file, "checkpoint.file");
   check(context.report_file, "the report");
 }
@@ -102,7 +103,8 @@ Outcome run_case(const Case& given, const RunOptions& options, const RunContext&
     // The deliveries are collective, so no rank may see them otherwise.
     const Deliveries deliveries{.fields = ranks.any(context.wants_fields || given.output_file),
                                 .system = ranks.any(given.matrix_file || given.rhs_file ||
-                                                    given.gradient_file || given.coords_file)};
+                                                    given.gradient_file || given.coords_file),
+                                .files = true};
     outcome = solve_repeatedly(given, options, deliveries);
     if (ranks.is_first()) write_outputs(given, outcome);
   });
@@ -114,10 +116,10 @@ std::string report_json(const Outcome& outcome) {
                                         {{"cells"}, std::int64_t{outcome.cells}}};
   if (outcome.steps) additions.push_back({{"steps"}, std::int64_t{*outcome.steps}});
   additions.push_back({{"probes"}, {}});
-  for (const auto& [keys, values, is_count] : outcome.findings) {
+  for (const auto& [keys, values, is_count, is_series] : outcome.findings) {
     additions.push_back({keys, values});
     // A place or a gradient is a list even on a grid of one axis.
-    const bool is_list = keys.back().ends_with("_at") || keys.back() == "gradient";
+    const bool is_list = is_series || keys.back().ends_with("_at") || keys.back() == "gradient";
     if (values.size() == 1 && !is_list) additions.back().value = values.front();
     if (is_count) additions.back().value = static_cast<std::int64_t>(values.front());
   }

@@ -3,14 +3,8 @@
 #include <algorithm>
 
 namespace yoke {
-namespace {
 
-struct LanczosRow {
-  double diagonal;
-  double before;
-};
-
-/// Bisects for the least shift that makes the tridiagonal matrix negative definite.
+// Bisects for the least shift that makes the tridiagonal matrix negative definite.
 double largest_of_tridiagonal(const std::vector<LanczosRow>& rows) {
   double low = 0;
   double high = 0;
@@ -26,8 +20,6 @@ double largest_of_tridiagonal(const std::vector<LanczosRow>& rows) {
   }
   return high;
 }
-
-}  // namespace
 
 template <class T>
 double largest_eigenvalue(MatrixOperator<T>& a, int steps) {

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "yoke/physics/case.hpp"
+#include "yoke/physics/dynamics_kernels.hpp"
+#include "yoke/physics/fine_mesh.hpp"
+
+namespace yoke {
+
+/// A case of elastodynamics as values on the elements and nodes of a mesh. An element has the
+/// material at its centre, and masses and loads are lumped at the nodes.
+struct DynamicsModel {
+  /// Throws InputError for what the mesh or a formula's values do not allow.
+  DynamicsModel(const Case& given, const FineMesh& fine);
+
+  /// Numbers that two models have in common, to rounding, only if they move alike up to `time`.
+  [[nodiscard]] std::vector<double> signature(double time) const;
+
+  std::vector<Position> positions;  // From the middle of the mesh, so that floats keep the digits.
+  std::vector<Moduli<double>> moduli;
+  std::vector<double> inverse_masses;
+  std::vector<Position> steady_loads;
+  std::vector<Position> displacements;  // At the start, as are the next.
+  std::vector<Position> velocities;
+  std::vector<int> conditions;
+  std::vector<TimedTerm> terms;
+  std::vector<Instruction> programs;
+};
+
+}  // namespace yoke

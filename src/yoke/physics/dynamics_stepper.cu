@@ -1,0 +1,1 @@
+#include "yoke/physics/dynamics_stepper.cpp"
