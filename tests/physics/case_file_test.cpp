@@ -291,7 +291,7 @@ TEST(CaseFile, RefusesWhatCanMeanNothingInMechanics) {
       {"boundary.tip.force=['y',0,0]", "is a total"},
       {"initial.velocity=[1,2]", "a list of 3"},
       {"time={step=1}", "time.end is missing"},
-      {"time.precision=half", "one of double, single"},
+      {"time.precision=half", "The values are double, single"},
       {"checkpoint={every=2}", "checkpoint.file is missing"},
       {"output.every=0", "a whole number from 1"},
       {"output.matrix=A.mtx", "but problem.physics is 'elastodynamics'"}};

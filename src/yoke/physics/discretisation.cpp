@@ -14,6 +14,8 @@ namespace {
 
 // A second matrix and a few more fields.
 constexpr double growth_in_time = 1.35;
+// Blocks beside their scalar copy, and a hierarchy that is not in half precision.
+constexpr double growth_in_elasticity = 2;
 
 int components_of(const Case& given, const Mesh& mesh) {
   return given.physics == Physics::elasticity ? std::max(1, dimension_of(mesh)) : 1;
@@ -33,6 +35,7 @@ std::string mesh_name_of(const Case& given) {
 SystemSize footprint_of(const Case& given, const Forecast& forecast) {
   if (forecast.size.rows >= std::numeric_limits<Index>::max())
     refuse_size(given, forecast, "and a system has fewer than 2^31");
+  if (given.physics == Physics::elasticity) return forecast.with_mesh().share(growth_in_elasticity);
   return forecast.with_mesh().share(given.time ? growth_in_time : 1);
 }
 
