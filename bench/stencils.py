@@ -63,7 +63,9 @@ def build_solver(options: argparse.Namespace, case: Path, target: str) -> Path:
     print(f"building for {target}", file=sys.stderr)
     project = case.parent / target
     compiler = [f"-DCMAKE_CXX_COMPILER={options.sycl}"] * (target == "sycl")
-    output_of(DIRECTLY, options.programs / "yoke", "generate", case, "--target", target, "-o", project)
+    output_of(
+        DIRECTLY, options.programs / "yoke", "generate", case, "--target", target, "-o", project
+    )
     output_of(DIRECTLY, "cmake", "-S", project, "-B", project / "build", *compiler)
     output_of(DIRECTLY, "cmake", "--build", project / "build", "-j", physical_cores())
     return project / "build/solver"
@@ -128,9 +130,13 @@ def compare_kernels(options: argparse.Namespace, folder: Path) -> None:
         openmp, *sycl = (build_solver(options, case, target) for target in options.targets)
         ways = [(pinned_threads(1), openmp), (pinned_threads(physical_cores()), openmp)]
         ways += [(DIRECTLY, solver) for solver in sycl]
-        rounds = [[record_of(*way, "--time-kernels") for way in ways] for _ in range(options.rounds)]
+        rounds = [
+            [record_of(*way, "--time-kernels") for way in ways] for _ in range(options.rounds)
+        ]
         for kernel in ("sweep", "norm"):
-            one, *others = np.min([[run[f"{kernel}_seconds"] for run in runs] for runs in rounds], 0)
+            one, *others = np.min(
+                [[run[f"{kernel}_seconds"] for run in runs] for runs in rounds], 0
+            )
             figures = [f"{in_ms(time)} ({one / time:.1f})" for time in others]
             print_row(f"{(cells - 1) ** 3:.1e}", kernel, in_ms(one), *figures)
 
@@ -165,7 +171,9 @@ COMMANDS: dict[str, Callable[[argparse.Namespace, Path], None]] = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("command", choices=COMMANDS)
     parser.add_argument("cells", nargs="*", type=positive, help="cells a side")
     parser.add_argument("--programs", type=Path, default=Path("build"), help="the build folder")

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "text_output.hpp"
 #include "yoke/physics/case_file.hpp"
+#include "yoke/physics/stencil.hpp"
 #include "yoke/physics/stencil_project.hpp"
 
 namespace yoke {
@@ -12,6 +13,9 @@ void run_generate(const GenerateArguments& arguments) {
                                                      : Target::openmp;
   const Case given = read_case(arguments.case_file, {.assignments = arguments.overrides});
   const int files = generate_project(given, target, arguments.folder);
+  if (!given.stencil->analysis.has_spacings) {
+    print(stderr, std::string("yoke: warning: ") + stencil::spacings_advice + "\n");
+  }
   if (arguments.quiet) return;
   print(stdout, "Wrote " + std::to_string(files) + " files to " + arguments.folder +
                     ". To build and run them there:\n  cmake -S . -B build" +

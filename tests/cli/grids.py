@@ -10,7 +10,9 @@ from xml.etree import ElementTree
 import numpy as np
 from runs import run_case
 
-FUNCTIONS = {name: getattr(np, name) for name in ("sin", "cos", "exp", "sqrt", "log", "tanh", "pi")}
+FUNCTIONS = {
+    name: getattr(np, name) for name in ("sin", "cos", "exp", "sqrt", "log", "sinh", "tanh", "pi")
+}
 FUNCTIONS |= {"abs": np.abs, "max": np.maximum, "where": np.where}
 GHOSTS = 2
 
@@ -61,7 +63,9 @@ class Stencil:
 
     def write(self, yoke):
         lines = [f"grid.cells = {list(self.cells)}", "problem.physics = 'stencil'"]
-        lines += [f"problem.{key} = {json.dumps(getattr(self, key))}" for key in ("operator", "source")]
+        lines += [
+            f"problem.{key} = {json.dumps(getattr(self, key))}" for key in ("operator", "source")
+        ]
         for number, (kind, formula) in enumerate(self.sides):
             name = "xyz"[number // 2] + ("min", "max")[number % 2]
             lines.append(f"boundary.{name}.{kind} = {json.dumps(formula)}")
@@ -99,9 +103,14 @@ class Stencil:
                 elif kind == "value":
                     ends.append([2 * inward[0] - inward[m] for m in layers])
                 else:
-                    within = [slice(None) if a < axis else slice(GHOSTS, -GHOSTS) for a in range(rows.ndim)]
+                    within = [
+                        slice(None) if a < axis else slice(GHOSTS, -GHOSTS)
+                        for a in range(rows.ndim)
+                    ]
                     within[axis] = GHOSTS + end * n
-                    ends.append([inward[m] + m * rises[2 * axis + end][tuple(within)] for m in layers])
+                    ends.append(
+                        [inward[m] + m * rises[2 * axis + end][tuple(within)] for m in layers]
+                    )
             values = np.moveaxis(np.array([*ends[0][::-1], *rows, *ends[1]]), 0, axis)
         return values
 
@@ -122,7 +131,9 @@ class Stencil:
             if self.sides[2 * axis][0] == "periodic":
                 assert np.array_equal(u.take(0, axis), u.take(-1, axis))
                 is_unknown[(slice(None),) * axis + (-1,)] = False
-        files = {name: Neighbours(self.padded(self.sampled(text))) for name, text in self.files.items()}
+        files = {
+            name: Neighbours(self.padded(self.sampled(text))) for name, text in self.files.items()
+        }
 
         def norm_for(values):
             applied = self.sampled(self.operator, u=Neighbours(self.padded(values, rises)), **files)
@@ -144,19 +155,26 @@ CUBE = Stencil((32, 32, 32), laplacian(3), "sin(900*x*x + 700*y*y*y + 500*z*z)",
 
 # Files, a stored coefficient, cross terms, each kind of side, and counts that do not halve.
 AWKWARD = Stencil(
-    (44, 37, 40),
+    (28, 23, 26),
     "((k + k[-1,0,0])*(u - u[-1,0,0]) + (k + k[1,0,0])*(u - u[1,0,0]))/(2*hx^2)"
     " + exp(x*z/2)*(2*u - u[0,-1,0] - u[0,1,0])/hy^2 + (2*u - u[0,0,-1] - u[0,0,1])/hz^2"
     " + (u[1,0,1] - u[1,0,-1] - u[-1,0,1] + u[-1,0,-1])/(20*hx*hz) + 3*(u[0,1,0] - u[0,-1,0])/hy - z",
     "f*(1 + k)",
-    (("value", "z + sin(2*pi*y)"), ("derivative", "z*z"), PERIODIC, PERIODIC, ("derivative", "x"), ("value", "1 + x")),
+    (
+        ("value", "z + sin(2*pi*y)"),
+        ("derivative", "z*z"),
+        PERIODIC,
+        PERIODIC,
+        ("derivative", "x"),
+        ("value", "1 + x"),
+    ),
     {"k": "1 + x*z + cos(2*pi*y)/4", "f": "30*sin(9*x + 4*pi*y)"},
 )
 # Nonlinear in the neighbours too.
 QUASILINEAR = Stencil(
-    (96, 80),
+    (80, 76),
     "((2 + u^2 + u[-1,0]^2)*(u - u[-1,0]) + (2 + u^2 + u[1,0]^2)*(u - u[1,0]))/(2*hx^2)"
-    " + (2*u - u[0,-1] - u[0,1])/hy^2 + tanh(u) + max(u, 0.2)",
+    " + (1 + u^2)*(2*u - u[0,-1] - u[0,1])/hy^2 + tanh(u) + max(u, 0.2)",
     "5*cos(3*x + y)",
     (("value", "y/2"), ("derivative", "y - 1"), ("derivative", "0.3"), ("value", "0.5")),
 )

@@ -119,10 +119,14 @@ def test_cycles_and_smoothers(cpu, case):
     histories = {change: history_with(change) for change in changes}
     assert len({tuple(history) for history in histories.values()}) == len(changes)
     assert histories["cycle=full"][0] < histories["cycle=v"][0]
-    assert len(histories["cycle=w"]) <= len(histories["cycle=v"]) < len(histories["smoother=jacobi"])
+    assert (
+        len(histories["cycle=w"]) <= len(histories["cycle=v"]) < len(histories["smoother=jacobi"])
+    )
 
 
-@pytest.mark.parametrize("case", [SQUARE.with_cells(700, 600), CUBE.with_cells(56, 56, 112)], ids=["square", "cube"])
+@pytest.mark.parametrize(
+    "case", [SQUARE.with_cells(700, 600), CUBE.with_cells(56, 56, 112)], ids=["square", "cube"]
+)
 def test_threads_and_fusion_change_no_bit(yoke, case):
     # With 64 threads each has too few planes to fuse its sweeps.
     fields = [case.solve(replace(yoke, options=("--threads", count)))[0] for count in (1, 3, 64)]
@@ -131,7 +135,9 @@ def test_threads_and_fusion_change_no_bit(yoke, case):
 
 
 def test_the_report_repeats_the_run(cpu):
-    u, report = SQUARE.solve(cpu, "solver.precision=double", "solver.coarse=bicgstab", "solver.rtol=1e-11")
+    u, report = SQUARE.solve(
+        cpu, "solver.precision=double", "solver.coarse=bicgstab", "solver.rtol=1e-11"
+    )
     SQUARE.assert_solved(u, report, rtol=1e-11)
     assert report["solver"]["precision"] == "double"
     config = ("--config", cpu.save("report.json", json.dumps(report)))
@@ -147,7 +153,9 @@ def test_any_size_of_source(cpu, scale):
 
 
 def test_constants_in_the_null_space(cpu):
-    case = replace(SQUARE, source="cos(pi*x)*(1 + sin(2*pi*y))", sides=(FREE, FREE, PERIODIC, PERIODIC))
+    case = replace(
+        SQUARE, source="cos(pi*x)*(1 + sin(2*pi*y))", sides=(FREE, FREE, PERIODIC, PERIODIC)
+    )
     u, report = case.solve(cpu)
     case.assert_solved(u, report)
     assert is_generated(report)
@@ -168,7 +176,9 @@ def test_a_stall_goes_to_the_sparse_solvers_unless_gmg_is_named(cpu):
     assert report["residual"] == min(1, *report["history"]) > 1e-8
 
 
-@pytest.mark.parametrize(("case", "words"), [(AWKWARD, "several ranks"), (QUASILINEAR, "first rank")])
+@pytest.mark.parametrize(
+    ("case", "words"), [(AWKWARD, "several ranks"), (QUASILINEAR, "first rank")]
+)
 def test_ranks_say_who_solved(cpu, case, words):
     u, report = case.solve(cpu.on_ranks(2))
     case.assert_solved(u, report)
@@ -206,8 +216,25 @@ def test_huge_rows_do_not_hide_the_rest(cpu):
     assert SQUARE.relative_residual(u) <= 1e-6
 
 
+def test_newton_takes_over_where_nonlinear_cycles_diverge(cpu):
+    sides = (("value", "cos(2*pi*y)"), ("derivative", "3"), PERIODIC, PERIODIC)
+    case = replace(SQUARE, operator=f"{laplacian(2)} + sinh(u)", source="1e6*(1 + x)", sides=sides)
+    assert case.solve(cpu, "solver.method=gmg", code=1)[1]["reason"] == "divergence"
+    u, report = case.solve(cpu)
+    case.assert_solved(u, report)
+    assert "Newton" in report["warnings"][0]
+    assert report["attempts"][0]["reason"] == "divergence"
+
+
+def test_an_operator_without_spacings_is_solved_and_pointed_out(cpu):
+    case = replace(SQUARE, operator="4*u - u[1,0] - u[-1,0] - u[0,1] - u[0,-1]", source="1")
+    u, report = case.solve(cpu)
+    case.assert_solved(u, report)
+    assert "has no hx" in report["warnings"][-1]
+
+
 def test_bratu_beyond_its_fold_has_no_solution(cpu):
-    changes = ("constants.strength=7.5", "problem.source=0")
+    changes = ("constants.strength=7.5", "problem.source=0", "grid.cells=[32,32]")
     report = run_case(cpu, CASES / "stencil_bratu.toml", *changes, code=1)
     assert report["reason"] in ("divergence", "stagnation")
     assert np.isfinite(report["extrema"]["value"]["max"])
@@ -218,6 +245,8 @@ def test_a_start_at_the_solution_needs_one_cycle(cpu):
     _, report = QUASILINEAR.solve(cpu, f"initial.value={{file='{cpu.save('start', u)}'}}")
     assert report["initial_residual"] <= 1e-10
     assert report["iterations"] == 1
+    start = "initial.value={file='start.npy'}"
+    assert QUASILINEAR.solve(cpu, start, "solver.min_iterations=0")[1]["iterations"] == 0
 
 
 def test_outputs_of_a_moved_grid(cpu):

@@ -82,7 +82,9 @@ def test_a_nonlinear_start_must_be_finite(cpu):
 def test_a_missing_gpu(yoke):
     if "gpu" in usable_devices():
         pytest.skip("there is a GPU")
-    assert "cannot use gpu" in refusal(replace(yoke, options=("--device", "gpu")), SQUARE.write(yoke), code=3)
+    assert "cannot use gpu" in refusal(
+        replace(yoke, options=("--device", "gpu")), SQUARE.write(yoke), code=3
+    )
 
 
 @pytest.mark.parametrize("compiler", ["no-such-compiler", "false"])

@@ -38,8 +38,8 @@ def generate(yoke, case, target):
 
 
 def build(project, *options):
-    # Optimising the host's part would only make the tests slower.
-    execute("cmake", "-S", project, "-B", project / "build", "-DCMAKE_BUILD_TYPE=None", *options)
+    quickly = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_UNITY_BUILD=ON"]
+    execute("cmake", "-S", project, "-B", project / "build", *quickly, *options)
     execute("cmake", "--build", project / "build", "-j", 2)
     return project / "build/solver"
 
@@ -60,27 +60,27 @@ def assert_agrees(yoke, case, solver, **variables):
 
 def test_openmp(cpu):
     project = generate(cpu, AWKWARD, "openmp")
-    assert not any(b"abort" in path.read_bytes().replace(b"0020abort", b"") for path in project.rglob("*.?pp"))
+    assert not any(
+        b"abort" in path.read_bytes().replace(b"0020abort", b"") for path in project.rglob("*.?pp")
+    )
     solver = build(project, "-DCMAKE_CXX_FLAGS=-Wall -Werror")
     assert_agrees(cpu, AWKWARD, solver)
     assert "usage" in execute(solver, "--what", code=2).stderr
     assert "cannot write" in execute(solver, "-o", cpu.folder / "absent/u.npy", code=3).stderr
+    # A conductivity of either sign.
+    np.random.default_rng(1).normal(size=np.add(AWKWARD.cells, 1)).tofile(project / "file_1.f64")
+    assert parse_report(execute(solver, code=1).stdout)["status"] == "not_converged"
     os.truncate(project / "file_1.f64", 80)
     assert "file_1.f64" in execute(solver, code=2).stderr
-
-
-def test_a_solver_that_does_not_converge_exits_with_one(cpu):
-    changes = sets("constants.strength=7.5", "problem.source=0", "grid.cells=[32,32]")
-    cpu.run("generate", CASES / "stencil_bratu.toml", "--target", "openmp", "-o", "out", *changes)
-    result = execute(build(cpu.folder / "out", "-DKERNEL_FLAGS=-O0"), code=1)
-    assert parse_report(result.stdout)["status"] == "not_converged"
 
 
 @pytest.mark.skipif(not NVCC, reason="there is no nvcc")
 def test_cuda_compiles_and_runs_if_there_is_a_gpu(cpu):
     has_gpu = "gpu" in usable_devices()
     one_pass = ["-DCMAKE_CUDA_ARCHITECTURES=90-real"] * (not has_gpu)
-    solver = build(generate(cpu, AWKWARD, "cuda"), "-DCMAKE_CUDA_FLAGS=-Werror all-warnings", *one_pass)
+    solver = build(
+        generate(cpu, AWKWARD, "cuda"), "-DCMAKE_CUDA_FLAGS=-Werror all-warnings", *one_pass
+    )
     if has_gpu:
         assert_agrees(cpu, AWKWARD, solver)
     else:
@@ -93,15 +93,30 @@ def test_the_logic_of_cuda_kernels_on_the_cpu(cpu, case):
     # One translation unit, to spare the compiler's time.
     names = ["main.cpp", "printed/launch.cu", *map(str, project.glob("runtime/*.cpp"))]
     source = cpu.folder / cpu.save("all.cpp", "".join(f'#include "{name}"\n' for name in names))
-    flags = ["-std=c++17", "-Og", "-U_FORTIFY_SOURCE", f'-DSTENCIL_DATA_FOLDER="{project}"', "-I", project]
-    execute("c++", *flags, "-I", Path(__file__).parent / "cuda_on_cpu", source, "-o", project / "solver")
+    flags = [
+        "-std=c++17",
+        "-Og",
+        "-U_FORTIFY_SOURCE",
+        f'-DSTENCIL_DATA_FOLDER="{project}"',
+        "-I",
+        project,
+    ]
+    execute(
+        "c++", *flags, "-I", Path(__file__).parent / "cuda_on_cpu", source, "-o", project / "solver"
+    )
     assert_agrees(cpu, case, project / "solver")
 
 
-@pytest.mark.skipif(not SYCL_COMPILER, reason="there is no SYCL compiler; `make test-sycl` gets one")
+@pytest.mark.skipif(
+    not SYCL_COMPILER, reason="there is no SYCL compiler; `make test-sycl` gets one"
+)
 @EACH_CASE
 def test_sycl(cpu, case):
-    solver = build(generate(cpu, case, "sycl"), f"-DCMAKE_CXX_COMPILER={SYCL_COMPILER}", "-DCMAKE_CXX_FLAGS=-O1")
+    solver = build(
+        generate(cpu, case, "sycl"),
+        f"-DCMAKE_CXX_COMPILER={SYCL_COMPILER}",
+        "-DCMAKE_CXX_FLAGS=-O1",
+    )
     assert_agrees(cpu, case, solver)
     assert_agrees(cpu, case, solver, STENCIL_AS_GPU=1)
 
@@ -135,7 +150,10 @@ def test_only_unchanged_files_of_its_own_are_replaced(cpu):
     [
         (["stencil_mixed.toml", "--target", "opencl"], "opencl"),
         (["cube.toml", "--target", "sycl"], "only a case with problem.physics = 'stencil'"),
-        (["stencil_mixed.toml", "--target", "cuda", *sets("solver.method=amg")], "'amg' is asked for"),
+        (
+            ["stencil_mixed.toml", "--target", "cuda", *sets("solver.method=amg")],
+            "'amg' is asked for",
+        ),
         (["stencil_mixed.toml", "--target", "cuda", *sets("problem.operator=u[1]")], "column 1"),
     ],
 )

@@ -13,6 +13,7 @@
 #include "yoke/solve/solve.hpp"
 #include "yoke/stencil/assembly.hpp"
 #include "yoke/stencil/device_machine.hpp"
+#include "yoke/stencil/newton.hpp"
 #include "yoke/stencil/runtime/solver.hpp"
 
 namespace yoke {
@@ -24,6 +25,7 @@ using stencil::Values;
 
 // What one thread solves while a GPU starts.
 constexpr double least_gpu_rows_per_thread = 1e7;
+constexpr const char* stalled = "the generated multigrid stalled";
 
 /// Sets the threads of the loops that name no number, for a while.
 class HostThreads {
@@ -108,28 +110,60 @@ class StencilRun {
     }
     if (!obstacle.empty()) return solve_sparse(given_.settings, obstacle, false);
 
-    const bool has_fallback =
-        analysis_.is_linear && solver.method == Method::automatic && !solver.iterations;
+    const bool may_fall_back = solver.method == Method::automatic && !solver.iterations;
+    const bool has_matrix = may_fall_back && analysis_.is_linear;
     Settings plain{{}, given_.settings.placement};
     copy_limits(solver, plain.solver);
     plain.solver.allow_direct = solver.allow_direct;
-    if (ranks_.size() > 1 && has_fallback)
+    if (ranks_.size() > 1 && has_matrix)
       return solve_sparse(plain, "there are several ranks", false);
     if (!ranks_.is_first()) return;
 
-    const std::string failure = solve_generated(has_fallback);
+    const std::string failure = solve_generated(given_.settings, has_matrix);
+    if (!failure.empty()) return solve_sparse(plain, failure, true);
     Report& report = outcome_.report;
+    if (may_fall_back &&
+        (report.reason == Reason::stagnation || report.reason == Reason::divergence)) {
+      const AttemptReport attempt{
+          report.settings.solver, report.reason,   "its point smoothing stalled on this stencil",
+          report.iterations,      report.residual, report.setup_seconds + report.solve_seconds};
+      has_matrix ? solve_sparse(plain, stalled, true) : restart_after_newton();
+      report.attempts.insert(report.attempts.begin(), attempt);
+      report.setup_seconds += attempt.seconds;
+    }
+    if (!analysis_.has_spacings &&
+        (report.status == Status::not_converged || !report.attempts.empty())) {
+      report.warnings.emplace_back(stencil::spacings_advice);
+    }
     if (ranks_.size() > 1)
       report.warnings.emplace_back("the generated multigrid ran on the first rank alone");
-    if (!failure.empty()) return solve_sparse(plain, failure, true);
-    if (!has_fallback ||
-        (report.reason != Reason::stagnation && report.reason != Reason::divergence))
-      return;
-    const AttemptReport attempt{
-        report.settings.solver, report.reason,   "its point smoothing stalled on this stencil",
-        report.iterations,      report.residual, report.setup_seconds + report.solve_seconds};
-    solve_sparse(plain, "the generated multigrid stalled", true);
-    outcome_.report.attempts.insert(outcome_.report.attempts.begin(), attempt);
+  }
+
+  /// The generated kernels then judge the result, and improve it if they must and can.
+  void restart_after_newton() {
+    Stopwatch stopwatch;
+    const double rtol = given_.settings.solver.rtol.value_or(stencil::Plan().rtol);
+    const auto newton =
+        stencil::solve_by_newton(model_, analysis_, problem_, rtol, given_.settings, options_);
+    const double seconds = stopwatch.lap();
+    const double first_residual = outcome_.report.initial_residual;
+    problem_.initial = {"Newton's result", [this, x = newton.unknowns](const stencil::Corner& at) {
+                          return x[stencil::row_of(unknowns_, at.index)];
+                        }};
+    Settings settings = given_.settings;
+    settings.solver.min_iterations = 0;
+    if (const auto reduction = std::exchange(settings.solver.reduction, {})) {
+      settings.solver.rtol = std::max(rtol, *reduction * first_residual);
+    }
+    outcome_ = {};
+    solve_generated(settings, false);
+    Report& report = outcome_.report;
+    report.settings = given_.settings;
+    report.initial_residual = first_residual;
+    report.solve_seconds += seconds;
+    report.choice = "Newton's method took " + std::to_string(newton.steps) +
+                    " steps with the sparse solvers, since " + stalled;
+    report.warnings.insert(report.warnings.begin(), report.choice);
   }
 
   /// The generated multigrid runs on one device: of a list, on the first GPU.
@@ -143,9 +177,9 @@ class StencilRun {
   }
 
   /// Returns why the kernels cannot be compiled, if that need not end the run.
-  std::string solve_generated(bool has_fallback) {
+  std::string solve_generated(const Settings& settings, bool has_fallback) {
     Stopwatch stopwatch;
-    stencil::Design design = stencil::design_for(model_, analysis_, given_.settings);
+    stencil::Design design = stencil::design_for(model_, analysis_, settings);
     const double design_seconds = stopwatch.lap();
     const std::unique_ptr<Device> device = open_device(device_name(), threads_);
     const bool is_cpu = device->kind() == DeviceKind::cpu;

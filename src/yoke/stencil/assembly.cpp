@@ -37,8 +37,18 @@ class Equation {
     }
   }
 
-  /// Appends it, and starts afresh.
-  void finish(double source, Rows& rows) {
+  /// The terms that have no unknown. They are then forgotten.
+  double take_known() { return std::exchange(known_, 0); }
+
+  /// The sum of all terms, which are then forgotten.
+  double take_value(const Values& x) {
+    for (const auto& [row, weight] : terms_) known_ += weight * x[row];
+    terms_.clear();
+    return take_known();
+  }
+
+  /// Appends the other terms as a row, and forgets them.
+  void finish(double rhs, Rows& rows) {
     HostMatrix& matrix = rows.matrix;
     std::ranges::sort(terms_);
     for (std::size_t n = 0; n < terms_.size(); ++n) {
@@ -50,7 +60,7 @@ class Equation {
       }
     }
     matrix.row_starts.push_back(std::ssize(matrix.values));
-    rows.rhs.values.push_back(source - std::exchange(known_, 0));
+    rows.rhs.values.push_back(rhs);
     terms_.clear();
   }
 
@@ -62,7 +72,26 @@ class Equation {
   double known_ = 0;
 };
 
+Counts moved(const Counts& index, const Counts& offset) {
+  return {index[0] + offset[0], index[1] + offset[1], index[2] + offset[2]};
+}
+
+Rows room_for_rows(Index count, const Box& unknowns, const Analysis& analysis) {
+  Rows rows{{}, {count, 1}, {}};
+  rows.matrix.rows = count;
+  rows.matrix.columns = unknowns.size();
+  rows.matrix.values.reserve(analysis.slopes.size() * count);
+  rows.matrix.column_of.reserve(analysis.slopes.size() * count);
+  return rows;
+}
+
 }  // namespace
+
+Counts corner_of(const Box& unknowns, Index row) {
+  const Index line = row / unknowns.count(0);
+  return {unknowns.first[0] + row % unknowns.count(0), unknowns.first[1] + line % unknowns.count(1),
+          unknowns.first[2] + line / unknowns.count(1)};
+}
 
 Index row_of(const Box& unknowns, const Counts& index) {
   Index row = 0;
@@ -79,24 +108,45 @@ Rows assemble(const Model& model, const Analysis& analysis, const Problem& probl
   for (const Slope& slope : analysis.slopes) {
     entries.push_back(function_of({slope.formula, model.stencil.where}, model));
   }
-  Rows rows{{}, {end - first, 1}, {}};
-  rows.matrix.rows = end - first;
-  rows.matrix.columns = box.size();
-  rows.matrix.values.reserve(entries.size() * (end - first));
-  rows.matrix.column_of.reserve(entries.size() * (end - first));
+  Rows rows = room_for_rows(end - first, box, analysis);
   if (problem.initial) rows.guess = rows.rhs;
   Equation equation(problem);
   for (Index row = first; row < end; ++row) {
-    const Index line = row / box.count(0);
-    const Counts index{box.first[0] + row % box.count(0), box.first[1] + line % box.count(1),
-                       box.first[2] + line / box.count(1)};
+    const Counts index = corner_of(box, row);
     for (std::size_t n = 0; n < entries.size(); ++n) {
-      const auto [i, j, k] = analysis.slopes[n].offset;
       equation.add(finite_value(entries[n], domain, index),
-                   {index[0] + i, index[1] + j, index[2] + k});
+                   moved(index, analysis.slopes[n].offset));
     }
-    equation.finish(finite_value(problem.source, domain, index), rows);
+    equation.finish(finite_value(problem.source, domain, index) - equation.take_known(), rows);
     if (rows.guess) rows.guess->values.push_back(finite_value(*problem.initial, domain, index));
+  }
+  return rows;
+}
+
+Rows linearise(const Model& model, const Analysis& analysis, const Problem& problem,
+               const Values& x) {
+  const Domain& domain = problem.domain;
+  const Box box = domain.grid(domain.cells).unknowns();
+  const Place h = domain.spacing(domain.cells);
+  const std::vector<Slope>& slopes = analysis.slopes;
+  Rows rows = room_for_rows(box.size(), box, analysis);
+  Equation equation(problem);
+  Values around(slopes.size());
+  const Neighbours u = [&](const Counts& offset) {
+    return around[std::ranges::find(slopes, offset, &Slope::offset) - slopes.begin()];
+  };
+  for (Index row = 0; row < box.size(); ++row) {
+    const Corner corner = domain.corner(corner_of(box, row), h);
+    for (std::size_t n = 0; n < slopes.size(); ++n) {
+      equation.add(1, moved(corner.index, slopes[n].offset));
+      around[n] = equation.take_value(x);
+    }
+    for (const auto& [offset, slope] : slopes) {
+      equation.add(value_at(slope, model, corner, h, u), moved(corner.index, offset));
+    }
+    equation.take_known();
+    equation.finish(
+        problem.source.at(corner) - value_at(model.stencil.formula, model, corner, h, u), rows);
   }
   return rows;
 }

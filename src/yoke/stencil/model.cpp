@@ -90,6 +90,7 @@ void find_slopes(const Model& model, Analysis& analysis) {
   std::int64_t nodes = analysis.slopes[0].formula.nodes();
   for (const Variable variable : variables_in(stencil)) {
     const auto value = grid_value_of(variable);
+    analysis.has_spacings = analysis.has_spacings || axis_of_spacing(variable);
     if (!value) continue;
     for (int axis = 0; axis < 3; ++axis) {
       analysis.ghosts[axis] = std::max(analysis.ghosts[axis], std::abs(value->offset[axis]));
@@ -187,9 +188,10 @@ bool is_level_constant(const Formula& formula) {
   return std::ranges::all_of(formula.arguments(), is_level_constant);
 }
 
-double value_at(const Formula& formula, const Model& model, const Corner& corner, const Place& h) {
+double value_at(const Formula& formula, const Model& model, const Corner& corner, const Place& h,
+                const Neighbours& u) {
   const std::span<const Formula> parts = formula.arguments();
-  const auto part = [&](int number) { return value_at(parts[number], model, corner, h); };
+  const auto part = [&](int number) { return value_at(parts[number], model, corner, h, u); };
   if (parts.size() == 3) return part(part(0) != 0 ? 1 : 2);
   if (!parts.empty())
     return result_of(formula.operation(), part(0), parts.size() > 1 ? part(1) : 0);
@@ -197,6 +199,7 @@ double value_at(const Formula& formula, const Model& model, const Corner& corner
   if (const auto axis = axis_of_spacing(formula.variable())) return h[*axis];
   const auto value = grid_value_of(formula.variable());
   if (!value) return corner.place[static_cast<int>(formula.variable())];
+  if (value->field == 0 && u) return u(value->offset);
   const std::size_t number = model.domain.number_near(corner.index, value->offset);
   if (value->field > 0) return (*model.files[value->field - 1])[number];
   return 0.25 * (1 + fraction_of(static_cast<double>(number) * std::numbers::e));

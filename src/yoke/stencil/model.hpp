@@ -50,8 +50,12 @@ struct Analysis {
   bool is_symmetric_inside = true;  // Away from the boundary.
   bool is_symmetric = true;
   bool is_singular = false;
+  bool has_spacings = false;
   bool fits_single = true;  // The range of its coefficients.
 };
+
+inline constexpr const char* spacings_advice =
+    "problem.operator has no hx, hy or hz, so coarse levels cannot stand for it";
 
 /// Throws InputError for a stencil with no centre, or one that is too wide for its grid.
 Analysis analyse(const Model& model);
@@ -62,9 +66,13 @@ bool uses_unknown(const Formula& formula);
 /// Whether it depends on nothing but the spacings.
 bool is_level_constant(const Formula& formula);
 
-/// A formula at a corner of the finest grid, but with the spacings `h`. The unknown has made-up
-/// values between a quarter and a half.
-double value_at(const Formula& formula, const Model& model, const Corner& corner, const Place& h);
+/// The unknown at an offset.
+using Neighbours = std::function<double(const Counts&)>;
+
+/// A formula at a corner of the finest grid, but with the spacings `h`. With no `u`, the unknown
+/// has made-up values between a quarter and a half.
+double value_at(const Formula& formula, const Model& model, const Corner& corner, const Place& h,
+                const Neighbours& u = {});
 
 /// How strongly the stencil couples points along each axis, with the spacings of a level.
 Place strengths(const Model& model, const Analysis& analysis, const Counts& cells);

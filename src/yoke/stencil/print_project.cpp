@@ -232,6 +232,8 @@ target_link_options(solver PRIVATE ${SYCL_FLAGS})
 if(CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM)
   # Its default would drop the tests for numbers that are not finite.
   target_compile_options(solver PRIVATE -fp-model=precise)
+  # Then the device compiles only the kernels that run.
+  target_link_options(solver PRIVATE -fsycl-device-code-split=per_kernel)
   get_filename_component(programs ${CMAKE_CXX_COMPILER} DIRECTORY)
   set_target_properties(solver PROPERTIES BUILD_RPATH ${programs}/../lib)
 endif()

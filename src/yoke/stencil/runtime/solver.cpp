@@ -200,6 +200,10 @@ class Judge {
         allowed_(std::max({plan.rtol, plan.atol / unit.plain, plan.reduction * first.plain})),
         worsts_{first.worst()} {}
 
+  [[nodiscard]] bool accepts_start() const {
+    return plan_.min_iterations == 0 && !plan_.iterations && worsts_.front() <= allowed_;
+  }
+
   std::optional<Stop> after(const Norms& now, const std::function<Norms()>& excess) {
     const double last = worsts_.back();
     const auto cycles = static_cast<int>(worsts_.size());
@@ -236,10 +240,10 @@ std::string message_of(const Result& result, const Plan& plan) {
                 result.residual, result.history.size(), result.history.size() == 1 ? "" : "s");
   const std::string state = text.data();
   const std::string advice =
-      plan.is_linear ? "; point smoothing does not suit this stencil, or the problem is singular "
-                       "and inconsistent; try Yoke's sparse solvers, with method = \"auto\""
-                     : "; the equation may have no solution near the start; try initial.value, "
-                       "cycle = \"full\" or a smaller omega";
+      plan.is_linear
+          ? "; point smoothing does not suit this stencil, or the problem is singular "
+            "and inconsistent; try Yoke's sparse solvers, with method = \"auto\""
+          : "; the equation may have no solution near the start; try another initial.value";
   switch (result.stop) {
     case Stop::tolerance:
       return "converged to " + state;
@@ -269,7 +273,7 @@ bool iterate(const Plan& plan, Hierarchy& hierarchy, Iterates& iterates, const N
   Norms least = now.over(unit);
   result.initial_residual = least.plain;
   bool is_latest = false;
-  for (std::optional<Stop> stop; !stop;) {
+  for (auto stop = judge.accepts_start() ? std::optional(Stop::tolerance) : std::nullopt; !stop;) {
     now = iterates.after(result.history.empty() ? first : cycle, now);
     const Norms relative = now.over(unit);
     result.history.push_back(relative.plain);

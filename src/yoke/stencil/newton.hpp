@@ -1,0 +1,19 @@
+#pragma once
+
+#include "yoke/core/settings.hpp"
+#include "yoke/solve/problem.hpp"
+#include "yoke/stencil/model.hpp"
+
+namespace yoke::stencil {
+
+struct NewtonResult {
+  Values unknowns;  // By rows.
+  int steps = 0;
+};
+
+/// Newton's method with a line search and the sparse solvers, on this rank alone. It goes somewhat
+/// beyond `rtol`, or as far as it can, and leaves the verdict to the caller.
+NewtonResult solve_by_newton(const Model& model, const Analysis& analysis, const Problem& problem,
+                             double rtol, const Settings& settings, RunOptions options);
+
+}  // namespace yoke::stencil
