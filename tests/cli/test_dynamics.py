@@ -15,7 +15,9 @@ from runs import CASES, CPU, HEX, ONE_THREAD, QUAD, TET, TRIANGLE, gmsh_text, pl
 
 CHECKS = json.loads((CASES / "expected_dynamic.json").read_text())
 PLACES = {place.name: place for place in places()}
-CUBE = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]])
+CUBE = np.array(
+    [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [0, 0, 1], [1, 0, 1], [1, 1, 1], [0, 1, 1]]
+)
 SIX_TETS = [[0, 1, 2, 6], [0, 2, 3, 6], [0, 3, 7, 6], [0, 7, 4, 6], [0, 4, 5, 6], [0, 5, 1, 6]]
 
 
@@ -40,7 +42,7 @@ def test_expected_figure(report_of, place, check):
 
 
 def crooked_block(shape):
-    """Gmsh's text of 4 x 3 x 2 uneven cells, with the face x = 0 in group 2 and z = 2 in group 3."""
+    """Gmsh's text of 4 x 3 x 2 uneven cells, with x = 0 in group 2 and z = 2 in group 3."""
     grid = list(itertools.product(range(5), range(4), range(3)))
     tags = {place: tag for tag, place in enumerate(grid, start=1)}
     points = np.array(grid) + np.random.default_rng(1).uniform(-0.15, 0.15, (len(grid), 3))
@@ -85,7 +87,9 @@ class PlainBlock:
             elif group == 2:
                 self.is_held[nodes] = True
             else:
-                for values, slopes, weight in shape_functions("quad" if kind == QUAD else "triangle"):
+                for values, slopes, weight in shape_functions(
+                    "quad" if kind == QUAD else "triangle"
+                ):
                     normal = np.cross(*(slopes.T @ self.points[nodes]))
                     self.area[nodes] += weight * np.outer(values, normal)
         self.stiffness = self.stiffness.reshape(3 * count, -1)
@@ -134,7 +138,10 @@ class PlainBlock:
 
 BLOCK = """
 mesh.file = "block.msh"
-material.all = { young = "5 + x*y", poisson = "0.1 + z/8", density = "2 + sin(x)", body_force = ["cos(t)", 0, -1] }
+material.all.young = "5 + x*y"
+material.all.poisson = "0.1 + z/8"
+material.all.density = "2 + sin(x)"
+material.all.body_force = ["cos(t)", 0, -1]
 boundary.2.displacement = { x = 0.25, y = "y*sin(t)" }
 boundary.3.pressure = "t*y"
 initial = { displacement = ["0.01*x", 0, "0.02*x"], velocity = [0, "0.1*y", 0] }
@@ -144,12 +151,17 @@ output.file = "block.vtu"
 
 
 def on_gpu_alone():
-    return [Place(gpu, ("--device", gpu, *ONE_THREAD, *placement(parts=5))) for gpu in usable_gpus()]
+    return [
+        Place(gpu, ("--device", gpu, *ONE_THREAD, *placement(parts=5))) for gpu in usable_gpus()
+    ]
 
 
 def split_evenly():
     options = (*ONE_THREAD, *placement(parts=4, gpu_share=0.5))
-    return [Place(f"half_{gpu}", ("--device", f"cpu+{gpu}", *options), ((),) * 2) for gpu in usable_gpus()]
+    return [
+        Place(f"half_{gpu}", ("--device", f"cpu+{gpu}", *options), ((),) * 2)
+        for gpu in usable_gpus()
+    ]
 
 
 @pytest.mark.parametrize("shape", ["tet", "hex"])
@@ -195,7 +207,9 @@ def test_a_wave_in_a_bar(cpu, pull, shape):
     report = run_case(cpu, dynamics(cpu, WAVE), PULLS[pull], f"mesh.box.shape={shape}")
     since = 1 - 0.81 / 2
     here = report["probes"]["here"]
-    assert here["displacement"][0] == pytest.approx(-0.75 * (since / 2 - np.sin(10 * since) / 20), rel=2e-3)
+    assert here["displacement"][0] == pytest.approx(
+        -0.75 * (since / 2 - np.sin(10 * since) / 20), rel=2e-3
+    )
     assert here["velocity"][0] == pytest.approx(-0.75 * np.sin(5 * since) ** 2, abs=0.01)
     assert 0.85 < report["step"] / report["stable_step"] <= 0.9
     assert report["steps"] * report["step"] == pytest.approx(1)
@@ -219,13 +233,17 @@ def test_forces_on_a_curve_and_a_point_move_the_centre_of_mass(cpu):
 @pytest.mark.parametrize("size", [1e-9, 1e6])
 def test_single_precision_at_any_size_and_far_from_the_origin(cpu, size):
     case = f"""
-    mesh = {{ box = {{ lower = [1e6, 0, 0], upper = [1000001, 1, 1], cells = [5, 5, 5], shape = "tet" }}, scale = {size} }}
+    mesh.box = {{ lower = [1e6, 0, 0], upper = [1000001, 1, 1], cells = [5, 5, 5], shape = "tet" }}
+    mesh.scale = {size}
     material.all = {{ young = 2e11, poisson = 0.3, density = 8000 }}
     boundary.ymin.displacement = {{ x = 0, y = 0, z = 0 }}
     initial.velocity = [1, 0, 0]
     time.end = {size / 1000}
     """
-    double, single = (run_case(cpu, dynamics(cpu, case), f"time.precision={word}") for word in ("double", "single"))
+    double, single = (
+        run_case(cpu, dynamics(cpu, case), f"time.precision={word}")
+        for word in ("double", "single")
+    )
     assert single["stable_step"] == pytest.approx(double["stable_step"], rel=1e-4)
     peaks = [report["extrema"]["displacement"]["max"] / size for report in (double, single)]
     assert peaks[1] == pytest.approx(peaks[0], rel=1e-4)
@@ -246,4 +264,4 @@ def test_parts_and_their_moves_change_nothing(tmp_path):
     assert parts["moves"] > 0
     found, parts = probes("--device", "debug", *placement(gpu_memory='"2MiB"'))
     assert found == expected
-    assert parts["cpu"] > 0 and parts["gpu"] > 0
+    assert min(parts["cpu"], parts["gpu"]) > 0

@@ -2,7 +2,6 @@
 
 import resource
 import signal
-import struct
 import subprocess
 import time
 import zipfile
@@ -36,7 +35,9 @@ def test_a_series_has_each_due_step_and_the_last(cpu):
         omega = 5000 * 3.160651
         fields = frame.point_data
         assert fields["displacement"][:, 0] == pytest.approx(mode * np.cos(omega * when), abs=1e-7)
-        assert fields["velocity"][:, 0] == pytest.approx(-omega * mode * np.sin(omega * when), abs=0.01)
+        assert fields["velocity"][:, 0] == pytest.approx(
+            -omega * mode * np.sin(omega * when), abs=0.01
+        )
 
 
 def test_a_killed_run_resumes_on_other_ranks(cpu):
@@ -66,7 +67,9 @@ def test_a_killed_run_resumes_on_other_ranks(cpu):
 def test_a_finished_run_goes_on_to_a_later_end(cpu):
     run_case(cpu, BAR, SHORT, SAVED)
     longer = run_case(cpu, BAR, "time.end=9e-5", SAVED)["probes"]["middle"]["velocity"]
-    assert longer == pytest.approx(run_case(cpu, BAR, "time.end=9e-5")["probes"]["middle"]["velocity"])
+    assert longer == pytest.approx(
+        run_case(cpu, BAR, "time.end=9e-5")["probes"]["middle"]["velocity"]
+    )
     assert "after time.end" in refusal(cpu, BAR, SHORT, SAVED)
 
 

@@ -35,9 +35,10 @@ WIDE = Stencil(
     (("value", "y"), ("derivative", "1 + y"), ("derivative", "x"), ("value", "1")),
 )
 OFFSETS = [offsets for offsets in np.ndindex(3, 3, 3) if offsets != (1, 1, 1)]
+AROUND = " + ".join(f"u[{i - 1},{j - 1},{k - 1}]" for i, j, k in OFFSETS)
 BOX = replace(
     CUBE,
-    operator=f"(26*u - {' - '.join(f'u[{i - 1},{j - 1},{k - 1}]' for i, j, k in OFFSETS)})/(9*hx^2)",
+    operator=f"(26*u - ({AROUND}))/(9*hx^2)",
     sides=(PERIODIC, PERIODIC, ("derivative", "z"), ("derivative", "1"), ("value", "y"), FREE),
 )
 # Point smoothing cannot serve an anisotropy that turns.

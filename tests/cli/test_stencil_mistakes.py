@@ -12,7 +12,7 @@ from runs import CASES, sets
 
 MISTAKES = {
     "problem.operator=4*u - v[1,0]": "column 7: unknown name 'v'",
-    "problem.operator=4*u - u[1]": "column 7: u takes 2 offsets, one for each axis of the grid, not 1",
+    "problem.operator=4*u - u[1]": "column 7: u takes 2 offsets, one for each axis of the grid",
     "problem.operator=4*u - u[1,0,0]": "column 7: u takes 2 offsets",
     "problem.operator=4*u - u[0.5,0]": "column 7: u and files have values only at corners",
     "problem.operator=4*u - u[x,0]": "column 9: an offset must be a number",

@@ -29,9 +29,11 @@ operator = "(2*u - u[-1,0] - u[1,0])/hx^2 + (2*u - u[0,-1] - u[0,1])/hy^2 + (u -
 )toml";
 
 TEST(Stencil, PrintsEveryFunctionForTheCpu) {
-  const Outcome outcome = solve_stencil(parse_case(every_function, "case"), {.device = "debug"}, {});
+  const Outcome outcome =
+      solve_stencil(parse_case(every_function, "case"), {.device = "debug"}, {});
   EXPECT_EQ(outcome.report.status, Status::converged);
-  const auto error = std::ranges::find(outcome.findings, std::vector<std::string>{"errors", "max"}, &Finding::keys);
+  const auto error = std::ranges::find(outcome.findings, std::vector<std::string>{"errors", "max"},
+                                       &Finding::keys);
   ASSERT_NE(error, outcome.findings.end());
   EXPECT_LT(error->values[0], 1e-8);
 }
@@ -43,8 +45,10 @@ TEST(Stencil, NvrtcCompilesEveryKernel) {
   const std::string linear = "problem.operator=(a[1,0] + 9)*u - u[1,0] - u[0,-2]/hx";
   for (const CaseChanges& changes : {CaseChanges{}, {.assignments = {linear, "constants.s=x/2"}}}) {
     const Case given = parse_case(every_function, "case", changes);
-    const stencil::Design design = stencil::design_for(given.stencil->model, given.stencil->analysis, given.settings);
-    const std::string binary = stencil::compile_for_gpu(stencil::kernel_source(design, stencil::Target::cuda), 90);
+    const stencil::Design design =
+        stencil::design_for(given.stencil->model, given.stencil->analysis, given.settings);
+    const std::string binary =
+        stencil::compile_for_gpu(stencil::kernel_source(design, stencil::Target::cuda), 90);
     EXPECT_EQ(binary.substr(1, 3), "ELF");
     for (const std::string& name : stencil::kernel_names(design)) {
       EXPECT_NE(binary.find(name + '\0'), std::string::npos) << name;

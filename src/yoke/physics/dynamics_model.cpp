@@ -278,7 +278,8 @@ class Digest {
     for (std::size_t k = 0; k < values.size(); ++k) add(place * 3 + k, values[k]);
   }
   void append_to(std::vector<double>& numbers) const {
-    numbers.insert(numbers.end(), {sum_, std::sqrt(squares_)});
+    numbers.push_back(sum_);
+    numbers.push_back(std::sqrt(squares_));
   }
 
  private:

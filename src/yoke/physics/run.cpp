@@ -30,6 +30,8 @@ void check_outputs(const Case& given, const RunContext& context) {
   } else if (!given.box) {
     taken.emplace_back(given.mesh_file, "the mesh");
   }
+  if (const auto& heat = given.statics.heat)
+    taken.emplace_back(heat->name, "the temperature's case");
   for (const MaterialTable& material : given.materials) {
     if (!material.bh_file.empty()) taken.emplace_back(material.bh_file, "a B-H table");
   }
