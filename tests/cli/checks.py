@@ -20,7 +20,9 @@ def assert_holds(check, report_with):
     """`report_with` runs the check's case with a list of assignments."""
 
     def figure(*more):
-        return figure_at(report_with([*check["set"], *more]), check["key"])
+        report = report_with([*check["set"], *more])
+        unit = figure_at(report, check["over"]) if "over" in check else 1
+        return figure_at(report, check["key"]) / unit
 
     if "sweep" in check:
         coarse, fine = map(figure, check["sweep"])

@@ -73,6 +73,50 @@ def test_a_finished_run_goes_on_to_a_later_end(cpu):
     assert "after time.end" in refusal(cpu, BAR, SHORT, SAVED)
 
 
+DRIFTING = """
+problem.physics = "elastodynamics"
+mesh = { box.cells = [2, 1, 1], refine = 1 }
+material.all = { young = "1 + x", poisson = 0.25, density = 2, body_force = [0, 0, "t"] }
+boundary.xmin.displacement.x = 0
+initial.velocity = [0, 1, 0]
+time = { end = 1, step = 0.125 }
+checkpoint.file = "old"
+output.probes.corner = [1, 1, 1]
+"""
+# How version 1 tells that case's mesh, and its data at t = 0.5. Users' files hold such numbers, so
+# they must never change.
+VERSION_1 = {
+    "hex": (
+        "45 nodes, 16 elements of 8, checksum 2e35c724",
+        "0.80879601929 4.5414755311 1.6869230377 3.4525353003 152.81127442 238.79698491 0 0 "
+        "1.2776910779 6.7082039325 0.32316287421 3 0.0024594999482 0.020701996918 0 0 "
+        "0.0064390556491 0.054198541575 0 0 0.010418612392 0.087695095003 0 0",
+    ),
+    "tet": (
+        "45 nodes, 96 elements of 4, checksum 5fca0953",
+        "-6.005879385 4.5414755311 7.2680662761 8.4616783205 234.89828561 292.86966942 0 0 "
+        "1.2776910779 6.7082039325 0.62412231369 3 0.0089875695082 0.021419782453 0 0 "
+        "0.023529766795 0.056077728852 0 0 0.038071967888 0.090735684324 0 0",
+    ),
+}
+
+
+@pytest.mark.parametrize("shape", VERSION_1)
+def test_a_checkpoint_of_version_1_opens(cpu, shape):
+    mesh, case = VERSION_1[shape]
+    numbers = np.array([4, 0.5, 0.0625, *case.split(), 0, 1, 0], dtype="<f8")
+    with zipfile.ZipFile(cpu.folder / "old", "w") as archive:
+        archive.writestr("format", "yoke-checkpoint 1")
+        archive.writestr("mesh", mesh)
+        archive.writestr("numbers", numbers.tobytes())
+        for name, along_y in ("displacement", 7.0), ("lagging_velocity", 3.0):
+            archive.writestr(f"nodes/float64x3/{name}", np.tile([0, along_y, 0], 45).tobytes())
+    path = cpu.folder / cpu.save("case.toml", DRIFTING)
+    report = run_case(cpu, path, f"mesh.box.shape={shape}")
+    assert report["steps"] == 8
+    assert report["probes"]["corner"]["displacement"][1] == pytest.approx(7 + 3 * 0.5)
+
+
 def test_a_full_disk_leaves_the_good_checkpoint(cpu):
     def limit_files():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

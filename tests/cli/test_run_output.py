@@ -107,6 +107,20 @@ def test_the_case_in_the_manual_is_the_benchmark_plate(cpu):
     assert centre["flux_density"] == pytest.approx([0, 0, 2 / 3 * 1.2], abs=0.04)
 
 
+def test_the_stencil_in_the_manual_has_its_sine(cpu):
+    case = cpu.folder / cpu.save("poisson.toml", blocks_of("stencils.md", "toml")[0])
+    assert run_case(cpu, case)["extrema"]["value"]["max"] == pytest.approx(1, rel=1e-4)
+
+
+def test_the_bar_in_the_manual_keeps_the_energy_of_its_blow(cpu):
+    (bar,) = blocks_of("dynamics.md", "toml")
+    energy = run_case(cpu, cpu.folder / cpu.save("bar.toml", bar))["energy"]
+    impedance = np.sqrt(200e9 * np.e * 7800)
+    work = 0.02**2 * 1e12 * 2e-5 * np.sqrt(np.pi / 2) / impedance
+    assert energy["final"] == pytest.approx(work, rel=0.1)
+    assert (cpu.folder / "bar.pvd").exists()
+
+
 def test_the_cantilever_in_the_manual_bends_as_a_beam(cpu):
     (beam,) = blocks_of("elasticity.md", "toml")
     case = cpu.folder / cpu.save("beam.toml", beam)

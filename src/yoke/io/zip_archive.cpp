@@ -42,7 +42,9 @@ zip_buffer_fragment_t fragment_of(std::string_view bytes) {
 }
 
 bool add_member(zip_t* archive, const ZipMember& member) {
-  const std::array fragments{fragment_of(member.head), fragment_of(member.body)};
+  std::vector fragments{fragment_of(member.head), fragment_of(member.body)};
+  // libzip 1.7 loses its place after an empty fragment.
+  std::erase_if(fragments, [](const zip_buffer_fragment_t& own) { return own.length == 0; });
   zip_source_t* source = zip_source_buffer_fragment(archive, fragments.data(), fragments.size(), 0);
   const zip_int64_t index = zip_file_add(archive, member.name.c_str(), source, 0);
   if (index < 0) {

@@ -146,12 +146,6 @@ struct Sums {
     plain += more.plain, scaled += more.scaled, values += more.values;
   }
 };
-inline constexpr int most_groups = 8192;  // Of a GPU.
-
-/// A CPU may have a group for each colour of each plane, or for each piece of that.
-inline int room_for_sums(const Grid& grid) {
-  return 1 + most_groups + grid.size / 64 + grid.size / grid.plane;
-}
 
 STENCIL_KERNEL bool reduces(Kernel kernel) {
   return kernel == Kernel::advance || kernel == Kernel::excess;
@@ -163,32 +157,8 @@ STENCIL_KERNEL int room_for(int constants) { return (constants + 31) / 32 * 32; 
 /// Vectors of the coarsest level's Krylov method.
 inline constexpr int krylov_vectors = 7;
 
-/// How a GPU's threads cover a step: along a row, across colours and rows, and through planes.
-struct Blocks {
-  int groups[3];
-  int threads[2];
-};
+// In a GPU's group: of a sweep, and of a kernel that one group runs alone.
 inline constexpr int block_threads = 256;
 inline constexpr int team_threads = 512;
-
-inline Blocks blocks_of(const Step& step, int colours) {
-  if (step.kernel >= Kernel::small_levels) return {{1, 1, 1}, {team_threads, 1}};
-  const auto groups_for = [](int items, int each, int most) {
-    const int groups = (items + each - 1) / each;
-    return groups < most ? groups : most;
-  };
-  const int length = step.box.last[0] / colours + 1;
-  const int lines = step.box.count(1) * (step.colour == all_colours ? colours : 1);
-  const int width = lines < 8 ? block_threads : 32;
-  const int height = block_threads / width;
-  // On a large level a thread walks through planes, whose values it then finds in its cache.
-  const int depth = step.box.size() > 1 << 22 ? 4 : 1;
-  const int most = reduces(step.kernel) ? most_groups : 1 << 30;
-  const int along = groups_for(length, width, most);
-  const int across = groups_for(lines, height, most / along < 65535 ? most / along : 65535);
-  const int left = most / along / across;
-  return {{along, across, groups_for(step.box.count(2), depth, left < 65535 ? left : 65535)},
-          {width, height}};
-}
 
 }  // namespace yoke::stencil
