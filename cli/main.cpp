@@ -5,6 +5,7 @@
 
 #include "command_line.hpp"
 #include "yoke/core/error.hpp"
+#include "yoke/io/interruption.hpp"
 #include "yoke/parts/launcher.hpp"
 
 namespace {
@@ -43,6 +44,7 @@ int run_on(const yoke::RanksPtr& ranks, int count, char** arguments) {
 }  // namespace
 
 int main(int count, char** arguments) {
+  yoke::io::tidy_up_on_signals();
   try {
     const yoke::Launch launch;
     return run_on(launch.ranks(), count, arguments);

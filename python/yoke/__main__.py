@@ -11,9 +11,8 @@ EXIT_NO_RESOURCE = 3
 
 def main() -> NoReturn:
     program = str(Path(__file__).parent / "bin" / "yoke")
-    # Python ignores these signals, and the program would inherit that.
-    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored, signal.SIG_DFL)
+    # Python ignores this signal, and the program would inherit that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         os.execv(program, [program, *sys.argv[1:]])
     except OSError as error:

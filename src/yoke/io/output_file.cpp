@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "yoke/io/errors.hpp"
+#include "yoke/io/interruption.hpp"
 
 namespace yoke::io {
 
@@ -13,6 +14,7 @@ OutputFile::OutputFile(const std::filesystem::path& path, bool gzipped)
 }
 
 void OutputFile::write(std::string_view bytes) {
+  stop_if_interrupted();
   if (gzfwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size()) {
     throw_system_error("write it", errno);
   }

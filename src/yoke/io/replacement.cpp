@@ -6,6 +6,7 @@
 #include <random>
 
 #include "yoke/io/errors.hpp"
+#include "yoke/io/interruption.hpp"
 
 namespace yoke::io {
 namespace {
@@ -50,6 +51,7 @@ void replace_file(const fs::path& path, const std::function<void(const fs::path&
   std::random_device random;
   const fs::path temporary =
       target.parent_path() / fmt::format(".yoke-{:08x}{:08x}.tmp", random(), random());
+  const UnfinishedFile unfinished;
   std::error_code error;
   try {
     write(temporary);
