@@ -8,6 +8,7 @@ MPICH_MPICC ?= /usr/bin/mpicc.mpich
 MPICH_EXEC ?= /usr/bin/mpiexec.mpich
 SYCL_DIR ?= $(BUILD)/sycl
 SYCL_COMPILER ?= $(or $(shell command -v icpx),$(abspath $(wildcard $(SYCL_DIR)/bin/icpx)))
+FUZZ_SECONDS ?= 60
 CONDA ?= $(or $(shell command -v micromamba),$(shell command -v mamba),conda)
 # INSTALL=no leaves the system's packages alone, as in a conda environment.
 INSTALL ?= $(if $(shell command -v apt-get),yes,no)
@@ -37,8 +38,9 @@ pytest = YOKE_PROGRAM="$(abspath $(1))/yoke" YOKE_DATA_DIR="$(abspath $(YOKE_DAT
   YOKE_SYCL_COMPILER="$(or $(2),$(SYCL_COMPILER))" \
   PYTHONPATH="$(abspath $(1))/python" $(test_python) -m pytest
 mpich_build = $(BUILD)/mpich
+fuzz_build = $(BUILD)/fuzz
 
-.PHONY: build run example dist clean
+.PHONY: build run example dist fuzz clean
 .PHONY: test-packages configure-tests test test-mpich test-install test-pip test-sycl test-all
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
@@ -102,6 +104,13 @@ test-sycl: configure-tests $(if $(SYCL_COMPILER),,$(SYCL_DIR)/bin/icpx)
 	  tests/cli/test_stencil_projects.py -k test_sycl
 
 test-all: test test-install test-mpich test-pip test-sycl
+
+fuzz: test-packages
+	$(install_packages) fuzz
+	CXX=clang++-22 cmake -S . -B $(fuzz_build) --log-level=NOTICE -DYOKE_CUDA=OFF -DYOKE_MPI=OFF \
+	  -DYOKE_TESTS=OFF -DYOKE_SANITIZE=ON -DYOKE_FUZZ=ON
+	cmake --build $(fuzz_build) --target files_fuzzer formula_fuzzer
+	$(PYTHON) tests/fuzz/run.py $(fuzz_build)/tests/fuzz $(FUZZ_SECONDS)
 
 clean:
 	cmake --build $(BUILD) --target clean

@@ -12,8 +12,9 @@ declare -A packages_of=(
           python3-scipy python3-venv"
   [dist]="git python3-dev python3-venv"
   [mpich]="libmpich-dev mpich"
+  [fuzz]="clang-22 libclang-rt-22-dev libomp-22-dev"
   [bench]="libhypre-dev mpi-default-bin"
-  [lint]="clang-format clang-tidy git libomp-dev make python3-venv"
+  [lint]="clang-format clang-tidy-22 git libomp-22-dev make python3-venv"
 )
 
 missing=()

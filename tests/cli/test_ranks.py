@@ -152,8 +152,7 @@ def test_an_obstacle_on_one_rank_ends_as_without_ranks(yoke, method):
 
 
 def test_auto_falls_back_on_all_ranks_together(yoke):
-    constraints = sp.eye(40, 72**2, k=72**2 - 40)
-    a = sp.bmat([[laplacian(72), constraints.T], [constraints, None]])
+    a = laplacian(72) - 0.5 * sp.eye(72**2)
     b = np.ones(a.shape[0])
     solution = yoke.on_ranks(2).solve(a, b, "--device", "cpu")
     assert solution.report["attempts"]

@@ -81,7 +81,8 @@ TEST(Fallback, FromBicgstabToGmres) {
 
 TEST(Fallback, FromMultigridToIlu) {
   EXPECT_EQ(steps_to_solve(problem_of(chains(2, 1, 3))),
-            (Steps{"cg + amg: setup_failed", "cg + amg in double: setup_failed", "gmres + ilu"}));
+            (Steps{"cg + amg: setup_failed", "cg + amg in double: setup_failed",
+                   "minres + amg: setup_failed", "gmres + ilu"}));
 }
 
 // Short restarts only make the attempts that fail cheaper.
@@ -100,10 +101,18 @@ TEST(Fallback, KeepsTheUsersPreconditionerAndChangesItsMethod) {
             (Steps{"cg: indefinite", "gmres"}));
 }
 
+TEST(Fallback, ToAStandInIfIndefinite) {
+  EXPECT_EQ(steps_to_solve(problem_of(chains(20, 1, 3))),
+            (Steps{"cg + amg: indefinite", "cg + amg in double: indefinite", "minres + amg"}));
+}
+
+// Multigrid cannot start on blocks that are themselves indefinite.
 TEST(Fallback, ToPatientMinresIfIndefiniteAndNotToBeFactored) {
-  EXPECT_EQ(steps_to_solve(problem_of(chains(20, 1.1, -1)), "allow_direct = false\nrestart = 2"),
-            (Steps{"cg + amg: indefinite", "cg + amg in double: indefinite",
-                   "gmres + ilu: stagnation", "minres + chebyshev"}));
+  Problem problem = problem_of(chains(20, 1, 3));
+  problem.block_size = 2;
+  EXPECT_EQ(steps_to_solve(problem, "allow_direct = false\nrestart = 2"),
+            (Steps{"cg + amg: setup_failed", "cg + amg in double: setup_failed",
+                   "minres + amg: setup_failed", "gmres + ilu: stagnation", "minres + chebyshev"}));
 }
 
 // Multigrid does not see the slow errors here, which alternate in sign.
@@ -137,8 +146,8 @@ TEST(Fallback, EndsOnceFactorsShowThatThereIsNoSolution) {
   // Rounding decides which of these gives the answer.
   std::set<std::string> tried{label_of(report.settings.solver)};
   for (const AttemptReport& attempt : report.attempts) tried.insert(label_of(attempt.solver));
-  EXPECT_EQ(tried, (std::set<std::string>{"minres + chebyshev", "gmres + ilu", "direct",
-                                          "gmres + direct"}));
+  EXPECT_EQ(tried, (std::set<std::string>{"minres + amg", "minres + chebyshev", "gmres + ilu",
+                                          "direct", "gmres + direct"}));
 }
 
 TEST(Fallback, NeverHappensForASolverNamedInFull) {

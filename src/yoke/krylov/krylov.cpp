@@ -59,8 +59,10 @@ std::unique_ptr<Krylov<T>> make_krylov(Method method, typename Krylov<T>::Setup 
       return std::make_unique<Cg<T>>(std::move(setup));
     case Method::cr:
       return std::make_unique<Cr<T>>(std::move(setup));
-    case Method::minres:
-      return std::make_unique<Minres<T>>(std::move(setup));
+    case Method::minres: {
+      Vector<T> row_signs = std::move(setup.row_signs);
+      return std::make_unique<Minres<T>>(std::move(row_signs), std::move(setup));
+    }
     case Method::gcr:
       return std::make_unique<Gcr<T>>(std::move(setup));
     case Method::gmres:

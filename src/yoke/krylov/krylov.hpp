@@ -15,6 +15,8 @@ class Krylov : public Solver<T> {
     SolverPtr<T> preconditioner;
     Limits limits;  // Those of `apply`.
     int restart = 30;
+    /// For MINRES: factors of rows that make the matrix symmetric, if it needs any.
+    Vector<T> row_signs = {};
   };
 
   explicit Krylov(Setup setup)

@@ -10,7 +10,8 @@ namespace yoke {
 template <class T>
 class Minres final : public Krylov<T> {
  public:
-  using Krylov<T>::Krylov;
+  Minres(Vector<T> row_signs, typename Krylov<T>::Setup setup)
+      : Krylov<T>(std::move(setup)), row_signs_(std::move(row_signs)) {}
 
  private:
   void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) override {
@@ -21,14 +22,15 @@ class Minres final : public Krylov<T> {
     Vector<T>& w = this->work(w_);
     Vector<T>& old_w = this->work(old_w_);
     for (Vector<T>* vector : {&old_u, &w, &old_w}) fill(*vector, 0);
-    combine(u, {r});
+    apply_diagonal(row_signs_, 1, r, u, *this->rows());
+    if (!row_signs_.empty()) combine(r, {u});
     precondition({});
     const Scalar beta = get(offsetof(MinresScalars, beta));
     const Scalar gamma = get(offsetof(MinresScalars, gamma));
     const Scalar sn = get(offsetof(MinresScalars, sn));
     while (monitor.running()) {
       combine(v, {get(offsetof(MinresScalars, sign)) / beta * z_});
-      this->matrix().apply(v, z_);
+      this->matrix().multiply(v, z_, {.weights = row_signs_.empty() ? nullptr : &row_signs_});
       combine(old_u, {z_, -beta / get(offsetof(MinresScalars, old_beta)) * old_u}, alpha_, &v);
       combine(old_u, {old_u, -alpha_.cross / beta * u});
       std::swap(u, old_u);
@@ -58,6 +60,7 @@ class Minres final : public Krylov<T> {
     return scalars_.at(static_cast<int>(offset / sizeof(double)));
   }
 
+  Vector<T> row_signs_;
   Vector<T> u_, old_u_, v_, z_, w_, old_w_;
   Scalar scalars_{this->rows(), sizeof(MinresScalars) / sizeof(double)};
   Dots alpha_ = this->new_dots(), uz_ = this->new_dots(), rr_ = this->new_dots();

@@ -1,9 +1,11 @@
 #include "yoke/device/cuda_launch.cuh"
 #include "yoke/multigrid/aggregation_kernels.hpp"
 #include "yoke/multigrid/auxiliary_kernels.hpp"
+#include "yoke/multigrid/balancing_kernels.hpp"
 #include "yoke/multigrid/equilibration_kernels.hpp"
 #include "yoke/multigrid/modes_kernels.hpp"
 #include "yoke/multigrid/prolongation_kernels.hpp"
+#include "yoke/multigrid/stand_in_kernels.hpp"
 
 using namespace yoke;
 
@@ -42,3 +44,11 @@ YOKE_CUDA_LAUNCH(WeighEdges);
 YOKE_CUDA_REDUCE(KeepNodes);
 YOKE_CUDA_REDUCE(LargestDiagonal);
 YOKE_CUDA_LAUNCH(FirmDiagonal);
+YOKE_CUDA_REDUCE(SpreadSizes);
+YOKE_CUDA_LAUNCH(ReadDiagonal);
+YOKE_CUDA_REDUCE(VoteOnSigns);
+YOKE_CUDA_LAUNCH(FilterRow<WithinField>);
+YOKE_CUDA_LAUNCH(FilterRow<SumOfParts>);
+YOKE_CUDA_LAUNCH(AddSchurDiagonal);
+YOKE_CUDA_LAUNCH(ReflectRowSum);
+YOKE_CUDA_LAUNCH(FillConjugatingSigns);

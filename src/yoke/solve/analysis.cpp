@@ -1,5 +1,7 @@
 #include "yoke/solve/analysis.hpp"
 
+#include <algorithm>
+
 #include "yoke/solve/solve_kernels.hpp"
 
 namespace yoke {
@@ -22,11 +24,19 @@ Analysis analyse(const Matrix<double>& a) {
   const ExchangePtr columns =
       a.block_rows() == 1 ? a.columns() : a.columns()->widened(a.block_rows());
   columns->update(roots);
-  const Totals<2> probe = total_over_scalar_rows(a, 4, [&]<class Rows>(int p, Rows part) {
+  const Totals<4> probe = total_over_scalar_rows(a, 4, [&]<class Rows>(int p, Rows part) {
     return ProbeSymmetry<Rows>{part, columns->numbering(p), roots[p]};
   });
   // Assembly and printing leave the two triangles a little apart.
-  found.symmetric = std::fabs(probe[0]) <= 1e-12 * std::sqrt(probe[1]) && std::isfinite(probe[1]);
+  const double rounding = 1e-12 * std::sqrt(probe[Probe::squares]);
+  const auto cancels = [&](double sum) {
+    return std::fabs(sum) <= rounding && std::isfinite(rounding);
+  };
+  found.symmetric = cancels(probe[Probe::plain]);
+  found.complex_symmetric = !found.symmetric && cancels(probe[Probe::conjugated]);
+  // Fixed walls make some rows look so.
+  found.may_mix_units =
+      4 * std::max(survey[Survey::outweighed], probe[Probe::towering]) > rows.total();
   return found;
 }
 
@@ -42,6 +52,8 @@ void restrict_to_function(Analysis& analysis, MatrixOperator<double>& function) 
   const double size = norm(au);
   const double asymmetry = std::fabs(dot_to_host(v, au) - dot_to_host(u, av));
   analysis.symmetric = analysis.symmetric && asymmetry <= 1e-10 * size;
+
+  analysis.complex_symmetric = false;
 
   fill(analysis.row_scales, 1);
   if (!analysis.annuls_constants) return;

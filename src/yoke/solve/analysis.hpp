@@ -7,6 +7,10 @@ namespace yoke {
 /// What two passes over a square matrix tell.
 struct Analysis {
   bool symmetric = false;
+  /// Negating every other row would make it symmetric, as for the real form of such a matrix.
+  bool complex_symmetric = false;
+  /// Many rows have an entry that outweighs their diagonal, or all of a neighbouring row.
+  bool may_mix_units = false;
   GlobalIndex positive_diagonals = 0;
   GlobalIndex negative_diagonals = 0;
   GlobalIndex zero_diagonals = 0;

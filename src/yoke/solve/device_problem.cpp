@@ -86,8 +86,9 @@ Study::Study(const DeviceProblem& uploaded) : problem(uploaded), analysis(analys
 
 bool Study::renew() {
   const auto kind = [&] {
-    return std::tuple(analysis.symmetric, analysis.annuls_constants, analysis.zero_diagonals > 0,
-                      analysis.positive_diagonals > 0, analysis.negative_diagonals > 0);
+    return std::tuple(analysis.symmetric, analysis.complex_symmetric, analysis.annuls_constants,
+                      analysis.zero_diagonals > 0, analysis.positive_diagonals > 0,
+                      analysis.negative_diagonals > 0);
   };
   const auto before = kind();
   if (!scalars_.empty()) renew_scalars(problem.matrix, scalars_);

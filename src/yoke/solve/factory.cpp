@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "yoke/direct/direct.hpp"
+#include "yoke/multigrid/balancing.hpp"
+#include "yoke/multigrid/stand_in.hpp"
 #include "yoke/relax/ilu.hpp"
 #include "yoke/relax/point_implicit.hpp"
 #include "yoke/relax/polynomial.hpp"
@@ -24,6 +26,7 @@ struct Place {
   bool outermost = false;
   Precision precision = Precision::automatic;
   Format format = Format::automatic;
+  bool must_be_definite = false;
 
   /// The place of what a solver here, with these settings, holds.
   [[nodiscard]] Place inside(const SolverSettings& settings) const {
@@ -70,21 +73,34 @@ class Factory {
       inner = in_precision(settings, system, place,
                            [&](const auto& in) { return step(settings, in, place); });
     } else if (settings.preconditioner) {
-      inner = nested(*settings.preconditioner, system, place.inside(settings));
+      Place inside = place.inside(settings);
+      inside.must_be_definite = needs_stand_in(settings, place);
+      inner = nested(*settings.preconditioner, system, inside);
     } else {
       inner = std::make_unique<Identity<T>>(system.product);
     }
     MatrixOperatorPtr<T> product = system.product;
+    Vector<T> row_signs;
     if constexpr (std::is_same_v<T, double>) {
+      if (needs_stand_in(settings, place) && study_.analysis.complex_symmetric) {
+        row_signs = conjugating_signs(system.rows());
+      }
       if (place.outermost) inner = keep_out_of(study_.null_space, system, std::move(inner));
       if (place.outermost && study_.problem.function) product = study_.problem.function;
     }
     return make_krylov<T>(settings.method,
                           {std::move(product), std::move(inner), nested_limits(settings),
-                           std::min(settings.restart.value_or(default_restart), longest_restart)});
+                           std::min(settings.restart.value_or(default_restart), longest_restart),
+                           std::move(row_signs)});
   }
 
  private:
+  [[nodiscard]] bool needs_stand_in(const SolverSettings& settings, Place place) const {
+    return place.outermost && settings.method == Method::minres && settings.preconditioner &&
+           settings.preconditioner->method == Method::amg &&
+           (study_.analysis.symmetric || study_.analysis.complex_symmetric);
+  }
+
   template <class T>
   SolverPtr<T> nested(const SolverSettings& settings, System<T> system, Place place) {
     if (settings.method == Method::automatic) {
@@ -236,10 +252,45 @@ class Factory {
     options.refreshes = study_.problem.may_be_updated;
     options.block_size = usable_block_size(settings.block_size.value_or(study_.problem.block_size));
     if (options.geometry != nullptr) options.block_size = study_.problem.block_size;
-    if (options.block_size == study_.problem.matrix.block_rows()) {
-      if constexpr (std::is_same_v<T, double>) system.matrix = study_.problem.matrix;
+    if constexpr (std::is_same_v<T, double>) {
+      if (place.must_be_definite) return amg_on_stand_in(system, options);
+      if (SolverPtr<double> balanced = amg_in_even_units(system, options)) return balanced;
+      if (options.block_size == study_.problem.matrix.block_rows())
+        system.matrix = study_.problem.matrix;
     }
     return make_amg(system, options, built_.levels);
+  }
+
+  SolverPtr<double> amg_on_stand_in(const System<double>& system, AmgOptions options) {
+    const Analysis& matrix = study_.analysis;
+    const double sign = matrix.positive_diagonals >= matrix.negative_diagonals ? 1 : -1;
+    const Matrix<double> stand_in = matrix.complex_symmetric ? complex_stand_in(system.matrix)
+                                    : matrix.may_be_definite()
+                                        ? wave_stand_in(system.matrix)
+                                        : saddle_stand_in(system.matrix, sign);
+    // Real and imaginary parts are no longer coupled.
+    if (matrix.complex_symmetric && options.block_size == 2 && options.modes == nullptr)
+      options.block_size = 1;
+    options.sign = 1;
+    options.refreshes = false;
+    return make_amg<double>({stand_in, system.product, true}, options, built_.levels);
+  }
+
+  /// Null if constants are as good a mode as any that the sizes of the entries suggest.
+  SolverPtr<double> amg_in_even_units(const System<double>& system, AmgOptions options) {
+    if (!study_.analysis.may_mix_units || study_.analysis.zero_diagonals > 0 ||
+        options.block_size > 1 || options.modes != nullptr || options.geometry != nullptr) {
+      return nullptr;
+    }
+    std::optional<Balance> balance = find_balance(system.matrix, study_.analysis.symmetric);
+    if (!balance) return nullptr;
+    options.refreshes = false;
+    SolverPtr<double> cycle =
+        make_amg<double>({scale<double>(balance->left, system.matrix, balance->right),
+                          system.product, system.symmetric},
+                         options, built_.levels);
+    return std::make_unique<Rescaled<double, double>>(system.product, std::move(balance->left),
+                                                      std::move(cycle), std::move(balance->right));
   }
 
   void check_block_size(int wanted) const {

@@ -26,6 +26,8 @@ constexpr int sweeps_patience = 5;
 constexpr int most_fill = 2;
 // The residual of a body that bends rises a thousandfold at first, while its error falls.
 constexpr int bending_patience = 200;
+// MINRES rests while it finds each negative eigenvalue.
+constexpr int indefinite_patience = 200;
 
 SolverSettings plain(Method method) {
   SolverSettings settings;
@@ -66,6 +68,12 @@ std::optional<Rung> Ladder::next(const std::vector<AttemptReport>& failures) {
       case Stage::hasty:
         add_iterative();
         break;
+      case Stage::stand_in:
+        if (may_be_indefinite(failures)) add_stand_in();
+        break;
+      case Stage::incomplete:
+        add_incomplete();
+        break;
       case Stage::cheap_direct:
         if (may_factor() && !starts_direct()) direct_bytes_ = bytes_to_factor();
         if (direct_bytes_ <= most_cheap_bytes) add_direct();
@@ -95,6 +103,7 @@ void Ladder::add_iterative() {
   SolverSettings first = default_preconditioner(matrix);
   const std::optional<Geometry>& geometry = study_.problem.geometry;
   if (first.method == Method::amg && geometry && study_.problem.block_size > 1) {
+    stage_ = Stage::cheap_direct;
     return add_for_solid(*geometry);
   }
   if (first.method == Method::amg && geometry && geometry->is_advised) {
@@ -108,15 +117,34 @@ void Ladder::add_iterative() {
     // The other methods are not for a singular system.
     if (study_.problem.edges->annuls_gradients) return void(stage_ = Stage::done);
   }
+  if (first.method == Method::chebyshev) add_stand_in();
   add(first_krylov_method(), first);
   if (first.method == Method::amg) {
+    if (matrix.complex_symmetric) add_stand_in();
     const bool reduced = reduces_precision();
     if (reduced) first.precision = Precision::double_precision;
     if (reduced || (chooses_method_ && !matrix.symmetric)) {
       add(matrix.symmetric ? Method::cg : Method::gmres, first);
     }
   }
-  if (first.method != Method::ilu) add(Method::gmres, plain(Method::ilu));
+}
+
+/// Of a matrix whose diagonal does not show it, only CG tells.
+bool Ladder::may_be_indefinite(const std::vector<AttemptReport>& failures) const {
+  return chooses_method_ && study_.analysis.may_be_definite() &&
+         (failures.empty() || failures.back().reason == Reason::indefinite ||
+          failures.back().reason == Reason::setup_failed);
+}
+
+void Ladder::add_stand_in() {
+  if (!chooses_method_ && wanted_.method != Method::minres) return;
+  add(Method::minres, plain(Method::amg));
+  rungs_.back().patience = indefinite_patience;
+}
+
+void Ladder::add_incomplete() {
+  if (default_preconditioner(study_.analysis).method != Method::ilu)
+    add(Method::gmres, plain(Method::ilu));
 }
 
 /// Where multigrid fails on displacements, the body is thin, and then its factors are small.
@@ -184,7 +212,8 @@ void Ladder::add_patient(const std::vector<AttemptReport>& failures) {
     if (sure || best == nullptr || (!best_is_sure && failure.residual < best->residual))
       best = &failure;
   }
-  if (chooses_method_ && study_.analysis.symmetric && indefinite) {
+  const bool stand_in_is_best = best != nullptr && best->solver.method == Method::minres;
+  if (chooses_method_ && study_.analysis.symmetric && indefinite && !stand_in_is_best) {
     SolverSettings row_sums = plain(Method::chebyshev);
     row_sums.degree = 1;
     add(Method::minres, row_sums, false);
@@ -263,7 +292,10 @@ std::string Ladder::grounds() const {
                                                            : "a negative diagonal";
   std::string text =
       fmt::format("the matrix is {}{}symmetric, with {}", starts_direct() ? "small and " : "",
-                  matrix.symmetric ? "" : "not ", diagonal);
+                  matrix.symmetric           ? ""
+                  : matrix.complex_symmetric ? "complex "
+                                             : "not ",
+                  diagonal);
   const int block_size = matrix.symmetric ? study_.problem.block_size : study_.relaxed_block_size();
   if (block_size > 1) text += fmt::format(", {0}x{0} blocks", block_size);
   if (study_.problem.geometry && study_.problem.geometry->is_advised)

@@ -29,14 +29,26 @@ class Ladder {
   [[nodiscard]] std::string grounds() const;
 
  private:
-  enum class Stage { hasty, cheap_direct, natural_order, patient, costly_direct, done };
+  enum class Stage {
+    hasty,
+    stand_in,
+    incomplete,
+    cheap_direct,
+    natural_order,
+    patient,
+    costly_direct,
+    done
+  };
 
   void add_iterative();
   void add_for_solid(const Geometry& geometry);
+  void add_stand_in();
+  void add_incomplete();
   void add_direct();
   void add_natural_order();
   void add_patient(const std::vector<AttemptReport>& failures);
   void add(Method method, const SolverSettings& preconditioner, bool hasty = true);
+  [[nodiscard]] bool may_be_indefinite(const std::vector<AttemptReport>& failures) const;
   [[nodiscard]] bool reduces_precision() const;
   [[nodiscard]] int long_restart() const;
   [[nodiscard]] bool may_factor() const;

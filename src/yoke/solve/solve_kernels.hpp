@@ -9,7 +9,7 @@ namespace yoke {
 inline constexpr double rounding_share = 1e-14;
 
 struct Survey {
-  enum Total { positive, negative, unbalanced, largest, inverse_smallest };
+  enum Total { positive, negative, unbalanced, outweighed, largest, inverse_smallest };
 };
 
 /// Here and below, `Rows` is a MatrixView or ScalarRows.
@@ -19,7 +19,7 @@ struct SurveyRows {
   double* scales;
   double* root_scales;
 
-  YOKE_KERNEL Totals<3, 2> operator()(Index i, Lanes lanes) const {
+  YOKE_KERNEL Totals<4, 2> operator()(Index i, Lanes lanes) const {
     double diagonal = 0;
     double sum = 0;
     double sizes = 0;
@@ -36,32 +36,40 @@ struct SurveyRows {
     if (!lanes.first()) return {};
     const double scale = scales[i] = size > 0 ? 1 / larger(size, 1e-308) : 0;
     root_scales[i] = std::sqrt(scale);
-    return {
-        {diagonal > 0 ? 1.0 : 0.0, diagonal < 0 ? 1.0 : 0.0, balanced ? 0.0 : 1.0, size, scale}};
+    return {{diagonal > 0 ? 1.0 : 0.0, diagonal < 0 ? 1.0 : 0.0, balanced ? 0.0 : 1.0,
+             size > 2 * std::fabs(diagonal) ? 1.0 : 0.0, size, scale}};
   }
 };
 
+struct Probe {
+  enum Total { plain, conjugated, squares, towering };
+};
+
 /// Sums the scaled entries with random weights that change sign across the diagonal, which cancels
-/// if the matrix is symmetric, and needs no transpose. Also sums their squares.
+/// if the matrix is symmetric, and needs no transpose; and again with every other row negated. Also
+/// sums their squares, and counts the rows that are much larger than one that they touch.
 template <class Rows>
 struct ProbeSymmetry {
   Rows a;
   LocalNumbering numbering;
   const double* root_scales;
 
-  YOKE_KERNEL Totals<2> operator()(Index i, Lanes lanes) const {
+  YOKE_KERNEL Totals<4> operator()(Index i, Lanes lanes) const {
     const GlobalIndex row = numbering.first + i;
     const double own = root_scales[i];
     double probe = 0;
     double squares = 0;
+    double size = 0;
     for_each_entry(a, i, lanes, [&](Index j, double value) {
       const GlobalIndex column = numbering.global(j);
       const double scaled = value * own * root_scales[j];
       const int side = int{row < column} - int{row > column};
       probe += scaled * side * noise_of(row * column + row + column);
       squares += scaled * scaled;
+      size = larger(size, std::fabs(scaled));
     });
-    return {{probe, squares}};
+    const bool towers = lanes.max(size) > 1.5;
+    return {{probe, row % 2 == 0 ? probe : -probe, squares, towers && lanes.first() ? 1.0 : 0.0}};
   }
 };
 
