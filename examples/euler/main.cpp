@@ -74,7 +74,7 @@ double pressure_ratio(const euler::Mesh& mesh, const std::vector<double>& states
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const int side = argc > 1 ? std::atoi(argv[1]) : 16;
+  const long side = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 16;
   if (side < 4 || side > 500) {
     std::fprintf(stderr, "usage: euler [NODES_A_SIDE], from 4 to 500\n");
     return YOKE_BAD_INPUT;

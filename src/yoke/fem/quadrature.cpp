@@ -39,9 +39,10 @@ std::vector<Abscissa> gauss(int count, int power) {
     double high = (k + 1.0) / intervals;
     const bool starts_positive = is_positive(low);
     if (starts_positive == is_positive(high)) continue;
-    for (double middle = (low + high) / 2; low < middle && middle < high;
-         middle = (low + high) / 2) {
+    double middle = (low + high) / 2;
+    while (low < middle && middle < high) {
       (is_positive(middle) == starts_positive ? low : high) = middle;
+      middle = (low + high) / 2;
     }
     rule.push_back({low, 1 / jacobi(count, power, low).second});
   }

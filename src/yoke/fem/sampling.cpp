@@ -26,7 +26,8 @@ void add_cells_at(const NumberingView& numbering, const Location& location,
   for (cell.cube[2] = cube(2, -tolerance); cell.cube[2] <= cube(2, tolerance); ++cell.cube[2]) {
     for (cell.cube[1] = cube(1, -tolerance); cell.cube[1] <= cube(1, tolerance); ++cell.cube[1]) {
       for (cell.cube[0] = cube(0, -tolerance); cell.cube[0] <= cube(0, tolerance); ++cell.cube[0]) {
-        for (cell.piece = 0; cell.piece < lattice.pieces; ++cell.piece) {
+        for (int piece = 0; piece < lattice.pieces; ++piece) {
+          cell.piece = piece;
           const CellShape shape = lattice.piece[cell.piece].shape;
           const Position inside = lattice.within(cell, point);
           if (has_cell(lattice, numbering.side, cell) &&

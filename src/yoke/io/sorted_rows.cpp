@@ -43,7 +43,7 @@ bool sort_and_sum_row(HostMatrix& matrix, GlobalIndex row, std::vector<Entry>& e
   GlobalIndex at = begin;
   for (auto entry = entries.begin(); entry != entries.end(); ++at) {
     Entry sum = *entry;
-    while (++entry != entries.end() && entry->column == sum.column) {
+    for (++entry; entry != entries.end() && entry->column == sum.column; ++entry) {
       sum.value += entry->value;
       sum.imaginary += entry->imaginary;
     }

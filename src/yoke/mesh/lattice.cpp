@@ -157,7 +157,8 @@ std::vector<LatticeCell> refined_cells(CellShape shape, int side) {
   for (LatticeCell cell{}; cell.cube[2] < count(2); ++cell.cube[2]) {
     for (cell.cube[1] = 0; cell.cube[1] < count(1); ++cell.cube[1]) {
       for (cell.cube[0] = 0; cell.cube[0] < count(0); ++cell.cube[0]) {
-        for (cell.piece = 0; cell.piece < lattice.pieces; ++cell.piece) {
+        for (int piece = 0; piece < lattice.pieces; ++piece) {
+          cell.piece = piece;
           if (is_full || has_cell(lattice, side, cell)) cells.push_back(cell);
         }
       }

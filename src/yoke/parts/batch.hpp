@@ -20,7 +20,7 @@ struct alignas(16) Batch {
   friend YOKE_KERNEL Batch operator+(Batch a, const Batch& b) { return a += b; }
   friend YOKE_KERNEL Batch operator*(T factor, Batch a) {
     YOKE_UNROLL
-    for (int c = 0; c < batch_columns; ++c) a.column[c] *= factor;
+    for (int c = 0; c < batch_columns; ++c) a.column[c] *= factor;  // NOLINT(*-loop-convert)
     return a;
   }
 };

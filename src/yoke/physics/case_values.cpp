@@ -85,7 +85,7 @@ std::filesystem::path path_of(const Entry& entry) {
 
 std::optional<std::filesystem::path> array_file_of(const Entry* entry) {
   if (entry == nullptr) return {};
-  const std::filesystem::path path = path_of(*entry);
+  std::filesystem::path path = path_of(*entry);
   if (!io::format_named_by(path)) {
     entry->refuse_for_not_being("a name that ends in .mtx, .mtx.gz, .npz, .npy, .txt or .csv");
   }

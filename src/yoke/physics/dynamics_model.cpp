@@ -53,8 +53,8 @@ std::map<Index, Material> materials_of(const Case& given, const FineMesh& fine) 
     const Index region = fine.domain().patches()[s].region;
     if (materials.contains(region)) continue;
     const auto strongest = [&](auto key, const char* name) -> const GivenFormula& {
-      for (const int t : std::views::reverse(tables[region])) {
-        if (given.materials[t].*key) return *(given.materials[t].*key);
+      for (auto t = tables[region].rbegin(); t != tables[region].rend(); ++t) {
+        if (given.materials[*t].*key) return *(given.materials[*t].*key);
       }
       refuse_lack(given, fine.coarse(), fine.domain(), s, name);
     };

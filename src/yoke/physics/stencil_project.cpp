@@ -67,6 +67,7 @@ int generate_project(const Case& given, stencil::Target target, const fs::path& 
     io::refuse("{}: {}, but {}", given.name, obstacle, stencil::generated_methods);
   }
   std::vector<stencil::NamedPlace> probes;
+  probes.reserve(given.probes.size());
   for (const Probe& probe : given.probes) {
     probes.push_back({probe.name, {probe.position[0], probe.position[1], probe.position[2]}});
   }

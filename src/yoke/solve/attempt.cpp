@@ -23,8 +23,9 @@ bool is_worse(const Verdict& a, const Verdict& b) {
 }
 
 const SolverSettings& innermost(const SolverSettings& solver) {
-  return is_krylov(solver.method) && solver.preconditioner ? innermost(*solver.preconditioner)
-                                                           : solver;
+  const SolverSettings* inner = &solver;
+  while (is_krylov(inner->method) && inner->preconditioner) inner = inner->preconditioner.get();
+  return *inner;
 }
 
 }  // namespace

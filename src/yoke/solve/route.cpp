@@ -40,7 +40,8 @@ void Route::take_back(std::span<const Vector<double>> columns, const CallerArray
   }
   HostArray own = blank_array(static_cast<Index>(rows.rank_rows()), array.columns);
   download(own.values.data());
-  copy_into(array, mover() != nullptr ? mover()->take_back(std::move(own)) : std::move(own));
+  if (mover() != nullptr) own = mover()->take_back(std::move(own));
+  copy_into(array, own);
 }
 
 }  // namespace yoke

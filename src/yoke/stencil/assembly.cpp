@@ -105,6 +105,7 @@ Rows assemble(const Model& model, const Analysis& analysis, const Problem& probl
   const Domain& domain = problem.domain;
   const Box box = domain.grid(domain.cells).unknowns();
   std::vector<Function> entries;
+  entries.reserve(analysis.slopes.size());
   for (const Slope& slope : analysis.slopes) {
     entries.push_back(function_of({slope.formula, model.stencil.where}, model));
   }

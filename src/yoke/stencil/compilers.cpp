@@ -155,7 +155,8 @@ class Nvrtc {
   Nvrtc() {
 #ifdef YOKE_NVRTC_NAME
     for (const char* path : {YOKE_NVRTC_NAME, YOKE_NVRTC_FOLDER "/" YOKE_NVRTC_NAME}) {
-      if ((library_ = dlopen(path, RTLD_NOW)) != nullptr) return;
+      library_ = dlopen(path, RTLD_NOW);
+      if (library_ != nullptr) return;
     }
     throw ResourceError("a stencil on a GPU needs NVRTC; put the folder of " YOKE_NVRTC_NAME
                         " in LD_LIBRARY_PATH");
