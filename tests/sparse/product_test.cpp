@@ -80,6 +80,15 @@ TEST_P(Products, OfLongAndUnevenRows) {
   }
 }
 
+TEST_P(Products, OfOneHugeRowAmongShortOnes) {
+  const HostMatrix a = matrix_from_rows(300, 5000, [](Index i) {
+    Row row;
+    for (Index j = 0; j < (i == 7 ? 5000 : 2); ++j) row.emplace_back((i + j) % 5000, 1 + j % 3);
+    return row;
+  });
+  expect_products_in_every_format(on_device(a), a);
+}
+
 TEST_P(Products, WithColumnStepsBeyond16Bits) {
   constexpr Index columns = 150000;
   for (const Index length : {2, 200}) {

@@ -1,12 +1,17 @@
 #include "yoke/sparse/sliced.hpp"
 
 #include <bit>
+#include <optional>
 
 #include "yoke/sparse/sliced_kernels.hpp"
 #include "yoke/sparse/sliced_simd.hpp"
 
 namespace yoke {
 namespace {
+
+// A few very long rows pad their slices so much that compressed rows are the faster.
+constexpr std::size_t most_slots_per_entry = 3;
+constexpr std::size_t harmless_slots = 1 << 16;
 
 /// Long rows get several slots on a GPU, and so do the rows of a matrix too small to fill it.
 template <class T>
@@ -27,7 +32,10 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
   /// Values are stored times `scale`. So is `diagonal`, which if given replaces the matrix's own.
   SlicedOperator(const Matrix<T>& matrix, T scale, Vector<T> diagonal)
       : StoredOperator<T>(*matrix.pattern()), scale_(scale), diagonal_(std::move(diagonal)) {
-    for (int p = 0; p < matrix.parts(); ++p) parts_.push_back(pack(matrix, p));
+    for (int p = 0; p < matrix.parts(); ++p) {
+      parts_.push_back(pack(matrix, p));
+      if (!parts_.back()) unsliced_ = matrix;
+    }
   }
 
  private:
@@ -54,7 +62,7 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
     }
   };
 
-  Part pack(const Matrix<T>& matrix, int p) const {
+  std::optional<Part> pack(const Matrix<T>& matrix, int p) const {
     Device& device = matrix.device(p);
     Part part;
     part.shift = std::countr_zero(static_cast<unsigned>(slots_per_row(matrix, p)));
@@ -64,6 +72,7 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
     part.starts = Buffer<Index>(device, slices + 1);
     launch(device, slices, CountBands<T>{source, part.starts.data()}, slice_slots);
     const std::size_t bands = counts_to_starts(device, part.starts);
+    if (bands * slice_slots > most_slots_per_entry * source.a.entries + harmless_slots) return {};
     part.bases = Buffer<Index>(device, bands);
     part.values = {device, bands * slice_slots};
     if (!is_half) part.steps = {device, bands * slice_slots};
@@ -81,10 +90,14 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
   }
 
   void multiply_rows(int p, RowRange range, const T* x, const Finish<T>& finish) override {
-    const Part& part = parts_[p];
     Device& device = this->rows()->device(p);
     const Index rows = range.end - range.begin;
     with_row_type(finish, [&]<class Row>() {
+      if (!parts_[p]) {
+        return launch(device, rows, CsrProduct<T, Row>{unsliced_[p], x, finish, range.begin},
+                      unsliced_.lanes());
+      }
+      const Part& part = *parts_[p];
       SlicedProduct<Entries, Row> kernel{part.index(), part.entries(), diagonal_[p], x,
                                          finish,       range.begin};
       kernel.finish.product_factor /= scale_;
@@ -97,7 +110,8 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
 
   T scale_;
   Vector<T> diagonal_;
-  std::vector<Part> parts_;
+  std::vector<std::optional<Part>> parts_;
+  Matrix<T> unsliced_;  // For the parts that have no slices.
 };
 
 /// The power of two that brings the largest value near the top of half precision's range.

@@ -4,6 +4,7 @@
 
 // The format in which a matrix is fastest to multiply: 32 slots side by side make a slice, a row
 // has one or more slots, and a column is a 16-bit step from a base that the 32 slots share.
+// A part whose rows are too uneven for that stays in compressed rows.
 namespace yoke {
 
 template <class T>
