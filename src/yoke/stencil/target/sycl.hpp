@@ -72,7 +72,15 @@ STENCIL_KERNEL void visit_in_tile(const Step& step, const sycl::nd_item<3>& item
   const bool is_all = step.colour == all_colours;
   const Line line = line_of(step.box, is_all ? layer % colours : step.colour, j,
                             step.box.first[2] + (is_all ? layer / colours : layer));
-  if (j <= step.box.last[1] && line.has(m)) visit(line.at(m));
+  const bool is_inside = j <= step.box.last[1] && line.has(m);
+  // A whole vector needs no mask, which halves the time on AMD's CPUs. The fence costs nothing, and
+  // keeps the compiler from merging the two branches again.
+  if (sycl::all_of_group(item.get_sub_group(), is_inside)) {
+    visit(line.at(m));
+    sycl::atomic_fence(sycl::memory_order::relaxed, sycl::memory_scope::work_item);
+  } else if (is_inside) {
+    visit(line.at(m));
+  }
 }
 
 /// Gives `work` each work-item, and a function that visits its points.
