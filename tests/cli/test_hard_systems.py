@@ -61,6 +61,22 @@ def test_stokes_with_a_row_for_the_mean_pressure(cpu):
     assert report["iterations"] <= 125
 
 
+@pytest.mark.parametrize("place", PLACES, ids=str)
+def test_elasticity_keeps_its_blocks_when_its_zeros_are_dropped(tmp_path, place):
+    whole = hard_systems.rubber(10000)
+    pruned = whole.multiply(abs(whole) > 1e-12).tocsr()
+    assert pruned.nnz < 0.7 * whole.nnz
+    yoke = place.program(tmp_path)
+    told = solved(yoke, whole, "--block-size", "3")
+    assert solved(yoke, pruned)["iterations"] <= 1.1 * told["iterations"]
+
+
+@pytest.mark.parametrize("fields", [2, 3])
+def test_fields_that_are_not_coupled_are_not_padded_into_blocks(cpu, fields):
+    a = sp.kron(laplacian(64), sp.eye(fields), format="csr")
+    assert solved(cpu, a)["levels"][0]["entries"] == a.nnz
+
+
 @pytest.mark.parametrize("factor", [1, -1, 1j, -1j])
 def test_eddy_currents_in_any_phase(cpu, factor):
     a = factor * hard_systems.eddy_currents(8000)

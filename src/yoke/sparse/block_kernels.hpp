@@ -120,7 +120,7 @@ template <class Start>
 struct SamplePaddedBlocks {
   static constexpr Index samples = 64;
   /// The totals before these count the blocks if their grid is moved by 0, 1, ... rows and columns.
-  enum Total { like_last_row = largest_block, like_last_node, sampled_rows };
+  enum Total { like_last_row = largest_block, like_last_node, entries, sampled_rows };
   Index rows;
   const Start* starts;
   const Index* column_of;
@@ -136,6 +136,7 @@ struct SamplePaddedBlocks {
       found.value[like_last_row] += repeats(first + k, 1) ? 1 : 0;
       found.value[like_last_node] += repeats(first + k, size) ? 1 : 0;
     }
+    found.value[entries] = static_cast<double>(starts[first + size] - starts[first]);
     found.value[sampled_rows] = size;
     return found;
   }

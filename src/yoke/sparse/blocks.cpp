@@ -18,6 +18,34 @@ Index checked_count(std::size_t values) {
   return static_cast<Index>(values);
 }
 
+struct PaddedBlocks {
+  int size = 1;
+  bool is_mostly_full = false;
+};
+
+/// A grid of the right size covers the entries with far fewer blocks than the same grid moved. In a
+/// band it does not, but there the pattern repeats from node to node, and not from row to row.
+template <class Start>
+PaddedBlocks sampled_padded_blocks(SamplePaddedBlocks<Start> kernel, Device& device,
+                                   const Layout& rows) {
+  int period = 1;
+  for (kernel.size = largest_block; kernel.size > 1; --kernel.size) {
+    if (!rows.divides_into(kernel.size)) continue;
+    auto found = reduce_to_host(device, kernel.items(), kernel);
+    rows.ranks().reduce(found.value, found.count);
+    if (*std::min_element(found.value + 1, found.value + kernel.size) > 1.3 * found[0]) {
+      // Fields that are not coupled fill at most half of a block.
+      return {kernel.size, found[kernel.entries] > 0.55 * kernel.size * kernel.size * found[0]};
+    }
+    const double sampled = found[kernel.sampled_rows];
+    if (found[kernel.like_last_node] > 0.8 * sampled &&
+        found[kernel.like_last_row] < 0.2 * sampled) {
+      period = kernel.size;
+    }
+  }
+  return {period};
+}
+
 template <class Start>
 int sampled_block_size(const SampleBlocks<Start>& kernel, Device& device, const Layout& rows) {
   auto broken = reduce_to_host(device, std::clamp(kernel.rows, 1, kernel.samples) - 1, kernel);
@@ -26,28 +54,9 @@ int sampled_block_size(const SampleBlocks<Start>& kernel, Device& device, const 
   for (int size = largest_block; size > 1; --size) {
     if (rows.divides_into(size) && broken[size] < 0.05 * broken[0]) return size;
   }
-  return 1;
-}
-
-/// A grid of the right size covers the entries with far fewer blocks than the same grid moved. In a
-/// band it does not, but there the pattern repeats from node to node, and not from row to row.
-template <class Start>
-int sampled_padded_size(SamplePaddedBlocks<Start> kernel, Device& device, const Layout& rows) {
-  int period = 1;
-  for (kernel.size = largest_block; kernel.size > 1; --kernel.size) {
-    if (!rows.divides_into(kernel.size)) continue;
-    auto found = reduce_to_host(device, kernel.items(), kernel);
-    rows.ranks().reduce(found.value, found.count);
-    if (*std::min_element(found.value + 1, found.value + kernel.size) > 1.3 * found[0]) {
-      return kernel.size;
-    }
-    const double sampled = found[kernel.sampled_rows];
-    if (found[kernel.like_last_node] > 0.8 * sampled &&
-        found[kernel.like_last_row] < 0.2 * sampled) {
-      period = kernel.size;
-    }
-  }
-  return period;
+  const PaddedBlocks padded =
+      sampled_padded_blocks<Start>({kernel.rows, kernel.starts, kernel.column_of, 0}, device, rows);
+  return padded.is_mostly_full ? padded.size : 1;
 }
 
 }  // namespace
@@ -155,15 +164,17 @@ Matrix<double> in_blocks(const Matrix<float>& matrix, int size) {
 }
 
 int sample_padded_block_size(const HostMatrix& matrix, const Layout& rows) {
-  return sampled_padded_size<GlobalIndex>(
-      {matrix.rows, matrix.row_starts.data(), matrix.column_of.data(), 0}, *make_cpu_device(1),
-      rows);
+  return sampled_padded_blocks<GlobalIndex>(
+             {matrix.rows, matrix.row_starts.data(), matrix.column_of.data(), 0},
+             *make_cpu_device(1), rows)
+      .size;
 }
 
 int sample_padded_block_size(const Matrix<double>& matrix) {
   const MatrixView<double> a = matrix[0];
-  return sampled_padded_size<Index>({a.rows, a.starts, a.column_of, 0}, matrix.device(0),
-                                    *matrix.rows());
+  return sampled_padded_blocks<Index>({a.rows, a.starts, a.column_of, 0}, matrix.device(0),
+                                      *matrix.rows())
+      .size;
 }
 
 int sample_block_size(const HostMatrix& matrix, const Layout& rows) {

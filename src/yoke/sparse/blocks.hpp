@@ -26,12 +26,12 @@ Matrix<double> in_blocks(const Matrix<double>& matrix, int size);
 Matrix<double> in_blocks(const Matrix<float>& matrix, int size);
 
 /// Collective: the largest block size in which nearly all rows of a block have the same columns,
-/// judged by a sample of each rank's rows; else 1.
+/// or whose blocks are mostly full, judged by a sample of each rank's rows; else 1.
 int sample_block_size(const HostMatrix& matrix, const Layout& rows);
 /// The same for a matrix in one piece.
 int sample_block_size(const Matrix<double>& matrix);
 
-/// Collective: as `sample_block_size`, for blocks that have lost some of their entries.
+/// Collective: as `sample_block_size`, also for blocks that have lost most of their entries.
 int sample_padded_block_size(const HostMatrix& matrix, const Layout& rows);
 int sample_padded_block_size(const Matrix<double>& matrix);
 
