@@ -48,6 +48,10 @@ def test_positive_definite_is_solved_without_factoring(on_device, name):
     assert solve_and_verify(on_device, name, *NO_DIRECT)["solver"]["method"] != "direct"
 
 
+def test_a_singular_matrix_with_no_diagonal_is_solved_without_factoring(cpu):
+    solve_and_verify(cpu, "zenios", *NO_DIRECT)
+
+
 @pytest.mark.parametrize("folder", ["valid", "lenient"])
 def test_convert_reads(yoke, folder):
     samples = sorted((SAMPLES / folder).iterdir())

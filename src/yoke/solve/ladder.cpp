@@ -117,7 +117,9 @@ void Ladder::add_iterative() {
     // The other methods are not for a singular system.
     if (study_.problem.edges->annuls_gradients) return void(stage_ = Stage::done);
   }
-  if (first.method == Method::chebyshev) add_stand_in();
+  // With no diagonal at all, there is no definite block to build a stand-in on.
+  const bool has_diagonal = matrix.positive_diagonals + matrix.negative_diagonals > 0;
+  if (first.method == Method::chebyshev && has_diagonal) add_stand_in();
   add(first_krylov_method(), first);
   if (first.method == Method::amg) {
     if (matrix.complex_symmetric) add_stand_in();
