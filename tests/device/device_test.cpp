@@ -184,6 +184,10 @@ TEST(Half, RoundsToNearestAndTiesToEven) {
     ASSERT_EQ(to_half(std::nextafter(middle, 0.0F)), bits);
     ASSERT_EQ(to_half(middle), bits + bits % 2);
     ASSERT_EQ(to_half(std::nextafter(middle, 1e6F)), bits + 1);
+    for (const float near : {std::nextafter(middle, 0.0F), middle, std::nextafter(middle, 1e6F)}) {
+      ASSERT_EQ(rounded_to_half(near), value_of_half(to_half(near)));
+      ASSERT_EQ(rounded_to_half(-near), -value_of_half(to_half(near)));
+    }
   }
   EXPECT_EQ(to_half(std::numeric_limits<float>::denorm_min()), 0);
 }

@@ -39,4 +39,16 @@ YOKE_KERNEL float from_half(std::uint16_t half) {
 #endif
 }
 
+/// The same as from_half(to_half(value)).
+YOKE_KERNEL float rounded_to_half(float value) {
+#ifdef __CUDA_ARCH__
+  return from_half(to_half(value));
+#else
+  // The last bit of this number, and of its sum with the value, is that of the half.
+  const std::uint32_t exponent = std::bit_cast<std::uint32_t>(value) & 0x7f800000U;
+  const auto large = std::bit_cast<float>(larger(exponent, 113U << 23) + (13U << 23) + (1U << 22));
+  return value + large - large;
+#endif
+}
+
 }  // namespace yoke

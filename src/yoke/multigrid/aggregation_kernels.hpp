@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "yoke/multigrid/couplings_kernels.hpp"
 #include "yoke/multigrid/tally.hpp"
 
@@ -76,12 +78,19 @@ struct MarkStrong {
       const T other = strongest[j];
       const int strong = int{own > 0} & int{other > 0} & int{pull >= threshold * own};
       const int mutual = int{pull >= threshold * other};
-      const int share = 1 + static_cast<int>(smaller<T>(larger<T>(0, pull * to_share), 126));
+      const int share = 1 + whole_share(static_cast<float>(pull * to_share));
       strengths[k] = strong * (share + mutual * StrengthGraph::mutual);
       best = larger(best, strong & mutual);
     }
     best = lanes.max(best);
     if (lanes.first()) nearby[i] = keys[i] = best > 0 ? priority_of(first + i) : key_out;
+  }
+
+  /// Compared as integers, or a compiler would make a branch that a CPU cannot guess.
+  YOKE_KERNEL static int whole_share(float share) {
+    const auto size = std::bit_cast<std::int32_t>(std::fabs(share));
+    return static_cast<int>(
+        std::bit_cast<float>(smaller(size, std::bit_cast<std::int32_t>(126.F))));
   }
 };
 
@@ -178,10 +187,15 @@ struct JoinAggregates {
 
   [[nodiscard]] YOKE_KERNEL GlobalIndex strongest(Index i) const {
     Tally<GlobalIndex, int> tally;
-    for (Index k = graph.starts[i]; k < graph.starts[i + 1]; ++k) {
-      const GlobalIndex other = before[graph.column_of[k]];
-      if (int{other >= 0} & int{graph.strengths[k] >= least}) {
-        tally.add(other, graph.strengths[k] % StrengthGraph::mutual);
+    // Marking the entries that count spares a CPU a wrong guess at each.
+    for (Index first = graph.starts[i], end = graph.starts[i + 1]; first < end; first += 32) {
+      std::uint32_t marks = 0;
+      for (Index k = smaller(end, first + 32) - 1; k >= first; --k) {
+        marks += marks + (int{before[graph.column_of[k]] >= 0} & int{graph.strengths[k] >= least});
+      }
+      for (; marks != 0; marks &= marks - 1) {
+        const Index k = first + std::countr_zero(marks);
+        tally.add(before[graph.column_of[k]], graph.strengths[k] % StrengthGraph::mutual);
       }
     }
     return tally.count > 0 ? tally.keys[tally.heaviest()] : -1;

@@ -52,10 +52,6 @@ struct SmoothScalarRow {
     counts[i] = 0;
     if (aggregate_of[i] < 0) return;
     Tally<Index, T> tally;
-    for (int k = 0; k < aggregates_per_node; ++k) {
-      tally.keys[k] = std::numeric_limits<Index>::max();
-      tally.weights[k] = 0;
-    }
     tally.add(aggregate_of[i], 0);
     const T least = threshold * couplings.survey(i, Lanes{}).strongest;
     T strong = 0;
@@ -77,6 +73,10 @@ struct SmoothScalarRow {
     constexpr int places = aggregates_per_node;
     const int kept = smaller(tally.count, places);
     for (int k = 1; k < places && tally.count > places; ++k) tally.swap(k, tally.heaviest(k));
+    for (int k = 0; k < places - 1; ++k) {
+      tally.keys[kept + k] = std::numeric_limits<Index>::max();
+      tally.weights[kept + k] = 0;
+    }
     T weights[places];
     T sum = 0;
     for (int k = 0; k < places; ++k) {

@@ -13,6 +13,10 @@ struct Tally {
   Weight weights[capacity];
 
   YOKE_KERNEL void add(Key key, Weight weight) {
+#ifndef __CUDA_ARCH__
+    if (add_by_hash(key, weight)) [[likely]]
+      return;
+#endif
     int k = 0;
     while (k < count && keys[k] != key) ++k;
     if (k < count) {
@@ -36,6 +40,27 @@ struct Tally {
     keys[a] = keys[b], weights[a] = weights[b];
     keys[b] = key, weights[b] = weight;
   }
+
+ private:
+  /// A CPU cannot guess where a search ends, and this has none. It fails if another key has the
+  /// hash.
+  bool add_by_hash(Key key, Weight weight) {
+    const unsigned hash = static_cast<std::uint32_t>(key) * 0x9e3779b9U >> 26;
+    const int is_new = static_cast<int>(~hashes_ >> hash & 1U);
+    const int k = place_of_[hash] + is_new * count;
+    if (count == capacity) return false;
+    keys[count] = key;
+    weights[count] = 0;
+    if (keys[k] != key) return false;
+    weights[k] += weight;
+    place_of_[hash] = k;
+    hashes_ |= std::uint64_t{1} << hash;
+    count += is_new;
+    return true;
+  }
+
+  std::uint64_t hashes_ = 0;
+  std::uint8_t place_of_[64] = {};
 };
 
 }  // namespace yoke

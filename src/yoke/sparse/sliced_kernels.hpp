@@ -88,14 +88,15 @@ struct SlotSource {
   }
 };
 
-/// On a GPU a slice has one lane a slot; on a CPU one lane holds them all.
+// On a GPU a slice has one lane a slot; on a CPU one lane holds them all. Several bands are read at
+// once, since the rows would leave the cache between them.
 #ifdef __CUDA_ARCH__
 inline constexpr int slots_per_lane = 1;
+inline constexpr int bands_at_once = 8;
 #else
 inline constexpr int slots_per_lane = slice_slots;
+inline constexpr int bands_at_once = 4;
 #endif
-/// Several bands are read at once, since the rows would leave the cache between them.
-inline constexpr int bands_at_once = 8;
 
 template <class T>
 struct CountBands {
@@ -171,9 +172,9 @@ struct FillSlices {
     T values[slots_per_lane];
     Index all_steps = 0;
     for (int s = 0; s < slots_per_lane; ++s) {
-      const bool is_entry = read.columns[s] != no_column;
-      all_steps |= steps[s] = is_entry ? read.columns[s] - base : 0;
-      values[s] = (is_entry ? scale : 0) * read.values[s];
+      const Index is_entry = -Index{read.columns[s] != no_column};  // A mask, to be vectorised.
+      all_steps |= steps[s] = (read.columns[s] - base) & is_entry;
+      values[s] = static_cast<T>(is_entry & 1) * scale * read.values[s];
     }
     const GlobalIndex place = GlobalIndex{band} * slice_slots + lanes.index;
     if (index.high_steps != nullptr) {
@@ -215,7 +216,7 @@ struct CompensateDiagonal {
     for_each_entry(a, i, lanes, [&](Index j, float value) {
       const float scaled = scale * value;
       own += j == i ? scaled : 0;
-      lost += j == i ? 0 : (scaled - from_half(to_half(scaled))) * kept[j];
+      lost += j == i ? 0 : (scaled - rounded_to_half(scaled)) * kept[j];
     });
     own = lanes.sum(own);
     lost = lanes.sum(lost);
