@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "support/reference.hpp"
+#include "yoke/sparse/host_order.hpp"
 
 namespace yoke {
 namespace {
@@ -101,10 +102,27 @@ TEST(Partition, MetisBeatsFrontsThatAreWide) {
   EXPECT_LT(2 * entries_cut(a, found), entries_cut(a, partition(a, quarters, 1, false)));
 }
 
+TEST(LocalOrder, BringsAShuffledGridsNeighboursClose) {
+  constexpr Index side = 370;
+  const HostMatrix grid = diffusion({.side = side});
+  EXPECT_TRUE(local_order(grid, 1).empty());
+  const HostMatrix shuffled = permuted(grid, random_order(grid.rows), 1, 2);
+  std::vector<Index> order = local_order(shuffled, 1);
+  ASSERT_EQ(order.size(), grid.rows);
+  const HostMatrix a = permuted(shuffled, order, 1, 2);
+  for (Index i = 0; i < a.rows; ++i) ASSERT_LT(i - a.column_of[a.row_starts[i]], 4 * side);
+  std::sort(order.begin(), order.end());
+  EXPECT_EQ(order, in_order(a.rows));
+}
+
+TEST(LocalOrder, LeavesAGraphThatHasNone) {
+  EXPECT_TRUE(local_order(random_matrix(140000, 140000, {6}, 1), 1).empty());
+}
+
 TEST(Permuted, MovesRowsAndColumnsNodeByNode) {
-  const HostMatrix a = random_matrix(60, 60, {0, 5, 9}, 1);
-  const std::vector<Index> order = random_order(20);
-  const HostMatrix p = matrix_from_rows(60, 60, [&](Index i) {
+  const HostMatrix a = random_matrix(300, 300, {0, 5, 9, 200}, 1);
+  const std::vector<Index> order = random_order(100);
+  const HostMatrix p = matrix_from_rows(300, 300, [&](Index i) {
     return Row{{3 * order[i / 3] + i % 3, 1}};
   });
   EXPECT_TRUE(same_matrix(permuted(a, order, 3, 2), product(product(p, a), transposed(p))));

@@ -9,15 +9,12 @@
 #include "yoke/core/host_memory.hpp"
 
 namespace yoke {
-namespace {
 
 bool may_use_multigrid(const SolverSettings& solver) {
   if (solver.preconditioner) return may_use_multigrid(*solver.preconditioner);
   return solver.method == Method::automatic || is_multigrid(solver.method) ||
          is_krylov(solver.method);
 }
-
-}  // namespace
 
 Deployment::Deployment(SystemSize size, const Settings& settings, const RunOptions& options,
                        bool is_reused)

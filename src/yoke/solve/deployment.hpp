@@ -8,6 +8,8 @@
 
 namespace yoke {
 
+bool may_use_multigrid(const SolverSettings& solver);
+
 /// A rank's devices and its plan for them, whatever the system comes from. All of it is collective.
 class Deployment {
  public:

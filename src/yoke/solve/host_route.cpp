@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "yoke/core/host_memory.hpp"
 #include "yoke/parts/stopwatch.hpp"
+#include "yoke/placement/cost_model.hpp"
 #include "yoke/sparse/transfer.hpp"
 
 namespace yoke {
@@ -14,6 +16,12 @@ GlobalIndex common_block(const SolverSettings& solver) {
   const GlobalIndex own = solver.block_size.value_or(1);
   const GlobalIndex inner = solver.preconditioner ? common_block(*solver.preconditioner) : 1;
   return std::min<GlobalIndex>(std::lcm(own, inner), GlobalIndex{1} << 31);
+}
+
+/// Whether Yoke chooses the smoothers, so that nothing asked for depends on the order of rows.
+bool leaves_order_open(const SolverSettings& solver) {
+  if (solver.preconditioner) return leaves_order_open(*solver.preconditioner);
+  return may_use_multigrid(solver) && !solver.smoother;
 }
 
 SystemSize size_of(const HostMatrix& matrix) {
@@ -31,6 +39,7 @@ HostRoute::HostRoute(const HostSystem& given, const Settings& settings, const Ru
       spread_(given, ranks_, deployment_.hardware().cpu(), common_block(settings.solver)) {
   Stopwatch watch;
   spread_rows();
+  if (leaves_order_open(settings.solver) && is_roomy_cpu_run()) spread_.localise();
   setup_seconds_ = ranks_->max(spread_.reordering_seconds());
   upload_seconds_ = std::max(0.0, watch.lap() - setup_seconds_);
   deployment_.settle(size_of(spread_.system().matrix), spread_.peak_bytes());
@@ -43,6 +52,13 @@ void HostRoute::spread_rows() {
   }
   if (spread_.shape().holders == 1) return spread_.partition(hardware.rank_weights(*ranks_));
   spread_.hand_over(hardware.host_rank());
+}
+
+bool HostRoute::is_roomy_cpu_run() {
+  if (ranks_->size() > 1) return false;
+  const SystemSize size = size_of(spread_.system().matrix);
+  return deployment_.draft(size).is_cpu_alone() &&
+         2 * (spread_.peak_bytes() + bytes_needed(size, true)) < host_memory_bytes();
 }
 
 DeviceProblem HostRoute::upload() {

@@ -25,6 +25,8 @@ class HostRoute final : public Route {
     return spread_.moves_rows() ? &spread_ : nullptr;
   }
   void spread_rows();
+  /// One rank, no GPU, and memory to spare for a copy of the matrix.
+  [[nodiscard]] bool is_roomy_cpu_run();
 
   RanksPtr ranks_;
   Index given_rows_;

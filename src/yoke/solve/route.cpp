@@ -5,15 +5,22 @@
 namespace yoke {
 
 bool Route::is_in_place(const Device* memory, const Layout& rows) const {
-  return mover() == nullptr && rows.parts() == 1 &&
-         rows.device(0).name() == (memory != nullptr ? memory->name() : "cpu");
+  return mover() == nullptr && order_in_place(memory, rows);
+}
+
+std::optional<RowOrder> Route::order_in_place(const Device* memory, const Layout& rows) const {
+  const std::string name = memory != nullptr ? memory->name() : "cpu";
+  if (rows.parts() != 1 || rows.device(0).name() != name) return std::nullopt;
+  if (mover() == nullptr) return RowOrder{};
+  return memory == nullptr ? mover()->order_on_rank() : std::nullopt;
 }
 
 Columns Route::bring(const CallerArray& array, const LayoutPtr& rows) const {
-  if (is_in_place(array.device, *rows)) {
+  if (const auto order = order_in_place(array.device, *rows)) {
     Columns columns;
     for (Index c = 0; c < array.columns; ++c) {
-      launch(rows->device(0), array.rows, ReadColumn{array, c, columns.emplace_back(rows)[0]});
+      launch(rows->device(0), array.rows,
+             ReadColumn{array, c, columns.emplace_back(rows)[0], *order});
     }
     return columns;
   }
@@ -29,9 +36,9 @@ void Route::take_back(std::span<const Vector<double>> columns, const CallerArray
   const auto download = [&](double* values) {
     for (Index c = 0; c < array.columns; ++c) columns[c].to_host(values + c * rows.rank_rows());
   };
-  if (is_in_place(array.device, rows)) {
+  if (const auto order = order_in_place(array.device, rows)) {
     for (Index c = 0; c < array.columns; ++c) {
-      launch(rows.device(0), array.rows, WriteColumn{array, c, columns[c][0]});
+      launch(rows.device(0), array.rows, WriteColumn{array, c, columns[c][0], *order});
     }
     return rows.wait();
   }

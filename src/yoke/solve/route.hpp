@@ -40,6 +40,11 @@ class Route {
  protected:
   /// Null if no row is moved.
   [[nodiscard]] virtual const Spread* mover() const { return nullptr; }
+
+ private:
+  /// Nothing, unless a kernel of the only part can reach all its rows in that memory.
+  [[nodiscard]] std::optional<RowOrder> order_in_place(const Device* memory,
+                                                       const Layout& rows) const;
 };
 
 }  // namespace yoke

@@ -127,14 +127,20 @@ struct ReadColumn {
   CallerArray array;
   Index column;
   double* x;
-  YOKE_KERNEL void operator()(Index i) const { x[i] = array.values[array.place(i, column)]; }
+  RowOrder order;
+  YOKE_KERNEL void operator()(Index i) const {
+    x[i] = array.values[array.place(order.given(i), column)];
+  }
 };
 
 struct WriteColumn {
   CallerArray array;
   Index column;
   const double* x;
-  YOKE_KERNEL void operator()(Index i) const { array.values[array.place(i, column)] = x[i]; }
+  RowOrder order;
+  YOKE_KERNEL void operator()(Index i) const {
+    array.values[array.place(order.given(i), column)] = x[i];
+  }
 };
 
 /// Columns that are null stand for zeros.

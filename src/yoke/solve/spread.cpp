@@ -6,6 +6,7 @@
 #include "yoke/parts/redistribution.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/sparse/blocks.hpp"
+#include "yoke/sparse/host_order.hpp"
 #include "yoke/sparse/partition.hpp"
 
 namespace yoke {
@@ -129,19 +130,29 @@ void Spread::partition(const std::vector<double>& shares) {
     Partition found = yoke::partition(given_.matrix, shares, cutting_step(), ranks.size() > 1);
     std::ranges::transform(found.rows, rows.begin(),
                            [&](Index count) { return count * shape_.entry_size; });
-    order_ = std::move(found.order);
-    if (!order_.empty()) {
-      HostSystem next = blank_system(shape_, before_->rows(0));
-      next.matrix = permuted_matrix();
-      for_each_array(given_, next,
-                     [&](const HostArray& from, HostArray& to) { to = reordered(from, order_); });
-      replace(std::move(next));
-    }
-    reordering_seconds_ = watch.lap();
+    adopt(std::move(found.order));
+    reordering_seconds_ += watch.lap();
   }
   if (ranks.size() == 1) return;
   ranks.reduce(rows, ranks.size());
   move_to(static_cast<Index>(rows[ranks.rank()]));
+}
+
+void Spread::localise() {
+  if (!order_.empty()) return;
+  Stopwatch watch;
+  adopt(local_order(given_.matrix, cutting_step()));
+  reordering_seconds_ += watch.lap();
+}
+
+void Spread::adopt(std::vector<Index> order) {
+  order_ = std::move(order);
+  if (order_.empty()) return;
+  HostSystem next = blank_system(shape_, before_->rows(0));
+  next.matrix = permuted_matrix();
+  for_each_array(given_, next,
+                 [&](const HostArray& from, HostArray& to) { to = reordered(from, order_); });
+  replace(std::move(next));
 }
 
 void Spread::hand_over(int host) {
@@ -190,6 +201,11 @@ std::optional<std::vector<Index>> Spread::given_rows() const {
   std::iota(numbers.values.begin(), numbers.values.end(), 0);
   numbers = bring(std::move(numbers));
   return std::vector<Index>(numbers.values.begin(), numbers.values.end());
+}
+
+std::optional<RowOrder> Spread::order_on_rank() const {
+  if (now_ != before_) return std::nullopt;
+  return order_.empty() ? RowOrder{} : RowOrder{order_.data(), step_};
 }
 
 HostArray Spread::bring(HostArray given) const {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "yoke/parts/layout.hpp"
+#include "yoke/solve/caller_array.hpp"
 #include "yoke/solve/shape.hpp"
 
 namespace yoke {
@@ -26,6 +27,8 @@ class Spread {
   /// For a system that one rank has: cuts it into ranges of the given shares, first reordering it
   /// if their halo would be large. With several ranks, each share is a rank's, and gets its range.
   void partition(const std::vector<double>& shares);
+  /// For a system on one rank: reorders it, if neighbours are far apart in the given order.
+  void localise();
   /// Sends this rank's rows to `host`, which is this rank or an earlier one with only its guests
   /// between.
   void hand_over(int host);
@@ -43,6 +46,8 @@ class Spread {
   void renew_values();
   /// The user's numbers of the rows that this rank solves, if they were reordered.
   [[nodiscard]] std::optional<std::vector<Index>> given_rows() const;
+  /// In host memory; or nothing, if rows change their rank.
+  [[nodiscard]] std::optional<RowOrder> order_on_rank() const;
   /// From the user's rows to those that this rank solves.
   [[nodiscard]] HostArray bring(HostArray given) const;
   /// The reverse.
@@ -50,6 +55,7 @@ class Spread {
 
  private:
   [[nodiscard]] HostMatrix permuted_matrix() const;
+  void adopt(std::vector<Index> order);
   void move_to(Index rows);
   void replace(HostSystem next);
 

@@ -1,12 +1,12 @@
 #include "yoke/sparse/multiply.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 
 #include "yoke/core/error.hpp"
 #include "yoke/sparse/block_shape.hpp"
 #include "yoke/sparse/overlap.hpp"
+#include "yoke/sparse/small_sort.hpp"
 
 // On the host: Gustavson, "Two fast algorithms for sparse matrices". Whether a column is new to a
 // row is a coin toss to the branch predictor, so the inner loops have no branch.
@@ -14,28 +14,6 @@ namespace yoke {
 namespace {
 
 constexpr GlobalIndex entries_per_task = 8192;
-
-/// Counting each one's rank has no branch, and beats a sort on the rows of coarse levels.
-void sort_distinct(std::span<Index> numbers) {
-  constexpr std::size_t most_counted = 160;
-  if (numbers.size() > most_counted) return std::sort(numbers.begin(), numbers.end());
-  constexpr int group = 8;
-  Index given[most_counted + group];
-  std::fill_n(std::copy(numbers.begin(), numbers.end(), given), group, 0);
-  const int count = static_cast<int>(numbers.size());
-  using Four = Index __attribute__((vector_size(4 * sizeof(Index))));
-  for (int first = 0; first < count; first += group) {
-    Four own[2];
-    std::memcpy(own, given + first, sizeof own);
-    Four ranks[2] = {};
-    for (int other = 0; other < count; ++other) {
-      ranks[0] -= own[0] > given[other];
-      ranks[1] -= own[1] > given[other];
-    }
-    for (int g = 0; g < std::min(group, count - first); ++g)
-      numbers[ranks[g / 4][g % 4]] = given[first + g];
-  }
-}
 
 /// One thread's rows of a product, from when they are computed until their place is known.
 template <class T, class Shape>
@@ -59,7 +37,8 @@ class RowBatch {
     if (columns_.size() < room) columns_.resize(2 * room), values_.resize(2 * room * size());
 
     const std::span row(columns_.data() + entries_, sum_terms(i, terms));
-    if (order_ == ColumnOrder::ascending) sort_distinct(row);
+    if (order_ == ColumnOrder::ascending)
+      for_each_rank(row, [&](Index column, Index /*place*/, Index rank) { row[rank] = column; });
     T* const sums = sums_.data();
     T* out = values_.data() + entries_ * size();
     for (const Index column : row) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "yoke/core/error.hpp"
+#include "yoke/sparse/host_order.hpp"
 
 #ifdef YOKE_WITH_MPI
 #include <metis.h>
@@ -18,21 +19,6 @@ namespace {
 constexpr double small_halo = 0.25;
 // In smaller ranges most nodes are on the boundary, however they are chosen.
 constexpr Index least_nodes_per_range = 1000;
-
-template <class Visit>
-void for_each_neighbour(const HostMatrix& matrix, int block, Index node, const Visit& visit) {
-  Index last = -1;
-  for (auto k = matrix.row_starts[node * block]; k < matrix.row_starts[node * block + 1]; ++k) {
-    const Index other = block == 1 ? matrix.column_of[k] : matrix.column_of[k] / block;
-    if (std::exchange(last, other) != other && other != node) visit(other);
-  }
-}
-
-std::vector<Index> inverse_of(const std::vector<Index>& order) {
-  std::vector<Index> place(order.size());
-  for (std::size_t k = 0; k < order.size(); ++k) place[order[k]] = static_cast<Index>(k);
-  return place;
-}
 
 /// The rows that follow from giving each node a range.
 class Ranges {
@@ -88,27 +74,6 @@ class Ranges {
  public:
   std::vector<Index> range_of;
 };
-
-/// Cuthill and McKee, "Reducing the bandwidth of sparse symmetric matrices", from `root`.
-std::vector<Index> breadth_first(const HostMatrix& matrix, int block, Index root) {
-  const Index nodes = matrix.rows / block;
-  std::vector<char> seen(nodes);
-  std::vector<Index> order(nodes + 1);
-  Index count = 0;
-  const auto add = [&](Index node) {
-    order[count] = node;
-    count += 1 - std::exchange(seen[node], 1);
-  };
-  add(root);
-  for (Index next = 0, unseen = 0; next < nodes; ++next) {
-    while (next == count) add(unseen++);
-    if (next + 8 < count)
-      __builtin_prefetch(&matrix.column_of[0] + matrix.row_starts[order[next + 8] * block]);
-    for_each_neighbour(matrix, block, order[next], add);
-  }
-  order.pop_back();
-  return order;
-}
 
 #ifdef YOKE_WITH_MPI
 /// Karypis and Kumar, "Multilevel k-way partitioning scheme for irregular graphs".
@@ -226,44 +191,6 @@ Partition partition(const HostMatrix& matrix, std::span<const double> shares, in
                      [&](Index a, Index b) { return keys[a] < keys[b]; });
   }
   result.rows = ranges.rows(shares.size());
-  return result;
-}
-
-HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
-                    int threads) {
-  const std::vector<Index> place = inverse_of(order);
-  const auto old_row = [&](Index row) { return order[row / block] * block + row % block; };
-  HostMatrix result{matrix.rows,
-                    matrix.columns,
-                    {0},
-                    std::vector<Index>(matrix.entries()),
-                    std::vector<double>(matrix.values.size()),
-                    {},
-                    matrix.block_size};
-  const int each = matrix.block_values();
-  result.row_starts.reserve(matrix.row_starts.size());
-  for (Index row = 0; row < matrix.rows; ++row) {
-    const Index from = old_row(row);
-    result.row_starts.push_back(result.row_starts.back() + matrix.row_starts[from + 1] -
-                                matrix.row_starts[from]);
-  }
-  // The new column above the old place, so that one sort orders both.
-  std::vector<std::uint64_t> keys;
-#pragma omp parallel for schedule(static) private(keys) num_threads(threads)
-  for (Index row = 0; row < matrix.rows; ++row) {
-    const GlobalIndex first = matrix.row_starts[old_row(row)];
-    keys.resize(result.row_starts[row + 1] - result.row_starts[row]);
-    for (std::size_t k = 0; k < keys.size(); ++k) {
-      const Index column = matrix.column_of[first + k];
-      keys[k] = std::uint64_t(place[column / block] * block + column % block) << 32 | k;
-    }
-    std::sort(keys.begin(), keys.end());
-    for (std::size_t k = 0; k < keys.size(); ++k) {
-      result.column_of[result.row_starts[row] + k] = static_cast<Index>(keys[k] >> 32);
-      std::copy_n(&matrix.values[(first + (keys[k] & 0xffffffffU)) * each], each,
-                  &result.values[(result.row_starts[row] + k) * each]);
-    }
-  }
   return result;
 }
 

@@ -32,7 +32,4 @@ Partition partition(const HostMatrix& matrix, std::span<const double> shares, in
 /// The share that each row goes to in a k-way partition, or in a build without METIS, by ranges.
 std::vector<Index> cut_graph(const HostMatrix& graph, std::span<const double> shares);
 
-HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
-                    int threads);
-
 }  // namespace yoke

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "yoke/core/host_arrays.hpp"
+
+// Reordering a square matrix on the host. A node is `block` adjacent rows, which stay together, and
+// an order has the old number of each new node.
+namespace yoke {
+
+template <class Visit>
+void for_each_neighbour(const HostMatrix& matrix, int block, Index node, const Visit& visit) {
+  const Index* const end = matrix.column_of.data() + matrix.row_starts[node * block + 1];
+  Index last = -1;
+  for (const Index* at = matrix.column_of.data() + matrix.row_starts[node * block]; at < end;
+       ++at) {
+    const Index other = block == 1 ? *at : *at / block;
+    if (std::exchange(last, other) != other && other != node) visit(other);
+  }
+}
+
+/// Cuthill and McKee, "Reducing the bandwidth of sparse symmetric matrices", from `root`.
+std::vector<Index> breadth_first(const HostMatrix& matrix, int block, Index root);
+
+/// An order in which a CPU multiplies so much faster that a solve gains by it; or none.
+std::vector<Index> local_order(const HostMatrix& matrix, int block);
+
+HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
+                    int threads);
+
+}  // namespace yoke
