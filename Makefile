@@ -39,9 +39,11 @@ pytest = YOKE_PROGRAM="$(abspath $(1))/yoke" YOKE_DATA_DIR="$(abspath $(YOKE_DAT
   PYTHONPATH="$(abspath $(1))/python" $(test_python) -m pytest
 mpich_build = $(BUILD)/mpich
 fuzz_build = $(BUILD)/fuzz
+conda_program = $(or $(shell command -v conda),$(abspath $(BUILD))/conda/bin/conda)
 
 .PHONY: build run example dist fuzz clean
-.PHONY: test-packages configure-tests test test-mpich test-install test-pip test-sycl test-all
+.PHONY: test-packages configure-tests test test-mpich test-install test-pip test-sycl
+.PHONY: test-builds test-all
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -103,7 +105,15 @@ test-sycl: configure-tests $(if $(SYCL_COMPILER),,$(SYCL_DIR)/bin/icpx)
 	$(call pytest,$(BUILD),$(or $(SYCL_COMPILER),$(abspath $(SYCL_DIR))/bin/icpx)) \
 	  tests/cli/test_stencil_projects.py -k test_sycl
 
-test-all: test test-install test-mpich test-pip test-sycl
+$(conda_program):
+	$(CONDA) create -y -p $(abspath $(BUILD))/conda -c conda-forge conda
+
+test-builds: test-packages $(test_venv) $(conda_program)
+	$(install_packages) dist mpich
+	CONDA_PROGRAM="$(conda_program)" MPICH_MPICC="$(MPICH_MPICC)" MPICH_EXEC="$(MPICH_EXEC)" \
+	  $(test_python) -m pytest -m builds tests/cli/test_manual_builds.py
+
+test-all: test test-install test-mpich test-pip test-sycl test-builds
 
 fuzz: test-packages
 	$(install_packages) fuzz

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse as sp
+import test_manual_builds
 from manual import (
     PAGES,
     REPOSITORY,
@@ -50,9 +51,14 @@ RUN_ELSEWHERE = {
         "make test-mpich",
         "make test-sycl",
         "make test-pip",
+        "make test-builds",
         "make test-install test-pip",
         "make dist",
         "tools/install_packages.sh build dist",
+    ],
+    "test-builds": test_manual_builds.COMMANDS,
+    "tests/cli/test_manual_benchmarks.py::test_ranks_share_a_gpu_through_mps": [
+        "nvidia-cuda-mps-control -d"
     ],
     "tests/packages/check_install.sh": [
         'cmake --install build --prefix "$HOME/.local"',
@@ -77,23 +83,7 @@ RUN_ELSEWHERE = {
         "mpirun -n 4 python program.py -ksp_type cg -pc_type python -pc_python_type yoke.petsc.PC"
     ],
 }
-RUN_BY_NO_CHECK = [
-    # It starts a daemon for the whole machine.
-    "nvidia-cuda-mps-control -d",
-    # Each would build Yoke once more, with other options or other tools.
-    "make run",
-    "make run INSTALL=no",
-    "make build",
-    "make build CMAKE_FLAGS=-DYOKE_CUDA=OFF",
-    "make fuzz",
-    "conda env create -f environment.yml",
-    "conda activate yoke",
-    'cmake -S . -B build -DCMAKE_PREFIX_PATH="$HOME/libs" -DYOKE_TESTS=OFF',
-    "cmake --build build -j 8",
-    "MPICC=/opt/mpich/bin/mpicc pip install .",
-    "CMAKE_ARGS=-DYOKE_CUDA=OFF pip install .",
-]
-LISTED = {*RUN_BY_NO_CHECK, *(command for own in RUN_ELSEWHERE.values() for command in own)}
+LISTED = {command for own in RUN_ELSEWHERE.values() for command in own}
 
 
 def is_synopsis(command):

@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 
 import numpy as np
@@ -200,6 +201,24 @@ def test_a_script_prints_its_table(command, tmp_path):
     if "--records" in words:
         lines = (tmp_path / words[words.index("--records") + 1]).read_text().splitlines()
         assert len([*map(json.loads, lines)]) == len(tables[0])
+
+
+def test_ranks_share_a_gpu_through_mps(tmp_path, monkeypatch):
+    control = "nvidia-cuda-mps-control"
+    if GPU == "debug" or not shutil.which(control):
+        pytest.skip("it needs a GPU and NVIDIA's Multi-Process Service")
+    launcher()
+    # With its own folder, the daemon serves only what this test starts.
+    for variable in ("CUDA_MPS_PIPE_DIRECTORY", "CUDA_MPS_LOG_DIRECTORY"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    words = ["schemes", "--coarser", "6", "--ranks", "2", "--programs", PROGRAM.parent]
+    subprocess.run([control, "-d"], check=True)
+    try:
+        printed = output_of([sys.executable, BENCH / "cases.py", *words], tmp_path)
+    finally:
+        subprocess.run([control], input=b"quit\n", check=True)
+    assert_measured(next(tables_in(printed)), set(), converges=False)
+    assert "NEW CLIENT" in (tmp_path / "control.log").read_text()
 
 
 def test_untuned_stands_for_the_systems_of_its_table():
