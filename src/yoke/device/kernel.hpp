@@ -28,6 +28,15 @@ YOKE_KERNEL T divide_up(T a, T b) {
   return (a + b - 1) / b;
 }
 
+/// For bits that are not all zero. In a kernel, nvcc takes std::countr_zero and gets it wrong.
+YOKE_KERNEL int lowest_set_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
 /// Reads memory that no item of this kernel writes.
 template <class T>
 YOKE_KERNEL T load(const T* place) {

@@ -194,7 +194,7 @@ struct JoinAggregates {
         marks += marks + (int{before[graph.column_of[k]] >= 0} & int{graph.strengths[k] >= least});
       }
       for (; marks != 0; marks &= marks - 1) {
-        const Index k = first + std::countr_zero(marks);
+        const Index k = first + lowest_set_bit(marks);
         tally.add(before[graph.column_of[k]], graph.strengths[k] % StrengthGraph::mutual);
       }
     }

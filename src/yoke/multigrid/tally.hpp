@@ -41,6 +41,7 @@ struct Tally {
     keys[b] = key, weights[b] = weight;
   }
 
+#ifndef __CUDA_ARCH__
  private:
   /// A CPU cannot guess where a search ends, and this has none. It fails if another key has the
   /// hash.
@@ -61,6 +62,7 @@ struct Tally {
 
   std::uint64_t hashes_ = 0;
   std::uint8_t place_of_[64] = {};
+#endif
 };
 
 }  // namespace yoke
