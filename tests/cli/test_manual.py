@@ -197,7 +197,7 @@ def scripts():
                 yield pytest.param(own, id=page + suffix)
 
 
-@pytest.mark.parametrize("commands", scripts())
+@pytest.mark.parametrize("commands", [*scripts()])
 def test_the_commands_do_what_they_say(commands, folder):
     for command in commands:
         run_and_check(command, folder)
@@ -228,7 +228,7 @@ def python_snippets():
                 yield pytest.param(snippet, id=f"{page} {number}")
 
 
-@pytest.mark.parametrize("snippet", python_snippets())
+@pytest.mark.parametrize("snippet", [*python_snippets()])
 def test_a_python_snippet_solves_its_system(snippet, tmp_path):
     if is_sanitized():
         pytest.skip("Python cannot load a library that was built with sanitizers")
