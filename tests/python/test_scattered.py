@@ -18,13 +18,26 @@ def a():
     return laplacian(SIDE).tocsr()[ORDER][:, ORDER]
 
 
-def test_it_costs_a_copy_and_few_iterations(a):
+def test_the_answer_is_in_the_given_order(a):
     b = random_array(SIDE**2, 2)
-    x, report = yoke.solve(a, b[ORDER], **ON_CPU)
-    assert_solves(a, x, b[ORDER])
+    x, report = yoke.solve(a, b, **ON_CPU)
+    assert_solves(a, x, b)
+    assert report.placement["reorder"]
     _, plain = yoke.solve(laplacian(SIDE), b, **ON_CPU)
+    assert "reorder" not in plain.placement
     assert report.iterations <= 1.2 * plain.iterations
-    assert report.peak_bytes["cpu"] > plain.peak_bytes["cpu"] + 10 * a.nnz
+
+
+def test_the_setting_decides_for_any_method(a):
+    b = random_array(SIDE**2)
+    _, kept = yoke.solve(a, b, placement={"reorder": False}, **ON_CPU)
+    assert kept.placement["reorder"] is False
+    named = {"device": "cpu", "method": "cg", "preconditioner": {"method": "jacobi"}}
+    shifted = a + sp.identity(SIDE**2)
+    x, asked = yoke.solve(shifted, b, placement={"reorder": True}, **named)
+    assert_solves(shifted, x, b)
+    _, unasked = yoke.solve(shifted, b, **named)
+    assert asked.peak_bytes["cpu"] > unasked.peak_bytes["cpu"] + 10 * a.nnz
 
 
 def test_new_values_and_a_guess_keep_their_rows(a):

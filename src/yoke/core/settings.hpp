@@ -80,6 +80,7 @@ struct PlacementSettings {
   std::optional<double> gpu_share;
   std::optional<int> parts;
   std::optional<Bytes> gpu_memory;
+  std::optional<bool> reorder;
 };
 
 struct Settings {

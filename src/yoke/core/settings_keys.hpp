@@ -60,6 +60,7 @@ void for_each_key(MaybeConst<PlacementSettings> auto& placement, auto&& visit) {
   visit("gpu_share", placement.gpu_share, key_range::fraction);
   visit("parts", placement.parts, key_range::from_one);
   visit("gpu_memory", placement.gpu_memory);
+  visit("reorder", placement.reorder);
 }
 
 void for_each_key(MaybeConst<Settings> auto& settings, auto&& visit) {

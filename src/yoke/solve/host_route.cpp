@@ -39,7 +39,7 @@ HostRoute::HostRoute(const HostSystem& given, const Settings& settings, const Ru
       spread_(given, ranks_, deployment_.hardware().cpu(), common_block(settings.solver)) {
   Stopwatch watch;
   spread_rows();
-  if (leaves_order_open(settings.solver) && is_roomy_cpu_run()) spread_.localise();
+  is_localised_ = may_localise(settings) && spread_.localise();
   setup_seconds_ = ranks_->max(spread_.reordering_seconds());
   upload_seconds_ = std::max(0.0, watch.lap() - setup_seconds_);
   deployment_.settle(size_of(spread_.system().matrix), spread_.peak_bytes());
@@ -54,11 +54,11 @@ void HostRoute::spread_rows() {
   spread_.hand_over(hardware.host_rank());
 }
 
-bool HostRoute::is_roomy_cpu_run() {
-  if (ranks_->size() > 1) return false;
+bool HostRoute::may_localise(const Settings& settings) {
   const SystemSize size = size_of(spread_.system().matrix);
-  return deployment_.draft(size).is_cpu_alone() &&
-         2 * (spread_.peak_bytes() + bytes_needed(size, true)) < host_memory_bytes();
+  if (ranks_->size() > 1 || !deployment_.draft(size).is_cpu_alone()) return false;
+  const bool has_room = 2 * (spread_.peak_bytes() + bytes_needed(size, true)) < host_memory_bytes();
+  return settings.placement.reorder.value_or(has_room && leaves_order_open(settings.solver));
 }
 
 DeviceProblem HostRoute::upload() {
@@ -92,6 +92,8 @@ void HostRoute::describe(const Layout& rows, std::int64_t vector_bytes, Report& 
   report.upload_seconds += std::exchange(upload_seconds_, 0);
   report.setup_seconds += std::exchange(setup_seconds_, 0);
   deployment_.describe(rows, spread_.peak_bytes() + vector_bytes, report);
+  // `auto` may have ended with a method that would keep the order, if it were named.
+  if (is_localised_) report.settings.placement.reorder = true;
 }
 
 }  // namespace yoke

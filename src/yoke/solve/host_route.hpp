@@ -25,13 +25,13 @@ class HostRoute final : public Route {
     return spread_.moves_rows() ? &spread_ : nullptr;
   }
   void spread_rows();
-  /// One rank, no GPU, and memory to spare for a copy of the matrix.
-  [[nodiscard]] bool is_roomy_cpu_run();
+  [[nodiscard]] bool may_localise(const Settings& settings);
 
   RanksPtr ranks_;
   Index given_rows_;
   Deployment deployment_;
   Spread spread_;
+  bool is_localised_ = false;
   // Not yet reported.
   double upload_seconds_ = 0;
   double setup_seconds_ = 0;

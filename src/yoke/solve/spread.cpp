@@ -138,11 +138,12 @@ void Spread::partition(const std::vector<double>& shares) {
   move_to(static_cast<Index>(rows[ranks.rank()]));
 }
 
-void Spread::localise() {
-  if (!order_.empty()) return;
+bool Spread::localise() {
+  if (!order_.empty()) return false;
   Stopwatch watch;
   adopt(local_order(given_.matrix, cutting_step()));
   reordering_seconds_ += watch.lap();
+  return !order_.empty();
 }
 
 void Spread::adopt(std::vector<Index> order) {

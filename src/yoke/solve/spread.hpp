@@ -27,8 +27,8 @@ class Spread {
   /// For a system that one rank has: cuts it into ranges of the given shares, first reordering it
   /// if their halo would be large. With several ranks, each share is a rank's, and gets its range.
   void partition(const std::vector<double>& shares);
-  /// For a system on one rank: reorders it, if neighbours are far apart in the given order.
-  void localise();
+  /// For a system on one rank: reorders it and returns true, if its neighbours lie far apart.
+  bool localise();
   /// Sends this rank's rows to `host`, which is this rank or an earlier one with only its guests
   /// between.
   void hand_over(int host);
