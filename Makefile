@@ -49,7 +49,7 @@ MAKEFLAGS += --no-print-directory
 
 build:
 	$(call configure,-DYOKE_TESTS=OFF)
-	cmake --build $(BUILD) --target yoke_program yoke
+	cmake --build $(BUILD) --target yoke_program yoke_library
 
 example:
 	$(PYTHON) examples/heated_cube.py $(example)
@@ -89,7 +89,7 @@ test-mpich: test-packages $(test_venv)
 	$(call pytest,$(mpich_build)) tests/cli/test_ranks.py
 
 test-install: configure-tests example
-	cmake --build $(BUILD) --target yoke_program yoke
+	cmake --build $(BUILD) --target yoke_program yoke_library
 	tests/packages/check_install.sh $(BUILD) $(example)
 
 test-pip: dist example

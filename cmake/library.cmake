@@ -40,6 +40,9 @@ target_compile_options(yoke INTERFACE
   "$<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr;--extended-lambda>")
 target_link_options(yoke PRIVATE LINKER:--version-script=${exports})
 set_target_properties(yoke PROPERTIES LINK_DEPENDS ${exports} VERSION ${PROJECT_VERSION} SOVERSION 0)
+# To Ninja, `yoke` is the program's file.
+add_custom_target(yoke_library)
+add_dependencies(yoke_library yoke)
 
 set_source_files_properties(src/yoke/core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS YOKE_VERSION="${PROJECT_VERSION}")

@@ -16,6 +16,7 @@ from program import environment
 pytestmark = pytest.mark.builds
 
 MAKE = ["make run", "make build"]
+INSTALL = 'cmake --install build --prefix "$HOME/.local"'
 MAKE_WITHOUT_CUDA = ["make build CMAKE_FLAGS=-DYOKE_CUDA=OFF"]
 CMAKE = [
     'cmake -S . -B build -DCMAKE_PREFIX_PATH="$HOME/libs" -DYOKE_TESTS=OFF',
@@ -78,7 +79,8 @@ def assert_has_no_cuda(clone, program):
 def test_make(clone):
     typed(clone, *MAKE)
     assert_cube_is_solved(clone)
-    assert (clone / "build/libyoke.so").exists()
+    typed(clone, INSTALL, HOME=clone.parent)
+    assert list(clone.parent.glob(".local/lib*/libyoke.so"))
 
 
 def test_make_without_cuda(clone):
