@@ -2,7 +2,6 @@
 name: yoke
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - cxx-compiler
   - cmake>=3.22
