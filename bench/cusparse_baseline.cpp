@@ -2,7 +2,7 @@
 
 #include <cuda_runtime_api.h>
 #include <cusparse.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "jacobians.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

@@ -1,6 +1,7 @@
 #include "yoke/physics/diffusion.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include "fem/meshes.hpp"

@@ -1,6 +1,6 @@
 #include "yoke/core/settings_input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "yoke/device/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <vector>

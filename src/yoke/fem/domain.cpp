@@ -1,6 +1,6 @@
 #include "yoke/fem/domain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

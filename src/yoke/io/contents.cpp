@@ -1,6 +1,6 @@
 #include "yoke/io/contents.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "yoke/io/memory_check.hpp"
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -14,7 +15,7 @@ namespace yoke::io {
 
 template <class... Arguments>
 [[noreturn]] void refuse(fmt::format_string<Arguments...> cause, Arguments&&... arguments) {
-  throw InputError(fmt::vformat(cause, fmt::make_format_args(arguments...)));
+  throw InputError(fmt::format(cause, std::forward<Arguments>(arguments)...));
 }
 
 /// Runs `action`, and puts `place` before the message of any error of ours.

@@ -1,6 +1,6 @@
 #include "yoke/io/memory_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "yoke/physics/diffusion.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "yoke/core/error.hpp"
 #include "yoke/fem/transfer.hpp"

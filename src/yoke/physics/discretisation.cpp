@@ -1,6 +1,6 @@
 #include "yoke/physics/discretisation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

@@ -1,6 +1,6 @@
 #include "yoke/physics/elasticity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "yoke/fem/transfer.hpp"
 #include "yoke/physics/diffusion.hpp"

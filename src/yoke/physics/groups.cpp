@@ -1,6 +1,7 @@
 #include "yoke/physics/groups.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

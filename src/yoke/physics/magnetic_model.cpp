@@ -1,6 +1,6 @@
 #include "yoke/physics/magnetic_model.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

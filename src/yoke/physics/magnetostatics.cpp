@@ -1,6 +1,6 @@
 #include "yoke/physics/magnetostatics.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

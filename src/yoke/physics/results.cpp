@@ -1,6 +1,6 @@
 #include "yoke/physics/results.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "yoke/core/error.hpp"
 #include "yoke/physics/field_kernels.hpp"

@@ -1,6 +1,6 @@
 #include "yoke/relax/fill_pattern.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "yoke/solve/attempt.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "yoke/core/error.hpp"
 #include "yoke/parts/stopwatch.hpp"

@@ -1,6 +1,6 @@
 #include "yoke/solve/caller_array.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "yoke/solve/deployment.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "yoke/solve/factory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "yoke/direct/direct.hpp"
 #include "yoke/multigrid/balancing.hpp"

@@ -1,6 +1,6 @@
 #include "yoke/solve/ladder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

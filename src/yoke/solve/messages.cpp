@@ -1,6 +1,6 @@
 #include "yoke/solve/messages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace yoke {
 

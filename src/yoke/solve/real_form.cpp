@@ -1,6 +1,6 @@
 #include "yoke/solve/real_form.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

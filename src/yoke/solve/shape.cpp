@@ -1,6 +1,7 @@
 #include "yoke/solve/shape.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "yoke/stencil/print_formula.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

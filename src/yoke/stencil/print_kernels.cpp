@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "yoke/stencil/print_formula.hpp"
 #include "yoke/stencil/sources.hpp"
