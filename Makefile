@@ -1,6 +1,10 @@
 # Shortcuts over CMake; see docs/building.md.
 
 BUILD ?= build
+# Conda's compilers set BUILD to the kind of machine.
+ifeq ($(BUILD),$(CONDA_TOOLCHAIN_BUILD))
+  BUILD = build
+endif
 CMAKE_FLAGS ?=
 DIST ?= dist
 YOKE_DATA_DIR ?= ../shared/data
