@@ -8,7 +8,6 @@ import re
 import shutil
 import subprocess
 
-import numpy as np
 import pytest
 from manual import REPOSITORY
 from program import environment
@@ -62,8 +61,7 @@ def typed(clone, *commands, **variables):
 
 
 def assert_cube_is_solved(clone):
-    # The series for the cube's centre gives 0.0562.
-    assert np.loadtxt(clone / "build/example/x.txt").max() == pytest.approx(0.0562, abs=2e-4)
+    typed(clone, "awk -f tests/packages/check_cube.awk build/example/x.txt")
 
 
 def assert_solves(clone, program, options=""):

@@ -28,17 +28,6 @@ struct CallerArray {
   [[nodiscard]] bool is_by_columns() const { return !is_by_rows || columns == 1; }
 };
 
-/// Which of the caller's rows each solved row is.
-struct RowOrder {
-  const Index* nodes = nullptr;  // Null for the same order.
-  int node_rows = 1;
-
-  [[nodiscard]] YOKE_KERNEL Index given(Index row) const {
-    if (nodes == nullptr) return row;
-    return node_rows == 1 ? nodes[row] : nodes[row / node_rows] * node_rows + row % node_rows;
-  }
-};
-
 /// Of a real array. Nothing may write through the view of one that is constant.
 inline CallerArray view_of(const HostArray& array) {
   return {const_cast<double*>(array.values.data()), array.rows, array.columns};

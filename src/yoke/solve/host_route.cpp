@@ -38,27 +38,28 @@ HostRoute::HostRoute(const HostSystem& given, const Settings& settings, const Ru
       deployment_(size_of(shape_of(given, *ranks_)), settings, options, is_reused),
       spread_(given, ranks_, deployment_.hardware().cpu(), common_block(settings.solver)) {
   Stopwatch watch;
-  spread_rows();
-  is_localised_ = may_localise(settings) && spread_.localise();
+  spread_rows(settings);
   setup_seconds_ = ranks_->max(spread_.reordering_seconds());
   upload_seconds_ = std::max(0.0, watch.lap() - setup_seconds_);
   deployment_.settle(size_of(spread_.system().matrix), spread_.peak_bytes());
 }
 
-void HostRoute::spread_rows() {
+void HostRoute::spread_rows(const Settings& settings) {
   Hardware& hardware = deployment_.hardware();
   if (ranks_->size() == 1) {
-    return spread_.partition(deployment_.draft(size_of(spread_.system().matrix)).shares());
+    const Plan plan = deployment_.draft(size_of(spread_.system().matrix));
+    spread_.partition(plan.shares());
+    is_localised_ = plan.is_cpu_alone() && may_localise(settings) && spread_.localise();
+    return;
   }
   if (spread_.shape().holders == 1) return spread_.partition(hardware.rank_weights(*ranks_));
   spread_.hand_over(hardware.host_rank());
 }
 
-bool HostRoute::may_localise(const Settings& settings) {
-  const SystemSize size = size_of(spread_.system().matrix);
-  if (ranks_->size() > 1 || !deployment_.draft(size).is_cpu_alone()) return false;
-  const bool has_room = 2 * (spread_.peak_bytes() + bytes_needed(size, true)) < host_memory_bytes();
-  return settings.placement.reorder.value_or(has_room && leaves_order_open(settings.solver));
+bool HostRoute::may_localise(const Settings& settings) const {
+  const double bytes = spread_.peak_bytes() + bytes_needed(size_of(spread_.system().matrix), true);
+  return settings.placement.reorder.value_or(2 * bytes < host_memory_bytes() &&
+                                             leaves_order_open(settings.solver));
 }
 
 DeviceProblem HostRoute::upload() {

@@ -24,8 +24,8 @@ class HostRoute final : public Route {
   [[nodiscard]] const Spread* mover() const override {
     return spread_.moves_rows() ? &spread_ : nullptr;
   }
-  void spread_rows();
-  [[nodiscard]] bool may_localise(const Settings& settings);
+  void spread_rows(const Settings& settings);
+  [[nodiscard]] bool may_localise(const Settings& settings) const;
 
   RanksPtr ranks_;
   Index given_rows_;

@@ -2,6 +2,7 @@
 
 #include "yoke/solve/caller_array.hpp"
 #include "yoke/sparse/block_kernels.hpp"
+#include "yoke/sparse/row_order.hpp"
 
 namespace yoke {
 

@@ -34,12 +34,9 @@ std::int64_t bytes_of(const HostSystem& system) {
 /// Calls copy(new place, old place) for each value of an array whose nodes are put in `order`.
 template <class Copy>
 void for_each_move(const HostArray& array, const std::vector<Index>& order, const Copy& copy) {
-  const std::size_t width = array.rows / order.size();
+  const RowOrder rows{order.data(), static_cast<int>(array.rows / order.size())};
   for (std::size_t column = 0; column < array.values.size(); column += array.rows) {
-    for (std::size_t node = 0; node < order.size(); ++node) {
-      for (std::size_t k = 0; k < width; ++k)
-        copy(column + node * width + k, column + order[node] * width + k);
-    }
+    for (Index row = 0; row < array.rows; ++row) copy(column + row, column + rows.given(row));
   }
 }
 
@@ -205,8 +202,8 @@ std::optional<std::vector<Index>> Spread::given_rows() const {
 }
 
 std::optional<RowOrder> Spread::order_on_rank() const {
-  if (now_ != before_) return std::nullopt;
-  return order_.empty() ? RowOrder{} : RowOrder{order_.data(), step_};
+  if (now_ != before_ || order_.empty()) return std::nullopt;
+  return RowOrder{order_.data(), step_};
 }
 
 HostArray Spread::bring(HostArray given) const {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "yoke/parts/layout.hpp"
-#include "yoke/solve/caller_array.hpp"
 #include "yoke/solve/shape.hpp"
+#include "yoke/sparse/row_order.hpp"
 
 namespace yoke {
 
@@ -46,7 +46,7 @@ class Spread {
   void renew_values();
   /// The user's numbers of the rows that this rank solves, if they were reordered.
   [[nodiscard]] std::optional<std::vector<Index>> given_rows() const;
-  /// In host memory; or nothing, if rows change their rank.
+  /// In host memory; or nothing, unless rows were reordered and stay on their rank.
   [[nodiscard]] std::optional<RowOrder> order_on_rank() const;
   /// From the user's rows to those that this rank solves.
   [[nodiscard]] HostArray bring(HostArray given) const;

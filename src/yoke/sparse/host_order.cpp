@@ -3,13 +3,14 @@
 #include <algorithm>
 
 #include "yoke/device/kernel.hpp"
+#include "yoke/sparse/row_order.hpp"
 #include "yoke/sparse/small_sort.hpp"
 
 namespace yoke {
 namespace {
 
 // Below this, x stays in a core's own cache in any order.
-constexpr Index least_reordered_rows = 1 << 17;
+constexpr Index least_reordered_nodes = 1 << 17;
 // Grids in their natural order, and meshes by fronts, take less than one.
 constexpr double most_lines_per_row = 2;
 constexpr Index lead = 8;  // Rows are fetched so far ahead, and their starts twice as far.
@@ -70,7 +71,7 @@ std::vector<Index> breadth_first(const HostMatrix& matrix, int block, Index root
 }
 
 std::vector<Index> local_order(const HostMatrix& matrix, int block) {
-  if (matrix.rows / block < least_reordered_rows) return {};
+  if (matrix.rows / block < least_reordered_nodes) return {};
   const auto same = [](Index node) { return node; };
   const double before = lines_per_row(matrix, block, same, same);
   if (before <= most_lines_per_row) return {};
@@ -79,15 +80,13 @@ std::vector<Index> local_order(const HostMatrix& matrix, int block) {
   const double after = lines_per_row(
       matrix, block, [&](Index node) { return order[node]; },
       [&](Index node) { return place[node]; });
-  if (2 * after > before) order.clear();
+  if (2 * after > before) return {};
   return order;
 }
 
 HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
                     int threads) {
-  const auto old_row = [&](Index row) {
-    return block == 1 ? order[row] : order[row / block] * block + row % block;
-  };
+  const RowOrder rows{order.data(), block};
   const std::size_t each = matrix.block_values();
   HostMatrix result{matrix.rows, matrix.columns, {}, {}, {}, {}, matrix.block_size};
   std::vector<Index> new_row(matrix.rows);
@@ -103,7 +102,7 @@ HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, i
     {
       result.column_of.resize(matrix.entries());
       for (Index row = 0; row < matrix.rows; ++row) {
-        const Index from = old_row(row);
+        const Index from = rows.given(row);
         const GlobalIndex length = matrix.row_starts[from + 1] - matrix.row_starts[from];
         new_row[from] = row;
         result.row_starts[row + 1] = result.row_starts[row] + length;
@@ -115,12 +114,12 @@ HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, i
 #pragma omp parallel for schedule(static) private(columns) num_threads(threads)
   for (Index row = 0; row < matrix.rows; ++row) {
     if (row + 2 * lead < matrix.rows) {
-      prefetch(&matrix.row_starts[old_row(row + 2 * lead)], 0);
-      const GlobalIndex ahead = matrix.row_starts[old_row(row + lead)];
+      prefetch(&matrix.row_starts[rows.given(row + 2 * lead)], 0);
+      const GlobalIndex ahead = matrix.row_starts[rows.given(row + lead)];
       prefetch(matrix.column_of.data() + ahead, 0, 128);
       prefetch(matrix.values.data() + ahead * each, 0, 192);
     }
-    const GlobalIndex from = matrix.row_starts[old_row(row)];
+    const GlobalIndex from = matrix.row_starts[rows.given(row)];
     const GlobalIndex to = result.row_starts[row];
     columns.resize(result.row_starts[row + 1] - to);
     for (std::size_t k = 0; k < columns.size(); ++k)

@@ -142,7 +142,7 @@ template <Pass pass, bool in_shared, class T>
 __global__ void __launch_bounds__(block_size) hash_rows(MatrixView<T> a, MatrixView<T> b, Tier tier,
                                                         Output<T> out, std::byte* global_tables) {
   extern __shared__ __align__(8) std::byte shared_tables[];
-  const Lanes lanes = own_lanes(__ffs(tier.lanes) - 1);
+  const Lanes lanes = own_lanes(lowest_set_bit(tier.lanes));
   const int groups = blockDim.x / tier.lanes;
   const int group = threadIdx.x / tier.lanes;
   const std::size_t table_bytes = slot_bytes<pass, T> * tier.capacity;
