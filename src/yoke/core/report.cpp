@@ -34,6 +34,8 @@ std::string_view name_of(Reason reason) {
       return "indefinite";
     case Reason::inconsistent:
       return "inconsistent";
+    case Reason::inaccurate:
+      return "inaccurate";
     case Reason::setup_failed:
       return "setup_failed";
   }

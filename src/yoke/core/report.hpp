@@ -25,6 +25,7 @@ enum class Reason {
   breakdown,
   indefinite,
   inconsistent,
+  inaccurate,  // The residual is small, but the error is not.
   setup_failed
 };
 
@@ -87,6 +88,7 @@ struct Report {
   std::vector<double> history;
   double initial_residual = 0;
   double residual = 0;
+  std::optional<double> error_estimate;  // Relative to x, and apart from any null space.
 
   Settings settings;
   Kept kept = Kept::nothing;

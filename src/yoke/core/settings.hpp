@@ -41,6 +41,7 @@ struct SolverSettings {
   std::optional<double> rtol;
   std::optional<double> atol;
   std::optional<double> reduction;
+  std::optional<double> error_tolerance;
   std::optional<int> min_iterations;
   std::optional<int> max_iterations;
   std::optional<int> restart;
@@ -65,6 +66,7 @@ struct SolverSettings {
   Precision precision = Precision::automatic;
   Format format = Format::automatic;
 
+  /// Whether one is given for the residual.
   [[nodiscard]] bool has_tolerance() const { return rtol || atol || reduction; }
 };
 

@@ -33,6 +33,7 @@ void for_each_key(MaybeConst<SolverSettings> auto& solver, auto&& visit) {
   visit("rtol", solver.rtol, key_range::fraction);
   visit("atol", solver.atol, key_range::non_negative);
   visit("reduction", solver.reduction, key_range::fraction);
+  visit("error_tolerance", solver.error_tolerance, key_range::fraction);
   visit("min_iterations", solver.min_iterations, key_range::from_zero);
   visit("max_iterations", solver.max_iterations, key_range::from_one);
   visit("restart", solver.restart, key_range::from_one);

@@ -115,6 +115,9 @@ struct Dynamics {
 /// What a plane mesh stands for: a thin sheet, or a section of a long body.
 enum class Plane { stress, strain };
 
+/// What to do with bodies that touch but share no nodes.
+enum class Touching { refused, apart };
+
 struct Case;
 struct StencilCase;
 
@@ -134,6 +137,7 @@ struct Case {
   std::filesystem::path mesh_file;
   int refine = 0;
   double scale = 1;
+  Touching touching = Touching::refused;
 
   Physics physics = Physics::diffusion;
   ElementKind element = ElementKind::linear;

@@ -186,7 +186,7 @@ Box box_of(const Entry& table, const CaseValues& values) {
 }
 
 void read_mesh_table(const Entry& mesh, const CaseValues& values, Case& read) {
-  refuse_other_keys(mesh, {"file", "box", "refine", "scale"});
+  refuse_other_keys(mesh, {"file", "box", "refine", "scale", "touching"});
   if (const Entry* box = mesh.find("box")) {
     if (mesh.find("file") != nullptr) box->refuse("mesh.box and mesh.file exclude each other");
     read.box = box_of(*box, values);
@@ -198,6 +198,10 @@ void read_mesh_table(const Entry& mesh, const CaseValues& values, Case& read) {
   }
   if (const Entry* scale = mesh.find("scale")) {
     read.scale = values.number(*scale, key_range::positive);
+  }
+  if (const Entry* touching = mesh.find("touching")) {
+    constexpr std::array kinds{Touching::apart};
+    read.touching = kinds[touching->as_choice(std::array{"apart"sv})];
   }
 }
 

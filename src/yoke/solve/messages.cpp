@@ -48,6 +48,7 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
           "which leaves {}; check the boundary conditions, or give the nullspace, so that it is "
           "removed from b",
           state);
+    case Reason::inaccurate:
     case Reason::setup_failed:
       break;
   }
