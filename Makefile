@@ -47,7 +47,7 @@ conda_program = $(or $(shell command -v conda),$(abspath $(BUILD))/conda/bin/con
 
 .PHONY: build run example dist fuzz clean
 .PHONY: test-packages configure-tests test test-mpich test-install test-pip test-sycl
-.PHONY: test-builds test-all
+.PHONY: test-slow test-builds test-all
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -84,6 +84,10 @@ test: configure-tests
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 	$(call pytest,$(BUILD))
 
+test-slow: configure-tests
+	cmake --build $(BUILD)
+	$(call pytest,$(BUILD)) -m slow
+
 test-mpich: test-packages $(test_venv)
 	$(install_packages) mpich
 	MPICC=$(MPICH_MPICC) cmake -S . -B $(mpich_build) --log-level=NOTICE -DYOKE_CUDA=OFF -DYOKE_MPI=ON \
@@ -117,7 +121,7 @@ test-builds: test-packages $(test_venv) $(conda_program)
 	CONDA_PROGRAM="$(conda_program)" MPICH_MPICC="$(MPICH_MPICC)" MPICH_EXEC="$(MPICH_EXEC)" \
 	  $(test_python) -m pytest -m builds tests/cli/test_manual_builds.py
 
-test-all: test test-install test-mpich test-pip test-sycl test-builds
+test-all: test test-slow test-install test-mpich test-pip test-sycl test-builds
 
 fuzz: test-packages
 	$(install_packages) fuzz
