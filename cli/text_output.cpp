@@ -90,8 +90,10 @@ std::string solver_lines(const Report& report, bool verbose) {
   if (verbose) text += details(report);
   const std::string_view status =
       report.status == Status::not_converged ? "not converged" : name_of(report.status);
-  return text +
-         line("Result", fmt::format("{}: {}", status, outcome(report.iterations, report.residual)));
+  const std::string error =
+      report.error_estimate ? fmt::format(", error about {:.0e}", *report.error_estimate) : "";
+  return text + line("Result", fmt::format("{}: {}{}", status,
+                                           outcome(report.iterations, report.residual), error));
 }
 
 std::string figure_of(const Finding& finding) {

@@ -1,10 +1,12 @@
 """Solves in one call."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from yoke._arrays import Array
 from yoke._report import Report
+from yoke._settings import TOLERANCES
 from yoke._solver import Progress, Solver
 
 # Of a sparse b, so many columns are made dense at a time.
@@ -47,11 +49,16 @@ def spsolve(
     As there, a b of one column gives a vector, and a SciPy sparse b of several gives a sparse x.
     `permc_spec` and `use_umfpack` have no effect, and `settings` are those of `Solver`.
 
-    Unlike there, x is accurate to the tolerance, is never float32, and is never filled with NaN:
-    `ConvergenceError` is raised instead. The report's warnings are issued as `RuntimeWarning`.
+    Unless you give a tolerance, x is refined until rounding stops it, as `error_tolerance=0` asks.
+    Unlike there, x is never float32, and is never filled with NaN: `ConvergenceError` is raised
+    instead. The report's warnings are issued as `RuntimeWarning`.
     """
     import scipy.sparse
 
+    table = settings.get("solver")
+    given = {**(table if isinstance(table, Mapping) else {}), **settings}
+    if all(given.get(key) is None for key in (*TOLERANCES, "error_tolerance", "iterations")):
+        settings["error_tolerance"] = 0
     with Solver(A, **settings) as solver:
         if scipy.sparse.issparse(b) and b.ndim == 2 and b.shape[1] > 1:
             x, sentences = _solve_sparse(solver, b)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 class Report:
     """What a solve did. Its attributes are the keys of the `yoke` command's JSON report.
 
-    The main ones are `status`, `reason`, `message`, `warnings`, `iterations`, `history`, and
-    `residual`, which is the true relative residual of the worst column. `solver` and `placement`
-    hold the settings used, and can be passed back in under those names.
+    The main ones are `status`, `reason`, `message`, `warnings`, `iterations`, `history`,
+    `residual`, which is the true relative residual of the worst column, and `error_estimate`.
+    `solver` and `placement` hold the settings used, and can be passed back in under those names.
     """
 
     version: str
@@ -31,6 +31,7 @@ class Report:
     history: list[float]
     initial_residual: float
     residual: float
+    error_estimate: float | None
     solver: dict[str, Any]
     placement: dict[str, Any]
     kept: str

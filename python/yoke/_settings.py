@@ -12,7 +12,7 @@ import numpy as np
 from yoke._core import Handle
 
 TOLERANCES = ("rtol", "atol", "reduction")
-LIMITS = (*TOLERANCES, "min_iterations", "max_iterations")
+LIMITS = (*TOLERANCES, "error_tolerance", "min_iterations", "max_iterations")
 DEFAULT_RTOL = 1e-8
 SOLVE_KEYWORDS = ("x0", "out", "check", "progress")
 OTHER_KEYWORDS = (

@@ -103,6 +103,7 @@ std::string report_json(const Report& report, std::span<const ReportAddition> ad
       {"iterations", report.iterations},
       {"initial_residual", report.initial_residual},
       {"residual", report.residual},
+      {"error_estimate", setting_as_json(report.error_estimate)},
       {"kept", name_of(report.kept)},
       {"read_seconds", report.read_seconds},
       {"upload_seconds", report.upload_seconds},

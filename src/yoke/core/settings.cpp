@@ -18,7 +18,8 @@ void copy_limits(const SolverSettings& from, SolverSettings& solver) {
 
 std::string label_of(const SolverSettings& solver) {
   std::string label(name_of(solver.method));
-  if (solver.preconditioner && solver.preconditioner->method != Method::none) {
+  if (is_krylov(solver.method) && solver.preconditioner &&
+      solver.preconditioner->method != Method::none) {
     label += " + " + label_of(*solver.preconditioner);
   }
   return label;

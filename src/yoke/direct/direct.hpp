@@ -18,7 +18,8 @@ class Direct final : public Solver<T> {
     ranks.together([&] {
       if (ranks.is_first()) factors_.emplace(matrix, system.symmetric);
     });
-    looks_singular_ = ranks.any(factors_ && factors_->looks_singular());
+    regularity_ =
+        static_cast<Regularity>(ranks.max(factors_ ? static_cast<int>(factors_->regularity()) : 0));
   }
 
   void apply(const Vector<T>& b, Vector<T>& x) override {
@@ -32,12 +33,12 @@ class Direct final : public Solver<T> {
     redistribute(whole_, x);
   }
 
-  [[nodiscard]] bool looks_singular() const { return looks_singular_; }
+  [[nodiscard]] Regularity regularity() const { return regularity_; }
 
  private:
   Vector<T> whole_;
   std::optional<Factorisation> factors_;
-  bool looks_singular_ = false;
+  Regularity regularity_ = Regularity::regular;
 };
 
 }  // namespace yoke

@@ -8,11 +8,44 @@
 #include "yoke/core/error.hpp"
 #include "yoke/device/kernel.hpp"
 
+// Eigen grows the arrays of LU by a resize that frees the old memory first. If the new cannot be
+// had, it frees the old again. These let std::bad_alloc out with the array intact.
+namespace {
+
+template <class Array>
+Eigen::Index grow(Array& array, Eigen::Index& length, bool keeps_length, Eigen::Index& expansions) {
+  if (expansions > 0 && !keeps_length) length += 1 + length / 2;
+  array.conservativeResize(length);
+  if (expansions > 0) ++expansions;
+  return 0;
+}
+
+using LuArrays = Eigen::internal::SparseLUImpl<double, yoke::GlobalIndex>;
+
+}  // namespace
+
+template <>
+template <>
+Eigen::Index LuArrays::expand(ScalarVector& vec, Index& length, Index /*nbElts*/, Index keep_prev,
+                              Index& num_expansions) {
+  return grow(vec, length, keep_prev != 0, num_expansions);
+}
+
+template <>
+template <>
+Eigen::Index LuArrays::expand(IndexVector& vec, Index& length, Index /*nbElts*/, Index keep_prev,
+                              Index& num_expansions) {
+  return grow(vec, length, keep_prev != 0, num_expansions);
+}
+
 namespace yoke {
 namespace {
 
 using Sparse = Eigen::SparseMatrix<double, Eigen::ColMajor, GlobalIndex>;
 using Dense = Eigen::VectorXd;
+
+// Far above the rounding of an equilibrated matrix, and below its eigenvalues that are not zero.
+constexpr double null_shift = 1e-12;
 
 Sparse to_eigen(const HostMatrix& matrix) {
   const std::vector<GlobalIndex> columns(matrix.column_of.begin(), matrix.column_of.end());
@@ -53,6 +86,46 @@ void equilibrate(Sparse& a, Dense& left, Dense& right) {
   }
 }
 
+using Solve = std::function<Dense(const Dense&)>;
+
+Dense noise(Eigen::Index size) {
+  return Dense::NullaryExpr(size, [](Eigen::Index i) { return noise_of(i); });
+}
+
+/// The factors of a + shift I, if they solve a trial system to the given residual.
+template <class Decomposition>
+Solve factors_of(const Sparse& a, double shift, double tolerance) {
+  // The sum also gives empty columns an entry, which Eigen's ordering needs.
+  const auto factors = std::make_shared<Decomposition>(Sparse(a + shift * identity(a.rows())));
+  if (factors->info() != Eigen::Success) return {};
+  const Dense b = a * noise(a.rows());
+  if (!((b - a * factors->solve(b)).norm() <= tolerance * b.norm())) return {};
+  return [factors](const Dense& rhs) -> Dense { return factors->solve(rhs); };
+}
+
+Solve factors_of(const Sparse& a, bool symmetric, double shift) {
+  const Solve solve = symmetric
+                          ? factors_of<Eigen::SimplicialLDLT<Sparse>>(a, shift, 1e-12 + 100 * shift)
+                          : Solve();
+  return solve ? solve : factors_of<Eigen::SparseLU<Sparse>>(a, shift, 1e-10 + 1e6 * shift);
+}
+
+/// By two steps of inverse iteration.
+bool is_nearly_singular(const Solve& solve, Eigen::Index size) {
+  return !(solve(solve(noise(size)).normalized()).norm() < 1e13);
+}
+
+/// `shifted` solves with a + null_shift I. Times that shift, it keeps a null vector, all but
+/// removes an eigenvector of an eigenvalue far above the shift, and changes one of an eigenvalue
+/// near it.
+bool has_distinct_null_space(const Sparse& a, const Solve& shifted) {
+  const Dense once = null_shift * shifted(noise(a.rows()));
+  const Dense twice = null_shift * shifted(once);
+  const Dense null = null_shift * shifted(twice);
+  return null.norm() > 1e-4 && (once - twice).norm() < 0.01 + 2e-3 * null.norm() &&
+         (a * null).norm() <= 1e-15 * (a.cwiseAbs() * null.cwiseAbs()).norm() + 1e-20;
+}
+
 }  // namespace
 
 class Factorisation::Factors {
@@ -60,37 +133,32 @@ class Factorisation::Factors {
   Factors(const HostMatrix& matrix, bool symmetric) {
     Sparse a = to_eigen(matrix);
     equilibrate(a, left_, right_);
-    if (symmetric && attempt<Eigen::SimplicialLDLT<Sparse>>(a, 0, 1e-12)) return;
-    if (attempt<Eigen::SparseLU<Sparse>>(a, 0, 1e-10)) return;
-    if (attempt<Eigen::SparseLU<Sparse>>(a, 1e-9, 1e-3)) return;
-    throw MethodError("the matrix cannot be factored");
+    solve_ = factors_of(a, symmetric, 0);
+    if (solve_ && !is_nearly_singular(solve_, a.rows())) return;
+    const Solve shifted = factors_of(a, symmetric, null_shift);
+    const bool is_singular = shifted && has_distinct_null_space(a, shifted);
+    regularity_ = is_singular ? Regularity::singular : Regularity::ill_conditioned;
+    if (is_singular || !solve_) solve_ = shifted;
+    if (!solve_) solve_ = factors_of(a, false, 1e3 * null_shift);
+    if (!solve_) throw MethodError("the matrix cannot be factored");
   }
 
   void solve_in_place(Eigen::Map<Dense> b) const {
-    b = right_.cwiseProduct(solve_(left_.cwiseProduct(b)));
+    b = right_.cwiseProduct(filtered(solve_(filtered(filtered(left_.cwiseProduct(b))))));
   }
-  [[nodiscard]] bool looks_singular() const { return looks_singular_; }
+  [[nodiscard]] Regularity regularity() const { return regularity_; }
 
  private:
-  /// Keeps the factors of a + shift I if they solve a trial system to the given residual.
-  template <class Decomposition>
-  bool attempt(const Sparse& a, double shift, double tolerance) {
-    // The sum also gives empty columns an entry, which Eigen's ordering needs.
-    const auto factors = std::make_shared<Decomposition>(Sparse(a + shift * identity(a.rows())));
-    if (factors->info() != Eigen::Success) return false;
-    const Dense known = Dense::NullaryExpr(a.rows(), [](Eigen::Index i) { return noise_of(i); });
-    const Dense b = a * known;
-    const Dense x = factors->solve(b);
-    if (!((b - a * x).norm() <= tolerance * b.norm())) return false;
-    looks_singular_ = shift > 0 || (x - known).norm() > 1e-4;
-    solve_ = [factors](const Dense& rhs) -> Dense { return factors->solve(rhs); };
-    return true;
+  /// Leaves about 1e-4 of the part in the null space, which a solve magnifies 1e12 times.
+  [[nodiscard]] Dense filtered(Dense x) const {
+    if (regularity_ == Regularity::singular) x -= null_shift * solve_(x);
+    return x;
   }
 
   Dense left_;
   Dense right_;
-  std::function<Dense(const Dense&)> solve_;
-  bool looks_singular_ = false;
+  Solve solve_;
+  Regularity regularity_ = Regularity::regular;
 };
 
 Factorisation::Factorisation(const HostMatrix& matrix, bool symmetric)
@@ -102,7 +170,7 @@ void Factorisation::solve_in_place(std::vector<double>& b) const {
   factors_->solve_in_place({b.data(), static_cast<Eigen::Index>(b.size())});
 }
 
-bool Factorisation::looks_singular() const { return factors_->looks_singular(); }
+Regularity Factorisation::regularity() const { return factors_->regularity(); }
 
 double factorisation_bytes(const HostMatrix& matrix, bool definite) {
   const Sparse a = to_eigen(matrix);

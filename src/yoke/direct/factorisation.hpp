@@ -7,8 +7,15 @@
 
 namespace yoke {
 
+enum class Regularity {
+  regular,
+  /// It is nearly singular, but its smallest singular values do not stand apart as zeros would.
+  ill_conditioned,
+  singular
+};
+
 /// A sparse factorisation on the host, after equilibration: LDL^T where that proves accurate, else
-/// LU with pivoting, and for a singular matrix LU of a slightly shifted one.
+/// LU with pivoting. A singular matrix is shifted slightly, and its null space is filtered out.
 class Factorisation {
  public:
   /// Throws MethodError.
@@ -16,8 +23,7 @@ class Factorisation {
   ~Factorisation();
 
   void solve_in_place(std::vector<double>& b) const;
-  /// Whether a trial solve missed its known answer by far.
-  [[nodiscard]] bool looks_singular() const;
+  [[nodiscard]] Regularity regularity() const;
 
  private:
   class Factors;

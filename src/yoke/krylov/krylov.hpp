@@ -39,6 +39,11 @@ class Krylov : public Solver<T> {
   [[nodiscard]] bool refresh() final { return preconditioner_->refresh(); }
 
   [[nodiscard]] Solver<T>& preconditioner() const { return *preconditioner_; }
+  /// Replaces the preconditioner by `wrap(it)`.
+  template <class Wrap>
+  void wrap_preconditioner(const Wrap& wrap) {
+    preconditioner_ = wrap(std::move(preconditioner_));
+  }
 
  protected:
   virtual void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) = 0;

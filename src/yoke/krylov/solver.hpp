@@ -34,6 +34,7 @@ class Solver : public Operator<T> {
   [[nodiscard]] virtual bool refresh() { return false; }
 
   [[nodiscard]] MatrixOperator<T>& matrix() const { return *matrix_; }
+  [[nodiscard]] const MatrixOperatorPtr<T>& shared_matrix() const { return matrix_; }
   [[nodiscard]] const LayoutPtr& rows() const { return matrix_->rows(); }
 
  private:

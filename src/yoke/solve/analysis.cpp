@@ -6,26 +6,84 @@
 
 namespace yoke {
 
-Analysis analyse(const Matrix<double>& a) {
+namespace {
+
+// Couplings down to this share of the smallest row are those of any mesh.
+constexpr double usual_coupling = 1e-2;
+constexpr int most_weakenings = 8;
+// With fewer, some row of a large function would seem far smaller than it is.
+constexpr int row_size_probes = 5;
+
+/// Finds the floating bodies and the weakest coupling. If each row is tied to one before it, or to
+/// the ground, the survey has shown both.
+void study_connections(const Totals<3, 5>& survey, const RowGraph& graph, int block_size,
+                       Analysis& found) {
+  double threshold = usual_coupling * found.weakest_coupling;
+  if (1 / survey[Survey::inverse_weakest_anchor] > threshold) return;
+  if (1 / survey[Survey::inverse_weakest_link] > threshold) {
+    const double grounding = survey[Survey::strongest_grounding];
+    if (grounding == 0) {
+      found.bodies.count = 1;
+      split_by_unknown(graph, block_size, found.bodies);
+    } else if (grounding <= threshold) {
+      found.weakest_coupling = grounding;
+    }
+    return;
+  }
+  Index islands = find_floating_bodies(graph, threshold).count;
+  if (islands == 0) return;
+  found.bodies = find_floating_bodies(graph, 0);
+  for (int k = 0; k < most_weakenings && islands > found.bodies.count; ++k) {
+    found.weakest_coupling = threshold *= usual_coupling;
+    islands = find_floating_bodies(graph, threshold).count;
+  }
+  split_by_unknown(graph, block_size, found.bodies);
+}
+
+void probe_row_sizes(Analysis& analysis, MatrixOperator<double>& function) {
+  const Layout& rows = *function.rows();
+  Vector<double> probe(function.rows());
+  Vector<double> product(function.rows());
+  fill(analysis.row_scales, 0);
+  Totals<0, 2> extremes;
+  for (int k = 1; k <= row_size_probes; ++k) {
+    for_each_row(rows, [&](int p) {
+      return FillWithProbe{probe[p], k * rows.total() + rows.first(p)};
+    });
+    function.apply(probe, product);
+    extremes = total_over_rows(rows, [&](int p) {
+      return FitRowScales{product[p], analysis.row_scales[p]};
+    });
+  }
+  if (extremes[0] == 0) return;
+  analysis.stiffest_row = extremes[0];
+  analysis.weakest_coupling = 1 / extremes[1];
+}
+
+}  // namespace
+
+Analysis analyse(const Matrix<double>& a, int block_size) {
   const Layout& rows = *a.scalar_rows();
+  const ExchangePtr columns =
+      a.block_rows() == 1 ? a.columns() : a.columns()->widened(a.block_rows());
   Analysis found;
   found.row_scales = Vector<double>(a.scalar_rows());
   Vector<double> roots(a.scalar_rows());
+  Vector<double> groundings(a.scalar_rows());
   const auto survey = total_over_scalar_rows(a, 8, [&]<class Rows>(int p, Rows part) {
-    return SurveyRows<Rows>{part, found.row_scales[p], roots[p]};
+    return SurveyRows<Rows>{part, columns->numbering(p), found.row_scales[p], roots[p],
+                            groundings[p]};
   });
   found.positive_diagonals = static_cast<GlobalIndex>(survey[Survey::positive]);
   found.negative_diagonals = static_cast<GlobalIndex>(survey[Survey::negative]);
   found.zero_diagonals = rows.total() - found.positive_diagonals - found.negative_diagonals;
-  found.annuls_constants = survey[Survey::unbalanced] == 0;
+  found.annuls_constants = survey[Survey::strongest_grounding] == 0;
   found.largest_row = survey[Survey::largest];
   found.smallest_row = found.largest_row > 0 ? 1 / survey[Survey::inverse_smallest] : 0;
 
-  const ExchangePtr columns =
-      a.block_rows() == 1 ? a.columns() : a.columns()->widened(a.block_rows());
   columns->update(roots);
-  const Totals<4> probe = total_over_scalar_rows(a, 4, [&]<class Rows>(int p, Rows part) {
-    return ProbeSymmetry<Rows>{part, columns->numbering(p), roots[p]};
+  const auto probe = total_over_scalar_rows(a, 4, [&]<class Rows>(int p, Rows part) {
+    return ProbeSymmetry<Rows>{part, columns->numbering(p), roots[p], groundings[p]};
   });
   // Assembly and printing leave the two triangles a little apart.
   const double rounding = 1e-12 * std::sqrt(probe[Probe::squares]);
@@ -37,6 +95,11 @@ Analysis analyse(const Matrix<double>& a) {
   // Fixed walls make some rows look so.
   found.may_mix_units =
       4 * std::max(survey[Survey::outweighed], probe[Probe::towering]) > rows.total();
+  if (probe[Probe::root_of_largest] > 0) {
+    found.stiffest_row = std::pow(probe[Probe::root_of_largest], 2);
+    found.weakest_coupling = std::pow(probe[Probe::root_scale_of_smallest], -2);
+  }
+  study_connections(survey, {a, *columns, groundings, found.symmetric}, block_size, found);
   return found;
 }
 
@@ -55,11 +118,13 @@ void restrict_to_function(Analysis& analysis, MatrixOperator<double>& function) 
 
   analysis.complex_symmetric = false;
 
-  fill(analysis.row_scales, 1);
+  probe_row_sizes(analysis, function);
+  analysis.bodies = {};
   if (!analysis.annuls_constants) return;
   fill(v, 1);
   function.apply(v, av);
   analysis.annuls_constants = norm(av) <= rounding_share * size;
+  analysis.bodies.count = analysis.annuls_constants ? 1 : 0;
 }
 
 }  // namespace yoke

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "yoke/solve/bodies.hpp"
 #include "yoke/sparse/operator.hpp"
 
 namespace yoke {
 
-/// What two passes over a square matrix tell.
+/// What two passes over a square matrix tell, and a search of its graph where they leave doubt.
 struct Analysis {
   bool symmetric = false;
   /// Negating every other row would make it symmetric, as for the real form of such a matrix.
@@ -21,6 +22,16 @@ struct Analysis {
   double smallest_row = 0;
   /// One over each row's largest entry; zero for an empty row.
   Vector<double> row_scales;
+  /// The size of the largest row that its diagonal does not dominate, and of the weakest coupling
+  /// or grounding that holds some rows in place.
+  double stiffest_row = 1;
+  double weakest_coupling = 1;
+  FloatingBodies bodies;
+
+  /// A residual may understate an error by about this factor.
+  [[nodiscard]] double contrast() const { return stiffest_row / weakest_coupling; }
+  /// Whether a stiff island may look as if it floated, in double precision.
+  [[nodiscard]] bool may_have_lost_couplings() const { return contrast() > 1e9; }
 
   /// As the diagonal of a definite matrix is.
   [[nodiscard]] bool diagonal_has_one_sign() const {
@@ -29,10 +40,11 @@ struct Analysis {
   [[nodiscard]] bool may_be_definite() const { return symmetric && diagonal_has_one_sign(); }
 };
 
-Analysis analyse(const Matrix<double>& a);
+/// A node has `block_size` unknowns.
+Analysis analyse(const Matrix<double>& a, int block_size = 1);
 
 /// Keeps of a matrix's analysis what also holds for the function that it approximates. The sizes of
-/// a function's rows are not known, so they all count as one.
+/// the function's rows come from its products with random vectors.
 void restrict_to_function(Analysis& analysis, MatrixOperator<double>& function);
 
 }  // namespace yoke

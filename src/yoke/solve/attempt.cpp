@@ -11,15 +11,32 @@ namespace {
 
 // Iterations in which the residual must halve.
 constexpr int usual_patience = 3000;
+constexpr int direct_patience = 3;
+// While b may be inconsistent, unknown to the solver.
+constexpr int unprojected_patience = 100;
 // A set-up costs about as much as a solve, so a stale one may take only a little longer.
 constexpr double most_slowdown = 1.25;
 
 bool is_worse(const Verdict& a, const Verdict& b) {
   const auto rank = [](const Verdict& v) {
-    return std::tuple(v.status == Status::not_converged, v.reason == Reason::rounding_limit,
-                      v.residual);
+    const bool failed = v.status == Status::not_converged;
+    const bool is_limit = v.reason == Reason::rounding_limit;
+    // First comes a column that another solver may mend.
+    return std::tuple(failed, failed && !is_limit && v.reason != Reason::inconsistent,
+                      v.reason == Reason::inconsistent, is_limit, v.residual);
   };
   return rank(a) > rank(b);
+}
+
+/// Makes `worst` speak for one more column.
+void absorb(Verdict other, Verdict& worst) {
+  if (is_worse(other, worst)) std::swap(other, worst);
+  worst.initial_residual = std::max(worst.initial_residual, other.initial_residual);
+  worst.error_estimate = std::max(worst.error_estimate, other.error_estimate);
+  worst.sensitivity = std::max(worst.sensitivity, other.sensitivity);
+  worst.has_large_error |= other.has_large_error;
+  worst.is_inconsistent |= other.is_inconsistent;
+  worst.hints_at_null_space |= other.hints_at_null_space;
 }
 
 const SolverSettings& innermost(const SolverSettings& solver) {
@@ -33,15 +50,27 @@ const SolverSettings& innermost(const SolverSettings& solver) {
 bool Attempt::is_final() const {
   switch (worst.reason) {
     case Reason::rounding_limit:
-      return true;
     case Reason::inconsistent:
-      // Factors of a nearly singular matrix may still serve as a preconditioner.
-      return solver.method != Method::direct;
+      return true;
+    case Reason::inaccurate:
+      return is_hopeless;
     case Reason::max_iterations:
       return is_out_of_iterations();
     default:
       return !failed();
   }
+}
+
+void Attempt::give_up() {
+  is_hopeless = true;
+  worst.is_inconsistent = false;
+  worst.error_estimate = worst.sensitivity = 1;
+  // A tolerance on the residual may still be met.
+  worst.has_large_error = true;
+  if (!failed() && solver.has_tolerance() && !solver.error_tolerance) return;
+  worst.status = Status::not_converged;
+  worst.reason = Reason::inaccurate;
+  message = explain(worst, solver);
 }
 
 Contender::Contender(Rung rung, const Study& study, const OnProgress& on_progress)
@@ -94,9 +123,11 @@ bool Contender::follow(Reuse reuse) {
 }
 
 int Contender::patience() const {
-  const int fresh = rung_.hasty                     ? rung_.patience
-                    : rung_.settings.max_iterations ? std::numeric_limits<int>::max()
-                                                    : usual_patience;
+  int fresh = rung_.hasty                     ? rung_.patience
+              : rung_.settings.max_iterations ? std::numeric_limits<int>::max()
+                                              : usual_patience;
+  if (rung_.settings.method == Method::direct) fresh = direct_patience;
+  if (study_.lacks_left_null_space()) fresh = std::min(fresh, unprojected_patience);
   if (!stale_) return fresh;
   return std::min(fresh, stale_ == Reuse::all ? hasty_patience + static_cast<int>(4 * pace_)
                                               : 10 + static_cast<int>(2 * pace_));
@@ -126,14 +157,15 @@ Attempt Contender::attempt(const Task& task) {
 
   Attempt result;
   result.solver = rung_.settings;
-  double initial_residual = 0;
   for (Verdict& verdict : solve_and_verify(method(), rung_.settings, study_, task, effort)) {
     result.x.push_back(std::move(verdict.x));
-    initial_residual = std::max(initial_residual, verdict.initial_residual);
-    if (result.x.size() == 1 || is_worse(verdict, result.worst)) result.worst = std::move(verdict);
+    result.x.size() == 1 ? void(result.worst = std::move(verdict))
+                         : absorb(std::move(verdict), result.worst);
   }
   note_pace(result.worst);
-  result.worst.initial_residual = initial_residual;
+  result.is_hopeless = result.worst.is_lost_in_rounding() &&
+                       (study_.analysis.may_have_lost_couplings() ||
+                        (is_krylov(rung_.settings.method) && built_.regularity));
   result.solve_seconds = watch.lap(rows);
   const double setup_seconds = std::exchange(setup_seconds_, 0);
   result.seconds = setup_seconds + result.solve_seconds;
@@ -149,11 +181,9 @@ Attempt Contender::attempt(const Task& task) {
     result.levels[0].solve_seconds = result.solve_seconds;
   }
 
-  const Reason reason = result.worst.reason;
-  if (result.failed() && built_.looks_singular && reason != Reason::rounding_limit &&
-      reason != Reason::max_iterations) {
-    result.worst.reason = Reason::inconsistent;
-  }
+  // The null space may be too large to be known in full.
+  result.worst.is_inconsistent |= result.failed() && built_.regularity == Regularity::singular &&
+                                  result.worst.reason == Reason::stagnation;
   result.message = explain(result.worst, result.solver) + (result.failed() ? obstacle_ : "");
   return result;
 }

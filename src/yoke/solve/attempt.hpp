@@ -17,6 +17,7 @@ struct Attempt {
   double solve_seconds = 0;
   Traffic traffic;
   Kept kept = Kept::nothing;
+  bool is_hopeless = false;  // Whether no solver could find an accurate x in double precision.
 
   [[nodiscard]] bool failed() const { return worst.status == Status::not_converged; }
   [[nodiscard]] bool is_out_of_iterations() const {
@@ -27,6 +28,8 @@ struct Attempt {
   }
   /// Whether no other solver could do better, or the user's budget is spent.
   [[nodiscard]] bool is_final() const;
+  /// Fails it, since double precision cannot hold the matrix.
+  void give_up();
 };
 
 /// What may be kept of a set-up when the matrix gets new values.
@@ -41,6 +44,8 @@ class Contender {
   [[nodiscard]] const Rung& rung() const { return rung_; }
   /// Null if it could not be set up.
   [[nodiscard]] Krylov<double>* method() const { return built_.iteration.get(); }
+  /// What its factors show of the matrix, if it has any.
+  [[nodiscard]] std::optional<Regularity> regularity() const { return built_.regularity; }
   [[nodiscard]] std::string obstacle() const;
   /// If some of it was set up for older values of the matrix, the rule by which that was kept.
   [[nodiscard]] std::optional<Reuse> staleness() const { return stale_; }

@@ -4,6 +4,7 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/core/json_output.hpp"
+#include "yoke/core/unused_keys.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/solve/messages.hpp"
 
@@ -16,24 +17,24 @@ bool is_same(const Rung& a, const Rung& b) {
   return a.hasty == b.hasty && settings_json({a.settings, {}}) == settings_json({b.settings, {}});
 }
 
-void describe(Attempt& best, std::vector<AttemptReport> others, const std::string& grounds,
-              Report& report) {
+void describe(Attempt& best, std::vector<AttemptReport> others, const SolverSettings& wanted,
+              const std::string& grounds, Report& report) {
   report.solve_seconds = best.solve_seconds;
   report.traffic = best.traffic;
   report.kept = best.kept;
   report.status = best.worst.status;
   report.reason = best.worst.reason;
   report.message = best.message;
-  report.warnings.clear();
-  const bool grew = report.status == Status::unchecked && best.worst.growing_row;
-  if (grew || (!best.failed() && report.reason == Reason::rounding_limit)) {
-    report.warnings.push_back(report.message);
-  }
+  report.warnings = warnings_of(best.worst, best.solver);
   report.iterations = best.worst.iterations;
   report.history = std::move(best.worst.history);
   report.initial_residual = best.worst.initial_residual;
   report.residual = best.worst.residual;
-  report.settings.solver = best.solver;
+  report.error_estimate = best.worst.error_estimate;
+  report.settings.solver = without_unused_keys(best.solver);
+  if (auto warning = warning_of_unused_keys(wanted, best.solver)) {
+    report.warnings.push_back(std::move(*warning));
+  }
   report.levels = std::move(best.levels);
   if (!grounds.empty()) {
     report.choice = fmt::format("{}: {}", label_of(best.solver), grounds);
@@ -76,12 +77,13 @@ void Contest::follow(Reuse reuse) {
 /// findings.
 bool Contest::needs_study() const {
   return wanted_.method != Method::point_implicit || !wanted_.iterations ||
-         !needs_only_blocks(wanted_) || study_->analysis.annuls_constants ||
+         !needs_only_blocks(wanted_) || !study_->null_space.empty() ||
          study_->analysis.zero_diagonals > 0;
 }
 
 void Contest::renew_study(bool may_keep) {
   is_study_stale_ = false;
+  search_.reset();
   if (may_keep && study_->renew()) return;
   kept_.reset();
   if (may_keep) {
@@ -116,30 +118,72 @@ Solver<double>& Contest::preconditioner(int applications) {
   return kept_->method()->preconditioner();
 }
 
+/// Where the solver's factors or its failure point to a null space, it looks for that and tries
+/// again.
+Attempt Contest::attempt(const Task& given) {
+  const bool may_search = problem_.seeks_null_space && !problem_.edges && !wanted_.iterations &&
+                          kept_->method() != nullptr;
+  if (may_search && kept_->regularity() == Regularity::singular && !search_) search_ = search();
+  Attempt result = attempt_on_reachable(given);
+  const bool fell_short = result.failed() && result.worst.reason != Reason::inconsistent &&
+                          result.worst.reason != Reason::rounding_limit;
+  if (may_search && (fell_short || result.worst.hints_at_null_space)) {
+    bool has_learnt = false;
+    // Factors have shown all that there is. An island cannot be told from a null vector.
+    if (!search_ && !kept_->regularity() && !study_->analysis.may_have_lost_couplings() &&
+        !problem_.function && !result.is_out_of_iterations() &&
+        (result.worst.hints_at_null_space || study_->analysis.bodies.are_split)) {
+      has_learnt = (search_ = search()) == Search::found_some;
+    }
+    if (study_->lacks_left_null_space()) {
+      search_left_null_space(*study_, wanted_.allow_direct.value_or(true));
+      has_learnt = true;
+    }
+    if (has_learnt) result = attempt_on_reachable(given);
+  }
+  if (search_ == Search::found_island) result.give_up();
+  return result;
+}
+
+Attempt Contest::attempt_on_reachable(const Task& given) {
+  if (!problem_.nullspace.empty() && study_->lacks_left_null_space()) {
+    search_left_null_space(*study_, wanted_.allow_direct.value_or(true));
+  }
+  const Columns cleaned = study_->cleaned(given.rhs);
+  return kept_->attempt({cleaned.empty() ? given.rhs : cleaned, given.guess});
+}
+
+Search Contest::search() {
+  const Search outcome = search_null_space(*study_, *kept_->method());
+  kept_->method()->wrap_preconditioner([&](SolverPtr<double> inner) {
+    return keep_out_of(study_->null_space, study_->analysis.symmetric, std::move(inner));
+  });
+  return outcome;
+}
+
 /// A stale set-up is not the reason why a solve fails, unless the user asked to keep it and to
 /// stop.
 std::optional<Attempt> Contest::attempt_with_kept(const Task& task,
                                                   std::vector<AttemptReport>& abandoned) {
   if (!kept_) return std::nullopt;
   if (kept_->is_worn()) rebuild();
-  std::optional<Attempt> attempt = kept_->attempt(task);
-  if (!kept_->staleness() || !attempt->failed() ||
-      attempt->worst.reason == Reason::rounding_limit ||
-      (kept_->staleness() == Reuse::all && attempt->is_out_of_iterations())) {
-    return attempt;
+  std::optional<Attempt> first = attempt(task);
+  const Reason reason = first->worst.reason;
+  if (!kept_->staleness() || !first->failed() || reason == Reason::rounding_limit ||
+      reason == Reason::inconsistent ||
+      (kept_->staleness() == Reuse::all && first->is_out_of_iterations())) {
+    return first;
   }
-  abandoned.push_back(attempt->summary());
-  attempt.reset();
+  abandoned.push_back(first->summary());
+  first.reset();
   rebuild();
-  return kept_->attempt(task);
+  return attempt(task);
 }
 
-Columns Contest::solve(const Task& given, Report& report) {
+Columns Contest::solve(const Task& task, Report& report) {
   Stopwatch watch(rows());
   // Nothing tells when a function begins to compute something else.
   if (problem_.function || (is_study_stale_ && needs_study())) renew_study(true);
-  const Columns cleaned = study_->cleaned(given.rhs);
-  const Task task{cleaned.empty() ? given.rhs : cleaned, given.guess};
 
   std::vector<AttemptReport> stale;
   std::optional<Attempt> early = attempt_with_kept(task, stale);
@@ -156,7 +200,9 @@ Columns Contest::solve(const Task& given, Report& report) {
     std::optional<Rung> rung = ladder.next(tried);
     if (!rung) return std::nullopt;
     if (early && is_same(*rung, early_rung)) return std::exchange(early, {});
-    return kept_.emplace(std::move(*rung), *study_, on_progress_).attempt(task);
+    // One search with an iteration is enough, but factors see more.
+    if (kept_.emplace(std::move(*rung), *study_, on_progress_).regularity()) search_.reset();
+    return attempt(task);
   };
 
   std::optional<Attempt> best;
@@ -164,7 +210,8 @@ Columns Contest::solve(const Task& given, Report& report) {
   while (std::optional<Attempt> next = next_attempt()) {
     const bool final = next->is_final();
     tried.push_back(next->summary());
-    const bool is_best = !best || !next->failed() || best->worst.reason == Reason::setup_failed ||
+    const bool is_best = !best || !next->failed() || next->worst.reason == Reason::inconsistent ||
+                         best->worst.reason == Reason::setup_failed ||
                          next->worst.residual <= best->worst.residual;
     if (is_best) {
       best = std::move(next);
@@ -175,12 +222,16 @@ Columns Contest::solve(const Task& given, Report& report) {
     }
     if (final) break;
   }
+  if (best->worst.is_inconsistent && best->worst.reason != Reason::inconsistent) {
+    best->worst.reason = Reason::inconsistent;
+    best->message = explain(best->worst, best->solver);
+  }
   if (!is_settled) is_fallback_ = tried.size() > 1;
   if (!is_fallback_) fallback_term_ = 1;
   tried.erase(tried.begin() + static_cast<std::ptrdiff_t>(best_place));
 
   report.setup_seconds = std::exchange(setup_seconds_, 0) + watch.lap(rows()) - best->solve_seconds;
-  describe(*best, std::move(tried), ladder.grounds(), report);
+  describe(*best, std::move(tried), wanted_, ladder.grounds(), report);
   report.attempts.insert(report.attempts.begin(), stale.begin(), stale.end());
   return std::move(best->x);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "yoke/solve/attempt.hpp"
+#include "yoke/solve/null_search.hpp"
 
 namespace yoke {
 
@@ -20,12 +21,17 @@ class Contest {
   Solver<double>& preconditioner(int applications);
 
   /// Fills in how it went in `report`, with all set-up since the last solve.
-  Columns solve(const Task& given, Report& report);
+  Columns solve(const Task& task, Report& report);
+
+  [[nodiscard]] const Study& study() const { return *study_; }
 
  private:
   [[nodiscard]] bool needs_study() const;
   void renew_study(bool may_keep);
   void rebuild();
+  Attempt attempt(const Task& given);
+  Attempt attempt_on_reachable(const Task& given);
+  Search search();
   std::optional<Attempt> attempt_with_kept(const Task& task, std::vector<AttemptReport>& abandoned);
   [[nodiscard]] const Layout& rows() const { return *problem_.matrix.scalar_rows(); }
 
@@ -35,7 +41,8 @@ class Contest {
   std::optional<Study> study_;
   bool is_study_stale_ = false;
   std::optional<Contender> kept_;
-  bool is_fallback_ = false;  // Whether the kept solver was not the first choice.
+  std::optional<Search> search_;  // With that solver, for the present values.
+  bool is_fallback_ = false;      // Whether the kept solver was not the first choice.
   int updates_on_fallback_ = 0;
   int fallback_term_ = 1;  // The updates after which the first choice is tried again.
   double setup_seconds_ = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "yoke/multigrid/modes.hpp"
+#include "yoke/solve/null_search.hpp"
+#include "yoke/solve/solve_kernels.hpp"
 #include "yoke/sparse/blocks.hpp"
 #include "yoke/sparse/transfer.hpp"
 
@@ -10,7 +12,7 @@ namespace yoke {
 namespace {
 
 Analysis analysis_of(const DeviceProblem& problem) {
-  Analysis analysis = analyse(problem.matrix);
+  Analysis analysis = analyse(problem.matrix, problem.block_size);
   if (problem.function) restrict_to_function(analysis, *problem.function);
   return analysis;
 }
@@ -82,35 +84,63 @@ Study::Study(const DeviceProblem& uploaded, Analysis known)
       problem.block_size <= largest_block) {
     rigid_body_modes_ = rigid_body_modes(rows, problem.coordinates);
   }
+  for (const Vector<double>& vector : problem.nullspace) given_null_space_.add(vector);
+  gather_null_space();
+}
+
+void Study::gather_null_space() {
+  check_given_null_space(*this);
+  forget_left_null_space();
+  null_space = {};
+  null_space.set_bodies(analysis.bodies, problem.matrix.scalar_rows());
   for (const Vector<double>& vector : problem.nullspace) null_space.add(vector);
-  given_null_modes_ = null_space.size();
-  if (analysis.annuls_constants) null_space.add(constant_modes(rows, 1)[0]);
+}
+
+void Study::forget_left_null_space() {
+  if (left_null_space) old_left_vectors_ = std::move(*left_null_space).take_basis();
+  left_null_space.reset();
 }
 
 bool Study::renew() {
   const auto kind = [&] {
-    return std::tuple(analysis.symmetric, analysis.complex_symmetric, analysis.annuls_constants,
+    return std::tuple(analysis.symmetric, analysis.complex_symmetric, analysis.bodies.count > 0,
                       analysis.zero_diagonals > 0, analysis.positive_diagonals > 0,
                       analysis.negative_diagonals > 0);
   };
   const auto before = kind();
   if (!scalars_.empty()) renew_scalars(problem.matrix, scalars_);
   analysis = analysis_of(problem);
+  gather_null_space();
   return kind() == before;
 }
 
 Columns Study::cleaned(const Columns& rhs) const {
   Columns copies;
-  for (std::size_t c = 0; c < rhs.size() && given_null_modes_ > 0; ++c) {
+  const NullSpace& unreachable = left_null_space ? *left_null_space : given_null_space_;
+  for (std::size_t c = 0; c < rhs.size() && !given_null_space_.empty(); ++c) {
     Vector<double>& b = copies.emplace_back(rhs[c].layout());
     combine(b, {rhs[c]});
     // The second pass removes the rounding of the first, which for b in the null space is all of
     // it.
-    null_space.remove_from(b, given_null_modes_);
-    null_space.remove_from(b, given_null_modes_);
+    unreachable.remove_from(b);
+    unreachable.remove_from(b);
     if (norm(b) < 1e-15 * norm(rhs[c])) fill(b, 0);
   }
   return copies;
+}
+
+bool Study::keep_reachable(Vector<double>& r, bool is_orthogonal) const {
+  const bool may_have_empty_rows = analysis.zero_diagonals > 0;
+  if (may_have_empty_rows) {
+    for_each_row(*r.layout(), [&](int p) { return ClearEmptyRows{analysis.row_scales[p], r[p]}; });
+  }
+  const NullSpace* left = analysis.symmetric ? &null_space
+                          : left_null_space  ? &*left_null_space
+                                             : nullptr;
+  if (left == nullptr || left->empty()) return may_have_empty_rows;
+  const bool rows_differ = analysis.contrast() > 1e3;
+  rows_differ && !is_orthogonal ? left->remove_by_row_size(r, analysis) : left->remove_from(r);
+  return true;
 }
 
 const Matrix<double>& Study::scalars() const {

@@ -32,6 +32,7 @@ struct DeviceProblem {
   MatrixOperatorPtr<double> function;
   bool has_matrix = true;  // Else `matrix` is the identity.
   bool may_be_updated = false;
+  bool seeks_null_space = true;  // Beyond that of floating bodies, if a solve points to one.
 
   /// Collective: the user's number of any row.
   [[nodiscard]] GlobalIndex given_row(GlobalIndex row) const;
@@ -45,6 +46,7 @@ DeviceProblem with_hints(Matrix<double> matrix, const Hints& hints, int block_si
 /// All that is known of a system before a method is chosen.
 class Study {
  public:
+  /// Throws InputError, as does `renew`, if the user's null space is none.
   explicit Study(const DeviceProblem& uploaded);
   /// With the analysis of its present values.
   Study(const DeviceProblem& uploaded, Analysis known);
@@ -55,6 +57,17 @@ class Study {
   /// Copies without their part in the null space that the user gave; none if there is no such
   /// space.
   [[nodiscard]] Columns cleaned(const Columns& rhs) const;
+  /// Takes out what no x can match: empty rows, and the left null space as far as it is known.
+  /// Returns false if there is none of that. With `is_orthogonal`, the change is the least.
+  bool keep_reachable(Vector<double>& r, bool is_orthogonal = false) const;
+  /// Whether the null space of the transpose is yet to be found.
+  [[nodiscard]] bool lacks_left_null_space() const {
+    return !analysis.symmetric && !null_space.empty() && !left_null_space;
+  }
+  void forget_left_null_space();
+  /// The vectors that were forgotten last.
+  [[nodiscard]] Columns take_old_left_vectors() { return std::move(old_left_vectors_); }
+
   /// The user's modes, or those of the coordinates, or null.
   [[nodiscard]] const Columns* modes() const;
 
@@ -65,13 +78,17 @@ class Study {
 
   const DeviceProblem& problem;
   Analysis analysis;
-  NullSpace null_space;  // The user's, and the constants if the matrix annuls them.
+  NullSpace null_space;  // That of floating bodies, the user's, and what a search has found.
+  std::optional<NullSpace> left_null_space;  // Of a matrix that is not symmetric.
 
  private:
+  void gather_null_space();
+
   mutable Matrix<double> scalars_;
   mutable int padded_block_size_ = problem.padded_block_size;
   Columns rigid_body_modes_;
-  std::size_t given_null_modes_ = 0;
+  NullSpace given_null_space_;
+  Columns old_left_vectors_;
 };
 
 }  // namespace yoke

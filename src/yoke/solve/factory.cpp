@@ -60,6 +60,20 @@ bool stores_single(const SolverSettings& settings, Place place) {
          place.inside(settings).precision == Precision::single_precision;
 }
 
+/// Jacobi's method for a function, whose diagonal is not known: it divides each row by its size.
+class RowScaling final : public Solver<double> {
+ public:
+  RowScaling(MatrixOperatorPtr<double> function, const Analysis& analysis)
+      : Solver(std::move(function)), analysis_(analysis) {}
+  void apply(const Vector<double>& b, Vector<double>& x) override {
+    apply_diagonal(analysis_.row_scales, 1, b, x);
+  }
+  [[nodiscard]] bool refresh() override { return true; }
+
+ private:
+  const Analysis& analysis_;
+};
+
 class Factory {
  public:
   Factory(const Study& study, BuiltSolver& built) : study_(study), built_(built) {}
@@ -85,7 +99,8 @@ class Factory {
       if (needs_stand_in(settings, place) && study_.analysis.complex_symmetric) {
         row_signs = conjugating_signs(system.rows());
       }
-      if (place.outermost) inner = keep_out_of(study_.null_space, system, std::move(inner));
+      if (place.outermost)
+        inner = keep_out_of(study_.null_space, system.symmetric, std::move(inner));
       if (place.outermost && study_.problem.function) product = study_.problem.function;
     }
     return make_krylov<T>(settings.method,
@@ -145,6 +160,11 @@ class Factory {
   /// One application of a method that is not a Krylov method.
   template <class T>
   SolverPtr<T> step(const SolverSettings& settings, const System<T>& system, Place place) {
+    if constexpr (std::is_same_v<T, double>) {
+      if (!study_.problem.has_matrix && settings.method == Method::jacobi && !place.outermost) {
+        return std::make_unique<RowScaling>(system.product, study_.analysis);
+      }
+    }
     if (!study_.problem.has_matrix && settings.method != Method::none) {
       throw InputError(fmt::format("{} needs a matrix, but only an operator was given",
                                    name_of(settings.method)));
@@ -178,7 +198,7 @@ class Factory {
         return multigrid(settings, system, place);
       case Method::direct: {
         auto direct = std::make_unique<Direct<T>>(system);
-        built_.looks_singular |= place.on_given_matrix && direct->looks_singular();
+        if (place.on_given_matrix) built_.regularity = direct->regularity();
         return direct;
       }
       default:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/direct/factorisation.hpp"
 #include "yoke/krylov/krylov.hpp"
 #include "yoke/multigrid/amg.hpp"
 #include "yoke/solve/device_problem.hpp"
@@ -10,7 +11,7 @@ namespace yoke {
 struct BuiltSolver {
   std::unique_ptr<Krylov<double>> iteration;
   LevelReports levels = std::make_shared<std::vector<LevelReport>>();
-  bool looks_singular = false;
+  std::optional<Regularity> regularity;  // If it factors the given matrix.
 };
 
 /// `settings` names its method and, for a Krylov method, its preconditioner.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "yoke/core/host_memory.hpp"
+#include "yoke/core/unused_keys.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/placement/cost_model.hpp"
 #include "yoke/sparse/transfer.hpp"
@@ -36,7 +37,8 @@ HostRoute::HostRoute(const HostSystem& given, const Settings& settings, const Ru
     : ranks_(options.ranks),
       given_rows_(scalar_size(given.matrix).rows),
       deployment_(size_of(shape_of(given, *ranks_)), settings, options, is_reused),
-      spread_(given, ranks_, deployment_.hardware().cpu(), common_block(settings.solver)) {
+      spread_(given, ranks_, deployment_.hardware().cpu(),
+              common_block(without_unused_keys(settings.solver))) {
   Stopwatch watch;
   spread_rows(settings);
   setup_seconds_ = ranks_->max(spread_.reordering_seconds());

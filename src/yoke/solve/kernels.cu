@@ -1,15 +1,24 @@
 #include "yoke/device/cuda_launch.cuh"
+#include "yoke/solve/bodies_kernels.hpp"
+#include "yoke/solve/null_space_kernels.hpp"
 #include "yoke/solve/solve_kernels.hpp"
 
 using namespace yoke;
 
-#define YOKE_INSTANTIATE(Rows)           \
-  YOKE_CUDA_REDUCE(SurveyRows<Rows>);    \
-  YOKE_CUDA_REDUCE(ProbeSymmetry<Rows>); \
+#define YOKE_INSTANTIATE(Rows)                     \
+  YOKE_CUDA_REDUCE(SurveyRows<Rows>);              \
+  YOKE_CUDA_REDUCE(ProbeSymmetry<Rows>);           \
+  YOKE_CUDA_LAUNCH(CompensatedResidual<Rows>);     \
+  YOKE_CUDA_LAUNCH(JoinNeighbours<Rows>);          \
+  YOKE_CUDA_REDUCE(CountUnbalancedUnknowns<Rows>); \
   YOKE_CUDA_REDUCE(MeasureResidual<Rows>)
 YOKE_INSTANTIATE(MatrixView<double>);
 YOKE_INSTANTIATE(ScalarRows<double>);
 
+YOKE_CUDA_REDUCE(MeasureGivenResidual);
+YOKE_CUDA_REDUCE(WeighByStiffness);
+YOKE_CUDA_LAUNCH(FillWithProbe);
+YOKE_CUDA_REDUCE(FitRowScales);
 YOKE_CUDA_LAUNCH(ClearEmptyRows);
 YOKE_CUDA_REDUCE(FindFirstAsLarge);
 YOKE_CUDA_LAUNCH(ReadColumn);
@@ -17,3 +26,15 @@ YOKE_CUDA_LAUNCH(WriteColumn);
 YOKE_CUDA_LAUNCH(JoinColumns);
 YOKE_CUDA_LAUNCH(SplitColumns);
 YOKE_CUDA_LAUNCH(FinishProduct);
+
+YOKE_CUDA_LAUNCH(PlantForest);
+YOKE_CUDA_LAUNCH(MarkRoots);
+YOKE_CUDA_LAUNCH(NumberSets);
+YOKE_CUDA_LAUNCH(RenumberBodies);
+YOKE_CUDA_LAUNCH(SplitBodies);
+YOKE_CUDA_LAUNCH(KeysOfBodies);
+YOKE_CUDA_LAUNCH(WriteDirection);
+YOKE_CUDA_LAUNCH(SumChunks);
+YOKE_CUDA_LAUNCH(SumBodies);
+YOKE_CUDA_LAUNCH(SubtractFromBodies);
+YOKE_CUDA_LAUNCH(IndicateBodies);

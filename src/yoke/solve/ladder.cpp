@@ -27,6 +27,8 @@ constexpr int sweeps_patience = 5;
 constexpr int most_fill = 2;
 // The residual of a body that bends rises a thousandfold at first, while its error falls.
 constexpr int bending_patience = 200;
+// The sizes of a function's rows are known only roughly, so they help only if they differ widely.
+constexpr double least_scaled_contrast = 1e4;
 // MINRES rests while it finds each negative eigenvalue.
 constexpr int indefinite_patience = 200;
 
@@ -55,9 +57,10 @@ Ladder::Ladder(const SolverSettings& wanted, const Study& study)
   } else if (!study.problem.has_matrix) {
     stage_ = Stage::done;
     const bool symmetric = study.analysis.symmetric;
-    add(symmetric ? Method::cg : Method::bicgstab, plain(Method::none), false);
-    if (chooses_method_)
-      add(symmetric ? Method::minres : Method::gmres, plain(Method::none), false);
+    const SolverSettings scaling =
+        plain(study.analysis.contrast() > least_scaled_contrast ? Method::jacobi : Method::none);
+    add(symmetric ? Method::cg : Method::bicgstab, scaling, false);
+    if (chooses_method_) add(symmetric ? Method::minres : Method::gmres, scaling, false);
   } else if (starts_direct()) {
     add_direct();
   }
@@ -209,8 +212,10 @@ void Ladder::add_patient(const std::vector<AttemptReport>& failures) {
     if (!preconditioner || preconditioner->method == Method::direct) continue;
     // On a definite matrix CG cannot fail, however its residual wanders.
     const bool sure = failure.solver.method == Method::cg && is_multigrid(preconditioner->method);
-    if (sure) indefinite = failure.reason != Reason::stagnation;
-    if (failure.reason != Reason::stagnation) continue;
+    const bool was_slow =
+        failure.reason == Reason::stagnation || failure.reason == Reason::inaccurate;
+    if (sure) indefinite = !was_slow;
+    if (!was_slow) continue;
     const bool best_is_sure = best != nullptr && !indefinite && best->solver.method == Method::cg;
     if (sure || best == nullptr || (!best_is_sure && failure.residual < best->residual))
       best = &failure;
@@ -304,7 +309,11 @@ std::string Ladder::grounds() const {
   if (study_.problem.geometry && study_.problem.geometry->is_advised)
     text += block_size > 1 ? ", and its mesh gives coarser levels" : ", and its mesh is refined";
   if (study_.problem.edges) text += ", and its unknowns are on edges";
-  if (matrix.annuls_constants) text += ", constants in its null space";
+  if (matrix.annuls_constants) {
+    text += ", constants in its null space";
+  } else if (matrix.bodies.count > 0) {
+    text += ", and parts that float";
+  }
   return text;
 }
 

@@ -44,15 +44,48 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
           state);
     case Reason::inconsistent:
       return fmt::format(
-          "the matrix is singular, at least in double precision, and b is inconsistent with it, "
-          "which leaves {}; check the boundary conditions, or give the nullspace, so that it is "
-          "removed from b",
+          "the matrix is singular, at least in double precision, and b is inconsistent with it, so "
+          "there is no solution, and x is the nearest that was found, with {}; check the boundary "
+          "conditions, or give the nullspace, so that it is removed from b",
           state);
     case Reason::inaccurate:
+      if (verdict.is_lost_in_rounding() || !verdict.error_estimate) {
+        return fmt::format(
+            "x may have no correct digit, at {}: the matrix is too ill-conditioned for double "
+            "precision; look for extreme contrasts, or for a part that almost nothing holds",
+            state);
+      }
+      return fmt::format(
+          "{} reached {}, but the error of x may be {:.1e} of its size; try method = \"direct\", "
+          "or "
+          "give a tolerance to accept such an x",
+          method, state, *verdict.error_estimate);
     case Reason::setup_failed:
       break;
   }
   return fmt::format("{} cannot be set up", method);
+}
+
+std::vector<std::string> warnings_of(const Verdict& verdict, const SolverSettings& solver) {
+  std::vector<std::string> warnings;
+  const bool has_converged = verdict.status == Status::converged;
+  if ((verdict.status == Status::unchecked && verdict.growing_row) ||
+      (has_converged && verdict.reason == Reason::rounding_limit)) {
+    warnings.push_back(explain(verdict, solver));
+  }
+  if (has_converged && verdict.has_large_error) {
+    warnings.push_back(fmt::format(
+        "the residual meets the tolerance, but the error of x may be {:.1e} of its size; give no "
+        "tolerance, or an error_tolerance, and Yoke goes on until the error is small",
+        verdict.error_estimate.value_or(1)));
+  } else if (has_converged && verdict.sensitivity > 1e-3) {
+    warnings.push_back(
+        fmt::format("the matrix is ill-conditioned: the rounding of its entries alone may change x "
+                    "by {:.0e} of "
+                    "its size",
+                    verdict.sensitivity));
+  }
+  return warnings;
 }
 
 }  // namespace yoke

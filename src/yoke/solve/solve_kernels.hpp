@@ -9,41 +9,72 @@ namespace yoke {
 /// What rounding may leave of a sum that should vanish, as a share of the sum of its terms' sizes.
 inline constexpr double rounding_share = 1e-14;
 
+/// Runs the kernel make(part, its MatrixView or ScalarRows) with one lane on each scalar row.
+template <class MakeKernel>
+void for_each_scalar_row(const Matrix<double>& a, const MakeKernel& make) {
+  if (a.block_rows() == 1) return for_each_row(*a.rows(), [&](int p) { return make(p, a[p]); });
+  for_each_row(*a.scalar_rows(), [&](int p) { return make(p, ScalarRows<double>{a[p]}); });
+}
+
 struct Survey {
-  enum Total { positive, negative, unbalanced, outweighed, largest, inverse_smallest };
+  enum Total {
+    positive,
+    negative,
+    outweighed,
+    largest,
+    inverse_smallest,
+    // Of each row's strongest entry left of the diagonal, and of that or its grounding.
+    inverse_weakest_link,
+    inverse_weakest_anchor,
+    strongest_grounding
+  };
 };
 
 /// Here and below, `Rows` is a MatrixView or ScalarRows.
 template <class Rows>
 struct SurveyRows {
   Rows a;
+  LocalNumbering numbering;
   double* scales;
   double* root_scales;
+  double* groundings;  // The size of each row's sum, or infinity if its diagonal dominates.
 
-  YOKE_KERNEL Totals<4, 2> operator()(Index i, Lanes lanes) const {
+  YOKE_KERNEL Totals<3, 5> operator()(Index i, Lanes lanes) const {
+    const GlobalIndex row = numbering.first + i;
     double diagonal = 0;
     double sum = 0;
     double sizes = 0;
     double size = 0;
+    double link = 0;
     for_each_entry(a, i, lanes, [&](Index j, double value) {
       diagonal += j == i ? value : 0;
       sum += value;
       sizes += std::fabs(value);
       size = larger(size, std::fabs(value));
+      const bool is_left = j < numbering.own ? j < i : numbering.global(j) < row;
+      link = larger(link, is_left ? std::fabs(value) : 0.0);
     });
     diagonal = lanes.sum(diagonal);
-    const bool balanced = std::fabs(lanes.sum(sum)) <= rounding_share * lanes.sum(sizes);
+    sum = std::fabs(lanes.sum(sum));
+    sizes = lanes.sum(sizes);
     size = lanes.max(size);
+    link = lanes.max(link);
     if (!lanes.first()) return {};
     const double scale = scales[i] = size > 0 ? 1 / larger(size, 1e-308) : 0;
     root_scales[i] = std::sqrt(scale);
-    return {{diagonal > 0 ? 1.0 : 0.0, diagonal < 0 ? 1.0 : 0.0, balanced ? 0.0 : 1.0,
-             size > 2 * std::fabs(diagonal) ? 1.0 : 0.0, size, scale}};
+    const bool balanced = sum <= rounding_share * sizes;
+    const bool dominant = sizes < 1.5 * std::fabs(diagonal);
+    const double grounding = groundings[i] = dominant ? HUGE_VAL : balanced ? 0 : sum;
+    const double inverse_link = 1 / link;
+    return {{diagonal > 0 ? 1.0 : 0.0, diagonal < 0 ? 1.0 : 0.0,
+             size > 2 * std::fabs(diagonal) ? 1.0 : 0.0, size, scale, row > 0 ? inverse_link : 0,
+             grounding > link ? 1 / grounding : inverse_link, grounding}};
   }
 };
 
 struct Probe {
-  enum Total { plain, conjugated, squares, towering };
+  // The last two are of the rows that their diagonal does not dominate.
+  enum Total { plain, conjugated, squares, towering, root_of_largest, root_scale_of_smallest };
 };
 
 /// Sums the scaled entries with random weights that change sign across the diagonal, which cancels
@@ -54,10 +85,12 @@ struct ProbeSymmetry {
   Rows a;
   LocalNumbering numbering;
   const double* root_scales;
+  const double* groundings;
 
-  YOKE_KERNEL Totals<4> operator()(Index i, Lanes lanes) const {
+  YOKE_KERNEL Totals<4, 2> operator()(Index i, Lanes lanes) const {
     const GlobalIndex row = numbering.first + i;
     const double own = root_scales[i];
+    const bool is_coupled = groundings[i] < HUGE_VAL && own > 0;
     double probe = 0;
     double squares = 0;
     double size = 0;
@@ -70,7 +103,8 @@ struct ProbeSymmetry {
       size = larger(size, std::fabs(scaled));
     });
     const bool towers = lanes.max(size) > 1.5;
-    return {{probe, row % 2 == 0 ? probe : -probe, squares, towers && lanes.first() ? 1.0 : 0.0}};
+    return {{probe, row % 2 == 0 ? probe : -probe, squares, towers && lanes.first() ? 1.0 : 0.0,
+             is_coupled ? 1 / own : 0, is_coupled ? own : 0}};
   }
 };
 
@@ -81,21 +115,35 @@ struct ClearEmptyRows {
 };
 
 /// r = b - A x, and the squared norms of r and of what rounding cannot explain of it, row by row:
-/// first as they are, then with scaled rows. Factors keep the squares in range.
-template <class Rows>
-struct MeasureResidual {
-  Rows a;
-  const double* b;
-  const double* x;
+/// first as they are, then with scaled rows. Last is that of |A||x| + |b|, with scaled rows.
+/// Factors keep the squares in range.
+struct WeighResidual {
   const double* row_scales;
   double plain_factor;
   double scaled_factor;
   bool drops_noise;  // Whether r gets a zero where it is only rounding.
   double* r;
 
-  YOKE_KERNEL Totals<4> operator()(Index i, Lanes lanes) const {
+  YOKE_KERNEL Totals<5> operator()(Index i, double scale, double residual, double terms) const {
+    r[i] = drops_noise && std::fabs(residual) <= 5e-16 * terms ? 0 : residual;
+    const double excess = larger(0.0, std::fabs(residual) - rounding_share * terms);
+    const auto square = [](double value) { return value * value; };
+    return {{square(residual * plain_factor), square(excess * plain_factor),
+             square(residual * scale * scaled_factor), square(excess * scale * scaled_factor),
+             square(terms * scale * scaled_factor)}};
+  }
+};
+
+template <class Rows>
+struct MeasureResidual {
+  Rows a;
+  const double* b;
+  const double* x;
+  WeighResidual weigh;
+
+  YOKE_KERNEL Totals<5> operator()(Index i, Lanes lanes) const {
     const double rhs = b[i];
-    const double scale = row_scales[i];
+    const double scale = weigh.row_scales[i];
     double sum = 0;
     double sizes = 0;
     for_each_entry(a, i, lanes, [&](Index j, double value) {
@@ -103,13 +151,84 @@ struct MeasureResidual {
       sizes += std::fabs(value * x[j]);
     });
     const double residual = rhs - lanes.sum(sum);
-    const double bound = std::fabs(rhs) + lanes.sum(sizes);
-    if (!lanes.first()) return {};
-    r[i] = drops_noise && std::fabs(residual) <= 5e-16 * bound ? 0 : residual;
-    const double excess = larger(0.0, std::fabs(residual) - rounding_share * bound);
-    const auto square = [](double value) { return value * value; };
-    return {{square(residual * plain_factor), square(excess * plain_factor),
-             square(residual * scale * scaled_factor), square(excess * scale * scaled_factor)}};
+    const double terms = std::fabs(rhs) + lanes.sum(sizes);
+    return lanes.first() ? weigh(i, scale, residual, terms) : Totals<5>{};
+  }
+};
+
+/// For a residual that a function has left in r. Without the entries, a row's size times its own
+/// unknown stands for |A||x|.
+struct MeasureGivenResidual {
+  const double* b;
+  const double* x;
+  WeighResidual weigh;
+
+  YOKE_KERNEL Totals<5> operator()(Index i) const {
+    const double scale = weigh.row_scales[i];
+    return weigh(i, scale, weigh.r[i], std::fabs(b[i]) + (scale > 0 ? std::fabs(x[i]) / scale : 0));
+  }
+};
+
+/// r = b - A x as if in twice the precision: Ogita, Rump and Oishi, "Accurate sum and dot product".
+/// r may be b.
+template <class Rows>
+struct CompensatedResidual {
+  Rows a;
+  const double* b;
+  const double* x;
+  double* r;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    double sum = b[i];
+    double lost = 0;
+    for_each_entry(a, i, Lanes{}, [&](Index j, double value) {
+      // A compiler would fuse a plain product with the sum, which would then round otherwise.
+      const double term = std::fma(-value, x[j], 0.0);
+      const double next = sum + term;
+      const double taken = next - sum;
+      lost += (sum - (next - taken)) + (term - taken) + std::fma(-value, x[j], -term);
+      sum = next;
+    });
+    r[i] = sum + lost;
+  }
+};
+
+/// The squared norms of factor * z, and of that with each row weighed by its size over the weakest
+/// coupling's.
+struct WeighByStiffness {
+  const double* z;
+  const double* row_scales;
+  double factor;
+  double weakest;
+  double stiffest;
+
+  YOKE_KERNEL Totals<2> operator()(Index i) const {
+    const double size = row_scales[i] > 0 ? smaller(1 / row_scales[i], stiffest) : 0;
+    const double value = factor * z[i];
+    const double weighed = value * smaller(larger(1.0, size / weakest), 1e100);
+    return {{value * value, weighed * weighed}};
+  }
+};
+
+/// Values of either sign, from 1/2 to 1 in size, so that none hides a row's largest entry.
+struct FillWithProbe {
+  double* x;
+  GlobalIndex first;
+  YOKE_KERNEL void operator()(Index i) const {
+    const double noise = noise_of(first + i);
+    x[i] = (noise + std::copysign(1.0, noise)) / 2;
+  }
+};
+
+/// Lowers each row's scale to one over its value in a product. Returns the largest such value, and
+/// the largest scale.
+struct FitRowScales {
+  const double* product;
+  double* scales;
+  YOKE_KERNEL Totals<0, 2> operator()(Index i) const {
+    const double size = larger(std::fabs(product[i]), scales[i] > 0 ? 1 / scales[i] : 0);
+    scales[i] = size > 0 ? 1 / larger(size, 1e-308) : 0;
+    return {{size, scales[i]}};
   }
 };
 

@@ -102,6 +102,7 @@ std::vector<Verdict> solve_and_verify(Krylov<double>* method, const SolverSettin
     if (batches && open.size() >= least_batched_columns) correct_together(*method, open, effort);
     for (Verifier& column : group) {
       while (method != nullptr && column.wants_correction()) correct(*method, column, effort);
+      if (method != nullptr) column.check_error(*method, effort);
       verdicts.push_back(std::move(column).conclude());
     }
   }

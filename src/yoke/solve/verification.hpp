@@ -7,12 +7,6 @@
 
 namespace yoke {
 
-struct Effort {
-  int patience;
-  /// Gets the iterations so far and the relative residual.
-  std::function<void(int, double)> on_iteration;
-};
-
 /// Right-hand sides, and a guess for each or for none.
 struct Task {
   const Columns& rhs;

@@ -11,9 +11,25 @@ constexpr double default_rtol = 1e-8;
 constexpr int default_max_iterations = 10000;
 // With scaled rows, the relative residual may be this many times what the tolerance allows.
 constexpr double scaled_slack = 100;
-constexpr double worst_rounding_limit = 1e-4;
 // Beyond this a method's own residual has parted from the true one.
 constexpr double deepest_correction = 1e-14;
+constexpr double default_error_tolerance = 1e-5;
+constexpr double least_error_tolerance = 1e-15;
+// The residual rests or rises while a Krylov method finds each motion of a stiff island.
+constexpr int least_refining_patience = 100;
+constexpr int most_refinements = 30;
+// At the rounding limit, for an x whose error is not known.
+constexpr double worst_unchecked_residual = 1e-4;
+
+/// It is within the tolerance where both rules hold.
+double worst_of(const ResidualSize& m) {
+  return std::max(m.plain.residual, m.scaled.residual / scaled_slack);
+}
+
+bool is_preconditioned(const SolverSettings& settings) {
+  if (!is_krylov(settings.method)) return settings.method != Method::none;
+  return settings.preconditioner && settings.preconditioner->method != Method::none;
+}
 
 }  // namespace
 
@@ -21,39 +37,38 @@ Verifier::Verifier(const SolverSettings& settings, const Study& study, const Vec
                    const Vector<double>* guess)
     : settings_(settings),
       study_(study),
-      a_(study.problem.matrix),
-      b_(b),
+      rows_(study.problem.matrix.scalar_rows()),
+      b_(&b),
       most_iterations_(settings.max_iterations.value_or(default_max_iterations)),
       least_iterations_(std::min(settings.min_iterations.value_or(1), most_iterations_)) {
-  Vector<double>& x = verdict_.x = Vector<double>(a_.scalar_rows());
-  unit_ = norm(b_);
+  Vector<double>& x = verdict_.x = Vector<double>(rows_);
+  units_.plain = norm(b);
+  is_b_zero_ = units_.plain == 0;
   const bool chases_zero = settings.iterations || settings.atol || settings.reduction;
-  const bool has_guess = guess != nullptr && (unit_ > 0 || chases_zero);
+  const bool has_guess = guess != nullptr && (!is_b_zero_ || chases_zero);
   has_guess ? combine(x, {*guess}) : fill(x, 0);
   if (has_guess) study.null_space.remove_from(x);
 
-  const double rtol = unit_ > 0 ? settings.rtol.value_or(default_rtol) : 0;
+  const double rtol = is_b_zero_ ? 0 : settings.rtol.value_or(default_rtol);
   // If b is zero, the first residual stands in for it.
-  if (unit_ == 0) {
-    (study.problem.function ? study.problem.function : make_operator(a_))->residual(b_, x, r_);
-  }
-  scaled_unit_ = norm(unit_ > 0 ? b_ : r_, study.analysis.row_scales);
-  if (unit_ == 0) unit_ = norm(r_);
-  if (unit_ == 0) return;
-  if (scaled_unit_ == 0) scaled_unit_ = 1;
+  if (is_b_zero_) measure_residual(study, b, x, r_, {});
+  units_.scaled = norm(is_b_zero_ ? r_ : b, study.analysis.row_scales);
+  if (is_b_zero_) units_.plain = norm(r_);
+  if (units_.plain == 0) return;
+  if (units_.scaled == 0) units_.scaled = 1;
 
   if (has_guess) {
     now_ = measure(x, false);
   } else {
-    combine(r_, {b_});
-    now_ = {{1, 1}, {1, 1}};
+    combine(r_, {b});
+    now_ = {{1, 1}, {1, 1}, 1};
   }
   verdict_.initial_residual = now_.plain.residual;
-  allowed_ = std::max({rtol, settings.atol.value_or(0) / unit_,
+  allowed_ = std::max({rtol, settings.atol.value_or(0) / units_.plain,
                        settings.reduction.value_or(0) * now_.plain.residual});
-  if (now_.plain.residual == 0) return;
-  goes_on_ = settings.iterations || !is_met(now_) || least_iterations_ > 0;
-  if (!settings.iterations) unreachable_ = unreachable_share();
+  if (!settings.iterations) set_aside_unreachable();
+  goes_on_ =
+      now_.plain.residual > 0 && (settings.iterations || !is_met(now_) || least_iterations_ > 0);
 }
 
 Limits Verifier::limits(int patience) const {
@@ -72,7 +87,8 @@ Vector<double>& Verifier::unit_residual() {
       !is_rounding(now_)) {
     measure(verdict_.x, true);
   }
-  keep_reachable(r_);
+  study_.keep_reachable(r_);
+  has_residual_of_x_ = false;
   size_ = norm(r_);
   combine(r_, {(size_ > 0 ? 1 / size_ : 0) * r_});
   return r_;
@@ -85,7 +101,7 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
   study_.null_space.remove_from(candidate_);
   if (settings_.iterations) {
     goes_on_ = false;
-    const Measurement next = measure(candidate_, false);
+    const ResidualSize next = measure(candidate_, false);
     locate_growth(next);
     is_unchecked_ = next.is_finite();
     if (is_unchecked_) std::swap(verdict_.x, candidate_), now_ = next;
@@ -94,10 +110,8 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
 
   const bool gained = consider_candidate();
   const bool is_due = !is_met(now_) || verdict_.iterations < least_iterations_;
-  const bool is_least_squares = is_inconsistent() && verdict_.iterations > 0;
   const bool may_gain = gained && (stop_ == Reason::tolerance || stop_ == Reason::breakdown);
-  goes_on_ =
-      is_due && now_.plain.residual > 0 && (is_from_batch || (may_gain && !is_least_squares));
+  goes_on_ = is_due && now_.plain.residual > 0 && (is_from_batch || may_gain);
   if (goes_on_ && verdict_.iterations >= most_iterations_) {
     stop_ = Reason::max_iterations;
     goes_on_ = false;
@@ -106,35 +120,123 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
   if (goes_on_ && !gained) measure(verdict_.x, false);
 }
 
+bool Verifier::has_error_to_check() const {
+  // Edge elements may have a null space that is too large to be known.
+  return !settings_.iterations && !is_b_zero_ && !study_.problem.edges &&
+         settings_.error_tolerance != 1.0 && (is_met(now_) || is_rounding(now_));
+}
+
+void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
+  Vector<double>& x = verdict_.x;
+  if (!has_error_to_check()) return;
+  const double rounding = unit_roundoff * now_.terms;
+  const double folds = std::log(verdict_.initial_residual / now_.plain.residual);
+  Refinement refinement(study_, method, *b_, x, r_, correction(),
+                        {.pace = verdict_.iterations / (folds > 0.5 ? folds : 0.5),
+                         .terms = now_.terms * units_.scaled,
+                         .is_preconditioned = is_preconditioned(settings_),
+                         .has_residual = has_residual_of_x_ && now_.scaled.residual > 1e3 * rounding});
+  // A tolerance on the residual alone leaves x as it is, and the corrections only measure.
+  const bool improves = settings_.error_tolerance || !settings_.has_tolerance();
+  const double tolerance =
+      improves ? std::max(settings_.error_tolerance.value_or(default_error_tolerance),
+                          least_error_tolerance)
+               : std::clamp(scaled_slack * allowed_, 1e-3, 0.5);
+  const bool is_reached =
+      refine(refinement, improves ? tolerance : tolerance / 10, effort, improves);
+
+  double estimate = refinement.estimate();
+  if (!is_reached) estimate = std::max(estimate, refinement.wandering());
+  // Rounding may stop a search for more digits than the default.
+  const bool is_sure = is_reached || (settings_.error_tolerance == 0.0 &&
+                                      refinement.needed_reduction(default_error_tolerance) >= 1);
+  if (!is_sure) estimate = std::max(estimate, std::min(1.0, refinement.bound()));
+  const Vector<double>& change = refinement.change();
+  if (!change.empty() && improves) {
+    combine(x, {x, change});
+    now_ = measure(x, false);
+  } else if (!change.empty()) {
+    estimate += norm(change) / norm(x);
+  }
+  verdict_.sensitivity = std::max(rounding, refinement.sensitivity());
+  if (verdict_.is_lost_in_rounding()) estimate = std::max(estimate, verdict_.sensitivity);
+  verdict_.error_estimate = estimate;
+  verdict_.has_large_error = !improves && !(estimate <= tolerance);
+  verdict_.hints_at_null_space = !is_sure || verdict_.is_lost_in_rounding();
+  // An x that drowns b in the rounding of A x meets no tolerance.
+  is_accurate_ = improves ? is_sure && !verdict_.is_lost_in_rounding() : rounding < 0.1;
+}
+
+/// Returns whether the tolerance is reached. Unless it `counts`, it takes about as many iterations
+/// as the solve at most.
+bool Verifier::refine(Refinement& refinement, double tolerance, const Effort& effort, bool counts) {
+  int budget = counts ? most_iterations_ - verdict_.iterations
+                      : 2 * verdict_.iterations + least_refining_patience;
+  size_ = 1;
+  const auto listener = [&](double residual) {
+    if (!counts) return;
+    const double relative = record(residual);
+    if (effort.on_iteration) effort.on_iteration(recorded(), relative);
+  };
+  for (int round = 0; round < most_refinements; ++round) {
+    const double needed = refinement.needed_reduction(tolerance);
+    if (needed >= 1) return true;
+    if (counts && budget <= 0) stop_ = Reason::max_iterations;
+    if (budget <= 0 || !refinement.is_gaining()) return false;
+    const bool is_direct = settings_.method == Method::direct;
+    const MonitorState state = refinement.correct(
+        {.reduction = std::clamp(0.5 * needed, 1e-10, 0.1),
+         .max_iterations = budget,
+         .patience = std::max(effort.patience, is_direct ? 0 : least_refining_patience)},
+        listener);
+    budget -= state.iterations;
+    if (counts) verdict_.iterations += state.iterations;
+  }
+  return false;
+}
+
 Verdict Verifier::conclude() && {
   std::tie(verdict_.status, verdict_.reason) = judge();
-  verdict_.residual = now_.plain.residual;
+  if (verdict_.reason == Reason::rounding_limit && may_hide_null_vector()) {
+    verdict_.hints_at_null_space = true;
+  }
+  if (verdict_.is_inconsistent &&
+      (verdict_.status == Status::converged || verdict_.reason == Reason::rounding_limit)) {
+    verdict_.status = Status::not_converged;
+    verdict_.reason = Reason::inconsistent;
+  }
+  verdict_.residual = std::hypot(now_.plain.residual, unreachable_);
   return std::move(verdict_);
 }
 
-double Verifier::Measurement::worst() const {
-  return std::max(plain.residual, scaled.residual / scaled_slack);
+/// The rounding that keeps the residual up may be that of a huge null vector in x. For a symmetric
+/// matrix, the energy of x then all but vanishes.
+bool Verifier::may_hide_null_vector() const {
+  if (!study_.analysis.symmetric) return true;
+  const double size = norm(verdict_.x);
+  Vector<double> scaled(rows_);
+  apply_diagonal(study_.analysis.row_scales, 1 / units_.scaled, *b_, scaled);
+  return std::fabs(dot_to_host(verdict_.x, scaled)) / size < 1e-13 * now_.terms;
 }
 
-Verifier::Measurement Verifier::measure(const Vector<double>& x, bool drops_noise) {
-  if (study_.problem.function) {
-    // Without the entries, nothing can be put down to rounding.
-    study_.problem.function->residual(b_, x, r_);
-    const double residual = norm(r_) / unit_;
-    return {{residual, residual}, {residual, residual}};
+ResidualSize Verifier::measure(const Vector<double>& x, bool drops_noise) {
+  ResidualSize m = measure_residual(study_, *b_, x, r_, units_, drops_noise);
+  has_residual_of_x_ = &x == &verdict_.x && !drops_noise;
+  // Where rounding is larger than the tolerance, a residual may meet that by chance.
+  if (!drops_noise && allowed_ > 0 && is_met(m) && unit_roundoff * m.terms > allowed_) {
+    accurate_residual(study_, *b_, x, r_);
+    m.plain.residual = norm(r_) / units_.plain;
+    m.scaled.residual = norm(r_, study_.analysis.row_scales) / units_.scaled;
   }
-  a_.columns()->update(x);
-  const Totals<4> squares = total_over_scalar_rows(a_, 4, [&]<class Rows>(int p, Rows part) {
-    return MeasureResidual<Rows>{
-        part,        b_[p], x[p], study_.analysis.row_scales[p], 1 / unit_, 1 / scaled_unit_,
-        drops_noise, r_[p]};
-  });
-  return {{std::sqrt(squares[0]), std::sqrt(squares[1])},
-          {std::sqrt(squares[2]), std::sqrt(squares[3])}};
+  return m;
+}
+
+bool Verifier::is_met(const ResidualSize& m) const {
+  return m.is_finite() && worst_of(m) <= allowed_;
 }
 
 /// Where sweeps diverge, the flow solver that calls them has a cell to look at.
-void Verifier::locate_growth(const Measurement& next) {
+void Verifier::locate_growth(const ResidualSize& next) {
   if (settings_.method != Method::point_implicit || is_met(next) || is_rounding(next) ||
       next.plain.residual <= now_.plain.residual) {
     return;
@@ -149,29 +251,34 @@ void Verifier::locate_growth(const Measurement& next) {
 }
 
 /// Whether both rules would hold but for rounding.
-bool Verifier::is_rounding(const Measurement& m) const {
+bool Verifier::is_rounding(const ResidualSize& m) const {
   return m.is_finite() && std::max(m.plain.excess, m.scaled.excess / scaled_slack) <=
                               std::max(allowed_, rounding_share);
 }
 
-/// Takes out what no x can match: empty rows, and the null space of a symmetric matrix.
-/// Returns false if none of that is known.
-bool Verifier::keep_reachable(Vector<double>& r) const {
-  const Analysis& matrix = study_.analysis;
-  if (matrix.zero_diagonals > 0) {
-    for_each_row(*a_.scalar_rows(), [&](int p) {
-      return ClearEmptyRows{matrix.row_scales[p], r[p]};
-    });
-  }
-  if (matrix.symmetric) study_.null_space.remove_from(r);
-  return matrix.zero_diagonals > 0 || (matrix.symmetric && !study_.null_space.empty());
-}
-
-double Verifier::unreachable_share() {
-  combine(correction(), {b_});
-  if (!keep_reachable(candidate_)) return 0;
-  combine(candidate_, {b_, -1 * candidate_});
-  return norm(candidate_) / unit_;
+/// If b is too far from the range of A, its nearest point there takes its place, which makes x the
+/// least-squares solution.
+void Verifier::set_aside_unreachable() {
+  if (study_.null_space.empty() && study_.analysis.zero_diagonals == 0) return;
+  Vector<double> reachable(rows_);
+  const auto split = [&](bool is_orthogonal) {
+    combine(reachable, {*b_});
+    study_.keep_reachable(reachable, is_orthogonal);
+    combine(correction(), {*b_, -1 * reachable});
+    return norm(candidate_) / units_.plain;
+  };
+  const double plain = split(false);
+  const double scaled = norm(candidate_, study_.analysis.row_scales) / units_.scaled;
+  if (std::max(plain, scaled / scaled_slack) <= std::max(allowed_, 1e-12)) return;
+  verdict_.is_inconsistent = true;
+  unreachable_ = split(true);
+  // Of a b in the left null space, only rounding is left.
+  is_b_zero_ = norm(reachable) < 1e-13 * units_.plain;
+  if (is_b_zero_) fill(reachable, 0), fill(verdict_.x, 0);
+  study_.keep_reachable(reachable, true);
+  reachable_b_ = std::move(reachable);
+  b_ = &reachable_b_;
+  now_ = measure(verdict_.x, false);
 }
 
 double Verifier::needed_reduction() const {
@@ -188,20 +295,23 @@ double Verifier::needed_reduction() const {
 
 /// Keeps the candidate if it is better, and returns whether it is clearly so.
 bool Verifier::consider_candidate() {
-  const Measurement next = measure(candidate_, false);
+  const ResidualSize next = measure(candidate_, false);
   locate_growth(next);
   if (!next.is_finite()) return false;
-  const bool is_near = next.worst() < 2 * now_.worst();
-  const bool gained = next.worst() < 0.5 * now_.worst() ||
+  // On a singular matrix a method may run off along a null vector.
+  verdict_.hints_at_null_space = 1 + next.scaled.residual < 1e-9 * next.terms && !is_rounding(next);
+  const bool is_near = worst_of(next) < 2 * worst_of(now_);
+  const bool gained = worst_of(next) < 0.5 * worst_of(now_) ||
                       (next.plain.residual < 0.5 * now_.plain.residual && is_near);
   // A correction that ends here must not trade the rounding limit for a slightly smaller norm.
   const bool is_last = !gained || stop_ != Reason::tolerance;
   if (is_last && is_rounding(now_) && !is_rounding(next) && !is_met(next)) return false;
   // At the rounding limit the norm wanders, so an iterate that has reached it may be a bit worse.
   const bool settles = is_rounding(next) && !is_rounding(now_) && is_near;
-  if (gained || settles || is_met(next) || next.worst() < now_.worst()) {
+  if (gained || settles || is_met(next) || worst_of(next) < worst_of(now_)) {
     std::swap(verdict_.x, candidate_);
     now_ = next;
+    has_residual_of_x_ = true;
   }
   return gained;
 }
@@ -209,6 +319,7 @@ bool Verifier::consider_candidate() {
 std::pair<Status, Reason> Verifier::judge() const {
   const auto failure = [](Reason reason) { return std::pair(Status::not_converged, reason); };
   const std::pair success(Status::converged, Reason::tolerance);
+  if (!is_accurate_) return failure(stop_ == Reason::max_iterations ? *stop_ : Reason::inaccurate);
   if (!stop_) return goes_on_ ? failure(Reason::setup_failed) : success;
   if (settings_.iterations) {
     if (!is_unchecked_) return failure(Reason::divergence);
@@ -216,13 +327,13 @@ std::pair<Status, Reason> Verifier::judge() const {
     return {Status::unchecked, ran_out ? Reason::fixed_iterations : *stop_};
   }
   if (is_met(now_)) return success;
-  if (is_inconsistent()) return failure(Reason::inconsistent);
   if (!is_rounding(now_) || stop_ == Reason::max_iterations) {
     return failure(stop_ == Reason::tolerance ? Reason::stagnation : *stop_);
   }
   if (now_.plain.residual <= allowed_) return success;
-  // If rounding alone is this large, x is huge, as it gets when b is outside the range of A.
-  if (now_.plain.residual >= worst_rounding_limit) return failure(Reason::inconsistent);
+  if (!verdict_.error_estimate && now_.plain.residual >= worst_unchecked_residual) {
+    return failure(Reason::inaccurate);
+  }
   return {settings_.has_tolerance() ? Status::not_converged : Status::converged,
           Reason::rounding_limit};
 }

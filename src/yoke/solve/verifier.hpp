@@ -2,8 +2,7 @@
 
 #include <vector>
 
-#include "yoke/krylov/monitor.hpp"
-#include "yoke/solve/device_problem.hpp"
+#include "yoke/solve/refinement.hpp"
 
 namespace yoke {
 
@@ -15,8 +14,23 @@ struct Verdict {
   std::vector<double> history;
   double initial_residual = 0;
   double residual = 0;
+  std::optional<double> error_estimate;
+  /// How much rounding the matrix's entries may change x, as far as the solve has shown.
+  double sensitivity = 0;
+  bool has_large_error = false;  // For the tolerance that the user gave, which x meets.
+  bool is_inconsistent = false;
+  bool hints_at_null_space = false;        // One that is not known yet.
   std::optional<GlobalIndex> growing_row;  // The user's, where sweeps made the residual largest.
   Vector<double> x;
+
+  /// Whether double precision leaves x no correct digit.
+  [[nodiscard]] bool is_lost_in_rounding() const { return sensitivity >= 0.1; }
+};
+
+struct Effort {
+  int patience;
+  /// Gets the iterations so far and the relative residual.
+  std::function<void(int, double)> on_iteration;
 };
 
 /// Applies the rules of convergence to one right-hand side. A method's word is never taken: it only
@@ -33,60 +47,53 @@ class Verifier {
   /// What the method solves for, with a norm of one or zero. It may overwrite it.
   Vector<double>& unit_residual();
   /// Where it leaves its solution.
-  Vector<double>& correction() { return scratch(candidate_, a_.scalar_rows()); }
+  Vector<double>& correction() { return scratch(candidate_, rows_); }
   /// Notes one iteration, and returns the method's residual relative to b.
-  double record(double residual) { return verdict_.history.emplace_back(residual * size_ / unit_); }
+  double record(double residual) {
+    return verdict_.history.emplace_back(residual * size_ / units_.plain);
+  }
   [[nodiscard]] int recorded() const { return static_cast<int>(verdict_.history.size()); }
   /// Weighs the correction. If a batch made it, a failure may be another column's.
   void take_correction(const MonitorState& state, bool is_from_batch = false);
 
+  /// After the last correction: estimates the error, and goes on while the rules want it smaller.
+  void check_error(Krylov<double>& method, const Effort& effort);
+
   Verdict conclude() &&;
 
  private:
-  /// A true residual relative to b, and the part of it that rounding cannot explain.
-  struct Size {
-    double residual = 0;
-    double excess = 0;
-  };
-
-  struct Measurement {
-    Size plain;
-    Size scaled;  // With each row divided by its largest entry.
-    [[nodiscard]] bool is_finite() const { return std::isfinite(plain.residual + scaled.residual); }
-    /// Within the tolerance where both rules hold.
-    [[nodiscard]] double worst() const;
-  };
-
-  Measurement measure(const Vector<double>& x, bool drops_noise);
-  [[nodiscard]] bool is_met(const Measurement& m) const {
-    return m.is_finite() && m.worst() <= allowed_;
-  }
-  [[nodiscard]] bool is_rounding(const Measurement& m) const;
-  [[nodiscard]] bool is_inconsistent() const { return unreachable_ > std::max(allowed_, 1e-12); }
-  bool keep_reachable(Vector<double>& r) const;
-  double unreachable_share();
+  ResidualSize measure(const Vector<double>& x, bool drops_noise);
+  [[nodiscard]] bool is_met(const ResidualSize& m) const;
+  [[nodiscard]] bool is_rounding(const ResidualSize& m) const;
+  void set_aside_unreachable();
   [[nodiscard]] double needed_reduction() const;
   bool consider_candidate();
-  void locate_growth(const Measurement& next);
+  void locate_growth(const ResidualSize& next);
+  [[nodiscard]] bool has_error_to_check() const;
+  bool refine(Refinement& refinement, double tolerance, const Effort& effort, bool counts);
+  [[nodiscard]] bool may_hide_null_vector() const;
   [[nodiscard]] std::pair<Status, Reason> judge() const;
 
   const SolverSettings& settings_;
   const Study& study_;
-  const Matrix<double>& a_;
-  const Vector<double>& b_;
+  const LayoutPtr& rows_;
+  const Vector<double>* b_;  // The user's, or if that is inconsistent the next.
+  Vector<double> reachable_b_;
   int most_iterations_;
   int least_iterations_;
-  Vector<double> r_{a_.scalar_rows()};
+  Vector<double> r_{rows_};
+  bool has_residual_of_x_ = false;  // In `r_`.
   Vector<double> candidate_;
-  double unit_ = 0;
-  double scaled_unit_ = 0;
+  ResidualUnits units_{0, 0};
+  bool is_b_zero_ = false;
   double size_ = 0;  // Of the residual that is being corrected.
   double allowed_ = 0;
   double unreachable_ = 0;
-  Measurement now_;
+  ResidualSize now_;
   bool goes_on_ = false;
   std::optional<Reason> stop_;  // Why the last correction ended.
   bool is_unchecked_ = false;
+  bool is_accurate_ = true;
   Verdict verdict_;
 };
 

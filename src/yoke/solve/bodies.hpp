@@ -1,0 +1,33 @@
+#pragma once
+
+#include "yoke/sparse/matrix.hpp"
+
+namespace yoke {
+
+/// The connected components of a matrix's graph in which every row adds up to zero. A constant on
+/// any one of them is a null vector.
+struct FloatingBodies {
+  Index count = 0;
+  /// The body of each row, or -1. Empty if there are none, or if one has all the rows.
+  Vector<Index> of_row;
+  /// Whether a body is only some of a component's rows, such as the real parts.
+  bool are_split = false;
+};
+
+/// A matrix as a graph of scalar rows.
+struct RowGraph {
+  const Matrix<double>& matrix;
+  const Exchange& columns;
+  /// The size of each row's sum, which ties it to the ground. Zero where that is only rounding.
+  const Vector<double>& groundings;
+  bool symmetric;
+};
+
+/// Collective. Entries and groundings up to `threshold` are left out.
+FloatingBodies find_floating_bodies(const RowGraph& graph, double threshold);
+
+/// Collective: makes a body of each of a node's unknowns, or of the real and the imaginary parts,
+/// if each has a constant null vector of its own.
+void split_by_unknown(const RowGraph& graph, int block_size, FloatingBodies& bodies);
+
+}  // namespace yoke

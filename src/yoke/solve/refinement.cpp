@@ -1,0 +1,102 @@
+#include "yoke/solve/refinement.hpp"
+
+#include <algorithm>
+
+#include "yoke/solve/solve_kernels.hpp"
+
+namespace yoke {
+namespace {
+
+// The bound is for the worst case, so it may be this many times the tolerance, and need never be
+// below the next.
+constexpr double bound_slack = 10;
+constexpr double least_bound = 1e-10;
+
+}  // namespace
+
+Refinement::Refinement(const Study& study, Krylov<double>& method, const Vector<double>& b,
+                       const Vector<double>& x, Vector<double>& residual, Vector<double>& work,
+                       Setup setup)
+    : study_(study),
+      method_(method),
+      b_(b),
+      x_(x),
+      residual_(residual),
+      work_(work),
+      setup_(setup),
+      size_of_x_(norm(x)) {
+  setup.has_residual ? void(study_.keep_reachable(residual_)) : compute_residual();
+  now_ = gauge(residual_);
+}
+
+void Refinement::compute_residual() {
+  accurate_residual(study_, b_, x_, residual_);
+  study_.keep_reachable(residual_);
+}
+
+double Refinement::needed_reduction(double tolerance) const {
+  if (now_.bound == 0) return 1;
+  if (!std::isfinite(now_.bound)) return 0;
+  return std::min(tolerance / now_.estimate,
+                  std::max(bound_slack * tolerance, least_bound) / now_.bound);
+}
+
+MonitorState Refinement::correct(const Limits& limits, const OnIteration& listener) {
+  // Its rounding would act as a change of b.
+  if (std::exchange(setup_.has_residual, false)) compute_residual();
+  const double size = norm(residual_);
+  const double scaled_size = norm(residual_, study_.analysis.row_scales);
+  combine(scratch(unit_, residual_.layout()), {1 / size * residual_});
+  Vector<double> correction(residual_.layout());
+  const MonitorState state =
+      method_.solve(unit_, correction, limits, [&](double residual) { listener(residual * size); });
+  combine(correction, {size * correction});
+  study_.null_space.remove_from(correction);
+  const double step = norm(correction) / size_of_x_;
+
+  Vector<double> rest(residual_.layout());
+  accurate_residual(study_, residual_, correction, rest);
+  study_.keep_reachable(rest);
+  const Error next = gauge(rest);
+  const bool is_solved = state.reason == Reason::tolerance && std::isfinite(step);
+  if (is_solved) {
+    // The residual has drawn this correction, and rounding could draw one in proportion.
+    const double share = std::min(1.0, unit_roundoff * setup_.terms / scaled_size);
+    sensitivity_ = std::max(sensitivity_, share * step / std::max(1.0, step));
+  }
+  const bool gained = next.bound < 0.5 * now_.bound;
+  if (!gained) {
+    misses_ += is_solved ? 1 : 2;
+    wandering_ = step;
+  }
+  // The correction that moves an island brings its own rounding, which the next one removes.
+  if (!gained && !(is_solved && is_gaining() && std::isfinite(next.bound))) return state;
+  change_.empty() ? void(change_ = std::move(correction)) : combine(change_, {change_, correction});
+  if (step > 0.1) size_of_x_ = std::max(size_of_x_, norm(change_));
+  residual_ = std::move(rest);
+  now_ = next;
+  return state;
+}
+
+Refinement::Error Refinement::gauge(const Vector<double>& residual) {
+  const Analysis& matrix = study_.analysis;
+  const double size = norm(residual);
+  if (size == 0) return {};
+  if (setup_.is_preconditioned) {
+    // A preconditioner in single precision has a narrow range.
+    combine(scratch(unit_, residual.layout()), {1 / size * residual});
+    method_.preconditioner().apply(unit_, work_);
+  } else {
+    apply_diagonal(matrix.row_scales, 1 / size, residual, work_);
+  }
+  const Totals<2> squares = total_over_rows(*work_.layout(), [&](int p) {
+    return WeighByStiffness{work_[p], matrix.row_scales[p], size / size_of_x_,
+                            matrix.weakest_coupling, matrix.stiffest_row};
+  });
+  // A slow method shows that the preconditioner is far from the inverse. This is about the root of
+  // the condition number that is left.
+  const double shortfall = 1 + 2 * setup_.pace;
+  return {shortfall * std::sqrt(squares[0]), shortfall * shortfall * std::sqrt(squares[1])};
+}
+
+}  // namespace yoke

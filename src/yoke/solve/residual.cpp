@@ -1,0 +1,41 @@
+#include "yoke/solve/residual.hpp"
+
+#include "yoke/solve/solve_kernels.hpp"
+
+namespace yoke {
+
+ResidualSize measure_residual(const Study& study, const Vector<double>& b, const Vector<double>& x,
+                              Vector<double>& r, ResidualUnits units, bool drops_noise) {
+  const Matrix<double>& a = study.problem.matrix;
+  const auto weigh = [&](int p) {
+    return WeighResidual{study.analysis.row_scales[p], 1 / units.plain, 1 / units.scaled,
+                         drops_noise, r[p]};
+  };
+  Totals<5> squares;
+  if (study.problem.function) {
+    study.problem.function->residual(b, x, r);
+    squares = total_over_rows(*a.scalar_rows(), [&](int p) {
+      return MeasureGivenResidual{b[p], x[p], weigh(p)};
+    });
+  } else {
+    a.columns()->update(x);
+    squares = total_over_scalar_rows(a, 4, [&]<class Rows>(int p, Rows part) {
+      return MeasureResidual<Rows>{part, b[p], x[p], weigh(p)};
+    });
+  }
+  return {{std::sqrt(squares[0]), std::sqrt(squares[1])},
+          {std::sqrt(squares[2]), std::sqrt(squares[3])},
+          std::sqrt(squares[4])};
+}
+
+void accurate_residual(const Study& study, const Vector<double>& b, const Vector<double>& x,
+                       Vector<double>& r) {
+  if (study.problem.function) return study.problem.function->residual(b, x, r);
+  const Matrix<double>& a = study.problem.matrix;
+  a.columns()->update(x);
+  for_each_scalar_row(a, [&]<class Rows>(int p, Rows part) {
+    return CompensatedResidual<Rows>{part, b[p], x[p], r[p]};
+  });
+}
+
+}  // namespace yoke
