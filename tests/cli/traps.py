@@ -27,10 +27,9 @@ class Trap:
             left = self.null if self.left_null is None else self.left_null
             b = b - left @ np.linalg.lstsq(left, b, rcond=None)[0]
             # Springs on a few rows make it regular, and carry no load if b is in the range.
-            rows = scipy.linalg.qr(left.T * abs(a.diagonal()), pivoting=True, mode="r")[1]
-            springs = np.zeros(len(b))
-            springs[rows[: left.shape[1]]] = 1
-            a = a + sp.diags(springs * np.where(a.diagonal() != 0, a.diagonal(), 1))
+            sizes = np.where(a.diagonal() != 0, a.diagonal(), a.diagonal().max())
+            rows = scipy.linalg.qr(left.T * abs(sizes) ** 0.25, pivoting=True, mode="r")[1]
+            a = a + sp.diags(sizes * np.isin(np.arange(len(b)), rows[: left.shape[1]]))
         kind = np.result_type(a.dtype, b.dtype)
         wide = np.clongdouble if kind.kind == "c" else np.longdouble
         factors, exact = splu(a.astype(kind).tocsc()), a.astype(wide)

@@ -31,7 +31,7 @@ struct Analysis {
   /// A residual may understate an error by about this factor.
   [[nodiscard]] double contrast() const { return stiffest_row / weakest_coupling; }
   /// Whether a stiff island may look as if it floated, in double precision.
-  [[nodiscard]] bool may_have_lost_couplings() const { return contrast() > 1e9; }
+  [[nodiscard]] bool may_have_lost_couplings() const { return contrast() > 1e10; }
 
   /// As the diagonal of a definite matrix is.
   [[nodiscard]] bool diagonal_has_one_sign() const {

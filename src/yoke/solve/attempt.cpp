@@ -34,6 +34,7 @@ void absorb(Verdict other, Verdict& worst) {
   worst.initial_residual = std::max(worst.initial_residual, other.initial_residual);
   worst.error_estimate = std::max(worst.error_estimate, other.error_estimate);
   worst.sensitivity = std::max(worst.sensitivity, other.sensitivity);
+  worst.is_lost_in_rounding |= other.is_lost_in_rounding;
   worst.has_large_error |= other.has_large_error;
   worst.is_inconsistent |= other.is_inconsistent;
   worst.hints_at_null_space |= other.hints_at_null_space;
@@ -62,7 +63,7 @@ bool Attempt::is_final() const {
 }
 
 void Attempt::give_up() {
-  is_hopeless = true;
+  is_hopeless = worst.is_lost_in_rounding = true;
   worst.is_inconsistent = false;
   worst.error_estimate = worst.sensitivity = 1;
   // A tolerance on the residual may still be met.
@@ -163,9 +164,11 @@ Attempt Contender::attempt(const Task& task) {
                          : absorb(std::move(verdict), result.worst);
   }
   note_pace(result.worst);
-  result.is_hopeless = result.worst.is_lost_in_rounding() &&
-                       (study_.analysis.may_have_lost_couplings() ||
-                        (is_krylov(rung_.settings.method) && built_.regularity));
+  // Where factors fail, a weaker method could only overlook what they saw, unless a contrast that
+  // its check allows for is the cause.
+  result.is_hopeless = study_.analysis.may_have_lost_couplings()
+                           ? result.worst.is_lost_in_rounding
+                           : is_krylov(rung_.settings.method) && built_.regularity;
   result.solve_seconds = watch.lap(rows);
   const double setup_seconds = std::exchange(setup_seconds_, 0);
   result.seconds = setup_seconds + result.solve_seconds;

@@ -91,9 +91,14 @@ Study::Study(const DeviceProblem& uploaded, Analysis known)
 void Study::gather_null_space() {
   check_given_null_space(*this);
   forget_left_null_space();
-  null_space = {};
+  null_space = NullSpace(analysis);
   null_space.set_bodies(analysis.bodies, problem.matrix.scalar_rows());
   for (const Vector<double>& vector : problem.nullspace) null_space.add(vector);
+  if (analysis.bodies.count == 0 || modes() == nullptr || problem.function) return;
+  // A body that can move may also turn.
+  for (const Vector<double>& mode : *modes()) {
+    if (is_null_vector(*this, mode)) null_space.add(mode);
+  }
 }
 
 void Study::forget_left_null_space() {
@@ -138,8 +143,7 @@ bool Study::keep_reachable(Vector<double>& r, bool is_orthogonal) const {
                           : left_null_space  ? &*left_null_space
                                              : nullptr;
   if (left == nullptr || left->empty()) return may_have_empty_rows;
-  const bool rows_differ = analysis.contrast() > 1e3;
-  rows_differ && !is_orthogonal ? left->remove_by_row_size(r, analysis) : left->remove_from(r);
+  is_orthogonal ? left->remove_from(r) : left->remove_from_residual(r);
   return true;
 }
 

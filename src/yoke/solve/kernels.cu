@@ -17,6 +17,7 @@ YOKE_INSTANTIATE(ScalarRows<double>);
 
 YOKE_CUDA_REDUCE(MeasureGivenResidual);
 YOKE_CUDA_REDUCE(WeighByStiffness);
+YOKE_CUDA_LAUNCH(ImitateRounding);
 YOKE_CUDA_LAUNCH(FillWithProbe);
 YOKE_CUDA_REDUCE(FitRowScales);
 YOKE_CUDA_LAUNCH(ClearEmptyRows);

@@ -49,7 +49,7 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
           "conditions, or give the nullspace, so that it is removed from b",
           state);
     case Reason::inaccurate:
-      if (verdict.is_lost_in_rounding() || !verdict.error_estimate) {
+      if (verdict.is_lost_in_rounding || !verdict.error_estimate) {
         return fmt::format(
             "x may have no correct digit, at {}: the matrix is too ill-conditioned for double "
             "precision; look for extreme contrasts, or for a part that almost nothing holds",

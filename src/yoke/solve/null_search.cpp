@@ -56,7 +56,9 @@ bool reduce_to_null(const Study& study, const NullSpace& known, const Correct& c
     if (pass == most_passes || !(left < 0.1 * last_product))
       return left <= null_share * product.terms;
     last_product = left;
+    study.keep_reachable(r);
     const double unit = norm(r);
+    if (unit == 0) return left <= null_share * product.terms;
     combine(r, {1 / unit * r});
     correct(r, d, std::clamp(0.5 * polished_share * product.terms / left, 1e-10, 0.1));
     combine(v, {v, unit * d});
@@ -117,7 +119,7 @@ Search search_null_space(Study& study, Krylov<double>& method) {
 }
 
 void search_left_null_space(Study& study, bool allows_direct) {
-  study.left_null_space.emplace();
+  study.left_null_space.emplace(study.analysis);
   if (study.problem.function) return take_right_vectors_that_serve(study);
 
   const LayoutPtr& rows = study.problem.matrix.scalar_rows();
@@ -164,6 +166,12 @@ void search_left_null_space(Study& study, bool allows_direct) {
       break;
     }
   }
+}
+
+bool is_null_vector(const Study& study, const Vector<double>& vector) {
+  Vector<double> r(vector.layout());
+  const ResidualSize product = measure_product(study, spread_out(vector), r);
+  return product.scaled.residual <= null_share * product.terms;
 }
 
 void check_given_null_space(const Study& study) {

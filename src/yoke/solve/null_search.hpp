@@ -20,6 +20,9 @@ Search search_null_space(Study& study, Krylov<double>& method);
 /// Finds the null vectors of the transpose, for a matrix that is not symmetric.
 void search_left_null_space(Study& study, bool allows_direct);
 
+/// Whether the matrix annuls it, up to rounding.
+bool is_null_vector(const Study& study, const Vector<double>& vector);
+
 /// Throws InputError if the matrix does not annul each of the user's null vectors.
 void check_given_null_space(const Study& study);
 

@@ -6,6 +6,7 @@ namespace yoke {
 namespace {
 
 constexpr Index chunk_rows = 512;
+constexpr double most_even_contrast = 30;
 
 class Projected final : public Solver<double> {
  public:
@@ -18,7 +19,7 @@ class Projected final : public Solver<double> {
   void apply(const Vector<double>& b, Vector<double>& x) override {
     if (symmetric_) {
       combine(scratch(clean_, rows()), {b});
-      null_space_.remove_from(clean_);
+      null_space_.remove_from_residual(clean_);
     }
     inner_->apply(symmetric_ ? clean_ : b, x);
     null_space_.remove_from(x);
@@ -44,6 +45,9 @@ int lanes_for_length(GlobalIndex items, GlobalIndex length) {
 }
 
 }  // namespace
+
+NullSpace::NullSpace(const Analysis& matrix)
+    : uneven_(matrix.contrast() > most_even_contrast ? &matrix : nullptr) {}
 
 void NullSpace::set_bodies(const FloatingBodies& bodies, const LayoutPtr& rows,
                            Vector<double> shape) {
@@ -86,6 +90,16 @@ void NullSpace::add(const Vector<double>& vector) {
   // A vector that was printed with few digits leaves this much beside the same one that was found.
   if (rest < 1e-5) return;
   combine(unit, {1 / rest * unit});
+  if (uneven_ != nullptr) {
+    Vector<double> direction(unit.layout());
+    for_each_row(*unit.layout(), [&](int p) {
+      return WriteDirection{{unit[p], uneven_->row_scales[p], uneven_->stiffest_row}, direction[p]};
+    });
+    remove_from_residual(direction);
+    const double reach = dot_to_host(unit, direction);
+    combine(direction, {(reach > 0 ? 1 / reach : 0) * direction});
+    directions_.push_back(std::move(direction));
+  }
   basis_.push_back(std::move(unit));
 }
 
@@ -97,18 +111,13 @@ void NullSpace::remove_from(Vector<double>& x) const {
   }
 }
 
-void NullSpace::remove_by_row_size(Vector<double>& x, const Analysis& matrix) const {
-  remove_bodies(x, matrix.row_scales, matrix.stiffest_row);
-  Vector<double> direction;
-  for (const Vector<double>& unit : basis_) {
-    scratch(direction, x.layout());
-    for_each_row(*x.layout(), [&](int p) {
-      return WriteDirection{{unit[p], matrix.row_scales[p], matrix.stiffest_row}, direction[p]};
-    });
-    const double reach = dot_to_host(unit, direction);
-    if (reach > 0) combine(x, {x, -dot_to_host(unit, x) / reach * direction});
+void NullSpace::remove_from_residual(Vector<double>& r) const {
+  if (uneven_ == nullptr) return remove_from(r);
+  remove_bodies(r, uneven_->row_scales, uneven_->stiffest_row);
+  for (std::size_t k = 0; k < directions_.size(); ++k) {
+    dot(basis_[k], r, dots_);
+    combine(r, {r, -dots_.cross * directions_[k]});
   }
-  remove_from(x);
 }
 
 void NullSpace::remove_bodies(Vector<double>& x, const Vector<double>& row_scales,

@@ -11,6 +11,10 @@ namespace yoke {
 /// as one, and any others.
 class NullSpace {
  public:
+  NullSpace() = default;
+  /// `matrix` must outlive it.
+  explicit NullSpace(const Analysis& matrix);
+
   /// It must be empty, and `bodies` must outlive it. Each body's vector is its rows of `shape`, or
   /// constant.
   void set_bodies(const FloatingBodies& bodies, const LayoutPtr& rows, Vector<double> shape = {});
@@ -27,9 +31,9 @@ class NullSpace {
 
   /// Takes the null space's part out of x.
   void remove_from(Vector<double>& x) const;
-  /// Makes x orthogonal to the null space too, but changes each row in proportion to its size. So
-  /// the rounding of large rows does not spoil small ones.
-  void remove_by_row_size(Vector<double>& x, const Analysis& matrix) const;
+  /// Makes r orthogonal to the null space too. But where the matrix's rows differ widely, it changes
+  /// each in proportion to its size, so that the rounding of large rows does not spoil small ones.
+  void remove_from_residual(Vector<double>& r) const;
 
  private:
   /// A part's floating rows, sorted by body and cut into chunks.
@@ -41,11 +45,15 @@ class NullSpace {
   };
   void remove_bodies(Vector<double>& x, const Vector<double>& row_scales, double unit) const;
 
+  const Analysis* uneven_ = nullptr;  // The matrix, if its rows differ widely.
   const FloatingBodies* bodies_ = nullptr;
   Vector<double> shape_;
   std::vector<Chunks> chunks_;
   Scalar body_sums_;
   std::vector<Vector<double>> basis_;
+  /// Of `remove_from_residual`. Each has an inner product of one with its vector of the basis, and of
+  /// zero with those before that.
+  std::vector<Vector<double>> directions_;
   Dots dots_;
 };
 

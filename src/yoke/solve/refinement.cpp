@@ -11,6 +11,7 @@ namespace {
 // below the next.
 constexpr double bound_slack = 10;
 constexpr double least_bound = 1e-10;
+constexpr double likely_share_of_bound = 0.03;
 
 }  // namespace
 
@@ -32,6 +33,10 @@ Refinement::Refinement(const Study& study, Krylov<double>& method, const Vector<
 void Refinement::compute_residual() {
   accurate_residual(study_, b_, x_, residual_);
   study_.keep_reachable(residual_);
+}
+
+double Refinement::estimate() const {
+  return std::max({now_.estimate, likely_share_of_bound * now_.bound, unit_roundoff});
 }
 
 double Refinement::needed_reduction(double tolerance) const {
@@ -76,6 +81,20 @@ MonitorState Refinement::correct(const Limits& limits, const OnIteration& listen
   residual_ = std::move(rest);
   now_ = next;
   return state;
+}
+
+void Refinement::probe_sensitivity(const Limits& limits) {
+  const Layout& rows = *x_.layout();
+  for_each_row(rows, [&](int p) {
+    return ImitateRounding{x_[p], study_.analysis.row_scales[p], rows.first(p), residual_[p]};
+  });
+  study_.keep_reachable(residual_);
+  const double size = norm(residual_);
+  if (size == 0) return;
+  combine(residual_, {1 / size * residual_});
+  method_.solve(residual_, work_, limits, {});
+  study_.null_space.remove_from(work_);
+  sensitivity_ = std::max(sensitivity_, std::min(1.0, unit_roundoff * size * norm(work_) / norm(x_)));
 }
 
 Refinement::Error Refinement::gauge(const Vector<double>& residual) {

@@ -30,7 +30,7 @@ class Refinement {
              const Vector<double>& x, Vector<double>& residual, Vector<double>& work, Setup setup);
 
   /// The error of x with the corrections so far.
-  [[nodiscard]] double estimate() const { return std::max(now_.estimate, unit_roundoff); }
+  [[nodiscard]] double estimate() const;
   /// What it may be if the preconditioner is blind.
   [[nodiscard]] double bound() const { return now_.bound; }
   /// The reduction of the residual after which that is surely within `tolerance`. It is 1 or more
@@ -46,7 +46,9 @@ class Refinement {
   [[nodiscard]] const Vector<double>& change() const { return change_; }
   /// The size of the last correction that did not help.
   [[nodiscard]] double wandering() const { return wandering_; }
-  /// How much rounding the matrix's entries may change x, as far as the corrections have shown.
+  /// Solves for an imitation of the matrix's rounding. No correction may follow.
+  void probe_sensitivity(const Limits& limits);
+  /// How much that rounding may change x, as far as the probe and the corrections have shown.
   [[nodiscard]] double sensitivity() const { return sensitivity_; }
 
  private:

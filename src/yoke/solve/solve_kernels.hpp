@@ -210,6 +210,18 @@ struct WeighByStiffness {
   }
 };
 
+/// What rounding the entries may add to A x, in units of the roundoff. On a regular grid all rows
+/// round alike, so a part of it has one sign.
+struct ImitateRounding {
+  const double* x;
+  const double* row_scales;
+  GlobalIndex first;
+  double* r;
+  YOKE_KERNEL void operator()(Index i) const {
+    r[i] = row_scales[i] > 0 ? x[i] / row_scales[i] * (0.3 + 2 * noise_of(first + i)) : 0;
+  }
+};
+
 /// Values of either sign, from 1/2 to 1 in size, so that none hides a row's largest entry.
 struct FillWithProbe {
   double* x;

@@ -18,6 +18,8 @@ constexpr double least_error_tolerance = 1e-15;
 // The residual rests or rises while a Krylov method finds each motion of a stiff island.
 constexpr int least_refining_patience = 100;
 constexpr int most_refinements = 30;
+// Beyond this, the rounding of stiff rows may outweigh what holds them.
+constexpr double most_harmless_contrast = 1e9;
 // At the rounding limit, for an x whose error is not known.
 constexpr double worst_unchecked_residual = 1e-4;
 
@@ -158,13 +160,25 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
   } else if (!change.empty()) {
     estimate += norm(change) / norm(x);
   }
+  if (improves && is_sure && study_.analysis.contrast() > most_harmless_contrast) {
+    refinement.probe_sensitivity({.reduction = 1e-6,
+                                  .max_iterations = verdict_.iterations + least_refining_patience,
+                                  .patience = refining_patience(effort)});
+  }
   verdict_.sensitivity = std::max(rounding, refinement.sensitivity());
-  if (verdict_.is_lost_in_rounding()) estimate = std::max(estimate, verdict_.sensitivity);
+  // Refinement gets past rounding only where there is one exact solution, and residuals that show it.
+  const bool is_blurred = study_.problem.function || !study_.null_space.empty();
+  verdict_.is_lost_in_rounding = verdict_.sensitivity >= (is_blurred ? 1e-3 : 1e-1);
+  if (is_blurred || verdict_.is_lost_in_rounding) estimate = std::max(estimate, verdict_.sensitivity);
   verdict_.error_estimate = estimate;
   verdict_.has_large_error = !improves && !(estimate <= tolerance);
-  verdict_.hints_at_null_space = !is_sure || verdict_.is_lost_in_rounding();
+  verdict_.hints_at_null_space = !is_sure || verdict_.is_lost_in_rounding;
   // An x that drowns b in the rounding of A x meets no tolerance.
-  is_accurate_ = improves ? is_sure && !verdict_.is_lost_in_rounding() : rounding < 0.1;
+  is_accurate_ = improves ? is_sure && !verdict_.is_lost_in_rounding : rounding < 0.1;
+}
+
+int Verifier::refining_patience(const Effort& effort) const {
+  return std::max(effort.patience, settings_.method == Method::direct ? 0 : least_refining_patience);
 }
 
 /// Returns whether the tolerance is reached. Unless it `counts`, it takes about as many iterations
@@ -183,11 +197,10 @@ bool Verifier::refine(Refinement& refinement, double tolerance, const Effort& ef
     if (needed >= 1) return true;
     if (counts && budget <= 0) stop_ = Reason::max_iterations;
     if (budget <= 0 || !refinement.is_gaining()) return false;
-    const bool is_direct = settings_.method == Method::direct;
     const MonitorState state = refinement.correct(
         {.reduction = std::clamp(0.5 * needed, 1e-10, 0.1),
          .max_iterations = budget,
-         .patience = std::max(effort.patience, is_direct ? 0 : least_refining_patience)},
+         .patience = refining_patience(effort)},
         listener);
     budget -= state.iterations;
     if (counts) verdict_.iterations += state.iterations;

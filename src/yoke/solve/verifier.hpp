@@ -17,14 +17,12 @@ struct Verdict {
   std::optional<double> error_estimate;
   /// How much rounding the matrix's entries may change x, as far as the solve has shown.
   double sensitivity = 0;
+  bool is_lost_in_rounding = false;  // Whether that may leave it no correct digit.
   bool has_large_error = false;  // For the tolerance that the user gave, which x meets.
   bool is_inconsistent = false;
   bool hints_at_null_space = false;        // One that is not known yet.
   std::optional<GlobalIndex> growing_row;  // The user's, where sweeps made the residual largest.
   Vector<double> x;
-
-  /// Whether double precision leaves x no correct digit.
-  [[nodiscard]] bool is_lost_in_rounding() const { return sensitivity >= 0.1; }
 };
 
 struct Effort {
@@ -70,6 +68,7 @@ class Verifier {
   bool consider_candidate();
   void locate_growth(const ResidualSize& next);
   [[nodiscard]] bool has_error_to_check() const;
+  [[nodiscard]] int refining_patience(const Effort& effort) const;
   bool refine(Refinement& refinement, double tolerance, const Effort& effort, bool counts);
   [[nodiscard]] bool may_hide_null_vector() const;
   [[nodiscard]] std::pair<Status, Reason> judge() const;
