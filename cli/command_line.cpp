@@ -31,8 +31,8 @@ constexpr const char* solve_footer = R"(Examples:
   yoke solve A.mtx --report run.json       # Records the settings that it chose...
   yoke solve A.mtx --config run.json       # ...and this repeats them.
 
-Matrices are Matrix Market (.mtx, .mtx.gz) or SciPy's .npz. Vectors are Matrix Market, .npy or
-plain columns of numbers.)";
+Matrices are Matrix Market (.mtx, .mtx.gz), SciPy's .npz, or files of PETSc, AmgX or Octave.
+Vectors may also be .npy, CSV or plain columns of numbers.)";
 
 constexpr const char* run_footer = R"(Examples:
   yoke run plate.toml -o plate.vtu
@@ -83,7 +83,8 @@ void add_system_options(CLI::App& solve, ProblemArguments& problem) {
     return solve.add_option(name, path, help)->type_name("FILE");
   };
   add_file("A", problem.matrix, "The matrix")->required();
-  add_file("-b,--rhs", problem.rhs, "Right-hand sides, one a column (default: all ones)");
+  solve.add_flag("--symmetric", problem.is_triangle, "A holds one triangle of a symmetric matrix");
+  add_file("-b,--rhs", problem.rhs, "Right-hand sides, one a column (default: A's, or all ones)");
   add_file("--x0", problem.guess, "First guess (default: zero)");
   add_count(solve, "--block-size", problem.block_size, "Unknowns at a node (default: detected)");
   add_file("--coords", problem.coordinates, "Nodes x dimension, for rigid-body modes");
@@ -224,7 +225,9 @@ ExitCode run_command_line(int count, const char* const* arguments, const RanksPt
   if (run.parsed()) return run_case_file(for_case);
   if (!ranks->is_first()) return ExitCode::done;
   if (converter.parsed()) {
-    convert(input, output);
+    for (const std::string& warning : convert(input, output)) {
+      print(stderr, fmt::format("yoke: warning: {}\n", warning));
+    }
   } else if (generate.parsed()) {
     run_generate(for_project);
   } else {

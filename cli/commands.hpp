@@ -20,6 +20,7 @@ struct ProblemArguments {
   std::optional<std::string> near_nullspace;
   std::optional<std::string> nullspace;  // Or the word "constant".
   std::optional<int> block_size;
+  bool is_triangle = false;  // Of a symmetric matrix.
 };
 
 /// The options that `solve` and `run` share.
@@ -54,7 +55,7 @@ struct GenerateArguments {
   bool quiet = false;
 };
 
-ExitCode run_solve(const SolveArguments& arguments);
+ExitCode run_solve(SolveArguments arguments);
 ExitCode run_case_file(const RunArguments& arguments);
 void run_generate(const GenerateArguments& arguments);
 

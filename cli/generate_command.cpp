@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "text_output.hpp"
+#include "yoke/io/files.hpp"
 #include "yoke/physics/case_file.hpp"
 #include "yoke/physics/stencil.hpp"
 #include "yoke/physics/stencil_project.hpp"
@@ -12,6 +13,14 @@ void run_generate(const GenerateArguments& arguments) {
                         : arguments.target == "cuda" ? Target::cuda
                                                      : Target::openmp;
   const Case given = read_case(arguments.case_file, {.assignments = arguments.overrides});
+  // The project's other files replace only what Yoke generated.
+  KeptFiles kept;
+  kept.keep(arguments.case_file, "the case");
+  if (given.stencil) {
+    for (const auto& file : given.stencil->files) kept.keep(file, "an input of the case");
+  }
+  kept.check_all(arguments.folder,
+                 [](const std::string& name) { return name == ".yoke-generated"; });
   const int files = generate_project(given, target, arguments.folder);
   if (!given.stencil->analysis.has_spacings) {
     print(stderr, std::string("yoke: warning: ") + stencil::spacings_advice + "\n");

@@ -7,16 +7,18 @@
 #include <cmath>
 
 #include "yoke/core/error.hpp"
+#include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
 #include "yoke/solve/shape.hpp"
+#include "yoke/sparse/triangle.hpp"
 
 namespace yoke {
 namespace {
 
 HostArray column_of_ones(Index rows) { return {rows, 1, std::vector<double>(rows, 1.0), {}}; }
 
-HostArray read_guess(const std::string& path, const HostArray& rhs) {
-  HostArray guess = read_array(path, {.rows = rhs.rows});
+HostArray read_guess(const std::string& path, const HostArray& rhs, FileWarnings& warnings) {
+  HostArray guess = read_array(path, {.rows = rhs.rows, .most_columns = rhs.columns}, &warnings);
   if (guess.columns != rhs.columns) {
     throw InputError(fmt::format("{}: --x0 is {} x {}, but must have the shape of b, {} x {}", path,
                                  guess.rows, guess.columns, rhs.rows, rhs.columns));
@@ -30,8 +32,8 @@ bool is_zero_column(const std::vector<double>& values, Index rows, Index column)
   return std::all_of(first, first + rows, [](double value) { return value == 0; });
 }
 
-HostArray read_modes(const std::string& path, Index rows) {
-  HostArray modes = read_array(path, {.rows = rows});
+HostArray read_modes(const std::string& path, Index rows, FileWarnings& warnings) {
+  HostArray modes = read_array(path, {.rows = rows}, &warnings);
   for (Index column = 0; column < modes.columns; ++column) {
     if (is_zero_column(modes.values, rows, column) &&
         is_zero_column(modes.imaginary, rows, column)) {
@@ -42,8 +44,9 @@ HostArray read_modes(const std::string& path, Index rows) {
   return modes;
 }
 
-HostArray read_coordinates(const std::string& path, Index rows, std::optional<int> block_size) {
-  HostArray coordinates = read_array(path);
+HostArray read_coordinates(const std::string& path, Index rows, std::optional<int> block_size,
+                           FileWarnings& warnings) {
+  HostArray coordinates = read_array(path, {.most_columns = 3}, &warnings);
   if (coordinates.is_complex()) throw InputError(fmt::format("{}: --coords must be real", path));
   const Index nodes = coordinates.rows;
   const Index dimension = coordinates.columns;
@@ -64,9 +67,10 @@ HostArray read_coordinates(const std::string& path, Index rows, std::optional<in
 }
 
 /// The nodes are numbered as the edges meet them, so that any without an edge drop out.
-HostArray read_edges(const std::string& path, const std::string& coordinates_path, Index rows) {
-  const HostMatrix gradient = read_matrix(path);
-  const HostArray places = read_array(coordinates_path);
+HostArray read_edges(const std::string& path, const std::string& coordinates_path, Index rows,
+                     FileWarnings& warnings) {
+  const HostMatrix gradient = read_matrix(path, {}, &warnings);
+  const HostArray places = read_array(coordinates_path, {.most_columns = 3}, &warnings);
   if (gradient.rows != rows || gradient.columns != places.rows || places.columns < 2 ||
       places.columns > 3) {
     throw InputError(
@@ -103,11 +107,29 @@ HostArray read_edges(const std::string& path, const std::string& coordinates_pat
   return edges;
 }
 
+/// Mirrors a matrix that is said to be one triangle, and warns of one that only looks so.
+HostMatrix whole_matrix(HostMatrix matrix, const ProblemArguments& arguments,
+                        FileWarnings& warnings) {
+  if (arguments.is_triangle) {
+    return io::at_place(arguments.matrix + ": --symmetric",
+                        [&] { return whole_of_triangle(matrix, *single_rank(), 1); });
+  }
+  if (const auto triangle = only_triangle_of(matrix)) {
+    warnings.push_back(fmt::format(
+        "{} holds only the {} triangle, and was solved as written. If it is half of a symmetric "
+        "matrix, add --symmetric",
+        arguments.matrix, *triangle));
+  }
+  return matrix;
+}
+
 }  // namespace
 
-Problem read_problem(const ProblemArguments& arguments) {
-  Problem problem;
-  problem.matrix = read_matrix(arguments.matrix, {.square = true});
+ProblemRead read_problem(const ProblemArguments& arguments) {
+  ProblemRead read;
+  auto& [problem, has_stored_rhs, warnings] = read;
+  StoredSystem stored = read_system(arguments.matrix, &warnings);
+  problem.matrix = whole_matrix(std::move(stored.matrix), arguments, warnings);
   const Index rows = problem.matrix.rows;
 
   problem.block_size = arguments.block_size;
@@ -116,34 +138,34 @@ Problem read_problem(const ProblemArguments& arguments) {
                                  *problem.block_size, rows, arguments.matrix,
                                  advice_on_block_size(rows)));
   }
-  problem.rhs = arguments.rhs ? read_array(*arguments.rhs, {.rows = rows}) : column_of_ones(rows);
-  if (arguments.guess) problem.guess = read_guess(*arguments.guess, problem.rhs);
+  if (arguments.rhs) {
+    problem.rhs = read_array(*arguments.rhs, {.rows = rows}, &warnings);
+  } else {
+    has_stored_rhs = stored.rhs.has_value();
+    problem.rhs = stored.rhs ? std::move(*stored.rhs) : column_of_ones(rows);
+    problem.guess = std::move(stored.guess);
+  }
+  if (arguments.guess) problem.guess = read_guess(*arguments.guess, problem.rhs, warnings);
   if (arguments.gradient) {
     if (problem.matrix.is_complex() || problem.rhs.is_complex() || problem.block_size > 1) {
       throw InputError("--discrete-gradient is for a real system with one unknown on each edge");
     }
-    problem.edges = read_edges(*arguments.gradient, *arguments.coordinates, rows);
+    problem.edges = read_edges(*arguments.gradient, *arguments.coordinates, rows, warnings);
     problem.block_size = 1;
   } else if (arguments.coordinates) {
-    problem.coordinates = read_coordinates(*arguments.coordinates, rows, problem.block_size);
+    problem.coordinates =
+        read_coordinates(*arguments.coordinates, rows, problem.block_size, warnings);
+  } else if (!problem.block_size) {
+    problem.block_size = stored.block_size;
   }
   if (arguments.near_nullspace)
-    problem.near_nullspace = read_modes(*arguments.near_nullspace, rows);
+    problem.near_nullspace = read_modes(*arguments.near_nullspace, rows, warnings);
   if (arguments.nullspace == "constant") {
     problem.nullspace = column_of_ones(rows);
   } else if (arguments.nullspace) {
-    problem.nullspace = read_modes(*arguments.nullspace, rows);
+    problem.nullspace = read_modes(*arguments.nullspace, rows, warnings);
   }
-  return problem;
-}
-
-std::optional<std::string> one_triangle_warning(const HostMatrix& matrix, const std::string& path) {
-  const auto triangle = only_triangle_of(matrix);
-  if (!triangle) return std::nullopt;
-  return fmt::format(
-      "{} holds only the {} triangle, and was solved as written. If it is half of a symmetric "
-      "matrix, store both halves, or write 'symmetric' for 'general' in its Matrix Market header",
-      path, *triangle);
+  return read;
 }
 
 }  // namespace yoke

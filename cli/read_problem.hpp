@@ -1,17 +1,20 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "commands.hpp"
 #include "yoke/solve/solve.hpp"
 
 namespace yoke {
 
-/// Reads the files and checks that their shapes fit each other. Throws InputError if not.
-Problem read_problem(const ProblemArguments& arguments);
+struct ProblemRead {
+  Problem problem;
+  bool has_stored_rhs = false;  // b came from the matrix's file.
+  std::vector<std::string> warnings;
+};
 
-/// A warning if the matrix looks like half of a symmetric one.
-std::optional<std::string> one_triangle_warning(const HostMatrix& matrix, const std::string& path);
+/// Reads the files and checks that their shapes fit each other. Throws InputError if not.
+ProblemRead read_problem(const ProblemArguments& arguments);
 
 }  // namespace yoke

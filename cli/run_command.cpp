@@ -27,7 +27,7 @@ Case case_from(const RunArguments& arguments) {
 }
 
 Outcome outcome_of(const Case& given, const RunArguments& arguments) {
-  RunContext context{.case_file = arguments.case_file};
+  RunContext context{.case_file = arguments.case_file, .config_file = arguments.config};
   if (arguments.report != "-") context.report_file = arguments.report;
   ProgressLine progress_line(arguments.run.ranks->is_first() && !arguments.quiet);
   return run_case(given, start_run(arguments, progress_line), context);

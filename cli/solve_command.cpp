@@ -19,40 +19,60 @@ Settings settings_from(const SolveArguments& arguments) {
   return settings;
 }
 
+KeptFiles inputs_of(const SolveArguments& arguments) {
+  KeptFiles kept;
+  const ProblemArguments& problem = arguments.problem;
+  kept.keep(problem.matrix, "the matrix");
+  const auto keep = [&](const std::optional<std::string>& file, const std::string& option) {
+    if (file) kept.keep(*file, "the file of " + option);
+  };
+  keep(problem.rhs, "-b");
+  keep(problem.coordinates, "--coords");
+  keep(problem.gradient, "--discrete-gradient");
+  keep(problem.near_nullspace, "--near-nullspace");
+  if (problem.nullspace != "constant") keep(problem.nullspace, "--nullspace");
+  keep(arguments.config, "--config");
+  return kept;
+}
+
 // A typing error in a path should not surface after an hour's solve.
 void check_outputs(const SolveArguments& arguments) {
+  KeptFiles kept = inputs_of(arguments);
   if (arguments.output) {
+    kept.check(*arguments.output);
     check_output(*arguments.output);
-    refuse_same_file(*arguments.output, arguments.problem.matrix, "the matrix");
+    kept.keep(*arguments.output, "the solution");
   }
+  // Only the solution may replace the guess.
+  if (arguments.problem.guess) kept.keep(*arguments.problem.guess, "the file of --x0");
   if (arguments.report && arguments.report != "-") {
+    kept.check(*arguments.report);
     check_writable(*arguments.report);
-    refuse_same_file(*arguments.report, arguments.problem.matrix, "the matrix");
-    if (arguments.output) refuse_same_file(*arguments.report, *arguments.output, "the solution");
   }
 }
 
-Solution read_and_solve(const SolveArguments& arguments, const Settings& settings) {
+/// If b is found in the matrix's file, `arguments` come to name that file for it.
+Solution read_and_solve(SolveArguments& arguments, const Settings& settings) {
   // The first rank reads, and the library spreads the rows.
   const bool reads = arguments.run.ranks->is_first();
   ProgressLine progress_line(reads && !arguments.quiet);
   const RunOptions options = start_run(arguments, progress_line);
 
   const auto start = std::chrono::steady_clock::now();
-  const Problem problem = reads ? read_problem(arguments.problem) : Problem();
+  const ProblemRead read = reads ? read_problem(arguments.problem) : ProblemRead();
   const std::chrono::duration<double> reading = std::chrono::steady_clock::now() - start;
+  if (read.has_stored_rhs) arguments.problem.rhs = arguments.problem.matrix;
 
-  Solution solution = solve(problem, settings, options);
+  Solution solution = solve(read.problem, settings, options);
   solution.report.read_seconds = reading.count();
-  if (auto warning = one_triangle_warning(problem.matrix, arguments.problem.matrix)) {
-    solution.report.warnings.push_back(std::move(*warning));
-  }
+  auto& warnings = solution.report.warnings;
+  warnings.insert(warnings.end(), read.warnings.begin(), read.warnings.end());
   return solution;
 }
 
 }  // namespace
 
-ExitCode run_solve(const SolveArguments& arguments) {
+ExitCode run_solve(SolveArguments arguments) {
   const Settings settings = settings_from(arguments);
   const bool writes = arguments.run.ranks->is_first();
   if (writes) check_outputs(arguments);

@@ -17,7 +17,7 @@ module yoke
   integer, parameter, public :: YOKE_NO_RESOURCE = 3, YOKE_INTERNAL_ERROR = 4, YOKE_STOPPED = 5
 
   integer(c_int), parameter :: plain = 0, index_64 = 1, one_based = 2, device_memory = 4
-  integer(c_int), parameter :: complex_values = 8, by_rows = 16, has_guess = 32
+  integer(c_int), parameter :: complex_values = 8, by_rows = 16, has_guess = 32, one_triangle = 256
   integer, parameter :: i4 = c_int32_t, i8 = c_int64_t, dp = c_double
 
   type, public :: yoke_solver
@@ -266,106 +266,117 @@ contains
     status = c_set_communicator(begin_call(solver), int(communicator, c_int))
   end function
 
-  integer function csr_real_32(solver, row_starts, column_of, values, zero_based, on_device)
+  integer function csr_real_32(solver, row_starts, column_of, values, zero_based, on_device, &
+                               symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer(i4), intent(in), contiguous, target :: row_starts(:), column_of(:)
     real(dp), intent(in), contiguous, target :: values(:)
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     csr_real_32 = give_matrix(solver, c_set_csr, size(row_starts) - 1, &
       [shape(values, i8), shape(column_of, i8)], c_loc(row_starts), &
-      c_loc(column_of), c_loc(values), plain, zero_based, on_device)
+      c_loc(column_of), c_loc(values), plain, zero_based, on_device, symmetric)
   end function
 
-  integer function csr_real_64(solver, row_starts, column_of, values, zero_based, on_device)
+  integer function csr_real_64(solver, row_starts, column_of, values, zero_based, on_device, &
+                               symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer(i8), intent(in), contiguous, target :: row_starts(:), column_of(:)
     real(dp), intent(in), contiguous, target :: values(:)
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     csr_real_64 = give_matrix(solver, c_set_csr, size(row_starts) - 1, &
       [shape(values, i8), shape(column_of, i8)], c_loc(row_starts), &
-      c_loc(column_of), c_loc(values), index_64, zero_based, on_device)
+      c_loc(column_of), c_loc(values), index_64, zero_based, on_device, symmetric)
   end function
 
-  integer function csr_complex_32(solver, row_starts, column_of, values, zero_based, on_device)
+  integer function csr_complex_32(solver, row_starts, column_of, values, zero_based, on_device, &
+                                  symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer(i4), intent(in), contiguous, target :: row_starts(:), column_of(:)
     complex(dp), intent(in), contiguous, target :: values(:)
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     csr_complex_32 = give_matrix(solver, c_set_csr, size(row_starts) - 1, &
       [shape(values, i8), shape(column_of, i8)], c_loc(row_starts), &
-      c_loc(column_of), c_loc(values), complex_values, zero_based, on_device)
+      c_loc(column_of), c_loc(values), complex_values, zero_based, on_device, symmetric)
   end function
 
-  integer function csr_complex_64(solver, row_starts, column_of, values, zero_based, on_device)
+  integer function csr_complex_64(solver, row_starts, column_of, values, zero_based, on_device, &
+                                  symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer(i8), intent(in), contiguous, target :: row_starts(:), column_of(:)
     complex(dp), intent(in), contiguous, target :: values(:)
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     csr_complex_64 = give_matrix(solver, c_set_csr, size(row_starts) - 1, &
       [shape(values, i8), shape(column_of, i8)], c_loc(row_starts), &
-      c_loc(column_of), c_loc(values), complex_values + index_64, zero_based, on_device)
+      c_loc(column_of), c_loc(values), complex_values + index_64, zero_based, on_device, symmetric)
   end function
 
-  integer function coo_real_32(solver, rows, row_of, column_of, values, zero_based, on_device)
+  integer function coo_real_32(solver, rows, row_of, column_of, values, zero_based, on_device, &
+                               symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer, intent(in) :: rows
     integer(i4), intent(in), contiguous, target :: row_of(:), column_of(:)
     real(dp), intent(in), contiguous, target :: values(:)
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     coo_real_32 = give_matrix(solver, c_set_coo, rows, &
       [shape(values, i8), shape(column_of, i8), shape(row_of, i8)], c_loc(row_of), &
-      c_loc(column_of), c_loc(values), plain, zero_based, on_device)
+      c_loc(column_of), c_loc(values), plain, zero_based, on_device, symmetric)
   end function
 
-  integer function coo_real_64(solver, rows, row_of, column_of, values, zero_based, on_device)
+  integer function coo_real_64(solver, rows, row_of, column_of, values, zero_based, on_device, &
+                               symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer, intent(in) :: rows
     integer(i8), intent(in), contiguous, target :: row_of(:), column_of(:)
     real(dp), intent(in), contiguous, target :: values(:)
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     coo_real_64 = give_matrix(solver, c_set_coo, rows, &
       [shape(values, i8), shape(column_of, i8), shape(row_of, i8)], c_loc(row_of), &
-      c_loc(column_of), c_loc(values), index_64, zero_based, on_device)
+      c_loc(column_of), c_loc(values), index_64, zero_based, on_device, symmetric)
   end function
 
-  integer function coo_complex_32(solver, rows, row_of, column_of, values, zero_based, on_device)
+  integer function coo_complex_32(solver, rows, row_of, column_of, values, zero_based, on_device, &
+                                  symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer, intent(in) :: rows
     integer(i4), intent(in), contiguous, target :: row_of(:), column_of(:)
     complex(dp), intent(in), contiguous, target :: values(:)
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     coo_complex_32 = give_matrix(solver, c_set_coo, rows, &
       [shape(values, i8), shape(column_of, i8), shape(row_of, i8)], c_loc(row_of), &
-      c_loc(column_of), c_loc(values), complex_values, zero_based, on_device)
+      c_loc(column_of), c_loc(values), complex_values, zero_based, on_device, symmetric)
   end function
 
-  integer function coo_complex_64(solver, rows, row_of, column_of, values, zero_based, on_device)
+  integer function coo_complex_64(solver, rows, row_of, column_of, values, zero_based, on_device, &
+                                  symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer, intent(in) :: rows
     integer(i8), intent(in), contiguous, target :: row_of(:), column_of(:)
     complex(dp), intent(in), contiguous, target :: values(:)
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     coo_complex_64 = give_matrix(solver, c_set_coo, rows, &
       [shape(values, i8), shape(column_of, i8), shape(row_of, i8)], c_loc(row_of), &
-      c_loc(column_of), c_loc(values), complex_values + index_64, zero_based, on_device)
+      c_loc(column_of), c_loc(values), complex_values + index_64, zero_based, on_device, symmetric)
   end function
 
-  integer function bsr_32(solver, row_starts, column_of, values, zero_based, on_device, row_major)
+  integer function bsr_32(solver, row_starts, column_of, values, zero_based, on_device, row_major, &
+                          symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer(i4), intent(in), contiguous, target :: row_starts(:), column_of(:)
     real(dp), intent(in), contiguous, target :: values(:, :, :)
-    logical, intent(in), optional :: zero_based, on_device, row_major
+    logical, intent(in), optional :: zero_based, on_device, row_major, symmetric
     bsr_32 = give_blocks(solver, size(row_starts) - 1, size(column_of, kind=i8), c_loc(row_starts), &
-      c_loc(column_of), values, flag_if(row_major, by_rows), zero_based, on_device)
+      c_loc(column_of), values, flag_if(row_major, by_rows), zero_based, on_device, symmetric)
   end function
 
-  integer function bsr_64(solver, row_starts, column_of, values, zero_based, on_device, row_major)
+  integer function bsr_64(solver, row_starts, column_of, values, zero_based, on_device, row_major, &
+                          symmetric)
     type(yoke_solver), intent(inout) :: solver
     integer(i8), intent(in), contiguous, target :: row_starts(:), column_of(:)
     real(dp), intent(in), contiguous, target :: values(:, :, :)
-    logical, intent(in), optional :: zero_based, on_device, row_major
+    logical, intent(in), optional :: zero_based, on_device, row_major, symmetric
     bsr_64 = give_blocks(solver, size(row_starts) - 1, size(column_of, kind=i8), c_loc(row_starts), &
-      c_loc(column_of), values, index_64 + flag_if(row_major, by_rows), zero_based, on_device)
+      c_loc(column_of), values, index_64 + flag_if(row_major, by_rows), &
+      zero_based, on_device, symmetric)
   end function
 
   integer function update_blocks(solver, values, on_device) result(status)
@@ -509,36 +520,38 @@ contains
 
   ! Arrays that do not fit become a negative size, which the library refuses on every rank.
   integer function give_matrix(solver, set, rows, sizes, row_indices, column_of, values, flags, &
-                               zero_based, on_device) result(status)
+                               zero_based, on_device, symmetric) result(status)
     type(yoke_solver), intent(inout) :: solver
     procedure(matrix_call) :: set
     integer, intent(in) :: rows
     integer(i8), intent(in) :: sizes(:)
     type(c_ptr), intent(in) :: row_indices, column_of, values
     integer(c_int), intent(in) :: flags
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     logical :: fits
     fits = all(sizes == sizes(1))
     status = set(begin_call(solver), int(merge(rows, -1, fits), i8), sizes(1), row_indices, &
       column_of, values, &
-      flags + one_based - flag_if(zero_based, one_based) + flag_if(on_device, device_memory))
+      flags + one_based - flag_if(zero_based, one_based) + flag_if(on_device, device_memory) + &
+      flag_if(symmetric, one_triangle))
     if (.not. fits) solver%fault = 'the indices and the values differ in size'
   end function
 
   integer function give_blocks(solver, rows, blocks, row_starts, column_of, values, flags, &
-                               zero_based, on_device) result(status)
+                               zero_based, on_device, symmetric) result(status)
     type(yoke_solver), intent(inout) :: solver
     integer, intent(in) :: rows
     integer(i8), intent(in) :: blocks
     type(c_ptr), intent(in) :: row_starts, column_of
     real(dp), intent(in), contiguous, target :: values(:, :, :)
     integer(c_int), intent(in) :: flags
-    logical, intent(in), optional :: zero_based, on_device
+    logical, intent(in), optional :: zero_based, on_device, symmetric
     logical :: fits
     fits = size(values, 1) == size(values, 2) .and. size(values, 3, i8) == blocks
     status = c_set_bsr(begin_call(solver), int(merge(rows, -1, fits), i8), blocks, &
       size(values, 1, c_int), row_starts, column_of, c_loc(values), &
-      flags + one_based - flag_if(zero_based, one_based) + flag_if(on_device, device_memory))
+      flags + one_based - flag_if(zero_based, one_based) + flag_if(on_device, device_memory) + &
+      flag_if(symmetric, one_triangle))
     if (.not. fits) solver%fault = 'the values are not one square block for each column index'
   end function
 

@@ -14,7 +14,9 @@
 
 /* Codes. The first four are the program's exit codes. */
 #define YOKE_OK 0
-#define YOKE_NOT_CONVERGED 1 /* x holds the best finite iterate. */
+#define YOKE_NOT_CONVERGED                                               \
+  1 /* x holds the best finite iterate; but if x is b, it still holds b. \
+     */
 #define YOKE_BAD_INPUT 2
 #define YOKE_NO_RESOURCE 3 /* A device, memory or MPI is missing. */
 #define YOKE_INTERNAL_ERROR 4
@@ -22,12 +24,13 @@
 
 /* Flags, joined with |. Zero means real arrays in host memory, one column after another, and 32-bit
  * indices that count from zero. */
-#define YOKE_INDEX_64 1   /* All index arrays hold int64_t. */
-#define YOKE_ONE_BASED 2  /* Indices and row starts count from one. */
-#define YOKE_ON_DEVICE 4  /* All arrays of the call are in one GPU's memory. */
-#define YOKE_COMPLEX 8    /* Each value is two doubles: its real part, then its imaginary part. */
-#define YOKE_ROW_MAJOR 16 /* A dense array or block holds one row after another. */
-#define YOKE_GUESS 32     /* x holds a first guess. */
+#define YOKE_INDEX_64 1    /* All index arrays hold int64_t. */
+#define YOKE_ONE_BASED 2   /* Indices and row starts count from one. */
+#define YOKE_ON_DEVICE 4   /* All arrays of the call are in one GPU's memory. */
+#define YOKE_COMPLEX 8     /* Each value is two doubles: its real part, then its imaginary part. */
+#define YOKE_ROW_MAJOR 16  /* A dense array or block holds one row after another. */
+#define YOKE_GUESS 32      /* x holds a first guess. */
+#define YOKE_SYMMETRIC 256 /* The matrix is one triangle of a symmetric one. */
 
 /* Flags of yoke_run. */
 #define YOKE_CASE_TEXT 64    /* The case is given as TOML or JSON, not as a path. */
@@ -73,7 +76,7 @@ YOKE_API int yoke_set_communicator(yoke_solver* solver, int communicator);
 
 /* These give the square matrix, or replace it. If the pattern is the same as before, as much of the
  * set-up is kept as "reuse" allows. Columns may be in any order, and repeated entries are added up.
- * `row_of` counts within this rank's rows. */
+ * `row_of` counts within this rank's rows. YOKE_SYMMETRIC holds for yoke_update_values too. */
 YOKE_API int yoke_set_csr(yoke_solver* solver, int64_t rows, int64_t entries,
                           const void* row_starts, const void* column_of, const double* values,
                           int flags);

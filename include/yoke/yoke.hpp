@@ -58,6 +58,8 @@ class ConvergenceError : public Error {
 enum class Memory { host, device };
 enum class Base { zero, one };
 enum class Order { column_major, row_major };
+/// With `symmetric`, the matrix is given by one triangle.
+enum class Storage { full, symmetric };
 
 /// An array that someone else owns. A contiguous container in host memory serves in its place.
 template <typename T>
@@ -128,6 +130,9 @@ constexpr int index_flags(Base base) {
   return (sizeof(Index) == 8 ? YOKE_INDEX_64 : 0) | (base == Base::one ? YOKE_ONE_BASED : 0);
 }
 
+inline int storage_flag(Storage storage) {
+  return storage == Storage::symmetric ? YOKE_SYMMETRIC : 0;
+}
 inline int order_flag(Order order) { return order == Order::row_major ? YOKE_ROW_MAJOR : 0; }
 
 /// Null for an empty array, which is how yoke.h is told to remove one.
@@ -246,11 +251,12 @@ class Solver {
 
   template <typename Starts, typename Columns, typename Values>
   void set_csr(const Starts& row_starts, const Columns& column_of, const Values& values,
-               Base base = Base::zero) {
+               Base base = Base::zero, Storage storage = Storage::full) {
     detail::Fit fit;
     fit.same_size(column_of, values, "column_of and values");
     fit.same_memory(row_starts, column_of, values);
-    const int flags = detail::index_flags<Starts, Columns>(base) | detail::value_flags(values);
+    const int flags = detail::index_flags<Starts, Columns>(base) | detail::storage_flag(storage) |
+                      detail::value_flags(values);
     check(yoke_set_csr(handle(), fit.spoil_if_unfit(detail::size_of(row_starts) - 1),
                        detail::size_of(values), std::data(row_starts), std::data(column_of),
                        detail::doubles(values), flags),
@@ -260,12 +266,13 @@ class Solver {
 
   template <typename Rows, typename Columns, typename Values>
   void set_coo(std::int64_t rows, const Rows& row_of, const Columns& column_of,
-               const Values& values, Base base = Base::zero) {
+               const Values& values, Base base = Base::zero, Storage storage = Storage::full) {
     detail::Fit fit;
     fit.same_size(row_of, values, "row_of and values");
     fit.same_size(column_of, values, "column_of and values");
     fit.same_memory(row_of, column_of, values);
-    const int flags = detail::index_flags<Rows, Columns>(base) | detail::value_flags(values);
+    const int flags = detail::index_flags<Rows, Columns>(base) | detail::storage_flag(storage) |
+                      detail::value_flags(values);
     check(yoke_set_coo(handle(), fit.spoil_if_unfit(rows), detail::size_of(values),
                        std::data(row_of), std::data(column_of), detail::doubles(values), flags),
           fit.fault());
@@ -274,12 +281,13 @@ class Solver {
   /// The indices count blocks. `order` is that of the values within each.
   template <typename Starts, typename Columns, typename Values>
   void set_bsr(int block_size, const Starts& row_starts, const Columns& column_of,
-               const Values& values, Order order, Base base = Base::zero) {
+               const Values& values, Order order, Base base = Base::zero,
+               Storage storage = Storage::full) {
     detail::Fit fit;
     fit.fill_blocks(values, detail::size_of(column_of), block_size);
     fit.same_memory(row_starts, column_of, values);
-    const int flags = detail::index_flags<Starts, Columns>(base) | detail::value_flags(values) |
-                      detail::order_flag(order);
+    const int flags = detail::index_flags<Starts, Columns>(base) | detail::storage_flag(storage) |
+                      detail::value_flags(values) | detail::order_flag(order);
     check(yoke_set_bsr(handle(), fit.spoil_if_unfit(detail::size_of(row_starts) - 1),
                        detail::size_of(column_of), block_size, std::data(row_starts),
                        std::data(column_of), detail::doubles(values), flags),

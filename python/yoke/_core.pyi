@@ -9,6 +9,7 @@ ON_DEVICE: int
 COMPLEX: int
 ROW_MAJOR: int
 GUESS: int
+SYMMETRIC: int
 CASE_TEXT: int
 KEEP_FIELDS: int
 

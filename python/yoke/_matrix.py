@@ -25,9 +25,15 @@ class System:
     product: Product | None = None  # Of an operator.
 
 
-def give_system(handle: _core.Handle, ranks: Ranks, given: Any, previous: System | None) -> System:
+def give_system(
+    handle: _core.Handle, ranks: Ranks, given: Any, previous: System | None, symmetric: bool = False
+) -> System:
     is_operator = hasattr(given, "matvec")
     with ranks.failing_together():
+        if not isinstance(symmetric, bool | np.bool_):
+            raise ValueError(f"symmetric must be True or False, not {symmetric!r}")
+        if symmetric and is_operator:
+            raise ValueError("symmetric=True is for one triangle of a matrix, not for an operator")
         matrix = _checked_operator(given) if is_operator else _sparse_arrays(given, True)
         rows, columns = matrix.shape
         is_complex = not is_operator and holds_complex(matrix.values, "A")
@@ -58,7 +64,7 @@ def give_system(handle: _core.Handle, ranks: Ranks, given: Any, previous: System
     if max(all_block_sizes) > 1 and (any(all_complex) or len(set(all_block_sizes)) > 1):
         with ranks.failing_together():
             matrix = _sparse_arrays(given, False)
-    _give_arrays(handle, ranks, matrix, any(all_complex))
+    _give_arrays(handle, ranks, matrix, any(all_complex), bool(symmetric))
     return System(rows, any(all_complex), library_of(given))
 
 
@@ -93,7 +99,7 @@ def _sparse_arrays(given: Any, keeps_blocks: bool) -> SparseArrays:
 
 
 def _give_arrays(
-    handle: _core.Handle, ranks: Ranks, matrix: SparseArrays, is_complex: bool
+    handle: _core.Handle, ranks: Ranks, matrix: SparseArrays, is_complex: bool, symmetric: bool
 ) -> None:
     library = library_of(matrix.values)
     indices = (matrix.row_indices, matrix.column_of)
@@ -105,6 +111,7 @@ def _give_arrays(
     flags = (
         _core.INDEX_64 * are_wide
         | _core.COMPLEX * is_complex
+        | _core.SYMMETRIC * symmetric
         | _core.ON_DEVICE * (library.gpu_of(matrix.values) is not None)
     )
     if (size := matrix.block_size) > 1:

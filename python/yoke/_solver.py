@@ -25,6 +25,8 @@ class Solver:
     ----------
     A
         A square matrix of SciPy, CuPy or PyTorch, sparse or dense, or SciPy's `LinearOperator`.
+    symmetric
+        A is one triangle of a symmetric matrix, here and in `update`.
     device
         "auto", "cpu", "gpu", "cpu+gpu", or a list such as "gpu:0+gpu:1".
     threads
@@ -58,6 +60,7 @@ class Solver:
         self,
         A: Any,
         *,
+        symmetric: bool = False,
         device: str | None = None,
         threads: int | None = None,
         block_size: int | None = None,
@@ -72,6 +75,7 @@ class Solver:
         self._ranks = Ranks(comm)
         self._lock = threading.RLock()
         self._is_in_call = False
+        self._symmetric = symmetric
         handle = _core.Handle()
         self._handle: _core.Handle | None = handle
         try:
@@ -80,7 +84,7 @@ class Solver:
                 self._settings = _settings.configure(handle, solver, placement, settings)
                 keys = {"device": device, "threads": threads, "block_size": block_size}
                 _settings.set_keys(handle, keys)
-            self._system = give_system(handle, self._ranks, A, previous=None)
+            self._system = give_system(handle, self._ranks, A, None, symmetric)
             with self._ranks.failing_together():
                 give_modes(handle, coords, near_nullspace, nullspace)
             handle.setup()
@@ -119,17 +123,17 @@ class Solver:
         Raises
         ------
         ConvergenceError
-            If the solve does not converge. It carries `x` and `report`.
+            If the solve does not converge. It carries `x` and `report`. b and x0 are then as they
+            were, even if one of them is `out`.
         """
         with self._taking_turn() as handle:
-            vectors = Vectors(self._system, self._ranks, b, x0, out)
+            vectors = Vectors(self._system, self._ranks, b, x0, out, keeps_inputs=check)
             with self._for_one_solve(handle, limits, progress, vectors.has_halves):
                 has_converged = handle.solve(*vectors.arguments())
                 report = Report(handle.report())
-            x = vectors.result()
-        if check and not has_converged:
-            raise ConvergenceError(x, report)
-        return x, report
+            if check and not has_converged:
+                raise ConvergenceError(vectors.iterate(), report)
+            return vectors.result(), report
 
     def update(self, A: Any, *, reuse: Literal["auto", "all", "none"] = "auto") -> None:
         """Replace the matrix by any of the same size, and set up for it.
@@ -141,7 +145,7 @@ class Solver:
         with self._taking_turn() as handle:
             with self._ranks.failing_together():
                 _settings.set_keys(handle, {"reuse": reuse})
-            self._system = give_system(handle, self._ranks, A, previous=self._system)
+            self._system = give_system(handle, self._ranks, A, self._system, self._symmetric)
             handle.setup()
 
     def aspreconditioner(self) -> Any:

@@ -9,10 +9,20 @@ from yoke._ranks import Ranks
 
 
 class Vectors:
-    """The right-hand sides of one call, and the array that it writes."""
+    """The right-hand sides of one call, and the array that it writes.
+
+    With `keeps_inputs`, an `out` that may share memory with b or x0 is written only by `result`.
+    """
 
     def __init__(
-        self, system: System, ranks: Ranks, b: Any, x0: Any = None, out: Any = None
+        self,
+        system: System,
+        ranks: Ranks,
+        b: Any,
+        x0: Any = None,
+        out: Any = None,
+        *,
+        keeps_inputs: bool = False,
     ) -> None:
         with ranks.failing_together():
             b = as_columns(b, "b")
@@ -36,7 +46,7 @@ class Vectors:
         self._out = out
         with ranks.failing_together():
             self._b = Dense(b, any(all_complex), "C" if self.has_halves else None)
-            self._x = self._array_for_x(x0)
+            self._x = self._array_for_x(b, x0, keeps_inputs)
 
     def arguments(self) -> tuple[int, int, int, int, int]:
         """For the handle's `solve` or `precondition`."""
@@ -46,21 +56,26 @@ class Vectors:
             columns, flags = 2 * columns, flags & ~_core.COMPLEX | _core.ROW_MAJOR
         return b.rows, columns, b.address, b.library.address(self._x), flags
 
-    def result(self) -> Array:
-        if self._out is None:
-            return self._x
+    def iterate(self) -> Array:
+        """What the library wrote, where it wrote it."""
         if self._x is self._out:
             self._b.library.mark_changed(self._out)
-        else:
-            self._b.library.assign(self._out, self._x)
+        return self._x
+
+    def result(self) -> Array:
+        x = self.iterate()
+        if self._out is None or x is self._out:
+            return x
+        self._b.library.assign(self._out, x)
         return self._out
 
-    def _array_for_x(self, x0: Array | None) -> Array:
+    def _array_for_x(self, b: Array, x0: Array | None, keeps_inputs: bool) -> Array:
         library = self._b.library
         if self._out is not None:
             self._check_out()
             # Any other guess would be copied into `out` before the call is known to succeed.
-            if self._can_write(self._out) and (x0 is None or self._is_out(x0)):
+            takes_guess = x0 is None or (not keeps_inputs and self._is_out(x0))
+            if takes_guess and self._can_write(self._out, b):
                 return self._out
         x = library.empty_like(self._b.array)
         if x0 is not None:
@@ -90,10 +105,10 @@ class Vectors:
             and library.gpu_of(array) == library.gpu_of(b.array)
         )
 
-    def _can_write(self, out: Array) -> bool:
-        """The library takes b itself for x, but not an array that overlaps it in part."""
+    def _can_write(self, out: Array, b: Array) -> bool:
+        """Whether `out` is laid out as the library writes x, and is surely apart from b."""
         distance = abs(self._b.library.address(out) - self._b.address)
-        return self._is_like_b(out) and not 0 < distance < out.nbytes
+        return self._is_like_b(out) and self._is_like_b(b) and distance >= out.nbytes
 
     def _is_out(self, x0: Array) -> bool:
         address = self._b.library.address

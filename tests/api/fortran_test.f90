@@ -44,6 +44,7 @@ program fortran_test
 
   call ok(yoke_create(solver))
   call ok(yoke_set(solver, 'rtol', 1e-12_dp))
+  call test_one_triangle
   call test_real_matrices
   call test_complex_matrices
   call test_blocks
@@ -62,6 +63,14 @@ program fortran_test
   if (failed > 0) error stop
 
 contains
+
+  subroutine test_one_triangle
+    real(dp) :: x(3)
+    call ok(yoke_set_coo(solver, 3, [1, 1, 2, 2, 3], [1, 2, 2, 3, 3], &
+      real([4, -1, 4, -2, 4], dp), symmetric=.true.))
+    call ok(yoke_solve(solver, real([2, 1, 8], dp), x))
+    call expect(maxval(abs(x - truth)) < 1e-10_dp, 'one triangle stands for both')
+  end subroutine
 
   subroutine test_real_matrices
     call solves(yoke_set_csr(solver, starts, column_of, values), 1)

@@ -28,6 +28,28 @@ def seed_text(folder):
         scipy.io.mmwrite(str(folder / f"dense{number}"), a.toarray())
         np.savetxt(folder / f"columns{number}", a.toarray(), "%g", " ,;\t"[number])
     scipy.io.mmwrite(str(folder / "pattern"), MATRIX, field="pattern")
+    banner = "%%MatrixMarket matrix coordinate real general\n%%AMGX 2 2 diagonal rhs base0\n"
+    octave = "# name: b\n# type: {}matrix\n{}# rows: 6\n# columns: 1\n"
+    texts = {
+        "amgx": banner + "6 6 1\n0 5 -1\n" + 3 * "4 1 2 4\n" + "6\n" + ROWS * "1.5\n",
+        "octave_sparse": octave.format("sparse complex ", "# nnz: 1\n") + "2 1 (1,2)\n",
+        "octave_full": octave.format("", "") + ROWS * " 1.5\n",
+        "pandas": ",0,1\n" + "".join(f"{k},1.5,(1+2j)\n" for k in range(ROWS)),
+        "r": '"x"\n' + "".join(f'"{k + 1}" 1 + 2i\n' for k in range(ROWS)),
+        "spreadsheet": "Loads\r\n;b;c\r\n" + ROWS * ';"1.234,5";1\u00a0000;\r\n',
+    }
+    for name, text in texts.items():
+        (folder / name).write_bytes(text.encode())
+
+
+def seed_petsc(folder):
+    sparse = [1211216, ROWS, ROWS, MATRIX.nnz, *np.diff(MATRIX.indptr), *MATRIX.indices]
+    matrices = ((sparse, MATRIX.data), ([1211216, ROWS, ROWS, -1], MATRIX.toarray()))
+    forms = itertools.product(matrices, (">i4", ">i8"), (">f8", ">c16"))
+    for number, (matrix, index, scalar) in enumerate(forms):
+        objects = (matrix, ([1211218, 1, 0], []), ([1211214, ROWS], MATRIX.diagonal()))
+        parts = [np.array(i, index).tobytes() + np.array(v, scalar).tobytes() for i, v in objects]
+        (folder / str(number)).write_bytes(b"".join(parts))
 
 
 def seed_numpy(folder):
@@ -58,6 +80,7 @@ def seed_formulas(folder):
 PARSERS = {
     "text": ("files_fuzzer", seed_text),
     "numpy": ("files_fuzzer", seed_numpy),
+    "petsc": ("files_fuzzer", seed_petsc),
     "gmsh": ("files_fuzzer", seed_gmsh),
     "formulas": ("formula_fuzzer", seed_formulas),
 }

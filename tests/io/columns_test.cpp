@@ -33,15 +33,15 @@ TEST_F(Columns, ASingleRowBecomesAColumnOnlyIfThatIsExpected) {
 TEST_F(Columns, ReadsComplexNumbersAmongRealOnes) {
   EXPECT_TRUE(same_bits(read("7\n (1.0e+00-2.5e-01j)\n(-3+4j)\n8\n"),
                         {4, 1, {7, 1, -3, 8}, {0, -0.25, 4, 0}}));
-  for (const auto* word : {"(", "(1)", "(-2j)", "(1+2)", "(1e+2j)", "(1,2)"}) {
+  for (const auto* word : {"(1)", "(1+2)", "(1+j)", "(1+2j"}) {
     EXPECT_THAT(refusal("b.txt", word), HasSubstr("not a complex number")) << word;
   }
 }
 
 TEST_F(Columns, NeverGuessesAtADecimalComma) {
   EXPECT_THAT(refusal("b.txt", "1,5\n2,25\n"), HasSubstr("line 1: a comma could be a decimal"));
-  for (const auto* text : {"1\n2,5\n", "1,5 2,5\n", "1,5;2,5\n"}) {
-    EXPECT_THAT(refusal("b.txt", text), HasSubstr("with a point")) << text;
+  for (const auto* text : {"1,5 2,5\n", "1,5;2,5\n", "b\n1,5\n2,5\n"}) {
+    EXPECT_THAT(read(text).values, ElementsAre(1.5, 2.5)) << text;
   }
 }
 
@@ -55,13 +55,13 @@ TEST_F(Columns, NamesTheLineAndTheCause) {
       refusal("b.txt", "# x y\n1 2\n\n3\n"),
       HasSubstr("b.txt: line 4: this row has length 1, but the row on line 2 has length 2"));
   EXPECT_THAT(refusal("b.txt", "1\nnan\n"), HasSubstr("line 2: 'nan' is NaN"));
-  EXPECT_THAT(refusal("b.txt", "x y\n1 2\n"), AllOf(HasSubstr("line 1: 'x'"), HasSubstr("with #")));
+  EXPECT_THAT(refusal("b.txt", "x\ny\n"), HasSubstr("line 2: 'y' is not a number"));
   EXPECT_THAT(refusal("b.txt", "1.5,,2\n"), HasSubstr("line 1: a value is missing"));
   EXPECT_THAT(refusal("b.txt", "1.5,50%\n"), HasSubstr("line 1: '50%' is not a number"));
   EXPECT_THAT(refusal("b.txt", "1\n2\n", {.rows = 3}),
               HasSubstr("line 2: wrong length: the size is 2 x 1, but the matrix has 3 rows"));
   EXPECT_THAT(refusal("b.txt", "# nothing\n\n"), HasSubstr("holds no numbers"));
-  EXPECT_THAT(refusal("b.txt", "1\r2\r3\r"), HasSubstr("end lines with LF or CRLF"));
+  EXPECT_THAT(refusal("b.txt", "1\n2\r3\r"), HasSubstr("end lines with LF or CRLF"));
   EXPECT_THAT(refusal("b.txt", "\xFF\xFE-\0001\0\n\0"sv), HasSubstr("UTF-16"));
 }
 

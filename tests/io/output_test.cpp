@@ -89,10 +89,10 @@ TEST_F(Output, ConvertTouchesNothingWhenTheInputIsBad) {
   EXPECT_EQ(bytes_in(output), "old");
 }
 
-TEST_F(Output, ConvertMayOverwriteItsInputAndKeepsAnArrayDense) {
-  const auto both = file("b.mtx", "%%MatrixMarket vector array integer general\n2\n0\n+7\n");
-  convert(both, both);
-  EXPECT_EQ(bytes_in(both), "%%MatrixMarket matrix array real general\n2 1\n0\n7\n");
+TEST_F(Output, ConvertKeepsAnArrayDense) {
+  const auto input = file("b.mtx", "%%MatrixMarket vector array integer general\n2\n0\n+7\n");
+  convert(input, path("c.mtx"));
+  EXPECT_EQ(bytes_in(path("c.mtx")), "%%MatrixMarket matrix array real general\n2 1\n0\n7\n");
 }
 
 TEST_F(Output, AMatrixTooLargeToBeDenseIsAMissingResource) {

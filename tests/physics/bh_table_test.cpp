@@ -86,6 +86,9 @@ TEST_F(BhTable, NamesTheLineAndTheCause) {
       {"B,H (T)\n0.5,250\n", "has no unit of H"},
       {"H (A/m),J (T)\n250,0.5\n", "line 1: no heading names both columns"},
       {"H,B,B\n250,0.5,0.6\n", "columns 2 and 3 both hold B"},
+      {"B,H\n5000,3\n18000,120\n", "line 3: B rises to 18000 with no unit"},
+      {"B,H\n500,250\n\"1,800.0\",9000\n", "too high for tesla"},
+      {"5,3\n18,120\n", "too high for tesla"},
       {"250,0.5\n1500,1.25\n", "if H comes first"}};
   for (const auto& [text, message] : mistakes) EXPECT_THAT(refusal_of(text), HasSubstr(message));
 }

@@ -56,6 +56,19 @@ def check_blocks_on_all_ranks_or_on_some():
         assert_solves(A, whole(x), B)
 
 
+def check_one_triangle():
+    a = (A + A.T + sp.diags(np.arange(ROWS) % 5.0)).tocsr()
+    own = slice(2 * share(ROWS // 2).start, 2 * share(ROWS // 2).stop)
+    with yoke.Solver(sp.tril(a, format="csr")[own], symmetric=True, comm=WORLD) as solver:
+        assert_solves(a, whole(solver.solve(B[own])[0]), B)
+        solver.update(sp.triu(2 * a, format="csr")[own].tobsr((2, 2)))
+        assert_solves(2 * a, whole(solver.solve(B[own])[0]), B)
+        with pytest.raises(ValueError, match="they differ"):
+            solver.update(A[own])
+        solver.update(sp.triu(1j * a, format="csr")[own])
+        assert_solves(1j * a, whole(solver.solve(B[own])[0]), B)
+
+
 def check_coordinates():
     a, coords = truss()
     b, own = random_array(a.shape[0]), share(a.shape[0])

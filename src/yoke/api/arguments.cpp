@@ -11,8 +11,8 @@ namespace {
 
 using io::refuse;
 
-constexpr int all_flags =
-    YOKE_INDEX_64 | YOKE_ONE_BASED | YOKE_ON_DEVICE | YOKE_COMPLEX | YOKE_ROW_MAJOR | YOKE_GUESS;
+constexpr int all_flags = YOKE_INDEX_64 | YOKE_ONE_BASED | YOKE_ON_DEVICE | YOKE_COMPLEX |
+                          YOKE_ROW_MAJOR | YOKE_GUESS | YOKE_SYMMETRIC;
 
 constexpr int most_block_rows = 1024;
 
@@ -54,6 +54,7 @@ GivenMatrix Arguments::matrix(bool is_coo, GlobalIndex rows, GlobalIndex entries
                         has(YOKE_ONE_BASED) ? 1 : 0};
   };
   GivenMatrix given{count("rows", rows), is_coo, {}, {}, values(entries, data)};
+  given.is_triangle = has(YOKE_SYMMETRIC);
   if (rows == 0 && entries > 0) refuse("there are {} entries, but no rows", entries);
   given.row_indices =
       is_coo ? indices("row_of", row_indices, entries) : indices("row_starts", row_indices, rows);

@@ -38,7 +38,8 @@ struct GivenMatrix {
   bool is_coo = false;
   GivenIndices row_indices;  // Each entry's row, or each row's start.
   GivenIndices column_of;
-  GivenValues values;  // Its memory holds the indices too.
+  GivenValues values;        // Its memory holds the indices too.
+  bool is_triangle = false;  // Of a symmetric matrix.
 
   [[nodiscard]] GlobalIndex entries() const { return values.entries; }
   [[nodiscard]] GlobalIndex row_index_count() const {

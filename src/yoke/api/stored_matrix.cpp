@@ -1,10 +1,13 @@
 #include "yoke/api/stored_matrix.hpp"
 
+#include <algorithm>
 #include <limits>
+#include <tuple>
 
 #include "yoke/api/device_import.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/sparse/transfer.hpp"
+#include "yoke/sparse/triangle.hpp"
 
 namespace yoke {
 
@@ -21,19 +24,27 @@ Index total_rows(GlobalIndex own, Ranks& ranks) {
 bool StoredMatrix::assign(const GivenMatrix& given, bool may_be_resident, const RanksPtr& ranks) {
   const int size = given.values.block_size;
   const Index columns = total_rows(GlobalIndex{given.rows} * size, *ranks) / size;
-  if (is_alike(given.values) && !resident_.empty() && has_pattern_of(resident_, given)) {
+  if (ranks->any(given.is_triangle) && !given.is_triangle) {
+    refuse("some ranks gave one triangle of a symmetric matrix, and some did not");
+  }
+  if (!given.is_triangle && is_alike(given.values) && !resident_.empty() &&
+      has_pattern_of(resident_, given)) {
     renew_resident(given.values);
     form_ = given.values;
     return true;
   }
   bool keeps_pattern = false;
-  Matrix<double> imported = may_be_resident ? import_on_device(given, ranks) : Matrix<double>();
-  if (imported.empty()) {
+  Matrix<double> imported =
+      may_be_resident && !given.is_triangle ? import_on_device(given, ranks) : Matrix<double>();
+  if (given.is_triangle) {
+    keeps_pattern = assign_triangle(HostCopies().of(given), columns, *ranks);
+  } else if (imported.empty()) {
     keeps_pattern = assign_on_host(HostCopies().of(given), columns, *ranks);
   } else {
     system_.matrix = {};
     places_ = {};
   }
+  if (!given.is_triangle) triangle_.reset();
   resident_ = std::move(imported);
   rows_ = given.rows * size;
   form_ = given.values;
@@ -64,6 +75,33 @@ bool StoredMatrix::assign_on_host(const GivenMatrix& given, Index columns, Ranks
   return !fresh;
 }
 
+bool StoredMatrix::assign_triangle(const GivenMatrix& given, Index columns, Ranks& ranks) {
+  Places places;
+  HostMatrix triangle;
+  ranks.check_own([&] { triangle = import_pattern(given, columns, places); });
+  OrderedValues(given.values, triangle, places, ranks).write_to(triangle);
+  const bool keeps_pattern = mirror(triangle, ranks) && is_alike(given.values);
+  triangle_ = std::move(triangle);
+  places_ = std::move(places);
+  return keeps_pattern;
+}
+
+/// Stores the whole matrix. Returns whether its pattern, and so each array, is the same as before.
+bool StoredMatrix::mirror(const HostMatrix& triangle, Ranks& ranks) {
+  HostMatrix whole = whole_of_triangle(triangle, ranks, 0);
+  ranks.meet();
+  HostMatrix& stored = system_.matrix;
+  if (whole.columns != stored.columns || whole.block_size != stored.block_size ||
+      whole.is_complex() != stored.is_complex() || whole.row_starts != stored.row_starts ||
+      whole.column_of != stored.column_of) {
+    stored = std::move(whole);
+    return false;
+  }
+  std::ranges::copy(whole.values, stored.values.begin());
+  std::ranges::copy(whole.imaginary, stored.imaginary.begin());
+  return true;
+}
+
 void StoredMatrix::renew(const GivenValues& numbers, Ranks& ranks) {
   if (!exists()) refuse("there is no matrix to update yet");
   const GlobalIndex expected = form_.entries * form_.block_size * form_.block_size;
@@ -79,6 +117,12 @@ void StoredMatrix::renew(const GivenValues& numbers, Ranks& ranks) {
   values.memory = numbers.memory;
   if (!resident_.empty()) return renew_resident(values);
   HostCopies copies;
+  if (triangle_) {
+    // Only its pattern matters later, so values that are refused do no harm there.
+    OrderedValues(copies.of(values), *triangle_, places_, ranks).write_to(*triangle_);
+    std::ignore = mirror(*triangle_, ranks);
+    return;
+  }
   const OrderedValues ordered(copies.of(values), system_.matrix, places_, ranks);
   ranks.meet();
   ordered.write_to(system_.matrix);

@@ -26,11 +26,14 @@ class StoredMatrix {
 
  private:
   [[nodiscard]] bool assign_on_host(const GivenMatrix& given, Index columns, Ranks& ranks);
+  [[nodiscard]] bool assign_triangle(const GivenMatrix& given, Index columns, Ranks& ranks);
+  [[nodiscard]] bool mirror(const HostMatrix& triangle, Ranks& ranks);
   [[nodiscard]] bool is_alike(const GivenValues& values) const;
   void renew_resident(const GivenValues& values);
 
   HostSystem system_;
   Matrix<double> resident_;
+  std::optional<HostMatrix> triangle_;  // If only that was given. `places_` then lead into it.
   Places places_;
   Index rows_ = 0;
   GivenValues form_{.entries = -1};  // Of the values as last given, whose memory is gone.

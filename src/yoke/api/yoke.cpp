@@ -6,6 +6,7 @@
 
 #include "yoke/api/arguments.hpp"
 #include "yoke/api/failure.hpp"
+#include "yoke/api/kept_rhs.hpp"
 #include "yoke/core/error.hpp"
 #include "yoke/core/json_output.hpp"
 #include "yoke/core/settings_input.hpp"
@@ -207,7 +208,10 @@ int yoke_solve(yoke_solver* solver, int64_t rows, int columns, const double* b, 
                int flags) {
   const int code = together(solver, flags, [&](Handle& handle, const Arguments& given) {
     const yoke::CallerArray rhs = given.dense("b", rows, columns, b);
-    solver->report = handle.solve(rhs, given.dense("x", rows, columns, x), given.has(YOKE_GUESS));
+    const yoke::CallerArray solution = given.dense("x", rows, columns, x);
+    const yoke::KeptRhs kept(rhs, solution);
+    solver->report = handle.solve(rhs, solution, given.has(YOKE_GUESS));
+    if (solver->report->status == yoke::Status::not_converged) kept.restore();
     solver->report_text.clear();
   });
   return code == YOKE_OK ? verdict(solver) : code;

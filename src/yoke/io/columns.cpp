@@ -3,111 +3,134 @@
 #include <algorithm>
 #include <cmath>
 
-#include "yoke/io/contents.hpp"
 #include "yoke/io/errors.hpp"
-#include "yoke/io/numbers.hpp"
+#include "yoke/io/index_column.hpp"
+#include "yoke/io/letter_case.hpp"
 #include "yoke/io/records.hpp"
+#include "yoke/io/row_parser.hpp"
 #include "yoke/io/text_output.hpp"
 
 namespace yoke::io {
 namespace {
 
-constexpr std::size_t nowhere = std::string_view::npos;
+using Cells = std::vector<std::string>;
 
-struct Rows : Numbers {
-  bool commas_are_not_decimal = false;
-};
-
-void parse_complex(std::string_view word, Numbers& numbers) {
-  std::size_t sign = word.find_last_of("+-");
-  if (sign != nowhere && (word[sign - 1] == 'e' || word[sign - 1] == 'E')) {
-    sign = word.find_last_of("+-", sign - 1);
+/// Without its index, pandas writes "0,1,2" above columns that have no names, and it gives each
+/// real number a point or an exponent.
+bool starts_with_column_numbers(const Sheet& top, const ExpectedShape& expected, Index rows) {
+  const Cells& first = top.body[0].cells;
+  const auto is_spelt_real = [](const std::string& cell) {
+    return cell.find_first_of(".,ej") != std::string::npos;
+  };
+  const auto are_spelt_real = [&](const SheetRow& row) {
+    return std::ranges::all_of(row.cells, is_spelt_real);
+  };
+  if (!top.headings.empty() || rows < 2 || top.separator == ' ' || !are_column_numbers(first)) {
+    return false;
   }
-  if (sign == nowhere || sign < 2 || !word.ends_with("j)")) {
-    refuse("{} is not a complex number such as (1+2j)", quote(word));
-  }
-  const double real = parse_number(word.substr(1, sign - 1));
-  numbers.append(real, parse_number(word.substr(sign, word.size() - 2 - sign)));
+  const bool are_real = std::all_of(top.body.begin() + 1, top.body.end(), are_spelt_real);
+  if (expected.square) return rows == std::ssize(first) + 1;
+  if (expected.rows) return rows == *expected.rows + 1 && (are_real || first.size() > 1);
+  return are_real && first.size() > 1 && !top.pads_separators;
 }
 
-void parse_cell(Fields& fields, Numbers& numbers) {
-  if (fields.starts_with('(')) return parse_complex(fields.word("value"), numbers);
-  numbers.append(fields.number("value"));
+bool name_complex_parts(const Cells& names) {
+  if (names.size() != 2) return false;
+  const std::string real = lower_case(names[0]);
+  const std::string imaginary = lower_case(names[1]);
+  return (real == "re" && imaginary == "im") || (real == "real" && imaginary.starts_with("imag"));
 }
 
-char separator_of(std::string_view row) {
-  if (row.find(';') != nowhere) return ';';
-  return row.find(',') != nowhere ? ',' : ' ';
-}
-
-void parse_separated_cells(std::string_view line, char separator, Rows& rows) {
-  rows.commas_are_not_decimal |= line.find('.') != nowhere || line.find(", ") != nowhere;
-  for (std::size_t begin = 0; begin <= line.size();) {
-    const std::size_t end = std::min(line.find(separator, begin), line.size());
-    Fields cell(line.substr(begin, end - begin));
-    if (cell.empty()) refuse("a value is missing beside a '{}'", separator);
-    parse_cell(cell, rows);
-    cell.finish("one number in each column, with a point for decimals");
-    begin = end + 1;
-  }
-}
-
-/// Returns the number of columns.
-std::int64_t parse_row(Fields& fields, char separator, Rows& rows) {
-  const std::int64_t before = std::ssize(rows.values);
-  if (separator != ' ') {
-    parse_separated_cells(fields.rest(), separator, rows);
-  } else {
-    while (!fields.empty()) parse_cell(fields, rows);
-  }
-  return std::ssize(rows.values) - before;
-}
-
-std::int64_t count_columns(Fields first_row, char separator) {
-  const bool is_wordy = Fields(first_row).word("value").find_first_of("0123456789") == nowhere;
-  try {
-    Rows unused;
-    return parse_row(first_row, separator, unused);
-  } catch (const InputError& error) {
-    if (!is_wordy) throw;
-    refuse("{} (a title or a heading must start with #)", error.what());
+/// Puts columns that are named x, y and z in that order.
+void sort_axes(HostArray& table, const Cells& names) {
+  std::string axes;
+  for (const std::string& name : names)
+    axes += first_word(name).size() == 1 ? first_word(name) : "?";
+  const std::string_view sorted = std::string_view("xyz").substr(0, axes.size());
+  if (table.is_complex() || axes == sorted || !std::ranges::is_permutation(axes, sorted)) return;
+  const std::vector<double> given = table.values;
+  for (std::size_t c = 0; c < axes.size(); ++c) {
+    std::copy_n(&given[c * table.rows], table.rows,
+                &table.values[sorted.find(axes[c]) * table.rows]);
   }
 }
 
 }  // namespace
 
-HostArray read_columns(TextFile& file, const ExpectedShape& expected) {
-  const auto line = file.line();
-  if (!line) refuse("the file is empty: it holds no numbers");
-  const Fields first_row(*line);
-  const std::int64_t first_line = file.line_number();
-  const char separator = separator_of(first_row.rest());
-  const auto columns = at_line(first_line, [&] { return count_columns(first_row, separator); });
+FileContents read_columns(TextFile& file, const ExpectedShape& expected) {
+  const Sheet top = read_top_of_sheet(file);
+  if (top.body.empty()) {
+    const SheetRow* last = top.last_heading();
+    if (last == nullptr) refuse("the file is empty: it holds no numbers");
+    refuse("line {}: {} is not a number, and no line above it holds a row of numbers", last->line,
+           quote(last->cells.back()));
+  }
+  const RowParser parser(top);
+  Rows first_rows;
+  first_rows.has_clear_row = top.pads_separators;
+  for (const SheetRow& row : top.body) {
+    at_line(row.line, [&] { parser.parse(row.cells, first_rows); });
+  }
+  auto batches = read_records<Rows>(
+      file, std::nullopt, [&](Fields& fields, Rows& rows) { parser.parse(fields.unread(), rows); });
+  batches.push_front(std::move(first_rows));
 
-  const auto batches = read_records<Rows>(file, std::nullopt, [&](Fields& fields, Rows& rows) {
-    if (const std::int64_t found = parse_row(fields, separator, rows); found != columns) {
-      refuse("this row has length {}, but the row on line {} has length {}", found, first_line,
-             columns);
-    }
-  });
-  if (separator == ',' && columns == 2 &&
-      std::ranges::none_of(batches, &Rows::commas_are_not_decimal)) {
+  Cells names = parser.names();
+  const std::int64_t first_line = top.body[0].line;
+  if (top.separator == ',' && names.empty() &&
+      std::ranges::none_of(batches, &Rows::has_clear_row)) {
     refuse(
-        "line {}: a comma could be a decimal mark or separate two columns; write decimals with a "
-        "point, or put a blank after the comma",
+        "line {}: a comma could be a decimal mark, set thousands apart or separate two columns; "
+        "write numbers with a point alone, or put a blank after a comma that separates",
         first_line);
   }
 
   Numbers all = joined(batches);
-  const Shape shape = at_line(file.line_number() - 1, [&] {
-    return checked_shape(std::ssize(all.values) / columns, columns, expected);
-  });
-  HostArray array{shape.rows, shape.columns, std::move(all.values), std::move(all.imaginary)};
-  reorder_by_columns(array);
-  return array;
+  batches.clear();
+  const auto width = static_cast<std::int64_t>(parser.width());
+  Shape shape = checked_shape(std::ssize(all.values) / width, width, {});
+  std::vector<std::string> warnings;
+  if (starts_with_column_numbers(top, expected, shape.rows)) {
+    for (std::vector<double>* part : {&all.values, &all.imaginary}) {
+      if (!part->empty()) part->erase(part->begin(), part->begin() + width);
+    }
+    --shape.rows;
+    names = top.body[0].cells;
+    if (width == 1) {
+      warnings.push_back(fmt::format(
+          "line {}: there is one row too many, so this 0 was taken for the heading that pandas "
+          "writes",
+          first_line));
+    }
+  }
+  HostArray table{shape.rows, shape.columns, std::move(all.values), std::move(all.imaginary)};
+  reorder_by_columns(table);
+
+  // R's write.table puts no name above its row numbers.
+  const SheetRow* heading = top.last_heading();
+  if (names.empty() && heading != nullptr && std::ssize(heading->cells) == width - 1 &&
+      starts_with_count(table)) {
+    names = heading->cells;
+    names.insert(names.begin(), "");
+  }
+  at_line(first_line, [&] { remove_index(table, names, expected); });
+  if (!expected.rows) sort_axes(table, names);
+  if (name_complex_parts(names) && !table.is_complex()) {
+    table.imaginary.assign(table.values.begin() + table.rows, table.values.end());
+    table.values.resize(table.rows);
+    table.columns = 1;
+  }
+  at_line(file.line_number() - 1, [&] { checked_shape(table.rows, table.columns, expected); });
+  return {.first = std::move(table), .warnings = std::move(warnings)};
 }
 
 void write_columns(OutputFile& file, const HostArray& array, std::string_view separator) {
+  // Without names, such a column would be read back as an index.
+  if (starts_with_count(array)) {
+    std::string names = "# x1";
+    for (Index c = 2; c <= array.columns; ++c) names += fmt::format("{}x{}", separator, c);
+    file.write(names + '\n');
+  }
   write_in_parallel(file, std::ssize(array.values),
                     [&](GlobalIndex begin, GlobalIndex end, std::string& text) {
                       for (GlobalIndex cell = begin; cell < end; ++cell) {

@@ -2,15 +2,16 @@
 
 #include <string_view>
 
-#include "yoke/io/files.hpp"
+#include "yoke/io/contents.hpp"
 #include "yoke/io/output_file.hpp"
 #include "yoke/io/text_file.hpp"
 
-// Plain text with a row on each line. A complex number is "(1+2j)", as NumPy's savetxt has it.
+// Plain text with a row on each line. A complex number is written "(1+2j)", as NumPy's savetxt has
+// it.
 namespace yoke::io {
 
-/// The line at hand must be the first row. It decides what separates the columns.
-HostArray read_columns(TextFile& file, const ExpectedShape& expected);
+/// Reads a table (see sheet.hpp) as an array, without its headings or an index column.
+FileContents read_columns(TextFile& file, const ExpectedShape& expected);
 
 void write_columns(OutputFile& file, const HostArray& array, std::string_view separator);
 

@@ -35,6 +35,9 @@ class Fields {
   /// All that is left, up to any comment.
   [[nodiscard]] std::string_view rest() const;
 
+  /// All that is left, with any comment.
+  [[nodiscard]] std::string_view unread() const { return {next_, end_}; }
+
   std::string_view word(std::string_view what);
 
   double number(std::string_view what) {
@@ -58,9 +61,9 @@ class Fields {
     return value;
   }
 
-  /// An index that the file counts from 1, counted from 0.
-  Index index(std::string_view what, Index count) {
-    return static_cast<Index>(integer(what, 1, count) - 1);
+  /// An index that the file counts from `base`, counted from 0.
+  Index index(std::string_view what, Index count, int base = 1) {
+    return static_cast<Index>(integer(what, base, count - 1 + base) - base);
   }
 
   /// Refuses any further field. `expected` says what the line should hold.

@@ -19,6 +19,9 @@ std::optional<NamedFormat> format_named_by(const std::filesystem::path& path) {
 
 NamedFormat output_format(const std::filesystem::path& path) {
   if (const auto format = format_named_by(path)) return *format;
+  if (is_named_mat(path)) {
+    refuse("Yoke does not write MATLAB's .mat files; use .txt, which MATLAB's readmatrix reads");
+  }
   refuse(
       "the extension names no format for a matrix or vectors; use .mtx, .mtx.gz, .npz, .npy, .txt "
       "or .csv, or convert a mesh to .vtu");
@@ -30,6 +33,10 @@ bool is_named_vtu(const std::filesystem::path& path) {
 
 bool is_named_vti(const std::filesystem::path& path) {
   return lower_case(path.extension().string()) == ".vti";
+}
+
+bool is_named_mat(const std::filesystem::path& path) {
+  return lower_case(path.extension().string()) == ".mat";
 }
 
 }  // namespace yoke::io

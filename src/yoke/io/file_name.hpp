@@ -24,4 +24,7 @@ bool is_named_vtu(const std::filesystem::path& path);
 /// The same for .vti and a grid.
 bool is_named_vti(const std::filesystem::path& path);
 
+/// Whether the extension is MATLAB's .mat.
+bool is_named_mat(const std::filesystem::path& path);
+
 }  // namespace yoke::io

@@ -14,6 +14,8 @@
 #include "yoke/io/npy_reader.hpp"
 #include "yoke/io/npz_reader.hpp"
 #include "yoke/io/numpy_writers.hpp"
+#include "yoke/io/octave_text.hpp"
+#include "yoke/io/petsc_binary.hpp"
 #include "yoke/io/replacement.hpp"
 #include "yoke/io/vtu.hpp"
 
@@ -39,17 +41,41 @@ auto for_file(const path& file, const Action& action) {
   });
 }
 
-/// The first bytes tell the format. The name only keeps a damaged file from passing as columns.
-Contents read_contents(const path& file, const ExpectedShape& expected) {
-  InputFile input(file);
-  if (input.head().empty()) refuse("the file is empty");
-  if (input.head().starts_with(npy_magic)) return read_npy(input, expected);
-  if (input.head().starts_with("PK\3\4") || input.head().starts_with("PK\5\6")) {
-    return read_npz(file, expected);
-  }
-  if (starts_as_gmsh(input.head())) {
+/// Names the formats that are often taken for ones that Yoke reads.
+void refuse_foreign_format(std::string_view head, const path& file) {
+  if (starts_as_gmsh(head)) {
     refuse("this is a Gmsh mesh, not a matrix or vectors; a mesh converts only to .vtu");
   }
+  if (head == "%%NVAMGB") {
+    refuse("this is AmgX's binary format; have AmgX write it with matrix_writer=matrixmarket");
+  }
+  const bool is_binary = head.find('\0') != std::string_view::npos || head.starts_with("\x89HDF");
+  if (head == "MATLAB 5" || head == "MATLAB 7" || head == "Octave-1" ||
+      (is_binary && is_named_mat(file))) {
+    refuse(
+        "this is a .mat file of MATLAB or Octave, which Yoke does not read. Save it with -v7, and "
+        "convert each variable in Python: scipy.io.mmwrite('A.mtx', "
+        "scipy.io.loadmat('A.mat')['A'])");
+  }
+}
+
+FileContents read_text(TextFile& text, bool is_named_mtx, const ExpectedShape& expected) {
+  if (is_named_mtx || has_banner(text))
+    return read_matrix_market(text, read_banner(text), expected);
+  if (is_octave_text(text)) return {read_octave_text(text, expected)};
+  return read_columns(text, expected);
+}
+
+/// The first bytes tell the format. The name only keeps a damaged file from passing as columns.
+FileContents read_by_format(const path& file, const ExpectedShape& expected) {
+  InputFile input(file);
+  if (input.head().empty()) refuse("the file is empty");
+  if (input.head().starts_with(npy_magic)) return {read_npy(input, expected)};
+  if (input.head().starts_with("PK\3\4") || input.head().starts_with("PK\5\6")) {
+    return {read_npz(file, expected)};
+  }
+  if (starts_as_petsc(input.head())) return read_petsc_binary(input, expected);
+  refuse_foreign_format(input.head(), file);
   const auto named = format_named_by(file);
   const auto is_named = [&](FileFormat format) { return named && named->format == format; };
   if (is_named(FileFormat::npy) || is_named(FileFormat::npz)) {
@@ -60,13 +86,23 @@ Contents read_contents(const path& file, const ExpectedShape& expected) {
   }
 
   TextFile text(input);
-  if (const auto banner = read_banner(text)) return read_matrix_market(text, *banner, expected);
-  if (is_named(FileFormat::matrix_market)) {
-    refuse(
-        "line 1: the banner is missing; the file must start with a line such as '%%MatrixMarket "
-        "matrix coordinate real general'");
+  FileContents read = read_text(text, is_named(FileFormat::matrix_market), expected);
+  if (text.may_be_cut_short()) {
+    read.warnings.push_back(fmt::format(
+        "line {}: the last line has no line end, so its last number may be cut short; if it is "
+        "whole, add a newline",
+        text.line_number() - 1));
   }
-  return read_columns(text, expected);
+  return read;
+}
+
+FileContents read_contents(const path& file, const ExpectedShape& expected,
+                           FileWarnings* warnings) {
+  FileContents read = read_by_format(file, expected);
+  for (const std::string& warning : read.warnings) {
+    if (warnings != nullptr) warnings->push_back(fmt::format("{}: {}", file.string(), warning));
+  }
+  return read;
 }
 
 HostArray as_array(Contents contents, const ExpectedShape& expected) {
@@ -74,6 +110,12 @@ HostArray as_array(Contents contents, const ExpectedShape& expected) {
   HostArray array = matrix ? to_dense(*matrix) : std::get<HostArray>(std::move(contents));
   if (expected.rows && array.rows != *expected.rows) std::swap(array.rows, array.columns);
   return array;
+}
+
+HostMatrix as_matrix(Contents contents, const ExpectedShape& expected) {
+  auto* matrix = std::get_if<HostMatrix>(&contents);
+  if (matrix && matrix->rows == expected.rows.value_or(matrix->rows)) return std::move(*matrix);
+  return to_sparse(as_array(std::move(contents), expected));
 }
 
 template <class Write>
@@ -112,17 +154,27 @@ void write_contents(const path& file, const HostArray& array) {
 
 }  // namespace
 
-HostMatrix read_matrix(const std::filesystem::path& path, const ExpectedShape& expected) {
+StoredSystem read_system(const std::filesystem::path& path, FileWarnings* warnings) {
   return for_file(path, [&] {
-    Contents contents = read_contents(path, expected);
-    auto* matrix = std::get_if<HostMatrix>(&contents);
-    if (matrix && matrix->rows == expected.rows.value_or(matrix->rows)) return std::move(*matrix);
-    return to_sparse(as_array(std::move(contents), expected));
+    FileContents read = read_contents(path, {.square = true}, warnings);
+    return StoredSystem{as_matrix(std::move(read.first), {}), std::move(read.rhs),
+                        std::move(read.guess), read.block_size};
   });
 }
 
-HostArray read_array(const std::filesystem::path& path, const ExpectedShape& expected) {
-  return for_file(path, [&] { return as_array(read_contents(path, expected), expected); });
+HostMatrix read_matrix(const std::filesystem::path& path, const ExpectedShape& expected,
+                       FileWarnings* warnings) {
+  return for_file(
+      path, [&] { return as_matrix(read_contents(path, expected, warnings).first, expected); });
+}
+
+HostArray read_array(const std::filesystem::path& path, const ExpectedShape& expected,
+                     FileWarnings* warnings) {
+  return for_file(path, [&] {
+    FileContents read = read_contents(path, expected, warnings);
+    if (read.rhs && expected.rows) return std::move(*read.rhs);
+    return as_array(std::move(read.first), expected);
+  });
 }
 
 Mesh read_mesh(const std::filesystem::path& path) {
@@ -176,27 +228,27 @@ void check_output(const std::filesystem::path& path) {
   for_file(path, [&] { output_format(path); });
 }
 
-void refuse_same_file(const std::filesystem::path& output, const std::filesystem::path& other,
-                      std::string_view role) {
-  const auto resolved = [](const path& file) {
-    std::error_code error;  // Reading or writing such a path says more.
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(file, error), error);
-  };
-  if (resolved(output) == resolved(other)) {
-    refuse("{}: writing it would overwrite {}", output.string(), role);
-  }
-}
-
-void convert(const std::filesystem::path& input, const std::filesystem::path& output) {
+FileWarnings convert(const std::filesystem::path& input, const std::filesystem::path& output) {
+  KeptFiles kept;
+  kept.keep(input, "the input");
+  kept.check(output);
+  FileWarnings warnings;
   if (is_named_vtu(output)) {
     check_writable(output);
     const Mesh mesh = read_mesh(input);
-    return write_mesh(output, mesh, labels_of(mesh));
+    write_mesh(output, mesh, labels_of(mesh));
+    return warnings;
   }
   check_output(output);
-  const Contents contents = for_file(input, [&] { return read_contents(input, {}); });
-  for_file(output,
-           [&] { std::visit([&](const auto& held) { write_contents(output, held); }, contents); });
+  const FileContents read = for_file(input, [&] { return read_contents(input, {}, &warnings); });
+  for_file(output, [&] {
+    std::visit([&](const auto& held) { write_contents(output, held); }, read.first);
+  });
+  if (read.rhs || read.guess) {
+    warnings.push_back(fmt::format(
+        "{}: only the matrix was converted, and not the vectors after it", input.string()));
+  }
+  return warnings;
 }
 
 }  // namespace yoke

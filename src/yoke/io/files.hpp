@@ -1,8 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "yoke/core/host_arrays.hpp"
 
@@ -18,13 +22,28 @@ struct ExpectedShape {
   bool square = false;
   /// The rows of the matrix that an array goes with. A single row of that length becomes a column.
   std::optional<Index> rows = std::nullopt;
+  /// Not checked, but it tells that one column more, which counts the rows, is an index.
+  std::optional<Index> most_columns = std::nullopt;
 };
 
-/// Reads Matrix Market (plain or gzipped), SciPy's .npz, or any array that `read_array` reads.
-HostMatrix read_matrix(const std::filesystem::path& path, const ExpectedShape& expected = {});
+/// Doubts about files that were read all the same. Each names its file.
+using FileWarnings = std::vector<std::string>;
 
-/// Reads Matrix Market (array or coordinate), .npy, .npz, or plain columns of numbers.
-HostArray read_array(const std::filesystem::path& path, const ExpectedShape& expected = {});
+/// A square matrix, and what a file of PETSc or AmgX may hold beside it.
+struct StoredSystem {
+  HostMatrix matrix;
+  std::optional<HostArray> rhs;
+  std::optional<HostArray> guess;
+  std::optional<int> block_size;
+};
+
+// These read any format of docs/files.md, and add to `warnings` if they are given.
+StoredSystem read_system(const std::filesystem::path& path, FileWarnings* warnings = nullptr);
+HostMatrix read_matrix(const std::filesystem::path& path, const ExpectedShape& expected = {},
+                       FileWarnings* warnings = nullptr);
+/// If `expected` has rows, a file with a whole system stands for its right-hand side.
+HostArray read_array(const std::filesystem::path& path, const ExpectedShape& expected = {},
+                     FileWarnings* warnings = nullptr);
 
 /// Reads Gmsh's format 2.2 or 4.1, ASCII or binary, plain or gzipped.
 Mesh read_mesh(const std::filesystem::path& path);
@@ -43,11 +62,24 @@ void check_writable(const std::filesystem::path& path);
 /// As `check_writable`, and also refuses an extension that names no format.
 void check_output(const std::filesystem::path& path);
 
-/// Refuses an `output` that is `other`, by whatever path. `role` says what that is.
-void refuse_same_file(const std::filesystem::path& output, const std::filesystem::path& other,
-                      std::string_view role);
+/// Files that no output may overwrite, by whatever path or link, even if they do not exist yet.
+class KeptFiles {
+ public:
+  /// `role` says what the file is, such as "the matrix".
+  void keep(const std::filesystem::path& file, std::string_view role);
+
+  /// Refuses an `output` that is one of them.
+  void check(const std::filesystem::path& output) const;
+
+  /// The same for each file in `folder` whose name `is_written`, now or later.
+  void check_all(const std::filesystem::path& folder,
+                 const std::function<bool(const std::string&)>& is_written) const;
+
+ private:
+  std::vector<std::pair<std::filesystem::path, std::string>> files_;
+};
 
 /// Rewrites a matrix, an array or a mesh in the format that the extension of `output` names.
-void convert(const std::filesystem::path& input, const std::filesystem::path& output);
+FileWarnings convert(const std::filesystem::path& input, const std::filesystem::path& output);
 
 }  // namespace yoke

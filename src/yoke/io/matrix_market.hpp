@@ -7,7 +7,8 @@
 namespace yoke::io {
 
 /// Reads what follows the banner, and fills in the triangle that a symmetry leaves out.
-Contents read_matrix_market(TextFile& file, const Banner& banner, const ExpectedShape& expected);
+FileContents read_matrix_market(TextFile& file, const Banner& banner,
+                                const ExpectedShape& expected);
 
 void write_matrix_market(OutputFile& file, const HostMatrix& matrix);
 void write_matrix_market(OutputFile& file, const HostArray& array);

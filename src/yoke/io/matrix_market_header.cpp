@@ -49,12 +49,12 @@ Banner parse_banner(Fields& fields, std::int64_t line) {
   return banner;
 }
 
-/// The banner that a comment is, if it is one.
-std::optional<Banner> banner_in(std::string_view comment, std::int64_t line) {
+/// The fields after "%%MatrixMarket", if the comment starts so.
+std::optional<Fields> banner_in(std::string_view comment) {
   comment.remove_prefix(std::min(comment.find_first_not_of("% \t"), comment.size()));
   Fields fields(comment);
   if (fields.empty() || lower_case(fields.word("")) != "matrixmarket") return std::nullopt;
-  return at_line(line, [&] { return parse_banner(fields, line); });
+  return fields;
 }
 
 std::int64_t entries_of_array(Shape shape, Symmetry symmetry) {
@@ -82,13 +82,30 @@ SizeLine parse_size_line(Fields fields, const Banner& banner, const ExpectedShap
 
 }  // namespace
 
-std::optional<Banner> read_banner(TextFile& file) {
+bool has_banner(TextFile& file) {
+  return std::ranges::any_of(file.comments_ahead(), [](std::string_view comment) {
+    return banner_in(comment) || amgx_banner_in(comment);
+  });
+}
+
+Banner read_banner(TextFile& file) {
   std::optional<Banner> banner;
+  std::optional<AmgxBanner> amgx;
   for (auto line = file.line(); line && Fields(*line).empty(); line = file.line()) {
-    if (!banner) banner = banner_in(*line, file.line_number());
+    at_line(file.line_number(), [&] {
+      auto fields = banner ? std::nullopt : banner_in(*line);
+      if (fields) banner = parse_banner(*fields, file.line_number());
+      if (!amgx) amgx = amgx_banner_in(*line);
+    });
     file.skip_line();
   }
-  return banner;
+  if (!banner) {
+    refuse(
+        "line 1: the banner is missing; the file must start with a line such as '%%MatrixMarket "
+        "matrix coordinate real general'");
+  }
+  if (banner->is_coordinate && !banner->is_vector) banner->amgx = amgx;
+  return *banner;
 }
 
 SizeLine read_size_line(TextFile& file, const Banner& banner, const ExpectedShape& expected) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "yoke/io/amgx.hpp"
 #include "yoke/io/shape.hpp"
 #include "yoke/io/text_file.hpp"
 
@@ -18,6 +19,7 @@ struct Banner {
   bool is_coordinate = false;
   ValueKind kind = ValueKind::real;
   Symmetry symmetry = Symmetry::general;
+  std::optional<AmgxBanner> amgx = {};
 };
 
 struct SizeLine {
@@ -25,8 +27,11 @@ struct SizeLine {
   std::int64_t entries = 0;  // As many as the file stores.
 };
 
+/// Whether a banner is among the comments that `file` starts with. Consumes nothing.
+bool has_banner(TextFile& file);
+
 /// Skips the blank lines and comments that `file` starts with, and returns the banner among them.
-std::optional<Banner> read_banner(TextFile& file);
+Banner read_banner(TextFile& file);
 
 SizeLine read_size_line(TextFile& file, const Banner& banner, const ExpectedShape& expected);
 

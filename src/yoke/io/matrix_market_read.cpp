@@ -78,10 +78,12 @@ void refuse_mirrored_pairs(const HostMatrix& stored) {
   }
 }
 
-HostMatrix read_coordinates(TextFile& file, const Banner& banner, const SizeLine& size) {
-  auto batches = read_records<Triplets>(file, size.entries, [&](Fields& fields, Triplets& batch) {
-    const Index row = fields.index("row index", size.shape.rows);
-    const Index column = banner.is_vector ? 0 : fields.index("column index", size.shape.columns);
+FileContents read_coordinates(TextFile& file, const Banner& banner, const SizeLine& size) {
+  const int base = banner.amgx && banner.amgx->counts_from_zero ? 0 : 1;
+  const auto parse = [&](Fields& fields, Triplets& batch) {
+    const Index row = fields.index("row index", size.shape.rows, base);
+    const Index column =
+        banner.is_vector ? 0 : fields.index("column index", size.shape.columns, base);
     batch.rows.push_back(row);
     batch.columns.push_back(column);
     parse_value(fields, banner.kind, batch.numbers);
@@ -91,7 +93,9 @@ HostMatrix read_coordinates(TextFile& file, const Banner& banner, const SizeLine
         refuse("the diagonal of a skew-symmetric matrix must be zero");
       }
     }
-  });
+  };
+  auto batches = read_records<Triplets>(file, size.entries, parse,
+                                        banner.amgx ? Surplus::left : Surplus::refused);
 
   if (banner.symmetry != Symmetry::general) {
     if (uses_both_triangles(batches)) {
@@ -103,17 +107,28 @@ HostMatrix read_coordinates(TextFile& file, const Banner& banner, const SizeLine
       batches[stored + b] = mirror_image(batches[b], MirrorSigns(banner.symmetry));
     });
   }
-  return gather_rows(size.shape, batches);
+  FileContents read;
+  if (banner.amgx) {
+    read_amgx_sections(file, *banner.amgx, size.shape, banner.kind == ValueKind::complex, batches,
+                       read);
+  }
+  read.first = gather_rows(size.shape, batches);
+  return read;
 }
 
-/// `stored` is the lower triangle by columns, without the diagonal if that must be zero.
+/// `stored` is the lower triangle by columns, with or without the diagonal of a skew matrix.
 HostArray unfold_triangle(const Numbers& stored, Shape shape, Symmetry symmetry) {
   HostArray array = zero_array(shape, !stored.imaginary.empty());
+  const bool has_diagonal = 2 * std::ssize(stored.values) > shape.elements();
   const auto unfold = [&](const std::vector<double>& from, double sign, std::vector<double>& to) {
     const GlobalIndex n = shape.rows;
     auto next = from.begin();
     for (GlobalIndex column = 0; column < n; ++column) {
-      if (symmetry != Symmetry::skew_symmetric) to[column * n + column] = *next++;
+      if (has_diagonal) to[column * n + column] = *next++;
+      if (symmetry == Symmetry::skew_symmetric && to[column * n + column] != 0) {
+        refuse("the diagonal of a skew-symmetric matrix must be zero, but ({0}, {0}) is not",
+               column + 1);
+      }
       for (GlobalIndex row = column + 1; row < n; ++row) {
         to[row * n + column] = sign * *next;
         to[column * n + row] = *next++;
@@ -127,10 +142,23 @@ HostArray unfold_triangle(const Numbers& stored, Shape shape, Symmetry symmetry)
 }
 
 HostArray read_dense(TextFile& file, const Banner& banner, const SizeLine& size) {
-  Numbers stored =
-      joined(read_records<Numbers>(file, size.entries, [&](Fields& fields, Numbers& batch) {
-        parse_value(fields, banner.kind, batch);
-      }));
+  const auto parse = [&](Fields& fields, Numbers& batch) {
+    parse_value(fields, banner.kind, batch);
+  };
+  const bool is_skew = banner.symmetry == Symmetry::skew_symmetric;
+  auto batches =
+      read_records<Numbers>(file, size.entries, parse, is_skew ? Surplus::left : Surplus::refused);
+  if (is_skew) {
+    // The format leaves out the diagonal, but some releases of SciPy write it.
+    const std::int64_t line = file.line_number();
+    batches.push_back(joined(read_records<Numbers>(file, std::nullopt, parse)));
+    if (const auto more = std::ssize(batches.back().values); more != 0 && more != size.shape.rows) {
+      refuse("line {}: more entries than the {} that the header promises, or {} with the diagonal",
+             line, size.entries, size.entries + size.shape.rows);
+    }
+  }
+  Numbers stored = joined(batches);
+  batches.clear();
   if (banner.symmetry != Symmetry::general) {
     return unfold_triangle(stored, size.shape, banner.symmetry);
   }
@@ -140,10 +168,11 @@ HostArray read_dense(TextFile& file, const Banner& banner, const SizeLine& size)
 
 }  // namespace
 
-Contents read_matrix_market(TextFile& file, const Banner& banner, const ExpectedShape& expected) {
+FileContents read_matrix_market(TextFile& file, const Banner& banner,
+                                const ExpectedShape& expected) {
   const SizeLine size = read_size_line(file, banner, expected);
   if (banner.is_coordinate) return read_coordinates(file, banner, size);
-  return read_dense(file, banner, size);
+  return {read_dense(file, banner, size)};
 }
 
 }  // namespace yoke::io

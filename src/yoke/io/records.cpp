@@ -12,6 +12,15 @@ std::int64_t lines_before(const ChunkTally& tally, std::int64_t record) {
 
 }  // namespace
 
+std::int64_t keep_records(std::string& chunk, std::int64_t wanted, TextFile& file) {
+  std::string_view rest = chunk;
+  std::int64_t records = 0;
+  while (records < wanted && !rest.empty()) records += Fields(take_line(rest)).empty() ? 0 : 1;
+  if (!rest.empty()) file.put_back(rest);
+  chunk.resize(chunk.size() - rest.size());
+  return records;
+}
+
 std::int64_t check_tallies(const std::deque<ChunkTally>& tallies, std::int64_t first_line,
                            std::optional<std::int64_t> promised) {
   std::int64_t line = first_line;

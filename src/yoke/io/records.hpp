@@ -29,6 +29,12 @@ struct ChunkTally {
 std::int64_t check_tallies(const std::deque<ChunkTally>& tallies, std::int64_t first_line,
                            std::optional<std::int64_t> promised);
 
+/// What becomes of records beyond those promised.
+enum class Surplus { refused, left };
+
+/// Cuts `chunk` after `wanted` records, leaves the rest in `file`, and returns how many it holds.
+std::int64_t keep_records(std::string& chunk, std::int64_t wanted, TextFile& file);
+
 template <class Batch, class Parse>
 void parse_chunk(std::string_view text, const Parse& parse, Batch& result, ChunkTally& tally) {
   // Neighbouring results share a cache line, so each thread works on its own stack.
@@ -57,12 +63,13 @@ void parse_chunk(std::string_view text, const Parse& parse, Batch& result, Chunk
 /// grows with what the file holds and never with what it promises.
 template <class Batch, class Parse>
 std::deque<Batch> read_records(TextFile& file, std::optional<std::int64_t> promised,
-                               const Parse& parse) {
+                               const Parse& parse, Surplus surplus = Surplus::refused) {
   std::deque<Batch> batches;
   std::deque<ChunkTally> tallies;
   std::mutex turn;
   bool finished = false;
   std::int64_t records = 0;
+  std::int64_t wanted = promised.value_or(0);
   double bytes_held = 0;
 
   parallel_for(tasks_for(file.most_bytes(), TextFile::chunk_bytes), [&](std::int64_t /*task*/) {
@@ -73,6 +80,7 @@ std::deque<Batch> read_records(TextFile& file, std::optional<std::int64_t> promi
       try {
         check_memory(bytes_held, "the file up to here");
         file.read_chunk(chunk);
+        if (surplus == Surplus::left) wanted -= keep_records(chunk, wanted, file);
       } catch (...) {
         tally.error = std::current_exception();
       }

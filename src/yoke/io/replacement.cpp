@@ -42,6 +42,13 @@ void check_replaceable(const fs::path& path) {
   if (access(folder.c_str(), W_OK | X_OK) != 0) throw_system_error("write in its folder", errno);
 }
 
+fs::path destination_of(const fs::path& path) {
+  // Reading or writing a path that fails here says more. One in a ring of links has no status.
+  std::error_code error;
+  if (path.empty() || !fs::status_known(fs::status(path, error))) return {};
+  return fs::weakly_canonical(without_links(path), error);
+}
+
 void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
   check_replaceable(path);
   const fs::file_status status = status_of(path);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "yoke/io/byte_source.hpp"
 
@@ -35,13 +36,22 @@ class TextFile {
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
   void skip_line();
 
+  /// The comments that come next, as far as one chunk holds them. They stay unread.
+  std::vector<std::string_view> comments_ahead();
+
   /// Puts the next whole lines into `chunk`, which is left empty at the end of the file.
   void read_chunk(std::string& chunk);
+
+  /// Makes the tail of the last chunk the next to be read.
+  void put_back(std::string_view lines);
 
   /// Only the parser of the chunks knows how many lines they held.
   void count_lines(std::int64_t lines) { line_number_ += lines; }
 
   [[nodiscard]] std::int64_t most_bytes() const { return source_.most_bytes(); }
+
+  /// Once all is read: whether the file ends in a number with no line end, and so may lack digits.
+  [[nodiscard]] bool may_be_cut_short() const { return may_be_cut_short_; }
 
  private:
   void read_from_source(std::string& chunk);
@@ -51,6 +61,8 @@ class TextFile {
   std::string_view unread_;   // The tail of `header_chunk_`.
   std::string partial_line_;  // What followed the last whole line that was read.
   std::int64_t line_number_ = 1;
+  bool seems_typed_ = false;
+  bool may_be_cut_short_ = false;
 };
 
 }  // namespace yoke::io

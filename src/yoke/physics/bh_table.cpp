@@ -86,6 +86,7 @@ struct Layout {
   std::array<double, 2> in_si{1, 1};
   std::size_t width = 0;
   bool is_named = true;
+  bool states_unit_of_b = false;
 };
 
 double factor_of(const Heading& heading, std::string_view cell, std::int64_t line) {
@@ -124,6 +125,7 @@ std::optional<Layout> layout_named_by(std::span<const io::SheetRow> rows) {
     layout.columns[quantity] = named[quantity].front();
     const std::string& cell = cells[layout.columns[quantity]];
     layout.in_si[quantity] = factor_of(heading_of(cell), cell, line);
+    if (quantity == flux_density) layout.states_unit_of_b = !heading_of(cell).unit.empty();
   }
   return layout;
 }
@@ -177,7 +179,16 @@ std::vector<BhKnot> points_of(const io::Sheet& sheet) {
   if (knots.size() < 2) io::refuse("the table has no row but the origin");
 
   constexpr double highest_relative_permeability = 1e6;
+  // No material saturates above 4 T, and a steel reaches 15 in kG and 1,500 in mT.
+  constexpr double highest_polarisation = 10;
   const BhKnot& last = knots.back();
+  if (!layout.states_unit_of_b && last.b - vacuum_permeability * last.h > highest_polarisation) {
+    io::refuse(
+        "line {}: B rises to {} with no unit, which is too high for tesla; name the units in a "
+        "heading such as B (G),H (Oe) or B (mT),H (A/m){}",
+        sheet.body.back().line, last.b,
+        layout.is_named ? "" : ", or if H comes first, in one such as H,B");
+  }
   if (!layout.is_named && last.b > highest_relative_permeability * vacuum_permeability * last.h) {
     io::refuse(
         "line {}: no material has B = {} T at H = {} A/m; if H comes first, say so in a "

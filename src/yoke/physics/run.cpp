@@ -21,27 +21,40 @@ namespace {
 
 using std::filesystem::path;
 
+KeptFiles inputs_of(const Case& given, const RunContext& context) {
+  KeptFiles kept;
+  if (context.case_file) kept.keep(*context.case_file, "the case");
+  if (context.config_file) kept.keep(*context.config_file, "the file of --config");
+  if (given.stencil) {
+    for (const path& file : given.stencil->files) kept.keep(file, "an input of the case");
+  } else if (!given.box) {
+    kept.keep(given.mesh_file, "the mesh");  // A temperature's case has the same.
+  }
+  if (const auto& heat = given.statics.heat) kept.keep(heat->name, "the temperature's case");
+  for (const MaterialTable& material : given.materials) {
+    if (!material.bh_file.empty()) kept.keep(material.bh_file, "a B-H table");
+  }
+  return kept;
+}
+
+/// The frames of the series "wave.pvd" are "wave_0000.vtu" and so on.
+bool is_frame_of(const path& series, const std::string& name) {
+  const std::string start = series.stem().string() + '_';
+  const std::size_t end = name.find_first_not_of("0123456789", start.size());
+  return name.starts_with(start) && end != std::string::npos && end >= start.size() + 4 &&
+         name.substr(end) == ".vtu";
+}
+
 // A typing error in a path should not surface after an hour's solve.
 void check_outputs(const Case& given, const RunContext& context) {
-  std::vector<std::pair<path, std::string_view>> taken;
-  if (context.case_file) taken.emplace_back(*context.case_file, "the case");
-  if (given.stencil) {
-    for (const path& file : given.stencil->files) taken.emplace_back(file, "an input of the case");
-  } else if (!given.box) {
-    taken.emplace_back(given.mesh_file, "the mesh");
-  }
-  if (const auto& heat = given.statics.heat)
-    taken.emplace_back(heat->name, "the temperature's case");
-  for (const MaterialTable& material : given.materials) {
-    if (!material.bh_file.empty()) taken.emplace_back(material.bh_file, "a B-H table");
-  }
+  KeptFiles kept = inputs_of(given, context);
   const auto check = [&](const std::optional<path>& output, std::string_view key) {
     if (!output) return;
     io::at_place(key, [&] {
       check_writable(*output);
-      for (const auto& [other, role] : taken) refuse_same_file(*output, other, role);
+      kept.check(*output);
     });
-    taken.emplace_back(*output, key);
+    kept.keep(*output, key);
   };
   check(given.output_file, "output.file");
   check(given.matrix_file, "output.matrix");
@@ -51,6 +64,12 @@ void check_outputs(const Case& given, const RunContext& context) {
   check(series_file_of(given), "the series");
   check(given.dynamics.checkpoint_file, "checkpoint.file");
   check(context.report_file, "the report");
+  if (const auto series = series_file_of(given)) {
+    io::at_place("the series", [&] {
+      kept.check_all(series->parent_path(),
+                     [&](const std::string& name) { return is_frame_of(*series, name); });
+    });
+  }
 }
 
 Mesh scaled_mesh_of(const Case& given) {

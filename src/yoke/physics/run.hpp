@@ -13,6 +13,7 @@ namespace yoke {
 /// What the caller of `run_case` has to do with it beside the case.
 struct RunContext {
   std::optional<std::filesystem::path> case_file = {};    // No output may overwrite it.
+  std::optional<std::filesystem::path> config_file = {};  // Nor this.
   std::optional<std::filesystem::path> report_file = {};  // Checked here, written by the caller.
   bool wants_fields = false;
 };
