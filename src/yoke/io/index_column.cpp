@@ -51,7 +51,10 @@ bool is_named_index(const HostArray& table, const std::string& name, std::size_t
   if (name.empty() ? c > 0 : !names_an_index(name) || !std::ranges::all_of(column, is_whole)) {
     return false;
   }
-  if (table.columns == 1) refuse("the table holds an index, but no values beside it");
+  if (table.columns == 1) {
+    if (name.empty()) refuse("the table holds an index, but no values beside it");
+    return false;
+  }
   if (const auto back = std::ranges::adjacent_find(column, std::greater_equal());
       back != column.end()) {
     refuse("the index goes from {} to {}; sort the rows by it, or remove it", back[0], back[1]);

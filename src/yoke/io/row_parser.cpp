@@ -27,7 +27,11 @@ Cells heading_of(const Sheet& top, std::size_t count, bool has_labels) {
     Cells cells = closed_up(row->cells, top.separator);
     if (row->is_comment()) {
       cells[0].erase(0, cells[0].find_first_not_of("#% \t"));
-      if (cells[0].empty() && cells.size() > count) cells.erase(cells.begin());
+      // A mark that stands alone starts the comment, except as the first name of "#,load".
+      if (cells[0].empty() && cells.size() == count && count > 1 && top.separator != ' ') {
+        cells[0] += '#';
+      }
+      if (cells[0].empty()) cells.erase(cells.begin());
       return names.empty() && cells.size() == count ? cells : names;
     }
     const bool lacks_corner = has_labels || (top.separator == '\t' && row->cells[0].empty());
