@@ -126,18 +126,20 @@ bool is_one_column(const Sheet& parted, const Sheet& whole) {
     return false;
   }
   const SheetRow* heading = parted.last_heading();
-  if (heading != nullptr && mark == ',') return heading->cells.size() == 1;
+  if (heading != nullptr && mark == ',' && heading->cells.size() > 1) return false;
 
   const auto starts_with_zero = [](const std::string& cell) {
     return cell.size() > 1 && cell[0] == '0' && cell[1] >= '0' && cell[1] <= '9';
   };
   bool has_cut_cells = false;
-  bool is_numbered = true;  // As R has it, below a heading that is one name short.
+  // The heading could then be a title, or lack the name of an index.
+  bool is_numbered = parted.body.size() > 2;
+  const int base = parted.body[0].cells[0] == "0" ? 0 : 1;
   for (std::size_t r = 0; r < parted.body.size(); ++r) {
     const std::vector<std::string>& cells = parted.body[r].cells;
     has_cut_cells |= cells.size() != parted.body[0].cells.size() ||
                      std::any_of(cells.begin() + 1, cells.end(), starts_with_zero);
-    is_numbered &= cells[0] == std::to_string(r + 1);
+    is_numbered &= cells[0] == std::to_string(r + base);
   }
   return has_cut_cells || (heading != nullptr && heading->cells.size() == 1 && !is_numbered);
 }
