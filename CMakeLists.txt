@@ -4,6 +4,7 @@ project(yoke VERSION 0.1.0 DESCRIPTION "Sparse linear solver for CPUs and GPUs" 
 # The kernels are C++20, which nvcc has from version 12.
 find_package(CUDAToolkit 12 QUIET)
 option(YOKE_CUDA "Build the gpu device" ${CUDAToolkit_FOUND})
+option(YOKE_COMMON_GPUS "Build for the common GPUs, not for those of this machine" OFF)
 set(MPI_CXX_SKIP_MPICXX ON)
 # Yoke calls MPI's C interface only, so the user's C wrapper tells all that is needed.
 if(DEFINED ENV{MPICC})

@@ -41,13 +41,15 @@ pytest = YOKE_PROGRAM="$(abspath $(1))/yoke" YOKE_DATA_DIR="$(abspath $(YOKE_DAT
   YOKE_MPIEXEC="$$(sed -n '/NOTFOUND/!s/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' $(1)/CMakeCache.txt)" \
   YOKE_SYCL_COMPILER="$(or $(2),$(SYCL_COMPILER))" \
   PYTHONPATH="$(abspath $(1))/python" $(test_python) -m pytest
+old_cudas = $(BUILD)/cuda-12.0/bin/nvcc $(BUILD)/cuda-12.2/bin/nvcc
+few_gpus = 90-real;75-virtual
 mpich_build = $(BUILD)/mpich
 fuzz_build = $(BUILD)/fuzz
 conda_program = $(or $(shell command -v conda),$(abspath $(BUILD))/conda/bin/conda)
 
 .PHONY: build run example dist fuzz clean
 .PHONY: test-packages configure-tests test test-mpich test-install test-pip test-sycl
-.PHONY: test-slow test-builds test-all
+.PHONY: test-slow test-builds test-cuda test-all
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -100,6 +102,9 @@ test-install: configure-tests example
 	cmake --build $(BUILD) --target yoke_program yoke_library
 	tests/packages/check_install.sh $(BUILD) $(example)
 
+# Each GPU is one more pass of nvcc, so this wheel is for few, and is kept out of `dist`.
+test-pip: export CUDAARCHS ?= $(few_gpus)
+test-pip: DIST = $(BUILD)/dist
 test-pip: dist example
 	PYTHON=$(PYTHON) tests/packages/check_pip.sh $(DIST) $(example)
 
@@ -113,6 +118,14 @@ test-sycl: configure-tests $(if $(SYCL_COMPILER),,$(SYCL_DIR)/bin/icpx)
 	$(call pytest,$(BUILD),$(or $(SYCL_COMPILER),$(abspath $(SYCL_DIR))/bin/icpx)) \
 	  tests/cli/test_stencil_projects.py -k test_sycl
 
+$(BUILD)/cuda-%/bin/nvcc:
+	$(CONDA) create -y -p $(abspath $(BUILD))/cuda-$* -c conda-forge \
+	  cuda-nvcc-impl cuda-cudart-dev cuda-version=$*
+
+test-cuda: test-packages $(old_cudas)
+	$(install_packages) cuda
+	for nvcc in $(old_cudas); do tests/packages/check_cuda.sh $$nvcc || exit; done
+
 $(conda_program):
 	$(CONDA) create -y -p $(abspath $(BUILD))/conda -c conda-forge conda
 
@@ -121,7 +134,7 @@ test-builds: test-packages $(test_venv) $(conda_program)
 	CONDA_PROGRAM="$(conda_program)" MPICH_MPICC="$(MPICH_MPICC)" MPICH_EXEC="$(MPICH_EXEC)" \
 	  $(test_python) -m pytest -m builds tests/cli/test_manual_builds.py
 
-test-all: test test-slow test-install test-mpich test-pip test-sycl test-builds
+test-all: test test-slow test-install test-mpich test-pip test-sycl test-cuda test-builds
 
 fuzz: test-packages
 	$(install_packages) fuzz

@@ -1,22 +1,17 @@
 find_package(CUDAToolkit 12 REQUIRED)
 
-# Each architecture is one more pass of nvcc, so build for the GPUs present. With none in sight,
-# as on a login node, build for the H100 and add PTX that any GPU since Turing can run.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
-    OUTPUT_VARIABLE capabilities RESULT_VARIABLE no_gpu ERROR_QUIET)
-  if(no_gpu)
-    set(architectures 90-real 75-virtual)
-  else()
-    string(REPLACE "." "" capabilities "${capabilities}")
-    string(REGEX MATCHALL "[0-9]+" architectures "${capabilities}")
-    list(REMOVE_DUPLICATES architectures)
-  endif()
-  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "CUDA architectures")
-endif()
-
 if(NOT CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  include(${CMAKE_CURRENT_LIST_DIR}/cuda_architectures.cmake)
+  if(YOKE_COMMON_GPUS)
+    yoke_common_architectures(architectures ${CMAKE_CUDA_COMPILER})
+  else()
+    yoke_architectures_of_machine(architectures ${CMAKE_CUDA_COMPILER})
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "CUDA architectures")
 endif()
 enable_language(CUDA)
 

@@ -3,7 +3,11 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt 8 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
-find_package(tomlplusplus 3 REQUIRED)
+find_package(tomlplusplus 3 QUIET)
+if(NOT tomlplusplus_FOUND)
+  message(FATAL_ERROR "Yoke needs toml++ 3 (Debian: libtomlplusplus-dev, which Ubuntu 22.04 lacks). "
+    "Install it and name its prefix in CMAKE_PREFIX_PATH, or use environment.yml; see docs/building.md.")
+endif()
 find_package(ZLIB REQUIRED)
 # libzip's CMake package insists on its command-line tools, which distributions ship apart.
 find_package(PkgConfig REQUIRED)

@@ -12,11 +12,10 @@ trap 'rm -rf "$work"' EXIT
 export PATH=$work/venv/bin:$PATH
 pip install --quiet --disable-pip-version-check -r tools/requirements-dist.txt
 
-# A wheel is for any GPU, not for this machine's.
-export CUDAARCHS=${CUDAARCHS:-90-real;75-virtual}
 # With CMake's own compiler and a build folder within the sources, ccache finds earlier builds.
 export CXX=${CXX:-c++}
-python -m build --outdir "$work" -C build-dir=build -C cmake.define.YOKE_MPI=OFF
+python -m build --outdir "$work" -C build-dir=build -C cmake.define.YOKE_MPI=OFF \
+  -C cmake.define.YOKE_COMMON_GPUS=ON
 
 auditwheel repair --wheel-dir "$work/repaired" "$work"/*.whl
 wheel unpack --dest "$work/unpacked" "$work"/repaired/*.whl

@@ -11,6 +11,7 @@ declare -A packages_of=(
           python3-matplotlib python3-meshio python3-mpi4py python3-petsc4py python3-pytest
           python3-scipy python3-venv"
   [dist]="git python3-dev python3-venv"
+  [cuda]="g++-12"
   [mpich]="libmpich-dev mpich"
   [fuzz]="clang-22 libclang-rt-22-dev libomp-22-dev"
   [bench]="libhypre-dev mpi-default-bin"
@@ -31,6 +32,23 @@ as_root=()
 ((EUID == 0)) || as_root=(sudo)
 # One unreachable third-party source fails the update, though the packages can still be had.
 "${as_root[@]}" apt-get update -qq || true
+
+not_offered=()
+for package in "${missing[@]}"; do
+  [[ $(LC_ALL=C apt-cache policy "$package") == *"Candidate: "[0-9]* ]] || not_offered+=("$package")
+done
+if ((${#not_offered[@]} > 0)); then
+  cat >&2 <<END
+Nothing was installed, since apt does not offer: ${not_offered[*]}
+It has all that a build needs from Debian 12 and Ubuntu 24.04 on. On an older release, such as
+Ubuntu 22.04, take the compiler and the libraries from conda-forge:
+  conda env create -f environment.yml
+  conda activate yoke
+  make run INSTALL=no
+END
+  exit 1
+fi
+
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
   apt-get install -y -qq --no-install-recommends "${missing[@]}" || {
   echo "Could not install them. Without root, use environment.yml; see docs/building.md." >&2

@@ -51,6 +51,7 @@ RUN_ELSEWHERE = {
         "make test-mpich",
         "make test-sycl",
         "make test-pip",
+        "make test-cuda",
         "make test-builds",
         "make test-install test-pip",
         "make dist",
