@@ -16,6 +16,8 @@ from yoke._vectors import Vectors
 
 __all__ = ["PC"]
 
+_WITHOUT_ENTRIES = ("shell", "python", "mffd", "schurcomplement")
+
 # PETSc's preconditioners that use Yoke, oldest first. A petsc4py object would keep them alive.
 _addresses_in_use: list[int] = []
 
@@ -50,8 +52,8 @@ class PC:
         operator, matrix = pc.getOperators()
         comm = matrix.getComm()
         ranks = Ranks(comm.tompi4py() if comm.getSize() > 1 else None)
+        rows = _own_rows(matrix, ranks)
         with ranks.failing_together():
-            rows = _own_rows(matrix)
             self.setFromOptions(pc)
             options = self._wanted_options.copy()
             nullspace = _modes_of(matrix.getNullSpace(), rows.shape[0])
@@ -135,10 +137,24 @@ def _leave_petsc() -> None:
             ctypes.PyDLL(PETSc.__file__).PCSetType(ctypes.c_void_p(address), b"none")
 
 
-def _own_rows(matrix: PETSc.Mat) -> Any:
-    row_starts, column_of, values = matrix.getValuesCSR()
-    shape = (matrix.getLocalSize()[0], matrix.getSize()[1])
-    return scipy.sparse.csr_matrix((values, column_of, row_starts), shape=shape)
+def _own_rows(matrix: PETSc.Mat, ranks: Ranks) -> Any:
+    """Collective. Asking PETSc for the rows of a type that stores none may crash."""
+    kind = matrix.getType()
+    if kind in _WITHOUT_ENTRIES:
+        raise ValueError(
+            f"the preconditioning matrix has the type '{kind}', which has no entries; "
+            "give an assembled one as the second matrix of setOperators"
+        )
+    has_rows = kind.startswith(("seqaij", "mpiaij", "seqbaij", "mpibaij"))
+    stored = matrix if has_rows else matrix.convert(PETSc.Mat.Type.AIJ, PETSc.Mat())
+    try:
+        with ranks.failing_together():
+            row_starts, column_of, values = stored.getValuesCSR()
+            shape = (stored.getLocalSize()[0], stored.getSize()[1])
+            return scipy.sparse.csr_matrix((values, column_of, row_starts), shape=shape)
+    finally:
+        if not has_rows:
+            stored.destroy()
 
 
 def _options_of(pc: PETSc.PC) -> dict[str, str]:

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import petsc4py
 import pytest
+import scipy.sparse
 from problems import floating_laplacian, laplacian, random_array, rigid_modes, truss
 
 petsc4py.init(sys.argv)
@@ -78,6 +79,23 @@ def check_null_space():
     ksp = krylov_for(matrix)
     assert iterations_to_solve(ksp) < 25
     ksp.view()
+
+
+def check_matrices_of_other_types():
+    a = laplacian(40)
+    coupling = distributed(0.001 * scipy.sparse.eye(a.shape[0], format="csr"))
+    nest = PETSc.Mat().createNest([[distributed(a), coupling], [coupling, distributed(2 * a)]])
+    nest.assemble()
+    assert iterations_to_solve(krylov_for(nest)) < 25
+    assert nest.getType() == "nest"
+    whole = distributed(a)
+    whole.setOption(PETSc.Mat.Option.SYMMETRIC, True)
+    assert iterations_to_solve(krylov_for(whole.convert("sbaij", PETSc.Mat()))) < 25
+    without_entries = PETSc.Mat().createPython(whole.getSizes(), object())
+    without_entries.setUp()
+    with pytest.raises((ValueError, PETSc.Error)) as caught:
+        krylov_for(without_entries).setUp()
+    assert "has no entries" in f"{caught.value} {caught.value.__cause__}"
 
 
 def check_options_follow_the_prefix():
