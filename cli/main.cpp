@@ -1,10 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <new>
+#include <string_view>
 
 #include "command_line.hpp"
+#include "out_of_memory.hpp"
 #include "yoke/core/error.hpp"
+#include "yoke/device/threads.hpp"
 #include "yoke/io/interruption.hpp"
 #include "yoke/parts/launcher.hpp"
 
@@ -41,12 +45,24 @@ int run_on(const yoke::RanksPtr& ranks, int count, char** arguments) {
   }
 }
 
+bool asks_for_help_or_version(int count, char** arguments) {
+  char** const end = std::find(arguments, arguments + count, std::string_view("--"));
+  return std::any_of(arguments, end, [](std::string_view word) {
+    return word == "--help" || word == "-h" || word == "--version";
+  });
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
   yoke::io::tidy_up_on_signals();
   try {
+    // These must answer even where starting MPI would fail or hang.
+    if (asks_for_help_or_version(count, arguments))
+      return yoke::is_first_task() ? run_on(yoke::single_rank(), count, arguments) : 0;
     const yoke::Launch launch;
+    const yoke::OutOfMemoryGuard guard;
+    const yoke::ThreadCount threads(std::nullopt);
     return run_on(launch.ranks(), count, arguments);
   } catch (const std::exception&) {
     return fail(true);

@@ -41,6 +41,9 @@ list(REMOVE_ITEM folders api)
 if(NOT YOKE_MPI)
   list(REMOVE_ITEM folders ranks)
 endif()
+if(NOT YOKE_CUDA)
+  list(REMOVE_ITEM folders fake_gpu)
+endif()
 foreach(folder IN LISTS folders)
   yoke_sources_in(sources ${PROJECT_SOURCE_DIR}/tests/${folder})
   add_executable(${folder}_tests ${sources})
@@ -59,6 +62,8 @@ endforeach()
 if(YOKE_MPI)
   yoke_add_launched_tests(ranks_tests 1 2 3 4)
 endif()
+
+add_subdirectory(tests/mocks)
 
 # What follows sees only what a user does: the public headers and the shared library.
 enable_language(C)

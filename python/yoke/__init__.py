@@ -6,7 +6,6 @@ In a loop, a `Solver` keeps its set-up. `yoke.petsc.PC` is a preconditioner for 
 `yoke.run` solves a case with finite elements.
 """
 
-from yoke import _fork
 from yoke._cases import run
 from yoke._core import ResourceError, release_memory
 from yoke._core import version as _version
@@ -31,5 +30,3 @@ __all__ = [
 # Tracebacks, help and pickles then use the names that are kept for good.
 ConvergenceError.__module__ = Report.__module__ = Solver.__module__ = __name__
 CaseReport.__module__ = __name__
-
-_fork.end_idle_threads_before_forks()

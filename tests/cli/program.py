@@ -34,7 +34,7 @@ def ask(*arguments, **variables):
 
 @cache
 def has_mpi():
-    return "this build has no MPI" not in ask("--version", PMI_SIZE=2).stderr
+    return "this build has no MPI" not in ask("devices", PMI_SIZE=2).stderr
 
 
 @cache

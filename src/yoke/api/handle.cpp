@@ -1,11 +1,12 @@
 #include "yoke/api/handle.hpp"
 
-#include <omp.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
 #include "yoke/core/json_output.hpp"
 #include "yoke/device/catalog.hpp"
+#include "yoke/device/threads.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/parts/launcher.hpp"
 #include "yoke/solve/host_route.hpp"
@@ -16,20 +17,6 @@ namespace yoke {
 namespace {
 
 using io::refuse;
-
-/// Sets the calling thread's OpenMP default for a while.
-class ThreadCount {
- public:
-  explicit ThreadCount(std::optional<int> threads) {
-    omp_set_num_threads(threads.value_or(before_));
-  }
-  ThreadCount(const ThreadCount&) = delete;
-  ThreadCount& operator=(const ThreadCount&) = delete;
-  ~ThreadCount() { omp_set_num_threads(before_); }
-
- private:
-  int before_ = omp_get_max_threads();
-};
 
 /// This rank's rows of it.
 HostMatrix identity(Index rows, Ranks& ranks) {
@@ -123,11 +110,13 @@ void Handle::set_operator(GivenOperator given) {
   const bool is_given = static_cast<bool>(given.apply);
   if (ranks_->any(is_given) && !is_given) refuse("some ranks gave an operator, and some none");
   if (is_given) total_rows(given.rows, *ranks_);
+  const std::string gpu = is_given && given.is_on_device ? callers_gpu() : "";
   ranks_->meet();
-  const bool is_alike = is_given && operator_.apply && given.rows == operator_.rows &&
-                        given.is_on_device == operator_.is_on_device;
+  const bool is_alike =
+      is_given && operator_.apply && given.rows == operator_.rows && gpu == operators_gpu_;
   if (!is_alike) engine_.reset();
   operator_ = std::move(given);
+  operators_gpu_ = gpu;
   has_new_values_ = true;
 }
 
@@ -158,7 +147,7 @@ UserFunction Handle::user_function() {
   if (!operator_.is_on_device) return {apply};
   if (!matrix_.resident().empty()) return {apply, &matrix_.resident().device(0)};
   const std::string wanted = first_gpu_in(options_.device);
-  return {apply, &open(wanted.empty() ? "gpu" : wanted)};
+  return {apply, &open(wanted.empty() || wanted == "gpu" ? operators_gpu_ : wanted)};
 }
 
 std::unique_ptr<Route> Handle::make_route(const UserFunction& function) {
@@ -180,6 +169,11 @@ std::unique_ptr<Route> Handle::make_route(const UserFunction& function) {
   // Each product would otherwise cross to the function's memory and back.
   if (function.apply && run.device == "auto") {
     run.device = function.memory != nullptr ? function.memory->name() : "cpu";
+  } else if (function.memory != nullptr && first_gpu_in(run.device) == "gpu") {
+    std::vector<std::string> names = split_device_names(run.device);
+    if (std::ranges::count(names, function.memory->name()) == 0)
+      *std::ranges::find(names, "gpu") = function.memory->name();
+    run.device = fmt::to_string(fmt::join(names, "+"));
   }
   return std::make_unique<HostRoute>(*system, options_.settings, run, true);
 }
@@ -257,7 +251,7 @@ CaseResult Handle::run(const char* source, const char* const* overrides, int fla
   const ThreadCount count(threads());
   return run_given_case(source, overrides, flags,
                         {.device = options_.device,
-                         .threads = options_.threads,
+                         .threads = threads(),
                          .on_progress = on_progress_,
                          .ranks = ranks_});
 }

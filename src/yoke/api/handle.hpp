@@ -63,6 +63,7 @@ class Handle {
   Hints hints_;
   StoredMatrix matrix_;
   GivenOperator operator_;
+  std::string operators_gpu_;  // That which was current when the operator was given.
 
   bool is_complex_ = false;  // On any rank.
   HostSystem stand_in_;      // The real form of a complex matrix, or an operator's identity.

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cstdio>
 
 #include "yoke/api/failure.hpp"
+#include "yoke/device/threads.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
 #include "yoke/parts/launcher.hpp"
@@ -80,13 +82,19 @@ loops::detail::Runtime* loops::detail::yoke_open_mesh(int own_revision, const Re
       throw ResourceError("this program was built for another version of Yoke: compile it again");
     RuntimeSetup setup = setup_of(*request);
     setup.on_failure = on_failure;
-    std::unique_ptr<Runtime> runtime;
+    std::unique_ptr<MeshRuntime> runtime;
+    std::vector<std::string> warnings;
     setup.ranks->together([&] {
       check_devices(*request, setup);
+      const ThreadCount count(setup.threads);
       const auto mesh =
           request->file != nullptr ? mesh_of_file(*request, setup) : mesh_of_arrays(*request);
       runtime = std::make_unique<MeshRuntime>(mesh, setup);
+      runtime->hardware().warn_of_obstacle(*setup.ranks, warnings);
     });
+    // Loops have no report.
+    if (setup.ranks->is_first() && !warnings.empty())
+      std::fprintf(stderr, "yoke: warning: %s\n", warnings[0].c_str());
     restore_current_gpu();
     return runtime.release();
   } catch (...) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "yoke/core/host_memory.hpp"
 #include "yoke/device/kernel.hpp"
 
 namespace yoke {
@@ -28,11 +29,19 @@ void* Arena::take(std::size_t bytes) {
   auto range = std::find_if(unused_.begin(), unused_.end(),
                             [&](const auto& unused) { return unused.second >= bytes; });
   if (range == unused_.end()) range = grow(bytes);
-  if (range == unused_.end()) return nullptr;
+  if (range == unused_.end() || !reach(range->first, bytes)) return nullptr;
   const auto [start, length] = *range;
   unused_.erase(range);
   if (length > bytes) unused_.emplace(start + bytes, length - bytes);
   return start;
+}
+
+bool Arena::reach(char* start, std::size_t bytes) {
+  auto& [chunk, reached] = *std::prev(reached_.upper_bound(start));
+  const std::size_t end = start - chunk + bytes;
+  if (end > reached && !has_room_for(end - reached)) return false;
+  reached = std::max(reached, end);
+  return true;
 }
 
 void Arena::give_back(void* block, std::size_t bytes) {
@@ -54,16 +63,20 @@ Arena::Ranges::iterator Arena::grow(std::size_t bytes) {
     const auto range = unused_.find(chunk.first);
     if (range == unused_.end() || range->second != chunk.second) return false;
     unused_.erase(range);
+    reached_.erase(chunk.first);
     std::free(chunk.first);
     return true;
   });
-  bytes = divide_up(std::max(bytes, least_chunk), granule) * granule;
+  // Under `ulimit -v`, the unused end of a chunk counts too.
+  const auto least = std::min<std::size_t>(least_chunk, process_memory_bytes() / 32);
+  bytes = divide_up(std::max(bytes, least), granule) * granule;
   auto* start = static_cast<char*>(std::aligned_alloc(granule, bytes));
   if (start == nullptr) return unused_.end();
 #ifdef MADV_HUGEPAGE
   madvise(start, bytes, MADV_HUGEPAGE);
 #endif
   chunks_.emplace(start, bytes);
+  reached_.emplace(start, 0);
   return unused_.emplace(start, bytes).first;
 }
 

@@ -23,9 +23,12 @@ class Arena {
  private:
   using Ranges = std::map<char*, std::size_t>;
   Ranges::iterator grow(std::size_t bytes);
+  /// Whether the system has room for those pages of a block that are new.
+  bool reach(char* start, std::size_t bytes);
 
   Ranges chunks_;
   Ranges unused_;
+  Ranges reached_;  // How far into each chunk blocks have ever been handed out.
 };
 
 }  // namespace yoke

@@ -1,13 +1,13 @@
 #include "yoke/device/catalog.hpp"
 
 #include <fmt/format.h>
-#include <omp.h>
+#include <unistd.h>
 
 #include <algorithm>
 
-#include "yoke/core/error.hpp"
 #include "yoke/core/host_memory.hpp"
 #include "yoke/device/launch.hpp"
+#include "yoke/device/threads.hpp"
 
 namespace yoke {
 namespace {
@@ -15,8 +15,12 @@ namespace {
 const std::vector<DeviceInfo>& gpus() {
 #ifdef YOKE_WITH_CUDA
   static const std::vector<DeviceInfo> found = cuda::list_gpus();
+  static const pid_t finder = getpid();
+  static const std::vector<DeviceInfo> after_fork{
+      {"gpu", "this process was forked from one that had started CUDA", 0}};
+  if (found[0].memory_bytes > 0 && getpid() != finder) return after_fork;
 #else
-  static const std::vector<DeviceInfo> found{{"gpu", "this build has no CUDA", 0}};
+  static const std::vector<DeviceInfo> found{{"gpu", "this build has no CUDA", 0, 0, true}};
 #endif
   return found;
 }
@@ -28,8 +32,12 @@ std::unique_ptr<Device> open_gpu(const std::string& name, [[maybe_unused]] int h
   }
 #ifdef YOKE_WITH_CUDA
   for (std::size_t ordinal = 0; ordinal < found.size(); ++ordinal) {
-    if (name == "gpu" || name == found[ordinal].name)
+    if (name != "gpu" && name != found[ordinal].name) continue;
+    try {
       return cuda::make_device(ordinal, host_threads);
+    } catch (const GpuError& error) {
+      throw ResourceError(fmt::format("cannot use {}: {}", found[ordinal].name, error.what()));
+    }
   }
 #endif
   throw ResourceError(fmt::format("cannot use {}: the last GPU is {}", name, found.back().name));
@@ -72,16 +80,25 @@ std::vector<DeviceInfo> usable_gpus() {
   return found;
 }
 
+std::string driver_obstacle() {
+  const DeviceInfo& first = gpus()[0];
+  return first.memory_bytes > 0 || first.is_absent ? "" : first.description;
+}
+
+std::string gpu_warning(const std::string& obstacle) {
+  return "the CPU was used in place of a GPU: " + obstacle;
+}
+
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> devices = gpus();
   devices.insert(devices.begin(),
-                 {"cpu", fmt::format("{} threads", omp_get_max_threads()), host_memory_bytes()});
+                 {"cpu", fmt::format("{} threads", usable_threads()), host_memory_bytes()});
   devices.push_back({"debug", "checks GPU logic on the CPU, slowly", host_memory_bytes()});
   return devices;
 }
 
 std::unique_ptr<Device> open_device(const std::string& name, std::optional<int> threads) {
-  const int host_threads = threads.value_or(omp_get_max_threads());
+  const int host_threads = threads ? *threads : usable_threads();
   if (name == "cpu") return make_cpu_device(host_threads);
   if (names("debug", name)) return make_debug_device(name);
   if (names("gpu", name)) return open_gpu(name, host_threads);
@@ -96,6 +113,13 @@ std::string gpu_holding(const void* address) {
     if (const auto ordinal = cuda::ordinal_holding(address)) return gpus()[*ordinal].name;
   }
   throw InputError("an array that is said to be on a device is not in a GPU's memory");
+}
+
+std::string callers_gpu() {
+  if constexpr (with_cuda) {
+    if (has_gpu()) return gpus()[cuda::callers_ordinal()].name;
+  }
+  return "gpu";
 }
 
 void release_idle_memory() {

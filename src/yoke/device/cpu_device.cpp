@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include "yoke/core/host_memory.hpp"
 #include "yoke/device/arena.hpp"
 #include "yoke/device/device.hpp"
 #include "yoke/device/kernel.hpp"
@@ -63,6 +64,7 @@ class CpuDevice final : public HostDevice {
 
   void* do_allocate(std::size_t bytes) override {
     if (bytes >= least_arena_bytes) return arena_.take(bytes);
+    if (!has_room_for(bytes)) return nullptr;
     return std::aligned_alloc(cache_line, divide_up(bytes, cache_line) * cache_line);
   }
 

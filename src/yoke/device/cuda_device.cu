@@ -5,17 +5,29 @@
 
 #include "yoke/device/catalog.hpp"
 #include "yoke/device/cuda_device.cuh"
+#include "yoke/device/cuda_errors.cuh"
 #include "yoke/device/cuda_transfer.cuh"
 
 namespace yoke::cuda {
 namespace {
 
-/// Pinning takes a millisecond, so blocks are kept for reuse.
-class PinnedMemory final : public Device {
+/// Null if there is no more, so that a leaner attempt may follow.
+void* unless_full(cudaError_t status, void* memory) {
+  if (!succeeded(status) && status == cudaErrorMemoryAllocation) return nullptr;
+  check(status);
+  return memory;
+}
+
+/// Blocks for messages, pinned on the host or else on the current GPU. Getting one takes a
+/// millisecond, so they are kept for reuse.
+class KeptBlocks : public Device {
  public:
-  PinnedMemory() : Device(DeviceKind::cpu, "pinned host memory") {}
-  ~PinnedMemory() override {
-    for (const auto& [size, block] : unused_) cudaFreeHost(block);
+  explicit KeptBlocks(bool is_on_gpu)
+      : Device(DeviceKind::cpu, is_on_gpu ? "shareable GPU memory" : "pinned host memory"),
+        is_on_gpu_(is_on_gpu) {}
+  ~KeptBlocks() override {
+    for (const auto& [size, block] : unused_)
+      succeeded(is_on_gpu_ ? cudaFree(block) : cudaFreeHost(block));
   }
 
  private:
@@ -25,7 +37,8 @@ class PinnedMemory final : public Device {
   void* do_allocate(std::size_t bytes) override {
     if (auto kept = unused_.extract(size_class(bytes))) return kept.mapped();
     void* block = nullptr;
-    check(cudaHostAlloc(&block, size_class(bytes), cudaHostAllocPortable));
+    check(is_on_gpu_ ? cudaMalloc(&block, size_class(bytes))
+                     : cudaHostAlloc(&block, size_class(bytes), cudaHostAllocPortable));
     return block;
   }
   void do_release(void* block, std::size_t bytes) override {
@@ -36,7 +49,14 @@ class PinnedMemory final : public Device {
   }
   void do_wait() override {}
 
+  bool is_on_gpu_;
   std::multimap<std::size_t, void*> unused_;
+};
+
+/// Pinned memory, and what takes its place for an MPI that reads the GPU's memory.
+struct Staging final : KeptBlocks {
+  Staging() : KeptBlocks(false) {}
+  KeptBlocks on_gpu{true};
 };
 
 }  // namespace
@@ -45,12 +65,12 @@ CudaDevice::CudaDevice(int ordinal, int host_threads)
     : Device(DeviceKind::cuda, "gpu:" + std::to_string(ordinal)),
       ordinal_(ordinal),
       host_threads_(host_threads),
-      staging_(std::make_unique<PinnedMemory>()),
+      staging_(std::make_unique<Staging>()),
       queue_(take_queue(ordinal)) {}
 
 CudaDevice::~CudaDevice() {
   select();
-  cudaStreamSynchronize(stream());
+  succeeded(cudaStreamSynchronize(stream()));
   return_queue(ordinal_, std::move(queue_));
 }
 
@@ -66,6 +86,7 @@ std::int64_t CudaDevice::unused_bytes() const {
   std::uint64_t reserved = 0;
   std::uint64_t used = 0;
   check(cudaMemGetInfo(&unused, &total));
+  if (queue_.pool == nullptr) return static_cast<std::int64_t>(unused);
   check(cudaMemPoolGetAttribute(queue_.pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
   check(cudaMemPoolGetAttribute(queue_.pool, cudaMemPoolAttrUsedMemCurrent, &used));
   return static_cast<std::int64_t>(unused + reserved - used);
@@ -74,18 +95,17 @@ std::int64_t CudaDevice::unused_bytes() const {
 void* CudaDevice::do_allocate(std::size_t bytes) {
   select();
   void* memory = nullptr;
-  const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, queue_.pool, stream());
-  if (status == cudaErrorMemoryAllocation) {
-    cudaGetLastError();  // Clears it, so that a leaner attempt may follow.
-    return nullptr;
-  }
-  check(status);
-  return memory;
+  const cudaError_t status = queue_.pool != nullptr
+                                 ? cudaMallocFromPoolAsync(&memory, bytes, queue_.pool, stream())
+                                 : cudaMalloc(&memory, bytes);
+  return unless_full(status, memory);
 }
 
 void CudaDevice::do_release(void* memory, std::size_t /*bytes*/) {
   select();
-  cudaFreeAsync(memory, stream());
+  if (queue_.pool != nullptr) return void(succeeded(cudaFreeAsync(memory, stream())));
+  succeeded(cudaStreamSynchronize(stream()));  // Queued work may still use it.
+  succeeded(cudaFree(memory));
 }
 
 void CudaDevice::do_copy(void* to, const void* from, std::size_t bytes, Direction direction) {
@@ -109,6 +129,10 @@ void CudaDevice::do_copy(void* to, const void* from, std::size_t bytes, Directio
 }
 
 void CudaDevice::do_wait() { check(cudaStreamSynchronize(stream())); }
+
+Device& shareable_memory(Device& gpu) {
+  return static_cast<Staging&>(as_cuda(gpu).staging()).on_gpu;
+}
 
 std::unique_ptr<Device> make_device(int ordinal, int host_threads) {
   return std::make_unique<CudaDevice>(ordinal, host_threads);

@@ -3,8 +3,9 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
-#include "yoke/core/error.hpp"
+#include "yoke/device/catalog.hpp"
 #include "yoke/device/cuda_device.cuh"
+#include "yoke/device/cuda_errors.cuh"
 
 namespace yoke::cuda {
 namespace {
@@ -38,7 +39,7 @@ void check_driver(CUresult status) {
   if (status == CUDA_SUCCESS) return;
   const char* text = nullptr;
   driver().describe(status, &text);
-  throw ResourceError(std::string("the GPU failed: ") + (text != nullptr ? text : "unknown error"));
+  throw GpuError(text != nullptr ? text : "unknown error");
 }
 
 }  // namespace
@@ -67,7 +68,7 @@ Module::Module(Device& device, const std::string& binary) : device_(device) {
 }
 
 Module::~Module() {
-  cudaStreamSynchronize(as_cuda(device_).stream());
+  succeeded(cudaStreamSynchronize(as_cuda(device_).stream()));
   driver().unload(static_cast<CUmodule>(module_));
 }
 

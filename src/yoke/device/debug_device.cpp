@@ -21,7 +21,7 @@ class DebugDevice final : public HostDevice {
  public:
   explicit DebugDevice(std::string name)
       : HostDevice(DeviceKind::debug, std::move(name)),
-        capacity_(host_memory_bytes()),
+        capacity_(std::min(machine_memory_bytes(), process_memory_bytes() / 4)),
         arena_(static_cast<char*>(mmap(nullptr, capacity_, PROT_NONE,
                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
     if (arena_ == MAP_FAILED) throw ResourceError("no address space for the debug device");

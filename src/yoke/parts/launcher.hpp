@@ -20,11 +20,14 @@ class Launch {
   RanksPtr ranks_ = single_rank();
 };
 
+/// Whether this process is alone or its launcher's first task, as far as is known without MPI.
+bool is_first_task();
+
 /// Collective: the ranks of a communicator that the caller's MPI has made, given as Fortran knows
 /// it.
 RanksPtr ranks_of_communicator(int handle);
 
-/// `OMP_NUM_THREADS`, or else this rank's share of the cores that it may use. Collective.
+/// `OMP_NUM_THREADS`, or else this rank's share of the cores and CPU time.  Collective.
 int default_threads(Ranks& ranks);
 
 }  // namespace yoke

@@ -1,13 +1,10 @@
 #include "yoke/parts/mpi_ranks.hpp"
 
 #ifdef YOKE_WITH_MPI
-#if __has_include(<mpi-ext.h>) && defined(OPEN_MPI)
-#include <mpi-ext.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 #include <new>
 #include <string>
 #include <thread>
@@ -87,12 +84,13 @@ class MpiRanks final : public Ranks {
     MPI_Comm_free(&comm_);
   }
 
+  /// Only the user can know. MPIX_Query_cuda_support tells how Open MPI 4 was compiled, and not
+  /// whether the transport in use reads a GPU's memory; one that does not crashes.
   [[nodiscard]] bool takes_gpu_memory() const override {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-    return MPIX_Query_cuda_support() != 0;
-#else
-    return false;
-#endif
+    const char* const given = std::getenv("YOKE_GPU_AWARE_MPI");
+    const std::string word = given != nullptr ? given : "";
+    if (word.empty() || word == "0" || word == "1") return word == "1";
+    throw InputError("YOKE_GPU_AWARE_MPI must be 0 or 1, not '" + word + "'");
   }
 
   void start(std::span<const Message> sends, std::span<const Message> receives) override {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "yoke/device/catalog.hpp"
+#include "yoke/device/launch.hpp"
+
 namespace yoke {
 namespace {
 
@@ -10,12 +13,16 @@ bool is_on_host(const Parcel& parcel) { return parcel.device->kind() == DeviceKi
 }  // namespace
 
 Shipment::Shipment(Ranks& ranks, std::vector<Parcel> outgoing, std::vector<Parcel> incoming) {
-  const auto mpi_takes = [&](const Parcel& parcel) {
-    if (parcel.device->kind() != DeviceKind::cuda || !ranks.takes_gpu_memory()) {
-      return is_on_host(parcel);
+  // Room for a parcel that MPI can read and write.
+  const auto for_mpi = [&](const Parcel& parcel) -> Parcel {
+    if constexpr (with_cuda) {
+      if (parcel.device->kind() == DeviceKind::cuda && ranks.takes_gpu_memory()) {
+        Device& memory = cuda::shareable_memory(*parcel.device);
+        return {parcel.rank, parcel.device, staging_.emplace_back(memory, parcel.bytes).data(),
+                parcel.bytes};
+      }
     }
-    parcel.device->wait();  // MPI knows nothing of the device's queue.
-    return true;
+    return staged(parcel);
   };
   const auto on_host = [&](const Parcel& parcel) {
     const Parcel copy = staged(parcel);
@@ -28,7 +35,12 @@ Shipment::Shipment(Ranks& ranks, std::vector<Parcel> outgoing, std::vector<Parce
   auto next_own = incoming.begin();
   for (Parcel& parcel : outgoing) {
     if (parcel.rank != ranks.rank()) {
-      if (!mpi_takes(parcel)) parcel = on_host(parcel);
+      if (!is_on_host(parcel)) {
+        const Parcel copy = for_mpi(parcel);
+        copy.device->copy_from(*parcel.device, copy.data, parcel.data, parcel.bytes);
+        if (!is_on_host(copy)) copy.device->wait();  // MPI knows nothing of the device's queue.
+        parcel = copy;
+      }
       sends.push_back({parcel.rank, parcel.data, parcel.bytes});
       continue;
     }
@@ -40,8 +52,8 @@ Shipment::Shipment(Ranks& ranks, std::vector<Parcel> outgoing, std::vector<Parce
   }
   for (const Parcel& parcel : incoming) {
     if (parcel.rank == ranks.rank()) continue;
-    const bool direct = mpi_takes(parcel);
-    if (!direct) copies_.push_back({staged(parcel), parcel});
+    const bool direct = is_on_host(parcel);
+    if (!direct) copies_.push_back({for_mpi(parcel), parcel});
     receives.push_back(
         {parcel.rank, direct ? parcel.data : copies_.back().from.data, parcel.bytes});
   }
@@ -56,11 +68,12 @@ Parcel Shipment::staged(const Parcel& parcel) {
 
 void Shipment::finish() {
   if (under_way_ == nullptr) return;
+  const int rank = under_way_->rank();
   under_way_.release()->finish();
   std::vector<Device*> readers;
   for (const auto& [from, to] : copies_) {
     to.device->copy_from(*from.device, to.data, from.data, to.bytes);
-    if (from.device != to.device && !staging_.empty() &&
+    if ((from.device != to.device || from.rank != rank) && !staging_.empty() &&
         std::find(readers.begin(), readers.end(), to.device) == readers.end()) {
       readers.push_back(to.device);
     }

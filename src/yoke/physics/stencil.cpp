@@ -1,18 +1,21 @@
 #include "yoke/physics/stencil.hpp"
 
-#include <omp.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "yoke/core/error.hpp"
+#include "yoke/core/host_memory.hpp"
 #include "yoke/device/catalog.hpp"
+#include "yoke/device/threads.hpp"
 #include "yoke/io/grid_files.hpp"
 #include "yoke/parts/launcher.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/solve/solve.hpp"
 #include "yoke/stencil/assembly.hpp"
 #include "yoke/stencil/device_machine.hpp"
+#include "yoke/stencil/footprint.hpp"
 #include "yoke/stencil/newton.hpp"
 #include "yoke/stencil/runtime/solver.hpp"
 
@@ -26,18 +29,6 @@ using stencil::Values;
 // What one thread solves while a GPU starts.
 constexpr double least_gpu_rows_per_thread = 1e7;
 constexpr const char* stalled = "the generated multigrid stalled";
-
-/// Sets the threads of the loops that name no number, for a while.
-class HostThreads {
- public:
-  explicit HostThreads(int threads) { omp_set_num_threads(threads); }
-  HostThreads(const HostThreads&) = delete;
-  HostThreads& operator=(const HostThreads&) = delete;
-  ~HostThreads() { omp_set_num_threads(before_); }
-
- private:
-  int before_ = omp_get_max_threads();
-};
 
 std::string choice_of(const stencil::Design& design) {
   const stencil::Plan& plan = design.plan;
@@ -84,6 +75,7 @@ class StencilRun {
 
   Outcome run(Deliveries deliveries) {
     solve_somehow();
+    if (!gpu_obstacle_.empty()) outcome_.report.warnings.push_back(gpu_warning(gpu_obstacle_));
     if (ranks_.is_first()) add_findings();
     share_with_ranks();
     if (deliveries.system && ranks_.is_first()) {
@@ -166,22 +158,45 @@ class StencilRun {
     report.warnings.insert(report.warnings.begin(), report.choice);
   }
 
-  /// The generated multigrid runs on one device: of a list, on the first GPU.
-  [[nodiscard]] std::string device_name() const {
-    if (options_.device == "auto") {
-      return unknowns_.size() > least_gpu_rows_per_thread * threads_ && has_gpu() ? "gpu" : "cpu";
-    }
-    std::vector<std::string> names = split_device_names(options_.device);
-    std::erase(names, "cpu");
-    return names.empty() ? "cpu" : names[0];
+  /// Refuses a grid before anything of its size is compiled or allocated.
+  void check_memory(double needed, double available, std::string_view limiter) const {
+    if (needed <= available) return;
+    throw ResourceError(fmt::format(
+        "{}: out of memory: the grid's {} unknowns need about {:.2f} GiB, more than the {:.2f} "
+        "GiB{}. Use fewer cells",
+        given_.name, unknowns_.size(), needed / 0x1p30, available / 0x1p30, limiter));
   }
 
-  /// Returns why the kernels cannot be compiled, if that need not end the run.
+  /// The generated multigrid runs on one device: of a list, on the first GPU. Returns why the
+  /// kernels cannot be compiled, if that need not end the run.
   std::string solve_generated(const Settings& settings, bool has_fallback) {
+    if (options_.device != "auto") {
+      std::vector<std::string> names = split_device_names(options_.device);
+      std::erase(names, "cpu");
+      return solve_on(names.empty() ? "cpu" : names[0], settings, has_fallback);
+    }
+    if (unknowns_.size() > least_gpu_rows_per_thread * threads_) {
+      gpu_obstacle_ = driver_obstacle();
+      for (const DeviceInfo& gpu : usable_gpus()) {
+        try {
+          gpu_obstacle_ = solve_on(gpu.name, settings, has_fallback);
+        } catch (const ResourceError& error) {
+          gpu_obstacle_ = error.what();
+        }
+        if (gpu_obstacle_.empty()) return {};
+        outcome_ = {};
+      }
+    }
+    const std::string failure = solve_on("cpu", settings, has_fallback);
+    if (!failure.empty()) gpu_obstacle_.clear();  // The sparse solvers choose for themselves.
+    return failure;
+  }
+
+  std::string solve_on(const std::string& name, const Settings& settings, bool has_fallback) {
     Stopwatch stopwatch;
     stencil::Design design = stencil::design_for(model_, analysis_, settings);
     const double design_seconds = stopwatch.lap();
-    const std::unique_ptr<Device> device = open_device(device_name(), threads_);
+    const std::unique_ptr<Device> device = open_device(name, threads_);
     const bool is_cpu = device->kind() == DeviceKind::cpu;
     stencil::Plan& plan = design.plan;
     plan.has_fallback = has_fallback;
@@ -189,6 +204,9 @@ class StencilRun {
       plan.small_level = is_cpu ? stencil::small_level_on_cpu : stencil::small_level_on_gpu;
     if (const auto cap = given_.settings.placement.gpu_memory; cap && !is_cpu)
       device->limit_memory(cap->count);
+    const auto [on_device, on_host] = stencil::footprint_of(problem_, plan);
+    check_memory(on_host + (is_cpu ? on_device : 0), host_memory_bytes(), host_memory_limiter());
+    if (!is_cpu) check_memory(on_device, device->available_bytes(), " free on " + device->name());
 
     const auto show = [&](int cycles, double residual) {
       if (options_.on_progress) options_.on_progress({"gmg", cycles, residual});
@@ -238,6 +256,12 @@ class StencilRun {
     const auto first_row = [&](int rank) {
       return static_cast<Index>(GlobalIndex{unknowns_.size()} * rank / ranks_.size());
     };
+    // The assembled rows stay on the host, wherever they are solved. A machine's ranks share it.
+    const auto neighbours = std::ranges::count(ranks_.gather(ranks_.node()), ranks_.node());
+    const double own_bytes =
+        (12.0 * analysis_.slopes.size() + 24) * unknowns_.size() / ranks_.size();
+    check_memory(own_bytes, host_memory_bytes(), host_memory_limiter());
+    check_memory(own_bytes * neighbours, machine_memory_bytes(), " of the machine or job");
     Stopwatch stopwatch;
     stencil::Rows rows = stencil::assemble(model_, analysis_, problem_, first_row(ranks_.rank()),
                                            first_row(ranks_.rank() + 1));
@@ -338,7 +362,8 @@ class StencilRun {
   stencil::Problem problem_;
   Box unknowns_;
   int threads_;
-  HostThreads host_threads_{threads_};
+  ThreadCount host_threads_{threads_};
+  std::string gpu_obstacle_;
   Outcome outcome_;
   Values field_;  // On the first rank.
 };

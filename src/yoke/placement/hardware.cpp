@@ -1,5 +1,7 @@
 #include "yoke/placement/hardware.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "yoke/device/catalog.hpp"
@@ -14,6 +16,8 @@ constexpr double gpu_start_seconds = 0.5;
 // Below these, the answer is plain without a measurement.
 constexpr double least_cold_gpu_entries = 500000;
 constexpr double least_warm_gpu_entries = 20000;
+// Room to load the kernels and to measure the GPU.
+constexpr std::int64_t least_free_gpu_bytes = 256 << 20;
 
 /// Neighbouring ranks of a machine get the same GPU, so that they can pool their rows.
 std::size_t pick_gpu(std::size_t gpus, const std::vector<double>& nodes, const Ranks& ranks) {
@@ -28,14 +32,67 @@ Hardware::Hardware(const HardwareRequest& request, Ranks& ranks)
   const int threads = default_threads(ranks);
   cpu_ = make_cpu_device(request.threads.value_or(threads));
   const bool is_auto = request.devices == "auto";
-  std::vector<std::string> names =
+  std::vector<std::string> named =
       is_auto ? std::vector<std::string>{"cpu"} : split_device_names(request.devices);
-  if (ranks.any(is_auto && repays_gpu(request, ranks)) && is_auto && has_gpu())
-    names.emplace_back("gpu");
-  offers_cpu_ = std::erase(names, "cpu") > 0;
-  share_gpu(request, names, ranks);
-  for (const std::string& name : names)
-    gpus_.push_back(open_device(name, as_host(*cpu_).threads()));
+  offers_cpu_ = std::erase(named, "cpu") > 0;
+  const bool seeks_gpu = ranks.any(is_auto && repays_gpu(request, ranks)) && is_auto;
+  if (seeks_gpu) obstacle_ = driver_obstacle();
+  const auto is_gpu = [](const std::string& name) { return name.starts_with("gpu"); };
+  std::vector<DeviceInfo> found;
+  if (seeks_gpu || std::ranges::any_of(named, is_gpu)) found = usable_gpus();
+
+  // Only opening a GPU shows whether it can be used. If not, the ranks share out the others anew.
+  for (;;) {
+    std::vector<std::string> names = named;
+    if (seeks_gpu && !found.empty()) names.emplace_back("gpu");
+    share_gpu(request, found, names, ranks);
+    const std::string own = names.empty() ? "" : names[0];
+    if (host_rank_ != ranks.rank()) names.clear();
+    bool has_failed = false;
+    for (const std::string& name : names) {
+      if (is_auto)
+        has_failed = !try_gpu(name);
+      else
+        gpus_.push_back(open_device(name, as_host(*cpu_).threads()));
+    }
+    if (is_auto && !own.empty() && !has_failed) obstacle_.clear();
+    const std::vector<double> failures = ranks.gather(has_failed ? 1 : 0);
+    if (std::ranges::max(failures) == 0) return;
+    if (is_auto && failures[host_rank_] > 0)
+      std::erase_if(found, [&](const DeviceInfo& gpu) { return gpu.name == own; });
+    for (const auto& gpu : gpus_) speeds_.erase(gpu.get());
+    gpus_.clear();
+  }
+}
+
+bool Hardware::try_gpu(const std::string& name) try {
+  std::unique_ptr<Device> gpu = open_device(name, as_host(*cpu_).threads());
+  if (const std::int64_t free = gpu->available_bytes(); free < least_free_gpu_bytes)
+    throw ResourceError(fmt::format("{} is full, with {} MiB free", name, free >> 20));
+  speed(*gpu);
+  gpus_.push_back(std::move(gpu));
+  return true;
+} catch (const ResourceError& error) {
+  obstacle_ = error.what();
+  return false;
+}
+
+void Hardware::warn_of_obstacle(Ranks& ranks, std::vector<std::string>& warnings) const {
+  const int speaker =
+      ranks.size() -
+      static_cast<int>(ranks.max(obstacle_.empty() ? 0 : ranks.size() - ranks.rank()));
+  if (speaker == ranks.size()) return;
+  std::vector<Letter> letters;
+  for (int rank = 0; ranks.rank() == speaker && rank < ranks.size(); ++rank) {
+    if (rank != speaker) letters.emplace_back(Letter{speaker, rank}).put<char>(obstacle_);
+  }
+  std::string obstacle = obstacle_;
+  for (Letter& letter : ranks.post(std::move(letters))) {
+    const std::vector<char> characters = letter.take<char>();
+    obstacle.assign(characters.begin(), characters.end());
+  }
+  const std::string place = ranks.size() > 1 ? fmt::format("on rank {}, ", speaker) : "";
+  warnings.push_back(place + gpu_warning(obstacle));
 }
 
 bool Hardware::repays_gpu(const HardwareRequest& request, Ranks& ranks) {
@@ -49,12 +106,11 @@ bool Hardware::repays_gpu(const HardwareRequest& request, Ranks& ranks) {
 
 /// Gives `gpu` a number. Ranks that take turns on one GPU are far slower than one rank with all
 /// their rows, so if those fit, the first of them keeps the GPU and the others give it up.
-void Hardware::share_gpu(const HardwareRequest& request, std::vector<std::string>& names,
-                         Ranks& ranks) {
+void Hardware::share_gpu(const HardwareRequest& request, const std::vector<DeviceInfo>& found,
+                         std::vector<std::string>& names, Ranks& ranks) {
   const std::vector<double> nodes = ranks.gather(ranks.node());
   DeviceInfo own;
   for (std::string& name : names) {
-    const auto found = name.starts_with("gpu") ? usable_gpus() : std::vector<DeviceInfo>();
     if (name == "gpu" && !found.empty()) name = found[pick_gpu(found.size(), nodes, ranks)].name;
     for (const DeviceInfo& gpu : found) {
       if (gpu.name == name && names.size() == 1) own = gpu;
@@ -76,12 +132,12 @@ void Hardware::share_gpu(const HardwareRequest& request, std::vector<std::string
   const bool cpus_work =
       placement.strategy == Strategy::overlap || placement.gpu_share.value_or(default_share) < 1;
   const bool pools = !ranks.any(!fits || cpus_work);
+  gpu_sharers_ = 1;
   for (int rank = 0; rank < ranks.size(); ++rank) {
     const bool keeps_rows = !pools || rank == 0 || !has_own_gpu(rank - 1);
     if (rank != ranks.rank() && has_own_gpu(rank) && keeps_rows) ++gpu_sharers_;
   }
-  if (pools) host_rank_ = first;
-  if (host_rank_ != ranks.rank()) names.clear();
+  host_rank_ = pools ? first : ranks.rank();
 }
 
 std::string Hardware::name(bool with_cpu, bool with_gpus, Ranks& ranks) const {

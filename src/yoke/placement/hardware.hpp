@@ -12,6 +12,8 @@
 
 namespace yoke {
 
+struct DeviceInfo;
+
 struct HardwareRequest {
   std::string devices = "auto";  // Or names joined by '+'.
   std::optional<int> threads;
@@ -24,7 +26,8 @@ struct HardwareRequest {
 /// The devices of one rank. The CPU is always among them, for what the GPUs cannot hold.
 class Hardware {
  public:
-  /// Collective. Throws InputError for a bad name, and ResourceError for a missing GPU.
+  /// Collective. Throws InputError for a bad name, and ResourceError for a GPU that was named
+  /// and cannot be used. `auto` does without such a GPU.
   Hardware(const HardwareRequest& request, Ranks& ranks);
 
   /// Of all ranks.
@@ -39,6 +42,11 @@ class Hardware {
   /// The ranks on this rank's GPU that keep their rows.
   [[nodiscard]] int gpu_sharers() const { return gpu_sharers_; }
 
+  /// Notes why `auto` has given up its GPU.
+  void set_obstacle(std::string obstacle) { obstacle_ = std::move(obstacle); }
+  /// Collective: adds the warning of the first rank on which `auto` could not use a GPU.
+  void warn_of_obstacle(Ranks& ranks, std::vector<std::string>& warnings) const;
+
   /// Collective: the devices that did the work, as `--device` would name them.
   [[nodiscard]] std::string name(bool with_cpu, bool with_gpus, Ranks& ranks) const;
 
@@ -51,7 +59,9 @@ class Hardware {
 
  private:
   [[nodiscard]] bool repays_gpu(const HardwareRequest& request, Ranks& ranks);
-  void share_gpu(const HardwareRequest& request, std::vector<std::string>& names, Ranks& ranks);
+  void share_gpu(const HardwareRequest& request, const std::vector<DeviceInfo>& found,
+                 std::vector<std::string>& names, Ranks& ranks);
+  bool try_gpu(const std::string& name);
 
   std::unique_ptr<Device> cpu_;
   std::vector<std::unique_ptr<Device>> gpus_;
@@ -59,6 +69,7 @@ class Hardware {
   double system_rows_;
   int host_rank_;
   int gpu_sharers_ = 1;
+  std::string obstacle_;
   std::map<const Device*, Speed> speeds_;
 };
 

@@ -105,6 +105,11 @@ void Plan::relieve_gpus() {
   spills_ = true;
 }
 
+void Plan::leave_gpus() {
+  gpu_share_ = 0;
+  spills_ = false;
+}
+
 std::vector<double> Plan::shares() const {
   std::vector<double> shares;
   shares.reserve(gpu_weights_.size() + 1);

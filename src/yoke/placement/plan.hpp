@@ -41,6 +41,8 @@ class Plan {
 
   /// Gives the GPUs less, after one of them ran out of memory.
   void relieve_gpus();
+  /// After a GPU has failed: gives all to the CPU.
+  void leave_gpus();
 
  private:
   struct Range {

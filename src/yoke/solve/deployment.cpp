@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "yoke/core/error.hpp"
+#include "yoke/core/control_groups.hpp"
 #include "yoke/core/host_memory.hpp"
+#include "yoke/device/catalog.hpp"
 
 namespace yoke {
 
@@ -35,19 +36,28 @@ void Deployment::settle(SystemSize own, std::int64_t held_bytes) {
   std::vector<double> of_node(ranks_->size());
   of_node[ranks_->node()] = weight;
   ranks_->reduce(of_node, ranks_->size());
-  const auto share =
-      static_cast<std::int64_t>(weight / of_node[ranks_->node()] * host_memory_bytes());
-  hardware_.cpu().limit_memory(std::max<std::int64_t>(share - held_bytes, 1 << 28));
+  const double share = weight / of_node[ranks_->node()];
+  Device& cpu = hardware_.cpu();
+  // A control group also counts the caller's own data, and the job's other processes.
+  const std::int64_t machine = machine_memory_bytes();
+  const double unused = std::min(own_control_groups().unused_bytes(machine), machine);
+  const double room =
+      std::min(share * machine - held_bytes, share * unused + cpu.counters().bytes_held);
+  cpu.limit_memory(static_cast<std::int64_t>(std::max(room, std::min(0x1p28, unused))));
 }
 
 bool Deployment::attempt(const std::function<void()>& work, const std::function<void()>& release) {
   hardware_.cpu().counters().refusals = 0;
   for (const auto& gpu : hardware_.gpus()) gpu->counters().refusals = 0;
+  std::string gpu_failure;
   const std::exception_ptr error = ranks_->attempt([&] {
     try {
       work();
     } catch (const std::bad_alloc&) {
       ++hardware_.cpu().counters().refusals;
+      throw;
+    } catch (const GpuError& failure) {
+      gpu_failure = failure.what();
       throw;
     }
   });
@@ -55,14 +65,24 @@ bool Deployment::attempt(const std::function<void()>& work, const std::function<
   release();
 
   if (ranks_->any(hardware_.cpu().counters().refusals > 0)) {
-    throw ResourceError(fmt::format("out of memory: the solve needs about {:.2f} GiB in all",
-                                    bytes_needed(request_.size, with_multigrid_) / 0x1p30));
+    std::string message = fmt::format("out of memory: the solve needs about {:.2f} GiB in all",
+                                      bytes_needed(request_.size, with_multigrid_) / 0x1p30);
+    if (const std::string_view limiter = host_memory_limiter(); !limiter.empty())
+      message += fmt::format(", of the {:.2f} GiB{}", host_memory_bytes() / 0x1p30, limiter);
+    throw ResourceError(message);
+  }
+  // Kernels are loaded when they first run, so a GPU that opened well may still fail.
+  const bool leaves_gpu =
+      !gpu_failure.empty() && request_.devices == "auto" && !plan_->is_cpu_alone();
+  if (leaves_gpu) {
+    plan_->leave_gpus();
+    hardware_.set_obstacle(gpu_failure);
   }
   const bool gpu_is_full =
       std::any_of(hardware_.gpus().begin(), hardware_.gpus().end(),
                   [](const auto& gpu) { return gpu->counters().refusals > 0; });
-  if (!ranks_->any(gpu_is_full)) std::rethrow_exception(error);
-  if (gpu_is_full) plan_->relieve_gpus();
+  if (!ranks_->any(gpu_is_full || leaves_gpu)) std::rethrow_exception(error);
+  if (gpu_is_full && !leaves_gpu) plan_->relieve_gpus();
   return false;
 }
 
@@ -70,6 +90,7 @@ void Deployment::describe(const Layout& rows, std::int64_t held_bytes, Report& r
   report.ranks = ranks_->size();
   report.threads = as_host(hardware_.cpu()).threads();
   report.settings.placement = plan_->settings(rows);
+  hardware_.warn_of_obstacle(*ranks_, report.warnings);
   if (ranks_->any(plan_->spills())) {
     report.warnings.push_back(
         fmt::format("the system does not fit in the GPU's memory, so {} of its {} rows were "

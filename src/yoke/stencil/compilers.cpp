@@ -172,8 +172,22 @@ class Nvrtc {
     return std::to_string(major) + "." + std::to_string(minor);
   }
 
-  [[nodiscard]] std::string compile(const std::string& source,
-                                    const std::string& architecture) const {
+  /// The newest compute capability that it knows and whose code runs on a GPU of `capability`.
+  [[nodiscard]] int target_for(int capability) const {
+    int count = 0;
+    call("nvrtcGetNumSupportedArchs", &count);
+    std::vector<int> known(count);
+    call("nvrtcGetSupportedArchs", known.data());
+    std::erase_if(known, [&](int target) { return target > capability; });
+    if (known.empty()) {
+      throw ResourceError("NVRTC " + version() + " cannot compile for a GPU as old as sm_" +
+                          std::to_string(capability));
+    }
+    return std::ranges::max(known);
+  }
+
+  [[nodiscard]] std::string compile(const std::string& source, const std::string& architecture,
+                                    bool is_ptx) const {
     void* program = nullptr;
     const char* const* const none = nullptr;
     const char* const options[] = {"--std=c++17", architecture.c_str()};
@@ -181,10 +195,11 @@ class Nvrtc {
       throw ResourceError("NVRTC cannot start");
     }
     const bool fails = call("nvrtcCompileProgram", program, 2, options) != 0;
+    const std::string get = fails ? "nvrtcGetProgramLog" : is_ptx ? "nvrtcGetPTX" : "nvrtcGetCUBIN";
     std::size_t size = 0;
-    call(fails ? "nvrtcGetProgramLogSize" : "nvrtcGetCUBINSize", program, &size);
+    call((get + "Size").c_str(), program, &size);
     std::string bytes(size, '\0');
-    call(fails ? "nvrtcGetProgramLog" : "nvrtcGetCUBIN", program, bytes.data());
+    call(get.c_str(), program, bytes.data());
     call("nvrtcDestroyProgram", &program);
     if (fails)
       throw ResourceError("NVRTC cannot compile the kernels: " + bytes.substr(0, longest_log));
@@ -226,9 +241,12 @@ RunSteps compile_for_cpu(const std::string& source) {
 
 std::string compile_for_gpu(const std::string& source, int capability) {
   const Nvrtc nvrtc;
-  const std::string architecture = "--gpu-architecture=sm_" + std::to_string(capability);
+  const int target = nvrtc.target_for(capability);
+  const bool is_ptx = target != capability;
+  const std::string architecture =
+      (is_ptx ? "--gpu-architecture=compute_" : "--gpu-architecture=sm_") + std::to_string(target);
   const auto compile = [&](const fs::path& /*scratch*/) {
-    return nvrtc.compile(source, architecture);
+    return nvrtc.compile(source, architecture, is_ptx);
   };
   return CacheEntry(source + architecture + nvrtc.version(), compile).binary();
 }
