@@ -96,7 +96,7 @@ test-mpich: test-packages $(test_venv)
 	  -DYOKE_TESTS=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DMPIEXEC_EXECUTABLE=$(MPICH_EXEC)
 	cmake --build $(mpich_build) --target yoke_program ranks_tests api_ranks_tests
 	ctest --test-dir $(mpich_build) --output-on-failure --no-tests=error -R ranks_tests
-	$(call pytest,$(mpich_build)) tests/cli/test_ranks.py
+	$(call pytest,$(mpich_build)) tests/cli/test_ranks.py tests/cli/test_launchers.py
 
 test-install: configure-tests example
 	cmake --build $(BUILD) --target yoke_program yoke_library

@@ -1,16 +1,19 @@
 """Launchers, as their environment variables announce them."""
 
-import os
 import subprocess
 
 import pytest
 import scipy.sparse as sp
-from program import HANG_SECONDS, PROGRAM, environment
+from program import HANG_SECONDS, LAUNCHER, PROGRAM, environment, parse_report
 
 STEP = {"SLURM_STEP_NUM_TASKS": 4, "SLURM_NTASKS": 4, "SLURM_PROCID": 0}
 SHELL = {**STEP, "SLURM_PTY_PORT": 40000}
 HYDRA = {"PMI_PORT": "127.0.0.1:0", "PMI_ID": 0, "MPI_LOCALNRANKS": 4}
 PALS = {"PALS_RANKID": 0, "PALS_LOCAL_SIZE": 4}
+
+
+def is_hydra():
+    return b"HYDRA" in subprocess.run([LAUNCHER, "--version"], capture_output=True).stdout
 
 
 def as_slurm_task(script, variables, leads_session):
@@ -59,10 +62,19 @@ def test_mpirun_works_from_the_shell_of_srun(yoke):
     ids=["hydra", "hydra under slurm", "pals", "pals with a task a machine"],
 )
 def test_tasks_that_mpi_does_not_see_do_not_run_as_copies(yoke, variables):
-    if "PMI_PORT" in variables and "mpich" in os.environ.get("YOKE_MPIEXEC", ""):
+    if "PMI_PORT" in variables and (not LAUNCHER or is_hydra()):
         pytest.skip("MPICH would look for the launcher")
     message = yoke.with_variables(**variables).refusal(yoke.save("A", sp.eye(3)), code=3)
     assert "at least 4 tasks were launched" in message
+
+
+def test_hydra_through_a_port(yoke):
+    if not LAUNCHER or not is_hydra():
+        pytest.skip("the launcher is not Hydra")
+    launcher, *words = yoke.on_ranks(3).command(["solve", yoke.save("A", sp.eye(3))])
+    command = [launcher, "-pmi-port", *map(str, words), "--report", "-"]
+    report = subprocess.check_output(command, cwd=yoke.folder, timeout=HANG_SECONDS, text=True)
+    assert parse_report(report)["ranks"] == 3
 
 
 @pytest.mark.parametrize("variables", [STEP, SHELL, HYDRA, PALS, {"PMI_SIZE": 4}])

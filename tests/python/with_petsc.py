@@ -91,7 +91,9 @@ def check_matrices_of_other_types():
     whole = distributed(a)
     whole.setOption(PETSc.Mat.Option.SYMMETRIC, True)
     assert iterations_to_solve(krylov_for(whole.convert("sbaij", PETSc.Mat()))) < 25
-    without_entries = PETSc.Mat().createPython(whole.getSizes(), object())
+    without_entries = PETSc.Mat().create()
+    without_entries.setSizes(whole.getSizes())
+    without_entries.setType("shell")
     without_entries.setUp()
     with pytest.raises((ValueError, PETSc.Error)) as caught:
         krylov_for(without_entries).setUp()
