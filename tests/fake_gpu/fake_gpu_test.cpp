@@ -70,9 +70,9 @@ TEST(FakeGpu, SoDoesAForkedChild) {
 TEST(FakeGpu, SoDoLoops) {
   set_gpus("exclusive");
   constexpr int triangles = 10000;
-  std::vector<std::array<double, 3>> positions;
+  std::vector<std::array<double, 3>> positions(triangles + 2);
   std::vector<int> nodes;
-  for (int k = 0; k < triangles + 2; ++k) positions.push_back({0.5 * k, k % 2 * 1.0, 0});
+  for (int k = 0; k < triangles + 2; ++k) positions[k] = {0.5 * k, k % 2 * 1.0, 0};
   for (int k = 0; k < triangles; ++k) nodes.insert(nodes.end(), {k, k + 1, k + 2});
   loops::Options options;
   options.threads = 1;

@@ -31,7 +31,7 @@ struct Driver {
 };
 
 const Driver& driver() {
-  static const Driver functions;
+  static const Driver functions{};
   return functions;
 }
 

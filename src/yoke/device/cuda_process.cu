@@ -117,7 +117,7 @@ struct ContextCalls {
 };
 
 const ContextCalls& context_calls() {
-  static const ContextCalls calls;
+  static const ContextCalls calls{};
   return calls;
 }
 

@@ -40,7 +40,9 @@ void Deployment::settle(SystemSize own, std::int64_t held_bytes) {
   Device& cpu = hardware_.cpu();
   // A control group also counts the caller's own data, and the job's other processes.
   const std::int64_t machine = machine_memory_bytes();
-  const double unused = std::min(own_control_groups().unused_bytes(machine), machine);
+  const auto ample = static_cast<std::int64_t>(4 * bytes_needed(request_.size, true) + 0x1p30);
+  const std::int64_t left = own_control_groups().unused_bytes(ample);
+  const double unused = left < ample ? left : machine;
   const double room =
       std::min(share * machine - held_bytes, share * unused + cpu.counters().bytes_held);
   cpu.limit_memory(static_cast<std::int64_t>(std::max(room, std::min(0x1p28, unused))));
