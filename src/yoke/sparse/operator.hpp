@@ -64,7 +64,8 @@ class MatrixOperator : public Operator<T> {
   virtual void multiply(const Vector<T>& x, Vector<T>& out, const Update<T>& update) = 0;
   void apply(const Vector<T>& x, Vector<T>& y) final { multiply(x, y, {}); }
   void residual(const Vector<T>& b, const Vector<T>& x, Vector<T>& r) {
-    multiply(x, r, {.product = -1, .rhs = {1, &b}});
+    // The nvcc of CUDA 12.0 and 12.2 garbles designated initialisers in a template.
+    multiply(x, r, Update<T>{-1, {1, &b}});
   }
 
  private:
