@@ -17,6 +17,7 @@ DEFAULT_RTOL = 1e-8
 SOLVE_KEYWORDS = ("x0", "out", "check", "progress")
 OTHER_KEYWORDS = (
     *("device", "threads", "coords", "near_nullspace", "nullspace", "comm", "solver", "placement"),
+    "symmetric",
     *SOLVE_KEYWORDS,
 )
 HINTS = {

@@ -126,6 +126,15 @@ class Loops : public testing::TestWithParam<const char*> {
   }
 };
 
+TEST_P(Loops, GoOnAfterAFailedCallOfTheUsers) {
+  if (has_a_gpu()) {
+    EXPECT_ANY_THROW(allocate({"gpu", "gpu", YOKE_ON_DEVICE, true}, std::size_t{1} << 50));
+  }
+  Flow flow(options());
+  flow.step();
+  EXPECT_LT(flow.error(), 1e-13);
+}
+
 TEST_P(Loops, SumAsPlainLoopsDoInEachWay) {
   for (const Summing summing : {Summing::tiles, Summing::slots, Summing::colours}) {
     for (const int parts : {1, 5, 48}) {

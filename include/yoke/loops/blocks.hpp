@@ -367,8 +367,14 @@ class LoopOf final : public Loop {
                            [[maybe_unused]] void* stream) const override {
 #ifdef __CUDACC__
     const int threads = (launch.block_items + 31) / 32 * 32;
-    run_block<Run><<<launch.blocks, threads, 0, static_cast<cudaStream_t>(stream)>>>(body_, launch);
-    const cudaError_t error = cudaGetLastError();
+    cudaLaunchConfig_t shape{};
+    shape.gridDim = launch.blocks;
+    shape.blockDim = threads;
+    shape.stream = static_cast<cudaStream_t>(stream);
+    // CUDA's last error may be that of an earlier call of the user's, so this asks the launch
+    // itself.
+    const cudaError_t error = cudaLaunchKernelEx(&shape, run_block<Run, Body>, body_, launch);
+    if (error != cudaSuccess) cudaGetLastError();
     return error == cudaSuccess ? nullptr : cudaGetErrorString(error);
 #else
     return "it was not compiled by nvcc";

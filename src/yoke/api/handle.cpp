@@ -230,7 +230,8 @@ Report Handle::solve(const CallerArray& b, const CallerArray& x, bool has_guess)
           is_whole_system ? only_triangle_of(matrix_.system().matrix) : std::nullopt) {
     report.warnings.push_back(fmt::format(
         "the matrix holds only the {} triangle, and was solved as given. If it is half of a "
-        "symmetric matrix, give both halves",
+        "symmetric matrix, give both halves, or say so: symmetric=True in Python, YOKE_SYMMETRIC "
+        "in C",
         *triangle));
   }
   if (is_complex_) {

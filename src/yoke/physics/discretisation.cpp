@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
 
 #include "yoke/core/error.hpp"
@@ -61,7 +62,8 @@ Domain Discretisation::scalar_domain(const Case& given, const Mesh& mesh) const 
 
 void Discretisation::check_memory() {
   const Hardware& hardware = deployment_.hardware();
-  double own = ranks_->rank() == ranks_->node() ? host_memory_bytes() : 0;
+  const auto neighbours = std::ranges::count(ranks_->gather(ranks_->node()), ranks_->node());
+  double own = std::min(machine_memory_bytes() / neighbours, process_memory_bytes());
   for (const auto& gpu : hardware.gpus()) {
     if (gpu->kind() != DeviceKind::cuda) continue;
     const Bytes free{gpu->available_bytes()};

@@ -113,7 +113,9 @@ class StepperOf final : public Stepper {
 
   /// With as much inertia on one free axis as on another.
   [[nodiscard]] std::vector<Triple<Real>> noise() const {
-    const double most = std::ranges::max(model_.inverse_masses);
+    // The nvcc of CUDA 12.0 does not take std::ranges::max here.
+    const double most =
+        *std::max_element(model_.inverse_masses.begin(), model_.inverse_masses.end());
     std::vector<Triple<Real>> values(mesh_.nodes());
     for (int node = 0; node < mesh_.nodes(); ++node) {
       for (int d = 0; d < 3; ++d) {

@@ -215,6 +215,7 @@ void describe(const MeshRuntime& runtime, Ranks& ranks, Outcome& outcome) {
   report.threads = as_host(runtime.hardware().cpu()).threads();
   report.device = runtime.hardware().name(parts.cpu > 0, parts.gpu > 0, ranks);
   report.peak_bytes = runtime.hardware().peak_bytes(ranks);
+  runtime.hardware().warn_of_obstacle(ranks, report.warnings);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "yoke/device/threads.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/parts/stopwatch.hpp"
 
@@ -69,6 +70,7 @@ MeshRuntime::MeshRuntime(std::shared_ptr<const ElementMesh> mesh, RuntimeSetup s
 template <class Work>
 auto MeshRuntime::guarded(const Work& work) {
   const GpuRestorer on_leaving;
+  const ThreadCount count(as_host(hardware().cpu()).threads());
   try {
     return work();
   } catch (...) {
