@@ -10,7 +10,7 @@ module yoke
   public :: yoke_set_csr, yoke_set_coo, yoke_set_bsr, yoke_update_values, yoke_set_operator
   public :: yoke_set_coordinates, yoke_set_near_nullspace, yoke_set_nullspace
   public :: yoke_setup, yoke_solve, yoke_precondition
-  public :: yoke_iterations, yoke_residual, yoke_report
+  public :: yoke_iterations, yoke_residual, yoke_error_estimate, yoke_report
   public :: yoke_operator, yoke_progress
 
   integer, parameter, public :: YOKE_OK = 0, YOKE_NOT_CONVERGED = 1, YOKE_BAD_INPUT = 2
@@ -170,6 +170,10 @@ module yoke
       integer(c_int64_t), value :: rows
       type(c_funptr), value :: apply
       integer(c_int), value :: flags
+    end function
+    real(c_double) function c_error_estimate(handle) bind(c, name='yoke_error_estimate')
+      import
+      type(c_ptr), value :: handle
     end function
     real(c_double) function c_residual(handle) bind(c, name='yoke_residual')
       import
@@ -504,6 +508,11 @@ contains
   real(dp) function yoke_residual(solver)
     type(yoke_solver), intent(in) :: solver
     yoke_residual = c_residual(solver%handle)
+  end function
+
+  real(dp) function yoke_error_estimate(solver)
+    type(yoke_solver), intent(in) :: solver
+    yoke_error_estimate = c_error_estimate(solver%handle)
   end function
 
   function yoke_report(solver) result(text)

@@ -130,6 +130,8 @@ YOKE_API const char* yoke_field(const yoke_solver* solver, int number, int64_t* 
  */
 YOKE_API int yoke_iterations(const yoke_solver* solver);
 YOKE_API double yoke_residual(const yoke_solver* solver);
+/* An estimate of the error of x, relative to its size; NaN if there is none. */
+YOKE_API double yoke_error_estimate(const yoke_solver* solver);
 /* The report as JSON. Valid until the next solve or run. */
 YOKE_API const char* yoke_report(yoke_solver* solver);
 

@@ -336,6 +336,8 @@ class Solver {
     apply(yoke_precondition, b, x, {columns, order, false});
   }
 
+  /// Of the last solve, relative to the size of x; NaN if there is none.
+  [[nodiscard]] double error_estimate() const { return yoke_error_estimate(handle()); }
   /// The last solve's report, as JSON.
   std::string report() const { return yoke_report(handle()); }
   /// For the functions of yoke.h. The solver still owns it.

@@ -118,7 +118,8 @@ class Solver:
             Called as `progress(iterations, residual)` after each iteration. If it raises, the
             solve stops with that exception.
         **limits
-            `rtol`, `atol`, `reduction`, `min_iterations` or `max_iterations`, for this call.
+            `rtol`, `atol`, `reduction`, `error_tolerance`, `min_iterations` or `max_iterations`,
+            for this call.
 
         Raises
         ------

@@ -85,6 +85,7 @@ TEST_F(Cpp, SolvesComplexColumnsInRowMajorOrderFromAGuess) {
   const yoke::Result cold = solver.solve(rhs, found, {3, yoke::Order::row_major});
   EXPECT_LT(distance(found, row_major(answers, 3)), accuracy);
   EXPECT_LE(cold.residual, 1e-11);
+  EXPECT_LE(solver.error_estimate(), 1e-8);
   const yoke::Result warm =
       solver.solve(rhs, found, {.columns = 3, .order = yoke::Order::row_major, .guess = true});
   EXPECT_LT(2 * warm.iterations, cold.iterations);

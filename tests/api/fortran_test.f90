@@ -141,6 +141,7 @@ contains
     status = yoke_solve(solver, b, x)
     call expect(status == YOKE_NOT_CONVERGED, 'one iteration is too few')
     call expect(yoke_residual(solver) > 1e-3_dp, 'the residual is large')
+    call expect(.not. yoke_error_estimate(solver) >= 0, 'a failed solve has no error estimate')
     call expect(index(yoke_report(solver), '"'//yoke_version()//'"') > 0, 'the report')
     call ok(yoke_unset(solver, 'max_iterations'))
     call ok(yoke_precondition(solver, b, x))

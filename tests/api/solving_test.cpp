@@ -58,6 +58,8 @@ TEST_P(Solving, ReportsTheTrueResidual) {
   EXPECT_NEAR(yoke_residual(solver), distance(product(a, x), b), 1e-12);
   EXPECT_LE(yoke_residual(solver), 1e-5);
   EXPECT_GT(yoke_residual(solver), 1e-8);
+  EXPECT_GT(yoke_error_estimate(solver), 1e-9);
+  EXPECT_LT(yoke_error_estimate(solver), 1e-3);
   EXPECT_EQ(solver.reported("iterations"), std::to_string(yoke_iterations(solver)));
   EXPECT_EQ(solver.reported("entries"), std::to_string(5 * rows - 4 * side));
   EXPECT_EQ(solver.reported("version"), yoke_version());

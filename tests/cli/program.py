@@ -126,7 +126,7 @@ class Yoke:
             check=False,
             **process,
         )
-        assert result.returncode == code, f"{result.stdout}\n{result.stderr}"
+        assert result.returncode in ((0, 1) if code is None else (code,)), f"{result.stdout}\n{result.stderr}"
         return result
 
     def save(self, name, contents):
@@ -141,7 +141,10 @@ class Yoke:
         return f"{name}.npy"
 
     def solve(self, a, b, *options, code=0, **arrays):
-        """Solve with `a`, a matrix or a path. A keyword such as x0=array becomes --x0 FILE."""
+        """Solve with `a`, a matrix or a path. A keyword such as x0=array becomes --x0 FILE.
+
+        With code=None it may converge or not.
+        """
         arguments = [self.save("A", a) if scipy.sparse.issparse(a) else a]
         for name, array in {"rhs": b, **arrays}.items():
             if array is not None:
@@ -155,7 +158,7 @@ class Yoke:
         x = np.load(outputs[0]).reshape(-1 if b is None else np.shape(b))
         report = parse_report(outputs[1].read_text(encoding="utf-8"))
         assert np.isfinite(x).all()
-        assert (report["status"] == "not_converged") == (code == 1)
+        assert (report["status"] == "not_converged") == (result.returncode == 1)
         return Solution(x, report, result.stdout, result.stderr)
 
     def solve_and_verify(self, a, exact, *options, error=1e-4, **arrays):

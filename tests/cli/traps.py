@@ -235,6 +235,8 @@ def any_trap(seed, largest=40):
     trap.left_null = volumes[:, None] * null
     if rng.random() < 0.4:
         excess = trap.left_null @ rng.normal(size=null.shape[1])
-        trap.b += 10.0 ** rng.integers(-6, 1) * np.linalg.norm(trap.b) / np.linalg.norm(excess) * excess
+        trap.b += (
+            10.0 ** rng.integers(-6, 1) * np.linalg.norm(trap.b) / np.linalg.norm(excess) * excess
+        )
         trap.code = 1
     return trap

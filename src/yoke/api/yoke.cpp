@@ -257,6 +257,11 @@ double yoke_residual(const yoke_solver* solver) {
   return solver != nullptr && solver->report ? solver->report->residual : 0;
 }
 
+double yoke_error_estimate(const yoke_solver* solver) {
+  constexpr double none = std::numeric_limits<double>::quiet_NaN();
+  return solver != nullptr && solver->report ? solver->report->error_estimate.value_or(none) : none;
+}
+
 const char* yoke_report(yoke_solver* solver) {
   if (solver == nullptr || !solver->report) return "{}";
   try {

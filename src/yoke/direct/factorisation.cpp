@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "yoke/core/error.hpp"
+#include "yoke/core/host_memory.hpp"
 #include "yoke/device/kernel.hpp"
 
 // Eigen grows the arrays of LU by a resize that frees the old memory first. If the new cannot be
@@ -15,6 +16,9 @@ namespace {
 template <class Array>
 Eigen::Index grow(Array& array, Eigen::Index& length, bool keeps_length, Eigen::Index& expansions) {
   if (expansions > 0 && !keeps_length) length += 1 + length / 2;
+  // Eigen's first guess is 20 times the matrix, which a job's limit may not allow.
+  if (expansions == 0 && !keeps_length && length > 10'000'000) length /= 4;
+  if (!yoke::has_room_for(sizeof(array[0]) * (length - array.size()))) throw std::bad_alloc();
   array.conservativeResize(length);
   if (expansions > 0) ++expansions;
   return 0;

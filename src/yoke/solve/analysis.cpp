@@ -108,23 +108,23 @@ void restrict_to_function(Analysis& analysis, MatrixOperator<double>& function) 
   Vector<double> au(function.rows());
   Vector<double> v(function.rows());
   Vector<double> av(function.rows());
-  fill_with_noise(u);
+  probe_row_sizes(analysis, function);
+  // Both are small in large rows, whose terms would otherwise hide the others.
+  for_each_row(*function.rows(), [&](int p) {
+    return FillWithScaledNoise{analysis.row_scales[p], function.rows()->first(p), u[p], v[p]};
+  });
   function.apply(u, au);
-  apply_diagonal(u, 1, u, v);
   function.apply(v, av);
-  const double size = norm(au);
   const double asymmetry = std::fabs(dot_to_host(v, au) - dot_to_host(u, av));
-  analysis.symmetric = analysis.symmetric && asymmetry <= 1e-10 * size;
-
+  analysis.symmetric = analysis.symmetric && asymmetry <= 1e-10 * norm(au, v);
   analysis.complex_symmetric = false;
 
-  probe_row_sizes(analysis, function);
-  analysis.bodies = {};
-  if (!analysis.annuls_constants) return;
-  fill(v, 1);
-  function.apply(v, av);
-  analysis.annuls_constants = norm(av) <= rounding_share * size;
-  analysis.bodies.count = analysis.annuls_constants ? 1 : 0;
+  if (analysis.annuls_constants) {
+    fill(v, 1);
+    function.apply(v, av);
+    analysis.annuls_constants = norm(av, analysis.row_scales) <= rounding_share * norm(v);
+  }
+  analysis.bodies = {.count = analysis.annuls_constants ? 1 : 0, .of_row = {}};
 }
 
 }  // namespace yoke

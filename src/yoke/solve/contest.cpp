@@ -82,7 +82,7 @@ bool Contest::needs_study() const {
 }
 
 void Contest::renew_study(bool may_keep) {
-  is_study_stale_ = false;
+  is_study_stale_ = is_null_space_checked_ = false;
   search_.reset();
   if (may_keep && study_->renew()) return;
   kept_.reset();
@@ -184,6 +184,8 @@ Columns Contest::solve(const Task& task, Report& report) {
   Stopwatch watch(rows());
   // Nothing tells when a function begins to compute something else.
   if (problem_.function || (is_study_stale_ && needs_study())) renew_study(true);
+  // A preconditioner alone may get the null space of a system that its matrix only approximates.
+  if (!std::exchange(is_null_space_checked_, true)) check_given_null_space(*study_);
 
   std::vector<AttemptReport> stale;
   std::optional<Attempt> early = attempt_with_kept(task, stale);

@@ -20,7 +20,8 @@ class Contest {
   /// For a method of the user's, which applies it so often. Throws MethodError if there is none.
   Solver<double>& preconditioner(int applications);
 
-  /// Fills in how it went in `report`, with all set-up since the last solve.
+  /// Fills in how it went in `report`, with all set-up since the last solve. Throws InputError
+  /// if the matrix does not annul the user's null space.
   Columns solve(const Task& task, Report& report);
 
   [[nodiscard]] const Study& study() const { return *study_; }
@@ -40,6 +41,7 @@ class Contest {
   const OnProgress& on_progress_;
   std::optional<Study> study_;
   bool is_study_stale_ = false;
+  bool is_null_space_checked_ = false;
   std::optional<Contender> kept_;
   std::optional<Search> search_;  // With that solver, for the present values.
   bool is_fallback_ = false;      // Whether the kept solver was not the first choice.

@@ -89,7 +89,6 @@ Study::Study(const DeviceProblem& uploaded, Analysis known)
 }
 
 void Study::gather_null_space() {
-  check_given_null_space(*this);
   forget_left_null_space();
   null_space = NullSpace(analysis);
   null_space.set_bodies(analysis.bodies, problem.matrix.scalar_rows());

@@ -46,7 +46,6 @@ DeviceProblem with_hints(Matrix<double> matrix, const Hints& hints, int block_si
 /// All that is known of a system before a method is chosen.
 class Study {
  public:
-  /// Throws InputError, as does `renew`, if the user's null space is none.
   explicit Study(const DeviceProblem& uploaded);
   /// With the analysis of its present values.
   Study(const DeviceProblem& uploaded, Analysis known);

@@ -19,6 +19,7 @@ YOKE_CUDA_REDUCE(MeasureGivenResidual);
 YOKE_CUDA_REDUCE(WeighByStiffness);
 YOKE_CUDA_LAUNCH(ImitateRounding);
 YOKE_CUDA_LAUNCH(FillWithProbe);
+YOKE_CUDA_LAUNCH(FillWithScaledNoise);
 YOKE_CUDA_REDUCE(FitRowScales);
 YOKE_CUDA_LAUNCH(ClearEmptyRows);
 YOKE_CUDA_REDUCE(FindFirstAsLarge);

@@ -31,8 +31,9 @@ class NullSpace {
 
   /// Takes the null space's part out of x.
   void remove_from(Vector<double>& x) const;
-  /// Makes r orthogonal to the null space too. But where the matrix's rows differ widely, it changes
-  /// each in proportion to its size, so that the rounding of large rows does not spoil small ones.
+  /// Makes r orthogonal to the null space too. But where the matrix's rows differ widely, it
+  /// changes each in proportion to its size, so that the rounding of large rows does not spoil
+  /// small ones.
   void remove_from_residual(Vector<double>& r) const;
 
  private:
@@ -51,8 +52,8 @@ class NullSpace {
   std::vector<Chunks> chunks_;
   Scalar body_sums_;
   std::vector<Vector<double>> basis_;
-  /// Of `remove_from_residual`. Each has an inner product of one with its vector of the basis, and of
-  /// zero with those before that.
+  /// Of `remove_from_residual`. Each has an inner product of one with its vector of the basis, and
+  /// of zero with those before that.
   std::vector<Vector<double>> directions_;
   Dots dots_;
 };

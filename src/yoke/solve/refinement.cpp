@@ -94,7 +94,8 @@ void Refinement::probe_sensitivity(const Limits& limits) {
   combine(residual_, {1 / size * residual_});
   method_.solve(residual_, work_, limits, {});
   study_.null_space.remove_from(work_);
-  sensitivity_ = std::max(sensitivity_, std::min(1.0, unit_roundoff * size * norm(work_) / norm(x_)));
+  sensitivity_ =
+      std::max(sensitivity_, std::min(1.0, unit_roundoff * size * norm(work_) / norm(x_)));
 }
 
 Refinement::Error Refinement::gauge(const Vector<double>& residual) {

@@ -232,6 +232,19 @@ struct FillWithProbe {
   }
 };
 
+/// Two unlike vectors of noise, times the root of each row's scale.
+struct FillWithScaledNoise {
+  const double* row_scales;
+  GlobalIndex first;
+  double* u;
+  double* v;
+  YOKE_KERNEL void operator()(Index i) const {
+    const double noise = noise_of(first + i);
+    u[i] = noise * std::sqrt(row_scales[i]);
+    v[i] = noise * u[i];
+  }
+};
+
 /// Lowers each row's scale to one over its value in a product. Returns the largest such value, and
 /// the largest scale.
 struct FitRowScales {

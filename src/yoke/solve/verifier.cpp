@@ -133,11 +133,12 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
   if (!has_error_to_check()) return;
   const double rounding = unit_roundoff * now_.terms;
   const double folds = std::log(verdict_.initial_residual / now_.plain.residual);
-  Refinement refinement(study_, method, *b_, x, r_, correction(),
-                        {.pace = verdict_.iterations / (folds > 0.5 ? folds : 0.5),
-                         .terms = now_.terms * units_.scaled,
-                         .is_preconditioned = is_preconditioned(settings_),
-                         .has_residual = has_residual_of_x_ && now_.scaled.residual > 1e3 * rounding});
+  Refinement refinement(
+      study_, method, *b_, x, r_, correction(),
+      {.pace = verdict_.iterations / (folds > 0.5 ? folds : 0.5),
+       .terms = now_.terms * units_.scaled,
+       .is_preconditioned = is_preconditioned(settings_),
+       .has_residual = has_residual_of_x_ && now_.scaled.residual > 1e3 * rounding});
   // A tolerance on the residual alone leaves x as it is, and the corrections only measure.
   const bool improves = settings_.error_tolerance || !settings_.has_tolerance();
   const double tolerance =
@@ -166,10 +167,12 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
                                   .patience = refining_patience(effort)});
   }
   verdict_.sensitivity = std::max(rounding, refinement.sensitivity());
-  // Refinement gets past rounding only where there is one exact solution, and residuals that show it.
+  // Refinement gets past rounding only where there is one exact solution, and residuals that show
+  // it.
   const bool is_blurred = study_.problem.function || !study_.null_space.empty();
   verdict_.is_lost_in_rounding = verdict_.sensitivity >= (is_blurred ? 1e-3 : 1e-1);
-  if (is_blurred || verdict_.is_lost_in_rounding) estimate = std::max(estimate, verdict_.sensitivity);
+  if (is_blurred || verdict_.is_lost_in_rounding)
+    estimate = std::max(estimate, verdict_.sensitivity);
   verdict_.error_estimate = estimate;
   verdict_.has_large_error = !improves && !(estimate <= tolerance);
   verdict_.hints_at_null_space = !is_sure || verdict_.is_lost_in_rounding;
@@ -178,7 +181,8 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
 }
 
 int Verifier::refining_patience(const Effort& effort) const {
-  return std::max(effort.patience, settings_.method == Method::direct ? 0 : least_refining_patience);
+  return std::max(effort.patience,
+                  settings_.method == Method::direct ? 0 : least_refining_patience);
 }
 
 /// Returns whether the tolerance is reached. Unless it `counts`, it takes about as many iterations
@@ -197,11 +201,11 @@ bool Verifier::refine(Refinement& refinement, double tolerance, const Effort& ef
     if (needed >= 1) return true;
     if (counts && budget <= 0) stop_ = Reason::max_iterations;
     if (budget <= 0 || !refinement.is_gaining()) return false;
-    const MonitorState state = refinement.correct(
-        {.reduction = std::clamp(0.5 * needed, 1e-10, 0.1),
-         .max_iterations = budget,
-         .patience = refining_patience(effort)},
-        listener);
+    const MonitorState state =
+        refinement.correct({.reduction = std::clamp(0.5 * needed, 1e-10, 0.1),
+                            .max_iterations = budget,
+                            .patience = refining_patience(effort)},
+                           listener);
     budget -= state.iterations;
     if (counts) verdict_.iterations += state.iterations;
   }

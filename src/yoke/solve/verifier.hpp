@@ -18,7 +18,7 @@ struct Verdict {
   /// How much rounding the matrix's entries may change x, as far as the solve has shown.
   double sensitivity = 0;
   bool is_lost_in_rounding = false;  // Whether that may leave it no correct digit.
-  bool has_large_error = false;  // For the tolerance that the user gave, which x meets.
+  bool has_large_error = false;      // For the tolerance that the user gave, which x meets.
   bool is_inconsistent = false;
   bool hints_at_null_space = false;        // One that is not known yet.
   std::optional<GlobalIndex> growing_row;  // The user's, where sweeps made the residual largest.

@@ -1,0 +1,266 @@
+"""Exit 0 means a small error, and a system with no solution is told as such."""
+
+import resource
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.sparse as sp
+import traps
+from places import Place, cpu_ranks
+from program import NO_DIRECT, relative_error, settings, usable_gpus
+from runs import CPU, ONE_THREAD
+from traps import Trap
+
+# The last size of each is past the rows up to which `auto` starts with factors.
+SIZES = {
+    traps.no_solution: (1, 30, 1700),
+    traps.no_solution_beside_a_grid: (4, 30, 72),
+    traps.fed_island: (10, 300, 5100),
+    traps.two_floating_bodies: (5, 30, 52),
+    traps.stiff_island: (1, 2, 4),
+    traps.stretched_neumann: (5, 20, 72),
+    traps.false_null_space: (3, 30, 72),
+    traps.complex_neumann: (4, 30, 52),
+    traps.leaking_pipe: (6, 12, 18),
+}
+PLACES = [CPU, *(Place(gpu, ("--device", gpu, *ONE_THREAD)) for gpu in usable_gpus()), cpu_ranks(3)]
+
+
+def assert_right(yoke, trap, *options, error=1e-5):
+    if trap.code == 2:
+        files = [yoke.save("A", trap.a), "-b", yoke.save("b", trap.b)]
+        assert "does not annul" in yoke.refusal(*files, *trap.options, *yoke.options, *options)
+        return None
+    solution = yoke.solve(trap.a, trap.b, *trap.options, *options, code=trap.code)
+    assert (solution.report["reason"] == "inconsistent") == (trap.code == 1)
+    assert relative_error(solution.x, trap.least_squares()) < error
+    return solution
+
+
+def each_size():
+    for make, sizes in SIZES.items():
+        for size in sizes:
+            for place in PLACES:
+                is_quick = place is CPU or (size == sizes[-1] and make is not traps.stiff_island)
+                marks = [] if is_quick else [pytest.mark.slow]
+                yield pytest.param(make, size, place, marks=marks, id=f"{make.__name__}-{size}-{place}")
+
+
+@pytest.mark.parametrize(("make", "size", "place"), list(each_size()))
+def test_each_trap_gets_its_right_answer(tmp_path, make, size, place):
+    assert_right(place.program(tmp_path), make(size))
+
+
+def each_seed():
+    quick = [(seed, 30) for seed in range(60)]
+    return quick + [pytest.param(seed, 110, marks=pytest.mark.slow) for seed in range(60, 160)]
+
+
+@pytest.mark.parametrize(("seed", "side"), each_seed())
+def test_no_success_has_a_large_error(cpu, seed, side):
+    trap = traps.any_trap(seed, side)
+    # Half of them iterate, and half of those in parts.
+    options = (*NO_DIRECT, "--max-iterations", 1000) * (seed % 2)
+    options += ("--set", "placement.parts=3") * (seed % 4 == 1)
+    solution = cpu.solve(trap.a, trap.b, *options, code=None)
+    if solution.report["status"] == "converged":
+        assert trap.code == 0
+        assert relative_error(trap.without_null(solution.x), trap.least_squares()) < 1e-3
+    elif trap.code == 0 and not options:
+        # Only an extreme contrast excuses it.
+        sizes = abs(trap.a.data[trap.a.data != 0])
+        assert solution.report["reason"] == "inaccurate"
+        assert sizes.max() > 1e9 * sizes.min()
+
+
+@pytest.mark.parametrize("solver", [(), NO_DIRECT, settings(method="cg", preconditioner="none")])
+def test_the_estimate_is_near_the_error(on_device, solver):
+    a = traps.grounded(40, 40)
+    exact = np.random.default_rng(1).normal(size=1600)
+    solution = on_device.solve(a, a @ exact, *solver)
+    error = max(relative_error(solution.x, exact), 1e-14)
+    assert error / 30 < max(solution.report["error_estimate"], 1e-14) < 30 * error
+    assert not solution.report["warnings"]
+
+
+@pytest.mark.parametrize("keys", [{"iterations": 3}, {"error_tolerance": 1}])
+def test_no_estimate_is_made_where_none_is_wanted(cpu, keys):
+    solution = cpu.solve(traps.grounded(20, 20), np.ones(400), *settings(method="cg", **keys))
+    assert solution.report["error_estimate"] is None
+
+
+@pytest.mark.parametrize("tolerance", [1e-11, 0])
+def test_an_error_tolerance_is_met(on_device, tolerance):
+    a, exact = traps.grounded(40, 40), np.arange(1600.0)
+    solution = on_device.solve(a, a @ exact, *NO_DIRECT, *settings(error_tolerance=tolerance))
+    assert relative_error(solution.x, exact) < max(tolerance, 1e-15)
+
+
+def test_with_a_given_tolerance_a_large_error_is_a_warning(on_device):
+    trap = traps.stiff_island(6, 1e11, axes=2)
+    solution = on_device.solve(trap.a, trap.b, "--rtol", 1e-6, *NO_DIRECT)
+    assert relative_error(solution.x, trap.least_squares()) > 0.1
+    assert solution.report["error_estimate"] > 0.1
+    assert "the error of x may be" in solution.stderr
+
+
+def test_a_guess_with_a_small_residual_is_not_trusted(cpu):
+    trap = traps.stiff_island(6, 1e10, axes=2)
+    unmoved = cpu.solve(trap.a, trap.b, "--rtol", 1e-8, *NO_DIRECT).x
+    solution = cpu.solve(trap.a, trap.b, *NO_DIRECT, *settings(min_iterations=0), x0=unmoved)
+    assert relative_error(unmoved, trap.least_squares()) > 0.1
+    assert relative_error(solution.x, trap.least_squares()) < 1e-4
+
+
+def test_each_column_gets_its_island_moved(cpu):
+    trap = traps.stiff_island(6, 1e9, axes=2)
+    factors = np.array([1, -2, 1e-9, 1e9])
+    x = cpu.solve(trap.a, np.outer(trap.b, factors), *NO_DIRECT).x / factors
+    assert max(relative_error(column, trap.least_squares()) for column in x.T) < 1e-4
+
+
+def hilbert(n):
+    a = scipy.linalg.hilbert(n)
+    return Trap(sp.csr_matrix(a), a @ np.arange(n))
+
+
+@pytest.mark.parametrize(
+    "trap",
+    [traps.stiff_island(3, 1e16, axes=2), traps.stiff_island(3, 1e22, axes=2), *map(hilbert, (15, 200))],
+    ids=["contrast_1e16", "contrast_1e22", "hilbert_15", "hilbert_200"],
+)
+def test_an_x_with_no_correct_digit_is_no_success(cpu, trap):
+    solution = cpu.solve(trap.a, trap.b, code=1)
+    assert solution.report["reason"] == "inaccurate"
+    assert "ill-conditioned" in solution.stderr
+
+
+@pytest.mark.parametrize("options", [(), NO_DIRECT])
+@pytest.mark.parametrize("reaction", [1e-8, 1e-12])
+def test_a_weak_reaction_is_not_called_singular(cpu, options, reaction):
+    a = traps.insulated(30, 30) + reaction * sp.identity(900)
+    field = 1 + np.random.default_rng(0).random(900)
+    for b in (field, a @ field):
+        assert_right(cpu, Trap(a.tocsr(), b), *options)
+
+
+def test_a_long_beam_is_not_called_singular(cpu):
+    bending = traps.grounded(3000) @ traps.grounded(3000)
+    # Two second differences of a quartic.
+    s = np.arange(1.0, 3001)
+    exact = s * (3001 - s) * (3001**2 + 3001 * s - s**2 + 1) / 24
+    solution = cpu.solve(bending, np.ones(3000))
+    assert solution.report["reason"] == "rounding_limit"
+    assert relative_error(solution.x, exact) < 1e-4
+
+
+def pores(closed, shape=(14, 14, 14)):
+    a = traps.masked(np.random.default_rng(5).random(shape) < 0.35, closed)
+    return Trap(a, a @ np.random.default_rng(0).normal(size=a.shape[0]), null=traps.bodies_of(a))
+
+
+@pytest.mark.parametrize("place", PLACES, ids=str)
+@pytest.mark.parametrize("closed", [0, 1], ids=["empty_rows", "identity_rows"])
+def test_each_closed_pore_gets_zero_mean(tmp_path, place, closed):
+    trap = pores(closed, (9, 9, 9))
+    assert trap.null.shape[1] > 20
+    assert_right(place.program(tmp_path), trap, *NO_DIRECT)
+
+
+@pytest.mark.parametrize("options", [(), NO_DIRECT])
+@pytest.mark.parametrize("imbalance", [0, 1e-4])
+def test_complex_bodies(cpu, options, imbalance):
+    grids = [(1 + 2j) * traps.insulated(12, 12), traps.grounded(9, 9), 1j * traps.insulated(20)]
+    a = sp.block_diag(grids, "csr")
+    b = a @ (np.random.default_rng(0).normal(size=(a.shape[0], 2)) @ [1, 1j]) + 1j * imbalance
+    assert_right(cpu, Trap(a, b, code=int(imbalance > 0), null=traps.bodies_of(a)), *options)
+
+
+@pytest.mark.parametrize("options", [(), NO_DIRECT])
+def test_b_is_projected_along_the_left_null_vector(on_device, options):
+    trap = traps.stretched_neumann(20, imbalance=3)
+    assert_right(on_device, trap, *options)
+    trap.options, trap.code = (), 1
+    assert_right(on_device, trap, *options)
+
+
+@pytest.mark.parametrize("options", [(), NO_DIRECT])
+@pytest.mark.parametrize("load", ["force", "torque"])
+def test_a_floating_solid_with_a_net_load_has_no_solution(cpu, options, load):
+    a, points = traps.solid(np.ones((16, 8)))
+    motions = traps.rigid_motions(points - points.mean(axis=0))
+    b = a @ points.ravel() + 1e-3 * motions[:, 0 if load == "force" else 2]
+    assert_right(cpu, Trap(a, b, code=1, null=motions), *options)
+
+
+def test_an_inconsistent_system_is_told_at_the_first_attempt(cpu):
+    report = assert_right(cpu, traps.leaking_pipe(20)).report
+    assert not report["attempts"]
+    assert report["iterations"] < 25
+    assert report["solver"]["method"] == "cg"
+
+
+@pytest.mark.parametrize("change", ["pinned", "reaction", "wrong_vector"])
+def test_a_null_space_that_is_none_is_refused(yoke, change):
+    a, null = traps.insulated(40, 40), np.ones(1600)
+    if change == "wrong_vector":
+        null = np.linspace(1, 2, 1600)
+    else:
+        a = a + sp.diags(np.eye(1, 1600)[0] if change == "pinned" else np.full(1600, 1e-5))
+    assert "does not annul" in yoke.refusal(yoke.save("A", a), "--nullspace", yoke.save("n", null))
+
+
+def test_a_null_space_with_six_digits_is_taken(cpu):
+    a, points = traps.solid(np.ones((10, 10)))
+    motions = np.linalg.qr(traps.rigid_motions(points))[0]
+    printed = np.vectorize(lambda value: float(f"{value:.6g}"))(motions)
+    trap = Trap(a, a @ points.ravel(), null=motions)
+    x = cpu.solve(a, trap.b, nullspace=printed).x
+    assert relative_error(x, trap.least_squares()) < 1e-4
+
+
+@pytest.mark.parametrize(
+    ("keys", "unused"),
+    [
+        ({"method": "amg", "preconditioner": "ilu"}, ["preconditioner"]),
+        ({"method": "cg", "preconditioner": "amg", "cycle": "w", "restart": 5}, ["restart", "cycle"]),
+        ({"method": "cg", "preconditioner": "{method='ilu',omega=1.2}"}, ["preconditioner.omega"]),
+        (
+            {"method": "gmres", "preconditioner": "{method='cg',max_iterations=5}"},
+            ["preconditioner.max_iterations"],
+        ),
+        ({"method": "amg", "smoother": "{method='jacobi',degree=3}"}, ["smoother.degree"]),
+        ({"method": "cg", "iterations": 4, "rtol": 0.1}, ["rtol"]),
+        ({"fill": 2}, ["fill"]),
+        ({"allow_direct": "false", "cycle": "w"}, []),
+        ({"method": "gmres", "restart": 5, "preconditioner": "{method='ilu',fill=1}"}, []),
+    ],
+)
+def test_a_setting_acts_or_is_named_and_left_out(cpu, keys, unused):
+    a, b = traps.grounded(20, 20), np.ones(400)
+    solution = cpu.solve(a, b, *settings(**keys))
+    named = ", ".join(f"solver.{key}" for key in unused)
+    assert [text.split(" had no effect")[0] for text in solution.report["warnings"]] == [named] * bool(unused)
+    for key in unused:
+        *tables, last = key.split(".")
+        table = solution.report["solver"]
+        for name in tables:
+            table = table[name]
+        assert last not in table
+
+    cpu.save("first.json", (cpu.folder / "report.json").read_text())
+    again = cpu.solve(a, b, "--config", "first.json")
+    assert not again.report["warnings"]
+    assert np.array_equal(again.x, solution.x)
+
+
+@pytest.mark.parametrize("megabytes", [250, 400])
+def test_factors_that_outgrow_the_memory_are_exit_3(cpu, megabytes):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
+
+    ends = np.random.default_rng(0).integers(40000, size=(2, 320000))
+    a = sp.coo_matrix((np.ones(320000), ends), (40000, 40000)) + 10 * sp.identity(40000)
+    arguments = [cpu.save("A", a), *cpu.options, *settings(method="direct")]
+    assert "memory" in cpu.refusal(*arguments, code=3, preexec_fn=limit)
