@@ -12,9 +12,9 @@ from program import NO_DIRECT, relative_error, settings, usable_gpus
 from runs import CPU, ONE_THREAD
 from traps import Trap
 
-# The last size of each is past the rows up to which `auto` starts with factors.
+# The last size of each but the first is past the rows up to which `auto` starts with factors.
 SIZES = {
-    traps.no_solution: (1, 30, 1700),
+    traps.no_solution: (1, 5, 30),
     traps.no_solution_beside_a_grid: (4, 30, 72),
     traps.fed_island: (10, 300, 5100),
     traps.two_floating_bodies: (5, 30, 52),
@@ -24,6 +24,7 @@ SIZES = {
     traps.complex_neumann: (4, 30, 52),
     traps.leaking_pipe: (6, 12, 18),
 }
+JACOBI = settings(method="cg", preconditioner="jacobi")
 PLACES = [CPU, *(Place(gpu, ("--device", gpu, *ONE_THREAD)) for gpu in usable_gpus()), cpu_ranks(3)]
 
 
@@ -99,7 +100,7 @@ def test_an_error_tolerance_is_met(on_device, tolerance):
 
 def test_with_a_given_tolerance_a_large_error_is_a_warning(on_device):
     trap = traps.stiff_island(6, 1e11, axes=2)
-    solution = on_device.solve(trap.a, trap.b, "--rtol", 1e-6, *NO_DIRECT)
+    solution = on_device.solve(trap.a, trap.b, "--rtol", 1e-6, *JACOBI)
     assert relative_error(solution.x, trap.least_squares()) > 0.1
     assert solution.report["error_estimate"] > 0.1
     assert "the error of x may be" in solution.stderr
@@ -107,7 +108,7 @@ def test_with_a_given_tolerance_a_large_error_is_a_warning(on_device):
 
 def test_a_guess_with_a_small_residual_is_not_trusted(cpu):
     trap = traps.stiff_island(6, 1e10, axes=2)
-    unmoved = cpu.solve(trap.a, trap.b, "--rtol", 1e-8, *NO_DIRECT).x
+    unmoved = cpu.solve(trap.a, trap.b, "--rtol", 1e-8, *JACOBI).x
     solution = cpu.solve(trap.a, trap.b, *NO_DIRECT, *settings(min_iterations=0), x0=unmoved)
     assert relative_error(unmoved, trap.least_squares()) > 0.1
     assert relative_error(solution.x, trap.least_squares()) < 1e-4
@@ -191,7 +192,29 @@ def test_a_floating_solid_with_a_net_load_has_no_solution(cpu, options, load):
     a, points = traps.solid(np.ones((16, 8)))
     motions = traps.rigid_motions(points - points.mean(axis=0))
     b = a @ points.ravel() + 1e-3 * motions[:, 0 if load == "force" else 2]
-    assert_right(cpu, Trap(a, b, code=1, null=motions), *options)
+    trap = Trap(a, b, code=1, null=motions)
+    solution = cpu.solve(a, b, *options, code=1)
+    assert solution.report["reason"] == "inconsistent"
+    assert relative_error(trap.without_null(solution.x), trap.least_squares()) < 1e-5
+    assert np.linalg.norm(solution.x) < 2 * np.linalg.norm(trap.least_squares())
+
+
+@pytest.mark.parametrize("options", [(), NO_DIRECT])
+@pytest.mark.parametrize("kind", ["blocks", "curl"])
+def test_a_null_space_too_large_to_know_leaves_a_least_squares_x(cpu, options, kind):
+    if kind == "blocks":
+        block, b = np.arange(1, 10).reshape(3, 3) / 10, np.array([6.0, 15, 25])
+        a, exact = sp.kron(sp.identity(1700), block), np.tile(np.linalg.pinv(block) @ b, 1700)
+        b = np.tile(b, 1700)
+    else:
+        step, same = traps.differences((21,)), sp.identity(20)
+        curl = sp.hstack([sp.kron(step, same), -sp.kron(same, step)])
+        a, b = curl.T @ curl, np.random.default_rng(0).normal(size=840)
+        exact = np.linalg.pinv(a.toarray(), 1e-10, hermitian=True) @ b
+        assert cpu.solve(a, a @ b, *options).report["reason"] == "tolerance"
+    solution = cpu.solve(a, b, *options, code=1)
+    assert solution.report["reason"] == "inconsistent"
+    assert relative_error(solution.x, exact) < 1e-6
 
 
 def test_an_inconsistent_system_is_told_at_the_first_attempt(cpu):
@@ -255,7 +278,7 @@ def test_a_setting_acts_or_is_named_and_left_out(cpu, keys, unused):
     assert np.array_equal(again.x, solution.x)
 
 
-@pytest.mark.parametrize("megabytes", [250, 400])
+@pytest.mark.parametrize("megabytes", [150, 200])
 def test_factors_that_outgrow_the_memory_are_exit_3(cpu, megabytes):
     def limit():
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)

@@ -54,6 +54,7 @@ bool Attempt::is_final() const {
     case Reason::inconsistent:
       return true;
     case Reason::inaccurate:
+    case Reason::stagnation:
       return is_hopeless;
     case Reason::max_iterations:
       return is_out_of_iterations();
@@ -166,9 +167,11 @@ Attempt Contender::attempt(const Task& task) {
   note_pace(result.worst);
   // Where factors fail, a weaker method could only overlook what they saw, unless a contrast that
   // its check allows for is the cause.
-  result.is_hopeless = study_.analysis.may_have_lost_couplings()
+  result.is_hopeless = result.worst.reason == Reason::inaccurate &&
+                       (study_.analysis.may_have_lost_couplings()
                            ? result.worst.is_lost_in_rounding
-                           : is_krylov(rung_.settings.method) && built_.regularity;
+                           : is_krylov(rung_.settings.method) && built_.regularity);
+  result.worst.is_lost_in_rounding |= result.is_hopeless;
   result.solve_seconds = watch.lap(rows);
   const double setup_seconds = std::exchange(setup_seconds_, 0);
   result.seconds = setup_seconds + result.solve_seconds;
@@ -184,9 +187,10 @@ Attempt Contender::attempt(const Task& task) {
     result.levels[0].solve_seconds = result.solve_seconds;
   }
 
-  // The null space may be too large to be known in full.
-  result.worst.is_inconsistent |= result.failed() && built_.regularity == Regularity::singular &&
-                                  result.worst.reason == Reason::stagnation;
+  // Singular factors solve any consistent system, also if its null space is too large to be known.
+  if (built_.regularity == Regularity::singular && result.worst.reason == Reason::stagnation) {
+    result.is_hopeless = result.worst.is_inconsistent = true;
+  }
   result.message = explain(result.worst, result.solver) + (result.failed() ? obstacle_ : "");
   return result;
 }

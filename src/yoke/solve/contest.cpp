@@ -6,12 +6,15 @@
 #include "yoke/core/json_output.hpp"
 #include "yoke/core/unused_keys.hpp"
 #include "yoke/parts/stopwatch.hpp"
+#include "yoke/solve/least_squares.hpp"
 #include "yoke/solve/messages.hpp"
 
 namespace yoke {
 namespace {
 
 constexpr int most_updates_on_fallback = 16;
+// Below this, a least residual may be that of a weak coupling which the normal equations miss.
+constexpr double least_inconsistency = 1e-7;
 
 bool is_same(const Rung& a, const Rung& b) {
   return a.hasty == b.hasty && settings_json({a.settings, {}}) == settings_json({b.settings, {}});
@@ -161,6 +164,32 @@ Search Contest::search() {
   return outcome;
 }
 
+/// Where the null space is not known in full, a solver may have run far along it.
+void Contest::settle_for_least_squares(const Task& given, Attempt& best) const {
+  Verdict& verdict = best.worst;
+  if (!best.failed() || verdict.reason == Reason::inconsistent ||
+      verdict.reason == Reason::rounding_limit) {
+    return;
+  }
+  const bool may_be_inconsistent = !study_->null_space.empty() &&
+                                   !study_->analysis.may_have_lost_couplings() &&
+                                   verdict.reason != Reason::setup_failed;
+  if ((verdict.is_inconsistent || may_be_inconsistent) && !problem_.function &&
+      !best.is_out_of_iterations()) {
+    const Columns cleaned = study_->cleaned(given.rhs);
+    LeastSquares found = least_squares(*study_, cleaned.empty() ? given.rhs : cleaned);
+    verdict.is_inconsistent |= found.has_converged && found.residual > least_inconsistency;
+    if (verdict.is_inconsistent) {
+      best.x = std::move(found.x);
+      verdict.residual = found.residual;
+      verdict.error_estimate.reset();
+    }
+  }
+  if (!verdict.is_inconsistent) return;
+  verdict.reason = Reason::inconsistent;
+  best.message = explain(verdict, best.solver);
+}
+
 /// A stale set-up is not the reason why a solve fails, unless the user asked to keep it and to
 /// stop.
 std::optional<Attempt> Contest::attempt_with_kept(const Task& task,
@@ -220,14 +249,13 @@ Columns Contest::solve(const Task& task, Report& report) {
       best_place = tried.size() - 1;
     } else if (final) {
       best->worst.reason = next->worst.reason;
+      best->worst.is_inconsistent |= next->worst.is_inconsistent;
+      best->worst.is_lost_in_rounding |= next->is_hopeless;
       best->message = explain(best->worst, best->solver);
     }
     if (final) break;
   }
-  if (best->worst.is_inconsistent && best->worst.reason != Reason::inconsistent) {
-    best->worst.reason = Reason::inconsistent;
-    best->message = explain(best->worst, best->solver);
-  }
+  settle_for_least_squares(task, *best);
   if (!is_settled) is_fallback_ = tried.size() > 1;
   if (!is_fallback_) fallback_term_ = 1;
   tried.erase(tried.begin() + static_cast<std::ptrdiff_t>(best_place));

@@ -33,6 +33,7 @@ class Contest {
   Attempt attempt(const Task& given);
   Attempt attempt_on_reachable(const Task& given);
   Search search();
+  void settle_for_least_squares(const Task& given, Attempt& best) const;
   std::optional<Attempt> attempt_with_kept(const Task& task, std::vector<AttemptReport>& abandoned);
   [[nodiscard]] const Layout& rows() const { return *problem_.matrix.scalar_rows(); }
 

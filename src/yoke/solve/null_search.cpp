@@ -19,7 +19,7 @@ constexpr double polished_share = 2e-16;
 constexpr double least_null_part = 1e-4;
 constexpr int most_passes = 6;
 constexpr int search_patience = 60;
-constexpr int most_search_iterations = 2000;
+constexpr int most_search_iterations = 1000;
 // The user's vectors and matrix may have been printed with six digits.
 constexpr double worst_given_row = 1e-5;
 constexpr double worst_given_energy = 1e-7;
@@ -123,6 +123,8 @@ void search_left_null_space(Study& study, bool allows_direct) {
   if (study.problem.function) return take_right_vectors_that_serve(study);
 
   const LayoutPtr& rows = study.problem.matrix.scalar_rows();
+  // Some of many vectors would be of no use.
+  if (study.problem.nullspace.empty() && study.null_space.basis().size() >= most_vectors(*rows)) return;
   DeviceProblem transposed;
   transposed.matrix = transpose(study.scalars());
   transposed.block_size = study.problem.block_size;
@@ -131,6 +133,7 @@ void search_left_null_space(Study& study, bool allows_direct) {
   SolverSettings settings;
   settings.allow_direct = allows_direct;
   settings.error_tolerance = 1;
+  settings.max_iterations = most_search_iterations;
   const OnProgress silent;
   Contest contest(transposed, settings, silent);
   const auto correct = [&](Vector<double>& r, Vector<double>& d, double reduction) {

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "yoke/solve/device_problem.hpp"
+
+namespace yoke {
+
+struct LeastSquares {
+  Columns x;
+  double residual = 0;  // Relative, of the worst column.
+  bool has_converged = true;
+};
+
+/// Collective: moves each x from zero towards the shortest one of least residual, by CG on the
+/// normal equations (CGLS), for a bounded effort. That is slow, but needs no knowledge of the null
+/// space, and never runs off along it.
+LeastSquares least_squares(const Study& study, const Columns& rhs);
+
+}  // namespace yoke
