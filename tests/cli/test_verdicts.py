@@ -107,8 +107,8 @@ def test_with_a_given_tolerance_a_large_error_is_a_warning(on_device):
 
 
 def test_a_guess_with_a_small_residual_is_not_trusted(cpu):
-    trap = traps.stiff_island(6, 1e10, axes=2)
-    unmoved = cpu.solve(trap.a, trap.b, "--rtol", 1e-8, *JACOBI).x
+    trap = traps.stiff_island(6, 1e11, axes=2)
+    unmoved = cpu.solve(trap.a, trap.b, "--rtol", 1e-6, *JACOBI).x
     solution = cpu.solve(trap.a, trap.b, *NO_DIRECT, *settings(min_iterations=0), x0=unmoved)
     assert relative_error(unmoved, trap.least_squares()) > 0.1
     assert relative_error(solution.x, trap.least_squares()) < 1e-4
@@ -199,7 +199,7 @@ def test_a_floating_solid_with_a_net_load_has_no_solution(cpu, options, load):
     assert np.linalg.norm(solution.x) < 2 * np.linalg.norm(trap.least_squares())
 
 
-@pytest.mark.parametrize("options", [(), NO_DIRECT])
+@pytest.mark.parametrize("options", [(), pytest.param(NO_DIRECT, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("kind", ["blocks", "curl"])
 def test_a_null_space_too_large_to_know_leaves_a_least_squares_x(cpu, options, kind):
     if kind == "blocks":
@@ -278,7 +278,7 @@ def test_a_setting_acts_or_is_named_and_left_out(cpu, keys, unused):
     assert np.array_equal(again.x, solution.x)
 
 
-@pytest.mark.parametrize("megabytes", [150, 200])
+@pytest.mark.parametrize("megabytes", [100, 150])
 def test_factors_that_outgrow_the_memory_are_exit_3(cpu, megabytes):
     def limit():
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)

@@ -171,7 +171,7 @@ def masked(is_open, closed=1.0):
     """Insulated cells where it is open, and `closed` on the diagonal elsewhere."""
     jump = differences(is_open.shape)
     jump = jump[abs(jump) @ is_open.ravel() == 2]
-    return (jump.T @ jump + sp.diags(closed * ~is_open.ravel())).tocsr()
+    return (jump.T @ jump + sp.diags(float(closed) * ~is_open.ravel())).tocsr()
 
 
 def leaking_pipe(n):

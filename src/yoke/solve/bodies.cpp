@@ -19,7 +19,7 @@ std::vector<Buffer<Index>> join_within_parts(const RowGraph& graph, double thres
            PlantForest{forest, rows.rows(p), graph.groundings[p], threshold});
   }
   for (const bool samples : {true, false}) {
-    for_each_scalar_row(graph.matrix, [&]<class Rows>(int p, Rows part) {
+    for_each_scalar_row(graph.matrix, 1, [&]<class Rows>(int p, Rows part) {
       return JoinNeighbours<Rows>{part, {forests[p].data()}, threshold, samples, graph.symmetric};
     });
   }

@@ -29,7 +29,7 @@ using Correct = std::function<void(Vector<double>& r, Vector<double>& d, double 
 
 /// Each null vector is stored whole, and costs a projection in each iteration.
 std::size_t most_vectors(const Layout& rows) {
-  return std::clamp<GlobalIndex>(200000 / rows.total(), 18, 200);
+  return std::clamp<GlobalIndex>(200000 / rows.total(), 18, 60);
 }
 
 /// Sets r = -A v, and measures it against |A||v|. The entries of v are near one in size.

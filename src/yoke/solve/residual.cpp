@@ -33,7 +33,7 @@ void accurate_residual(const Study& study, const Vector<double>& b, const Vector
   if (study.problem.function) return study.problem.function->residual(b, x, r);
   const Matrix<double>& a = study.problem.matrix;
   a.columns()->update(x);
-  for_each_scalar_row(a, [&]<class Rows>(int p, Rows part) {
+  for_each_scalar_row(a, a.lanes(), [&]<class Rows>(int p, Rows part) {
     return CompensatedResidual<Rows>{part, b[p], x[p], r[p]};
   });
 }

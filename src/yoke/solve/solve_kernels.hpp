@@ -9,11 +9,13 @@ namespace yoke {
 /// What rounding may leave of a sum that should vanish, as a share of the sum of its terms' sizes.
 inline constexpr double rounding_share = 1e-14;
 
-/// Runs the kernel make(part, its MatrixView or ScalarRows) with one lane on each scalar row.
+/// Runs the kernel make(part, its MatrixView or ScalarRows) on each scalar row.
 template <class MakeKernel>
-void for_each_scalar_row(const Matrix<double>& a, const MakeKernel& make) {
-  if (a.block_rows() == 1) return for_each_row(*a.rows(), [&](int p) { return make(p, a[p]); });
-  for_each_row(*a.scalar_rows(), [&](int p) { return make(p, ScalarRows<double>{a[p]}); });
+void for_each_scalar_row(const Matrix<double>& a, int lanes, const MakeKernel& make) {
+  const auto of_scalars = [&](int p) { return make(p, a[p]); };
+  const auto of_blocks = [&](int p) { return make(p, ScalarRows<double>{a[p]}); };
+  a.block_rows() == 1 ? for_each_row(*a.rows(), of_scalars, lanes)
+                      : for_each_row(*a.scalar_rows(), of_blocks, lanes);
 }
 
 struct Survey {
@@ -178,10 +180,10 @@ struct CompensatedResidual {
   const double* x;
   double* r;
 
-  YOKE_KERNEL void operator()(Index i) const {
-    double sum = b[i];
+  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+    double sum = lanes.first() ? b[i] : 0;
     double lost = 0;
-    for_each_entry(a, i, Lanes{}, [&](Index j, double value) {
+    for_each_entry(a, i, lanes, [&](Index j, double value) {
       // A compiler would fuse a plain product with the sum, which would then round otherwise.
       const double term = std::fma(-value, x[j], 0.0);
       const double next = sum + term;
@@ -189,7 +191,11 @@ struct CompensatedResidual {
       lost += (sum - (next - taken)) + (term - taken) + std::fma(-value, x[j], -term);
       sum = next;
     });
-    r[i] = sum + lost;
+    // Rounded to one coarse grid, the lanes' sums add up exactly.
+    const double grid = 128 * lanes.max(std::fabs(sum));
+    const double coarse = (grid + sum) - grid;
+    const double residual = lanes.sum(coarse) + lanes.sum((sum - coarse) + lost);
+    if (lanes.first()) r[i] = residual;
   }
 };
 

@@ -138,7 +138,7 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
       {.pace = verdict_.iterations / (folds > 0.5 ? folds : 0.5),
        .terms = now_.terms * units_.scaled,
        .is_preconditioned = is_preconditioned(settings_),
-       .has_residual = has_residual_of_x_ && now_.scaled.residual > 1e3 * rounding});
+       .has_residual = has_residual_of_x_ && now_.scaled.residual > 30 * rounding});
   // A tolerance on the residual alone leaves x as it is, and the corrections only measure.
   const bool improves = settings_.error_tolerance || !settings_.has_tolerance();
   const double tolerance =
