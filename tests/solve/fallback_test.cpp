@@ -134,7 +134,7 @@ TEST(Fallback, IsNotNeededToSeeThatAnEmptyRowHasNoSolution) {
   EXPECT_TRUE(report.attempts.empty());
 }
 
-TEST(Fallback, EndsOnceFactorsShowThatThereIsNoSolution) {
+TEST(Fallback, EndsOnceAMethodRunsOffAlongANullVector) {
   Problem problem = problem_of(matrix_from_rows(rows, rows, [](Index i) {
     return i < 2 ? Row{{0, 1}, {1, 1}} : Row{{i, i % 2 == 0 ? 1 : -1}};
   }));
@@ -143,11 +143,10 @@ TEST(Fallback, EndsOnceFactorsShowThatThereIsNoSolution) {
   EXPECT_EQ(report.status, Status::not_converged);
   EXPECT_EQ(report.reason, Reason::inconsistent);
   EXPECT_NEAR(relative_residual(problem, x.values), 1 / length_of(problem.rhs.values), 1e-6);
-  // Rounding decides which of these gives the answer.
-  std::set<std::string> tried{label_of(report.settings.solver)};
-  for (const AttemptReport& attempt : report.attempts) tried.insert(label_of(attempt.solver));
-  EXPECT_EQ(tried, (std::set<std::string>{"minres + amg", "minres + chebyshev", "gmres + ilu",
-                                          "direct", "gmres + direct"}));
+  EXPECT_NEAR(x.values[0], x.values[1], 1e-9);
+  for (const AttemptReport& attempt : report.attempts) {
+    EXPECT_THAT(label_of(attempt.solver), testing::Not(testing::HasSubstr("direct")));
+  }
 }
 
 TEST(Fallback, NeverHappensForASolverNamedInFull) {
