@@ -42,8 +42,8 @@ std::size_t Entry::as_choice(std::span<const std::string_view> words) const {
   if (kind != Kind::text) refuse_for_not_being(fmt::format("one of {}", fmt::join(words, ", ")));
   const auto found = std::ranges::find(words, text);
   if (found != words.end()) return found - words.begin();
-  refuse(fmt::format("unknown value '{}' for {}; did you mean '{}'? The values are {}", text, key,
-                     nearest_word(text, words), fmt::join(words, ", ")));
+  refuse(fmt::format("unknown value '{}' for {}{} The values are {}", text, key,
+                     did_you_mean(text, nearest_word(text, words)), fmt::join(words, ", ")));
 }
 
 void Entry::refuse(std::string_view cause) const {
@@ -59,7 +59,7 @@ void Entry::refuse_for_not_being(std::string_view wanted) const {
 }
 
 void Entry::refuse_unknown_key(std::string_view meant) const {
-  refuse(fmt::format("unknown key '{}'; did you mean '{}'?", key, meant));
+  refuse(fmt::format("unknown key '{}'{}", key, did_you_mean(name, meant)));
 }
 
 }  // namespace yoke

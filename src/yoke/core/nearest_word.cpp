@@ -26,14 +26,39 @@ double resemblance(std::string_view typed, std::string_view word) {
   return word.starts_with(typed) ? 1 + shared : shared;
 }
 
+std::string in_lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = std::tolower(static_cast<unsigned char>(letter));
+  return lower;
+}
+
+/// An option's dashes would make any two options alike.
+std::string_view without_dashes(std::string_view word) {
+  return word.substr(std::min(word.find_first_not_of('-'), word.size()));
+}
+
+bool is_near(std::string_view typed, std::string_view word) {
+  const auto [shorter, longer] = std::minmax({typed.size(), word.size()});
+  if (shorter >= 3 && (word.starts_with(typed) || typed.starts_with(word))) return true;
+  // In a short word, one slip is a large share.
+  const std::size_t shared = letters_in_common(typed, word);
+  return shared > 0 && (shared + 1 >= longer || 2.0 * shared > 0.6 * (shorter + longer));
+}
+
 }  // namespace
 
 std::string_view nearest_word(std::string_view typed, std::span<const std::string_view> known) {
-  std::string lower(typed);
-  for (char& letter : lower) letter = std::tolower(static_cast<unsigned char>(letter));
+  const std::string lower = in_lower_case(typed);
   return *std::max_element(known.begin(), known.end(), [&](auto first, auto second) {
     return resemblance(lower, first) < resemblance(lower, second);
   });
+}
+
+std::string did_you_mean(std::string_view typed, std::string_view word) {
+  const std::string_view last = word.substr(word.rfind('.') + 1);
+  if (!is_near(in_lower_case(without_dashes(typed)), in_lower_case(without_dashes(last))))
+    return ".";
+  return "; did you mean '" + std::string(word) + "'?";
 }
 
 }  // namespace yoke
