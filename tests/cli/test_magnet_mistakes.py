@@ -64,9 +64,9 @@ def test_too_few_newton_steps_are_exit_1_with_a_field(cpu):
     assert (cpu.folder / "b.vtu").exists()
 
 
-def test_a_current_that_ends_inside_the_body_gets_a_warning(cpu):
+def test_a_current_that_ends_inside_the_body(cpu):
     case = magnetic_case(cpu, "material.all.current_density = [0, 0, 'if(z < 0.5, 1000, 0)']")
-    assert "current" in " ".join(run_case(cpu, case, box("hex", 4))["warnings"])
+    assert "current_density: the current starts or ends" in refusal(cpu, case, box("hex", 4))
 
 
 def test_no_source_gives_no_field(cpu):

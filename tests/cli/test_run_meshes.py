@@ -101,6 +101,5 @@ def test_groups_by_number_and_bodies_that_only_touch(cpu):
     cells = [(QUAD, 1, 1, 2, 3, 4), (QUAD, 2, 5, 6, 7, 8), (LINE, 1, 1, 4), (LINE, 2, 6, 7)]
     cpu.save("a.msh", gmsh_text(dict(enumerate(corners, start=1)), cells))
     tables = ("boundary={1={value=10},2={value=20}}", "output.probes={a=[0.9,0.5],b=[1.1,0.5]}")
-    report = run_case(cpu, PLANE_FIELD, *tables)
+    report = run_case(cpu, PLANE_FIELD, *tables, "mesh.touching=apart")
     assert [probe["value"] for probe in report["probes"].values()] == pytest.approx([10, 20])
-    assert "share no nodes" in report["warnings"][0]

@@ -12,6 +12,7 @@ class Writer {
   explicit Writer(const Encoding& encoding) : encoding_(encoding) {}
 
   void line(const std::string& text) { bytes_ += text + "\n"; }
+  void word(const std::string& text) { bytes_ += text + " "; }
   void ints(const std::vector<int>& values) { put<std::int32_t>(values); }
   void doubles(const std::vector<double>& values) { put<double>(values); }
 
@@ -168,6 +169,30 @@ std::string gmsh_bytes(const GmshMesh& mesh, const Encoding& encoding) {
     out.line("$EndPhysicalNames");
   }
   (encoding.version == 2 ? write_v2 : write_v4)(out, mesh, encoding);
+  return out.bytes();
+}
+
+std::string periodic_bytes(const std::vector<GmshLink>& links, Encoding encoding) {
+  encoding.binary = encoding.binary && encoding.version == 4;
+  Writer out(encoding);
+  out.line("$Periodic");
+  out.sizes({std::ssize(links)});
+  out.end_record();
+  for (const auto& [dimension, affine, pairs] : links) {
+    out.ints({dimension, 2, 1});
+    out.end_record();
+    if (encoding.version == 4) out.sizes({std::ssize(affine)});
+    if (encoding.version == 2 && !affine.empty()) out.word("Affine");
+    out.doubles(affine);
+    out.end_record();
+    out.sizes({std::ssize(pairs)});
+    out.end_record();
+    for (const auto& [copy, master] : pairs) {
+      out.sizes({copy, master});
+      out.end_record();
+    }
+  }
+  out.end_section("Periodic");
   return out.bytes();
 }
 

@@ -29,6 +29,12 @@ struct GmshMesh {
   std::vector<PhysicalGroup> names;
 };
 
+struct GmshLink {
+  int dimension;
+  std::vector<double> affine;  // Empty, or 16 by rows.
+  std::vector<std::array<FileTag, 2>> pairs;
+};
+
 struct Encoding {
   int version = 4;
   bool binary = false;
@@ -40,6 +46,9 @@ struct Encoding {
 std::ostream& operator<<(std::ostream& stream, const Encoding& encoding);
 
 std::string gmsh_bytes(const GmshMesh& mesh, const Encoding& encoding = {});
+
+/// A $Periodic section, to follow a mesh of the same encoding.
+std::string periodic_bytes(const std::vector<GmshLink>& links, Encoding encoding);
 
 /// Two triangles, an edge and a corner, with an unused node and tags in no order. One triangle is
 /// in two groups and the corner in none; one group has no name and one no cell.

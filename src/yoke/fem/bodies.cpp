@@ -1,49 +1,27 @@
 #include "yoke/fem/bodies.hpp"
 
-#include <algorithm>
-#include <numeric>
-
-#include "yoke/fem/locator.hpp"
+#include "yoke/mesh/disjoint_sets.hpp"
 
 namespace yoke {
 
-std::vector<Index> bodies_of(const Domain& domain, Joint joint) {
-  std::vector<Index> leader(domain.solids());
-  std::iota(leader.begin(), leader.end(), 0);
-  const auto root = [&](Index solid) {
-    while (leader[solid] != solid) solid = leader[solid] = leader[leader[solid]];
-    return solid;
-  };
+std::vector<Index> bodies_of(const Domain& domain, Joint joint, PeriodicSides sides) {
+  const Topology& topology = domain.topology();
+  DisjointSets bodies(domain.solids());
   for (Index s = 0; s < domain.solids(); ++s) {
     const Patch& solid = domain.patches()[s];
     const ShapeLattice& lattice = lattice_of(solid.shape);
-    const std::span<const Index> entities = domain.entities_of(solid);
-    for (const Index shared : joint == Joint::corner ? entities.first(lattice.corners)
-                                                     : entities.subspan(lattice.first_facet)) {
-      const Index own = root(s);
-      const Index other = root(domain.entity(shared).cell);
-      leader[std::max(own, other)] = std::min(own, other);
-    }
+    const int first = joint == Joint::corner ? 0 : lattice.first_facet;
+    const int end = joint == Joint::corner ? lattice.corners : lattice.entities - 1;
+    for (Index k = solid.first_entity + first; k < solid.first_entity + end; ++k)
+      bodies.join(s, topology.entities()[topology.entities_of_cells()[k]].cell);
   }
-  for (Index s = 0; s < domain.solids(); ++s) leader[s] = root(s);
-  return leader;
-}
-
-// It tries the corners, and the centres of the outer facets.
-std::optional<Contact> find_contact(const Domain& domain) {
-  const std::vector<Index> bodies = bodies_of(domain);
-  if (*std::max_element(bodies.begin(), bodies.end()) == 0) return std::nullopt;
-  const Locator locator(domain);
-  for (Index e = 0; e < domain.entities(); ++e) {
-    const Topology::Entity& entity = domain.entity(e);
-    if (entity.shape != CellShape::point && !domain.is_outer_facet(e)) continue;
-    const Position place = domain.centre_of(e);
-    for (const Location& other : locator.find(place)) {
-      if (bodies[other.solid] != bodies[entity.cell])
-        return Contact{place, {entity.cell, other.solid}};
-    }
+  // Periodic sides meet in whole facets, whose corners add nothing.
+  for (const auto& [entity, site] : domain.images()) {
+    if (sides == PeriodicSides::joined &&
+        domain.dimension_of_entity(entity) == domain.dimension() - 1)
+      bodies.join(site.cell, domain.entity(entity).cell);
   }
-  return std::nullopt;
+  return bodies.lowest_of_each();
 }
 
 }  // namespace yoke

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "yoke/core/error.hpp"
+#include "yoke/fem/seams.hpp"
 #include "yoke/fem/solid.hpp"
 
 namespace yoke {
@@ -38,7 +39,7 @@ int axes_of(const Domain& domain) {
 }  // namespace
 
 Domain::Domain(const Mesh& mesh, std::span<const double> shares, std::string_view name,
-               int components)
+               int components, PeriodicSides sides)
     : dimension_(dimension_of(mesh)),
       components_(components),
       topology_(mesh.nodes()),
@@ -57,9 +58,14 @@ Domain::Domain(const Mesh& mesh, std::span<const double> shares, std::string_vie
     const std::optional<Solid> solid = solid_of(mesh, cell, basis);
     if (!solid) {
       const Position at = mesh.positions[cell.corners()[0]];
-      throw InputError(fmt::format(
-          "{}: element {}, at ({:g}, {:g}, {:g}), is degenerate: it is flat, or folded over itself",
-          name, tags_.back(), at[0], at[1], at[2]));
+      throw InputError(
+          fmt::format("{}: element {}, at ({:g}, {:g}, {:g}), is degenerate: it is flat, or folded "
+                      "over itself{}",
+                      name, tags_.back(), at[0], at[1], at[2],
+                      cell.block->type.order == CellOrder::first
+                          ? ""
+                          : ". To unfold curved cells, set Mesh.HighOrderOptimize = 2 in Gmsh, or "
+                            "make them smaller"));
     }
     Patch& patch =
         patches_.emplace_back(Patch{shape, false, cell.block->group_set_of[cell.cell],
@@ -68,32 +74,54 @@ Domain::Domain(const Mesh& mesh, std::span<const double> shares, std::string_vie
     patch.is_affine = add_map(basis, solid->nodes, shape, maps_);
     topology_.add_cell(shape, std::span(solid->corners).first(lattice_of(shape).corners));
   }
-  number_entities(ordered.share_starts);
+  Seams seams;
+  if (sides == PeriodicSides::joined && !mesh.periodic_links.empty()) {
+    seams = find_seams(mesh, topology_, patches_, name);
+    repeats_by_translation_ = seams.are_translations;
+    for (Patch& solid : patches_) {
+      for (Index& node : std::span(solid.corners).first(lattice_of(solid.shape).corners))
+        node = seams.node_order[node];
+    }
+  }
+  number_entities(ordered.share_starts, seams.first_twin);
   axes_ = axes_of(*this);
 }
 
-void Domain::number_entities(std::span<const Index> solid_starts) {
+void Domain::number_entities(std::span<const Index> solid_starts,
+                             std::span<const Index> first_twin) {
   const std::vector<Index>& of_cells = topology_.entities_of_cells();
+  const auto first_of = [&](Index entity) {
+    return first_twin.empty() ? entity : first_twin[entity];
+  };
   // Twice the share that meets an entity first, and one more if another meets it too.
   std::vector<Index> keys(topology_.entities().size(), -1);
   for (Index share = 0; share + 1 < std::ssize(solid_starts); ++share) {
     for (Index s = solid_starts[share]; s < solid_starts[share + 1]; ++s) {
       for (int e = 0; e < lattice_of(patches_[s].shape).entities; ++e) {
-        Index& key = keys[of_cells[patches_[s].first_entity + e]];
+        Index& key = keys[first_of(of_cells[patches_[s].first_entity + e])];
         key = key < 0 || key == 2 * share ? 2 * share : key | 1;
       }
     }
   }
   starts_.resize(2 * solid_starts.size() - 1);
-  for (const Index key : keys) ++starts_[key + 1];
+  for (const Index key : keys) starts_[key + 1] += key < 0 ? 0 : 1;
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   std::vector<Index> next = starts_;
-  entities_.resize(keys.size());
-  for (std::size_t e = 0; e < keys.size(); ++e) {
-    entities_[number_of_.emplace_back(next[keys[e]]++)] = topology_.entities()[e];
+  entities_.resize(starts_.back());
+  for (Index e = 0; e < std::ssize(keys); ++e) {
+    const Topology::Entity& site = topology_.entities()[e];
+    const Index number = first_of(e) == e ? next[keys[e]]++ : number_of_[first_of(e)];
+    number_of_.push_back(number);
+    if (first_of(e) == e) {
+      entities_[number] = site;
+    } else {
+      entities_[number].second_cell = site.cell;
+      images_.push_back({number, site});
+    }
   }
+  std::ranges::stable_sort(images_, {}, &Image::entity);
   for (const Index entity : of_cells) entities_of_patches_.push_back(number_of_[entity]);
-  fixed_by_.assign(keys.size() * components_, -1);
+  fixed_by_.assign(entities_.size() * components_, -1);
 }
 
 std::span<const Index> Domain::entities_of(const Patch& patch) const {
@@ -112,9 +140,9 @@ bool Domain::is_outer_facet(Index entity) const {
   return own.second_cell < 0 && lattice_of(own.shape).dimension == dimension_ - 1;
 }
 
-Position Domain::centre_of(Index entity) const {
-  const Patch& solid = patches_[entities_[entity].cell];
-  return map(solid).at(reference_centre(lattice_of(solid.shape), entities_[entity]));
+Position Domain::centre_of(const Topology::Entity& entity) const {
+  const Patch& solid = patches_[entity.cell];
+  return map(solid).at(reference_centre(lattice_of(solid.shape), entity));
 }
 
 Position Domain::outward_normal(Index facet) const {

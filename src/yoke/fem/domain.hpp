@@ -28,20 +28,25 @@ struct DomainView {
   }
 };
 
+/// Whether a mesh's periodic sides become one, so that its fields continue across them.
+enum class PeriodicSides { apart, joined };
+
 /// A coarse mesh, made ready to refine. Every rank has all of it. Its solids, and its entities too,
 /// are numbered one rank's share after another.
 class Domain {
  public:
   /// A solid's region is its set of groups. Throws InputError, starting with `name`, for a mesh
-  /// with no cells or with a degenerate one. Its fields have so many `components` at a node.
+  /// with no cells, with a degenerate one or with periodic sides that do not fit. Its fields have
+  /// so many `components` at a node.
   Domain(const Mesh& mesh, std::span<const double> shares, std::string_view name,
-         int components = 1);
+         int components = 1, PeriodicSides sides = PeriodicSides::apart);
 
   [[nodiscard]] int dimension() const { return dimension_; }
   /// Along which places are given: two for a mesh in a plane of constant z.
   [[nodiscard]] int axes() const { return axes_; }
   [[nodiscard]] int components() const { return components_; }
   [[nodiscard]] const Bases& map_bases() const { return bases_of(map_kind_, dimension_); }
+  [[nodiscard]] bool is_first_order() const { return map_kind_ == ElementKind::linear; }
   /// The solids, and then the sides that were added.
   [[nodiscard]] std::span<const Patch> patches() const { return patches_; }
   [[nodiscard]] Index solids() const { return static_cast<Index>(tags_.size()); }
@@ -55,7 +60,8 @@ class Domain {
   [[nodiscard]] int dimension_of_entity(Index entity) const {
     return lattice_of(entities_[entity].shape).dimension;
   }
-  [[nodiscard]] Position centre_of(Index entity) const;
+  [[nodiscard]] Position centre_of(Index entity) const { return centre_of(entities_[entity]); }
+  [[nodiscard]] Position centre_of(const Topology::Entity& entity) const;
   /// At a facet's centre, out of its first solid. Its length is the facet's stretch over the
   /// solid's.
   [[nodiscard]] Position outward_normal(Index facet) const;
@@ -64,6 +70,18 @@ class Domain {
   /// A share's entities end with those that later shares touch too.
   [[nodiscard]] Index share_start(int share) const { return starts_[2 * share]; }
   [[nodiscard]] Index interface_start(int share) const { return starts_[2 * share + 1]; }
+
+  /// An entity on joined periodic sides lies where its first solid has it, and at its images too.
+  struct Image {
+    Index entity;
+    Topology::Entity site;
+  };
+  /// By ascending entity. None unless sides are joined.
+  [[nodiscard]] std::span<const Image> images() const { return images_; }
+  /// Whether a mere shift takes each periodic side to the other.
+  [[nodiscard]] bool repeats_by_translation() const { return repeats_by_translation_; }
+  /// The solids' entities as they lie in space, with periodic sides apart.
+  [[nodiscard]] const Topology& topology() const { return topology_; }
 
   /// With all that bounds it.
   [[nodiscard]] std::vector<Index> closure_of(Index entity) const;
@@ -80,7 +98,8 @@ class Domain {
   [[nodiscard]] DomainView on(Device& device) const;
 
  private:
-  void number_entities(std::span<const Index> solid_starts);
+  /// `first_twin` has the topology's entity that each is joined to, or is empty.
+  void number_entities(std::span<const Index> solid_starts, std::span<const Index> first_twin);
 
   int dimension_;
   int components_;
@@ -89,6 +108,8 @@ class Domain {
   Topology topology_;
   std::vector<Index> number_of_;  // Each of the topology's entities.
   std::vector<Topology::Entity> entities_;
+  std::vector<Image> images_;
+  bool repeats_by_translation_ = true;
   std::vector<Index> starts_;
   std::vector<FileTag> tags_;
   Mirrored<ShapeLattice> lattices_;

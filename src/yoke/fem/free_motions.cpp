@@ -101,26 +101,37 @@ void add_spring(Block& block, double sign, const Motion& left, const Motion& rig
     block[v] += sign * left[v / freedoms] * right[v % freedoms];
 }
 
-void hold(Body& body, const Position& place, int axis) {
-  const Motion lever = body.lever(place, axis);
+void hold(Body& body, const Motion& lever) {
   add_spring(body.own, 1, lever, lever);
   ++body.springs;
 }
 
-void join(Bodies& bodies, Index one, Index other, const Position& place, int axes) {
-  for (const auto& [from, to] : {std::pair(one, other), std::pair(other, one)}) {
-    Body& body = bodies[from];
-    body.is_hinged = true;
-    for (int axis = 0; axis < axes; ++axis) {
-      hold(body, place, axis);
-      add_spring(body.joints[to], -1, body.lever(place, axis), bodies[to].lever(place, axis));
+struct Anchor {
+  Index body;
+  Position place;
+};
+
+/// Makes two places move alike. Across a period they are apart, and may be of one body.
+void join(Bodies& bodies, const Anchor& one, const Anchor& other, int axes) {
+  for (int axis = 0; axis < axes; ++axis) {
+    Motion first = bodies[one.body].lever(one.place, axis);
+    const Motion second = bodies[other.body].lever(other.place, axis);
+    if (one.body == other.body) {
+      std::ranges::transform(first, second, first.begin(), std::minus());
+    } else {
+      hold(bodies[other.body], second);
+      add_spring(bodies[one.body].joints[other.body], -1, first, second);
+      add_spring(bodies[other.body].joints[one.body], -1, second, first);
     }
+    hold(bodies[one.body], first);
   }
 }
 
 Bodies bodies_on_springs(const Domain& domain) {
-  const std::vector<Index> leaders = bodies_of(domain, Joint::facet);
-  const auto leader_of = [&](Index entity) { return leaders[domain.entity(entity).cell]; };
+  const std::vector<Index> leaders = bodies_of(domain, Joint::facet, PeriodicSides::apart);
+  const auto anchor_at = [&](const Topology::Entity& site) {
+    return Anchor{leaders[site.cell], domain.centre_of(site)};
+  };
   const int axes = domain.dimension();
   Bodies bodies;
   for (Index s = 0; s < domain.solids(); ++s) {
@@ -131,15 +142,25 @@ Bodies bodies_on_springs(const Domain& domain) {
       body.bounds.take(domain.map(solid).at(times(1.0, lattice.corner[c])));
     }
   }
+  const Topology& topology = domain.topology();
   for (Index s = 0; s < domain.solids() && bodies.size() > 1; ++s) {
-    for (const Index entity : domain.entities_of(domain.patches()[s])) {
-      if (leader_of(entity) == leaders[s]) continue;
-      join(bodies, leaders[s], leader_of(entity), domain.centre_of(entity), axes);
+    const Patch& solid = domain.patches()[s];
+    for (int e = 0; e < lattice_of(solid.shape).entities; ++e) {
+      const Topology::Entity& site =
+          topology.entities()[topology.entities_of_cells()[solid.first_entity + e]];
+      if (leaders[site.cell] == leaders[s]) continue;
+      const Anchor hinge = anchor_at(site);
+      join(bodies, {leaders[s], hinge.place}, hinge, axes);
+      bodies[leaders[s]].is_hinged = bodies[hinge.body].is_hinged = true;
     }
   }
+  for (const auto& [entity, site] : domain.images())
+    join(bodies, anchor_at(site), anchor_at(domain.entity(entity)), axes);
   for (Index e = 0; e < domain.entities(); ++e) {
     for (int axis = 0; axis < axes; ++axis) {
-      if (domain.fixed_by(e, axis) >= 0) hold(bodies[leader_of(e)], domain.centre_of(e), axis);
+      if (domain.fixed_by(e, axis) < 0) continue;
+      const auto [leader, place] = anchor_at(domain.entity(e));
+      hold(bodies[leader], bodies[leader].lever(place, axis));
     }
   }
   for (auto& [leader, body] : bodies) {

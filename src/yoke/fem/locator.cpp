@@ -5,44 +5,31 @@
 namespace yoke {
 namespace {
 
-constexpr std::size_t branches = 8;
 // Coordinates are typed with few digits.
 constexpr double most_excess = 1e-3;
 constexpr double rounding = 1e-9;
 
 }  // namespace
 
-void Bounds::take(const Position& place) {
-  for (int d = 0; d < 3; ++d)
-    low[d] = std::min(low[d], place[d]), high[d] = std::max(high[d], place[d]);
-}
-
-Locator::Locator(const Domain& domain) : domain_(domain), tiers_(1) {
+Locator::Locator(const Domain& domain) : domain_(domain) {
+  std::vector<Bounds> boxes;
+  boxes.reserve(domain.solids());
   for (const Patch& solid : domain.patches().first(domain.solids())) {
     const Basis& basis = domain.map_bases()[static_cast<int>(solid.shape)];
-    Bounds& bounds = tiers_[0].emplace_back();
+    Bounds bounds;
     for (int i = 0; i < basis.size; ++i) bounds.take(domain.map(solid).at(basis.node_position(i)));
     nodes_.take(bounds.low);
     nodes_.take(bounds.high);
     // A curved edge may bulge beyond its nodes.
-    const double margin =
-        (solid.is_affine ? 2 * most_excess : 0.15) * length(bounds.high - bounds.low);
-    bounds = {bounds.low - Position{margin, margin, margin},
-              bounds.high + Position{margin, margin, margin}};
+    boxes.push_back(bounds.widened((solid.is_affine ? 2 * most_excess : 0.15) *
+                                   length(bounds.high - bounds.low)));
   }
-  while (tiers_.back().size() > 1) {
-    std::vector<Bounds> above((tiers_.back().size() + branches - 1) / branches);
-    for (std::size_t k = 0; k < tiers_.back().size(); ++k) {
-      above[k / branches].take(tiers_.back()[k].low);
-      above[k / branches].take(tiers_.back()[k].high);
-    }
-    tiers_.push_back(std::move(above));
-  }
+  tree_ = BoxTree(std::move(boxes));
 }
 
-std::vector<Location> Locator::find(const Position& place) const {
+std::vector<Location> Locator::find_inside(const Position& place) const {
   std::vector<Location> found;
-  search(tiers_.size() - 1, 0, place, found);
+  for_each_near(place, [&](Index solid) { found.push_back(invert_map(solid, place)); });
   double least = most_excess;
   for (const Location& location : found) least = std::min(least, location.excess);
   std::erase_if(found,
@@ -50,14 +37,29 @@ std::vector<Location> Locator::find(const Position& place) const {
   return found;
 }
 
-void Locator::search(std::size_t tier, std::size_t box, const Position& place,
-                     std::vector<Location>& found) const {
-  if (box >= tiers_[tier].size()) return;
-  for (int d = 0; d < 3; ++d) {
-    if (place[d] < tiers_[tier][box].low[d] || place[d] > tiers_[tier][box].high[d]) return;
-  }
-  if (tier == 0) return found.push_back(invert_map(static_cast<Index>(box), place));
-  for (std::size_t k = 0; k < branches; ++k) search(tier - 1, box * branches + k, place, found);
+std::vector<Location> Locator::find(const Position& place) const {
+  std::vector<Location> found = find_inside(place);
+  if (!found.empty() || !domain_.is_first_order()) return found;
+  if (!surface_) surface_.emplace(domain_);
+  const Facet* nearest = nullptr;
+  double least = HUGE_VAL;
+  surface_->for_each_near({place, place}, [&](const Facet& facet) {
+    const double distance = length(place - facet.nearest_to(place));
+    if (distance <= facet.bulge && distance < least) nearest = &facet, least = distance;
+  });
+  if (nearest == nullptr) return found;
+
+  // A warped quadrilateral leaves the plane of its polygon, so the point is put back on it.
+  const Patch& solid = domain_.patches()[nearest->solid];
+  const ShapeLattice& lattice = lattice_of(solid.shape);
+  const auto [normal, offset] =
+      lattice.plane[domain_.entity(nearest->entity).place - lattice.first_facet];
+  Position point = invert_map(nearest->solid, nearest->nearest_to(place)).point;
+  point = point + times((offset - inner(normal, point)) / inner(normal, normal), normal);
+  const double depth = -lattice.excess(lattice.centre());
+  const double share = depth / (depth + std::max(0.0, lattice.excess(point)));
+  return find_inside(
+      domain_.map(solid).at(lattice.centre() + times(share, point - lattice.centre())));
 }
 
 // Newton's method.

@@ -11,7 +11,9 @@ struct Patch {
   Index region;  // Which coefficients hold in it.
   Index first_entity;
   Index first_of_map;
-  std::array<Index, 8> corners;  // Nodes of the mesh. Their order orients what patches share.
+  // A number for each node, whose order orients what patches share. Unless periodic sides are
+  // joined, it is the mesh's own.
+  std::array<Index, 8> corners;
 };
 
 /// From a reference shape to space.

@@ -1,6 +1,7 @@
 #include "yoke/io/gmsh.hpp"
 
 #include "yoke/io/errors.hpp"
+#include "yoke/io/gmsh_periodic.hpp"
 #include "yoke/io/gmsh_sections.hpp"
 #include "yoke/io/memory_check.hpp"
 #include "yoke/io/text_file.hpp"
@@ -63,6 +64,7 @@ Mesh read_sections(GmshInput& input) {
   const Version version = read_format(input);
   MeshBuilder builder;
   Entities entities;
+  std::vector<ListedLink> links;
   bool has_nodes = false;
   bool has_elements = false;
   while (const auto section = input.begin_section()) {
@@ -82,6 +84,10 @@ Mesh read_sections(GmshInput& input) {
         refuse("a second $Elements; a file must hold one mesh");
       if (version == Version::v2) read_elements_v2(input, builder);
       if (version == Version::v4) read_elements_v4(input, builder, entities);
+    } else if (section == "Periodic") {
+      if (!has_nodes) refuse("$Nodes must come before $Periodic");
+      const auto read = version == Version::v2 ? read_periodic_v2 : read_periodic_v4;
+      std::ranges::move(read(input, builder), std::back_inserter(links));
     } else {
       input.skip_section();
       continue;
@@ -93,6 +99,7 @@ Mesh read_sections(GmshInput& input) {
   if (mesh.cells() == 0) {
     refuse("the file ends with no elements; it is truncated, or was saved before meshing");
   }
+  mesh.periodic_links = completed_links(std::move(links), mesh);
   return mesh;
 }
 

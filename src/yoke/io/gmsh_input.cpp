@@ -83,10 +83,14 @@ Index GmshInput::checked_count(std::int64_t count, std::string_view items, int v
   return static_cast<Index>(count);
 }
 
+double GmshInput::number(std::string_view what) {
+  return binary_ ? take<double>(what) : fields_.number(what);
+}
+
 Position GmshInput::position(FileTag node) {
   Position position;
   for (double& coordinate : position) {
-    coordinate = binary_ ? take<double>("coordinate") : fields_.number("coordinate");
+    coordinate = number("coordinate");
     if (!std::isfinite(coordinate)) {
       refuse("node {} has the coordinate {}; every value must be finite", node, coordinate);
     }

@@ -73,6 +73,7 @@ class GmshInput {
     return checked_count(size("count"), items, values);
   }
 
+  double number(std::string_view what);
   Position position(FileTag node);
 
   /// Leaves them unparsed, since Gmsh writes an empty bounding box as numbers that overflow.

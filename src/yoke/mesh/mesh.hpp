@@ -37,6 +37,9 @@ struct PhysicalGroup {
   std::string name;  // Empty if it has none.
 };
 
+/// Nodes that are one period apart, all by the same motion. One that the file lacks is -1.
+using PeriodicLink = std::vector<std::array<Index, 2>>;
+
 /// A mesh in host memory. A node may be in no cell, and a cell may be reversed or degenerate.
 struct Mesh {
   std::vector<Position> positions;
@@ -47,6 +50,8 @@ struct Mesh {
   /// Each combination of groups that some cell is in, as ascending indices into `groups`. One
   /// index a cell then says all about its groups, however many they are.
   std::vector<std::vector<Index>> group_sets;
+
+  std::vector<PeriodicLink> periodic_links;
 
   [[nodiscard]] Index nodes() const { return static_cast<Index>(positions.size()); }
 

@@ -6,6 +6,7 @@
 #include "yoke/fem/locator.hpp"
 #include "yoke/fem/transfer.hpp"
 #include "yoke/physics/current_kernels.hpp"
+#include "yoke/physics/current_loss.hpp"
 #include "yoke/solve/contest.hpp"
 #include "yoke/sparse/multiply.hpp"
 #include "yoke/sparse/transpose.hpp"
@@ -18,6 +19,10 @@ constexpr int evening_rounds = 3;
 constexpr double rough_share = 1e-4;
 constexpr double exact_share = 1e-15;
 constexpr double worst_exact_share = 1e-11;
+// Of a load's norm. Even a short cut in a long wire takes out more.
+constexpr double negligible_loss = 2e-3;
+// Of a current, the net part that the quadrature may leave where it should add up to none.
+constexpr double most_stray_current = 0.02;
 
 /// Takes the gradients of the fields on some of a conductor's corners out of loads.
 class Projector {
@@ -86,17 +91,26 @@ class Current {
   Vector<double> of_density(std::vector<std::string>& warnings) && {
     guess_ = CurrentField::Guess::formulas;
     assemble_load();
-    Vector<double> taken(space_.rows());
-    combine(taken, {load_});
-    const double size = norm(load_);
-    finish(warnings);
-    combine(taken, {taken, -1 * load_});
-    if (norm(taken) > 0.2 * size) {
-      warnings.push_back(fmt::format(
-          "current_density starts or ends where no current can, so {:.0f}% of it was taken out",
-          100 * norm(taken) / size));
+    SplitLoad split = split_by([&] { finish(warnings); });
+    const double share = norm(split.lost) / norm(split.given);
+    Vector<double> kept = std::exchange(load_, Vector<double>(space_.rows()));
+    if (share > negligible_loss) {
+      gradients_.clear();
+      check_continuity(space_, conductor_, std::move(split), [&](int points) {
+        const auto rule = [&](CellShape shape) { return quadrature(shape, 2 * points - 1); };
+        tables_ = Tabulation(space_.numbering(), rule, &EdgeFunction::value);
+        assemble_load();
+        return split_by([&] { projector_.project(load_, 1e-6); });
+      });
     }
-    return std::move(load_);
+    if (share > 0.2) {
+      warnings.push_back(
+          fmt::format("the mesh is too coarse for current_density to follow its path, so {:.0f}% "
+                      "of it was taken out",
+                      100 * share));
+    }
+    remove_stray_current(kept);
+    return kept;
   }
 
   /// The first guess runs down the potential of a solid conductor.
@@ -128,7 +142,7 @@ class Current {
 
     const Domain& domain = space_.numbering().domain();
     const bool is_pierced =
-        std::ranges::any_of(Locator(domain).find(centre_), [&](const Location& location) {
+        std::ranges::any_of(Locator(domain).find_inside(centre_), [&](const Location& location) {
           return conductor_.has_region[domain.patches()[location.solid].region] != 0;
         });
     if (is_pierced || survey()[SurveyCurrent::size] < 0.7 * body[SurveyCurrent::volume]) {
@@ -188,6 +202,34 @@ class Current {
   }
   [[nodiscard]] Totals<SurveyCurrent::count> survey() const {
     return space_.total_over_solids([&](int p) { return SurveyCurrent{field(p, true)}; });
+  }
+
+  template <class Project>
+  SplitLoad split_by(const Project& project) {
+    SplitLoad split{Vector<double>(space_.rows()), Vector<double>(space_.rows())};
+    combine(split.given, {load_});
+    project();
+    combine(split.lost, {split.given, -1 * load_});
+    return split;
+  }
+
+  /// Takes out currents without divergence, until the load does no work on a free potential.
+  void remove_stray_current(Vector<double>& load) {
+    Columns potentials = free_uniform_potentials(space_);
+    const double most = potentials.empty() ? 0 : most_stray_current * amount_of(space_, load);
+    for (std::size_t k = 0; k < potentials.size(); ++k) {
+      Vector<double> current(space_.rows());
+      make_operator(mass_)->apply(potentials[k], current);
+      const double whole = dot_to_host(current, potentials[k]);
+      projector_.project(current, exact_share);
+      const double work = dot_to_host(current, potentials[k]);
+      const double net = dot_to_host(load, potentials[k]);
+      // If no work is left, the conductor has no path along this potential.
+      if (work <= 1e-9 * whole || std::fabs(net) > most) continue;
+      combine(load, {load, -net / work * current});
+      for (Vector<double>& later : std::span(potentials).subspan(k + 1))
+        combine(later, {later, -dot_to_host(current, later) / work * potentials[k]});
+    }
   }
 
   void even_out(int rough_rounds, std::vector<std::string>& warnings) {

@@ -7,7 +7,8 @@ namespace yoke {
 
 /// Collective: the load of a conductor's current, for a coil that of one ampere-turn. It has no
 /// divergence on the mesh, to rounding, so that the singular system has solutions. Throws
-/// InputError for a coil that is not what its table says.
+/// InputError for a coil that is not what its table says, and for a density that cannot flow as
+/// given.
 Vector<double> current_load(const MagneticModel& model, const Conductor& conductor,
                             const Stage& stage, std::vector<std::string>& warnings);
 

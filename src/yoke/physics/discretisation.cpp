@@ -10,6 +10,7 @@
 #include "yoke/fem/bodies.hpp"
 #include "yoke/mesh/cell_order.hpp"
 #include "yoke/physics/formula_table.hpp"
+#include "yoke/physics/mesh_checks.hpp"
 
 namespace yoke {
 namespace {
@@ -21,10 +22,6 @@ constexpr double growth_in_elasticity = 2;
 
 int components_of(const Case& given, const Mesh& mesh) {
   return given.physics == Physics::elasticity ? std::max(1, dimension_of(mesh)) : 1;
-}
-
-std::string mesh_name_of(const Case& given) {
-  return given.box ? given.name : given.mesh_file.string();
 }
 
 [[noreturn]] void refuse_size(const Case& given, const Forecast& forecast,
@@ -53,11 +50,15 @@ Discretisation::Discretisation(const Case& given, const Mesh& mesh, const RunOpt
       weights_(deployment_.hardware().rank_weights(*ranks_)) {
   check_memory();
   watch_.lap();
-  domain_.emplace(mesh, weights_, mesh_name_of(given), components_of(given, mesh));
+  domain_.emplace(mesh, weights_, mesh_name_of(given), components_of(given, mesh),
+                  PeriodicSides::joined);
+  check_mesh(given, mesh, *domain_);
 }
 
 Domain Discretisation::scalar_domain(const Case& given, const Mesh& mesh) const {
-  return {mesh, weights_, mesh_name_of(given)};
+  Domain domain(mesh, weights_, mesh_name_of(given), 1, PeriodicSides::joined);
+  check_periodicity(given, mesh, domain);
+  return domain;
 }
 
 void Discretisation::check_memory() {
@@ -109,7 +110,7 @@ Outcome Discretisation::run(const Work& work) {
   };
   while (!deployment_.attempt(attempt, [&] { outcome = {}; })) {
   }
-  warn_of_contact(*domain_, outcome.report);
+  warn_of_facets(given_, *domain_, outcome.report);
   return outcome;
 }
 

@@ -24,8 +24,8 @@ struct Stage {
 /// All of it is collective.
 class Discretisation {
  public:
-  /// Throws ResourceError, before any refinement, if the case cannot fit in memory.
-  /// `given` must outlive it.
+  /// Throws ResourceError, before any refinement, if the case cannot fit in memory, and InputError
+  /// for a mesh that `check_mesh` refuses. `given` must outlive it.
   Discretisation(const Case& given, const Mesh& mesh, const RunOptions& options);
 
   [[nodiscard]] Domain& domain() { return *domain_; }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "yoke/core/error.hpp"
+#include "yoke/mesh/disjoint_sets.hpp"
 #include "yoke/physics/groups.hpp"
 
 namespace yoke {
@@ -81,10 +82,24 @@ EntityMarks end_of_coil(const Mesh& mesh, const Domain& domain, const NamedGroup
   return marks;
 }
 
+/// Nothing says how separate pieces would divide the ampere-turns.
+void check_one_piece(const Domain& domain, const Conductor& coil) {
+  const std::vector<Index> solids = pieces_of(domain, coil, Joint::facet).solids;
+  if (solids.size() == 1) return;
+  const auto near = [&](Index solid) {
+    return in_words(domain.centre_of(domain.entities_of(domain.patches()[solid]).back()));
+  };
+  throw InputError(fmt::format(
+      "{}: the group is in {} separate pieces, such as those near {} and {}, which would share its "
+      "ampere_turns. Give each piece a physical group and a [coil] table of its own",
+      coil.coil->where, solids.size(), near(solids[0]), near(solids[1])));
+}
+
 Conductor coil_of(const Mesh& mesh, const Domain& domain, const CoilTable& table) {
   const NamedGroup group{table.group, table.where};
   const std::vector<Index> regions = regions_of(mesh, group);
   Conductor coil{{regions.begin(), regions.end()}, body_of(mesh, domain, group), &table};
+  check_one_piece(domain, coil);
   if (table.axis) return coil;
   coil.inlet = end_of_coil(mesh, domain, *table.inlet, coil);
   coil.outlet = end_of_coil(mesh, domain, *table.outlet, coil);
@@ -97,9 +112,36 @@ Conductor coil_of(const Mesh& mesh, const Domain& domain, const CoilTable& table
 
 }  // namespace
 
-MagneticModel::MagneticModel(const Case& given, const Mesh& mesh, Domain& domain) {
+Pieces pieces_of(const Domain& domain, const Conductor& conductor, Joint joint) {
+  DisjointSets sets(domain.entities());
+  const auto conducts = [&](const Patch& solid) { return conductor.has_region[solid.region] != 0; };
+  for (const Patch& solid : domain.patches()) {
+    if (!conducts(solid)) continue;
+    const std::span<const Index> own = domain.entities_of(solid);
+    for (const Index entity :
+         own.subspan(joint == Joint::facet ? lattice_of(solid.shape).first_facet : 0))
+      sets.join(entity, own.back());
+  }
+  Pieces pieces{{}, std::vector<Index>(domain.entities(), -1)};
+  std::vector<Index> piece_of_set = pieces.of_entity;
+  for (Index s = 0; s < domain.solids(); ++s) {
+    if (!conducts(domain.patches()[s])) continue;
+    const std::span<const Index> own = domain.entities_of(domain.patches()[s]);
+    Index& piece = piece_of_set[sets.lowest(own.back())];
+    if (piece < 0) {
+      piece = static_cast<Index>(pieces.solids.size());
+      pieces.solids.push_back(s);
+    }
+    for (const Index entity : own) pieces.of_entity[entity] = piece;
+  }
+  return pieces;
+}
+
+MagneticModel::MagneticModel(const Case& given, const Mesh& mesh, Domain& domain)
+    : name(given.name) {
   check_cells(given, domain);
   Conductor density;
+  density.where = given.name + ": current_density";
   for (const std::vector<int>& tables : tables_of_regions(mesh, groups_of(given.materials))) {
     const MaterialTable material = merged(given, tables);
     formulas.add(material.relative_permeability.value_or(GivenFormula{1, {}}), Sign::positive);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/fem/bodies.hpp"
 #include "yoke/physics/formula_table.hpp"
 
 namespace yoke {
@@ -26,7 +27,15 @@ struct Conductor {
   // Of a coil that has them.
   EntityMarks inlet = {};
   EntityMarks outlet = {};
+  std::string where = {};  // Starts a message about a current density.
 };
+
+/// The separate parts of a conductor.
+struct Pieces {
+  std::vector<Index> solids;     // One of each.
+  std::vector<Index> of_entity;  // -1 outside the conductor.
+};
+Pieces pieces_of(const Domain& domain, const Conductor& conductor, Joint joint);
 
 /// A case's materials and currents, tied to its mesh. The regions are the mesh's sets of groups,
 /// one for the outer faces that no table names, and then the boundary tables.
@@ -34,6 +43,7 @@ struct MagneticModel {
   /// Gives the domain its fixed entities. Throws InputError for what does not fit.
   MagneticModel(const Case& given, const Mesh& mesh, Domain& domain);
 
+  std::string name;  // The case's.
   FormulaTable formulas;
   Mirrored<BhKnot> knots;
   Mirrored<KnotRange> curves;

@@ -1,5 +1,7 @@
 #include "yoke/physics/magnetic_system.hpp"
 
+#include "yoke/io/errors.hpp"
+#include "yoke/physics/current_loss.hpp"
 #include "yoke/physics/currents.hpp"
 
 namespace yoke {
@@ -12,6 +14,29 @@ MagneticSystem::MagneticSystem(const MagneticModel& model, const Stage& stage,
       constraints_(space_) {
   for (const Conductor& conductor : model.conductors)
     loads_.push_back(current_load(model, conductor, stage, warnings));
+  check_net_current();
+}
+
+double MagneticSystem::factor_of(std::size_t conductor) const {
+  const CoilTable* coil = model_.conductors[conductor].coil;
+  return coil != nullptr ? coil->ampere_turns : 1;
+}
+
+void MagneticSystem::check_net_current() const {
+  if (loads_.empty()) return;
+  for (const Vector<double>& potential : free_uniform_potentials(space_)) {
+    double net = 0;
+    double amount = 0;
+    for (std::size_t k = 0; k < loads_.size(); ++k) {
+      net += factor_of(k) * dot_to_host(loads_[k], potential);
+      amount += std::fabs(factor_of(k)) * amount_of(space_, loads_[k]);
+    }
+    if (std::fabs(net) <= 1e-6 * amount) continue;
+    io::refuse(
+        "{}: a net current runs through the mesh, but all sides along it are periodic or free, so "
+        "no field can circle it. Add its return, or give such a side a tangential potential",
+        model_.name);
+  }
 }
 
 // A straight tetrahedron has one flux density.
@@ -41,10 +66,8 @@ Vector<double> MagneticSystem::first_potential() const {
 Vector<double> MagneticSystem::residual(const Vector<double>& potential) const {
   Vector<double> residual(space_.rows());
   assemble_flux(space_, tables_, integrand(potential, false), residual);
-  for (std::size_t k = 0; k < loads_.size(); ++k) {
-    const CoilTable* coil = model_.conductors[k].coil;
-    combine(residual, {residual, (coil != nullptr ? coil->ampere_turns : 1) * loads_[k]});
-  }
+  for (std::size_t k = 0; k < loads_.size(); ++k)
+    combine(residual, {residual, factor_of(k) * loads_[k]});
   constraints_.clear_fixed(residual);
   return residual;
 }

@@ -27,6 +27,9 @@ class MagneticSystem {
   [[nodiscard]] Tabulation::Rule rule() const;
 
  private:
+  /// By which its load is multiplied.
+  [[nodiscard]] double factor_of(std::size_t conductor) const;
+  void check_net_current() const;
   [[nodiscard]] Integrand integrand(const Vector<double>& potential, bool of_matrix) const;
 
   const MagneticModel& model_;

@@ -1,0 +1,188 @@
+#include "yoke/physics/current_loss.hpp"
+
+#include <algorithm>
+
+#include "yoke/fem/sampling.hpp"
+#include "yoke/fem/transfer.hpp"
+#include "yoke/io/errors.hpp"
+#include "yoke/parts/vector_algebra.hpp"
+#include "yoke/sparse/operator.hpp"
+#include "yoke/sparse/transpose.hpp"
+
+// A formula with jumps has divergence on a mesh even if it has none in truth, but that falls as the
+// quadrature gets finer. What stays is the current's own.
+namespace yoke {
+namespace {
+
+// Of the greatest current along an edge, what may vanish at a node within the conductor.
+constexpr double most_sink = 0.2;
+// Of a piece's current, what may be lost. Facets and steps cut across the current that runs in the
+// cells at the conductor's surface, so more of that may.
+constexpr double most_loss = 0.05;
+constexpr double most_loss_at_surface = 0.4;
+// Beyond so many points in all, a finer quadrature is spent only on twice those limits.
+constexpr double cheap_points = 1e7;
+
+/// For each of this rank's edges, its length times the size of the load on it.
+std::vector<double> amounts_of(const Vector<double>& load, const std::vector<double>& lengths) {
+  std::vector<double> amounts = load.to_host();
+  for (std::size_t k = 0; k < amounts.size(); ++k) amounts[k] = std::fabs(amounts[k]) * lengths[k];
+  return amounts;
+}
+
+std::vector<double> edge_lengths(const Space& space) {
+  std::vector<double> lengths(space.rows()->rank_rows());
+  for (const Vector<double>& axis : edge_vectors(space)) {
+    const std::vector<double> steps = axis.to_host();
+    for (std::size_t k = 0; k < steps.size(); ++k) lengths[k] += steps[k] * steps[k];
+  }
+  for (double& value : lengths) value = std::sqrt(value);
+  return lengths;
+}
+
+/// Measures what a load loses: first the greatest sink, and then the amount in each separate piece
+/// of the conductor. A cut shows in the first however short it is, and a slow leak in the others.
+class LossGauge {
+ public:
+  LossGauge(const Space& space, const Conductor& conductor)
+      : space_(space),
+        lengths_(edge_lengths(space)),
+        pieces_(pieces_of(space.numbering().domain(), conductor, Joint::corner)),
+        on_surface_(conductor.entities.size()) {
+    const Domain& domain = space.numbering().domain();
+    for (const Patch& solid : domain.patches()) {
+      if (conductor.has_region[solid.region] != 0) continue;
+      for (const Index entity : domain.entities_of(solid)) on_surface_[entity] = true;
+    }
+    const Numbering inner(
+        domain, ElementKind::linear, space.numbering().refinements(), [&](Index e) {
+          return conductor.entities[e] && !on_surface_[e] && domain.fixed_by(e) < 0;
+        });
+    if (inner.unknowns() > 0)
+      divergence_ = make_operator(transpose(discrete_gradient(space, inner)));
+  }
+
+  [[nodiscard]] std::vector<double> losses(const SplitLoad& load) const {
+    std::vector<double> losses = by_piece(load.lost, false);
+    double sink = 0;
+    if (divergence_) {
+      Vector<double> sinks(divergence_->rows());
+      divergence_->apply(load.given, sinks);
+      sink = largest_size(sinks);
+    }
+    losses.insert(losses.begin(), sink);
+    return losses;
+  }
+
+  [[nodiscard]] std::vector<double> limits(const Vector<double>& given) const {
+    const std::vector<double> whole = by_piece(given, false);
+    const std::vector<double> at_surface = by_piece(given, true);
+    // Refining leaves the facets as they are.
+    const double side = std::ldexp(1, space_.numbering().refinements());
+    const double rounding = 1e-6 * std::ranges::max(whole);
+    std::vector<double> limits{most_sink * largest_size(given)};
+    for (std::size_t k = 0; k < whole.size(); ++k) {
+      limits.push_back(rounding + most_loss * whole[k] +
+                       most_loss_at_surface * std::min(whole[k], side * at_surface[k]));
+    }
+    return limits;
+  }
+
+ private:
+  [[nodiscard]] std::vector<double> by_piece(const Vector<double>& load, bool only_surface) const {
+    const Numbering& numbering = space_.numbering();
+    const std::vector<double> amounts = amounts_of(load, lengths_);
+    const GlobalIndex first = space_.rows()->first(0);
+    std::vector<double> sums(pieces_.solids.size());
+    for (Index e = 0; e < std::ssize(on_surface_); ++e) {
+      if (pieces_.of_entity[e] < 0 || (only_surface && !on_surface_[e])) continue;
+      const GlobalIndex end =
+          std::min<GlobalIndex>(numbering.start(e + 1) - first, std::ssize(amounts));
+      for (GlobalIndex k = std::max<GlobalIndex>(numbering.start(e) - first, 0); k < end; ++k)
+        sums[pieces_.of_entity[e]] += amounts[k];
+    }
+    space_.rows()->ranks().reduce(sums, static_cast<int>(sums.size()));
+    return sums;
+  }
+
+  const Space& space_;
+  std::vector<double> lengths_;
+  Pieces pieces_;
+  EntityMarks on_surface_;
+  MatrixOperatorPtr<double> divergence_;  // At the nodes within the conductor, if there are any.
+};
+
+[[noreturn]] void refuse_loss(const Space& space, const Conductor& conductor,
+                              const Vector<double>& lost) {
+  const auto [least, greatest] = extrema_of(space, lost);
+  io::refuse(
+      "{}: the current starts or ends near {}, where none can, so part of it would be lost. A "
+      "current must close on itself or end on faces with a tangential potential, and be the same "
+      "through each section on its way",
+      conductor.where, in_words(-least.value > greatest.value ? least.place : greatest.place));
+}
+
+}  // namespace
+
+void check_continuity(const Space& space, const Conductor& conductor, SplitLoad load,
+                      const std::function<SplitLoad(int points)>& integrate) {
+  const LossGauge gauge(space, conductor);
+  const Numbering& numbering = space.numbering();
+  const double cells = std::ldexp(numbering.domain().solids(), 3 * numbering.refinements());
+  std::vector<double> losses = gauge.losses(load);
+  std::vector<double> limits = gauge.limits(load.given);
+  for (const int points : {3, 5, 8, 13}) {
+    const double lenience = cells * points * points * points > cheap_points ? 2 : 1;
+    if (std::ranges::equal(losses, limits,
+                           [&](double loss, double limit) { return loss <= lenience * limit; }))
+      return;
+    SplitLoad change = std::exchange(load, integrate(points));
+    combine(change.given, {change.given, -1 * load.given});
+    combine(change.lost, {change.lost, -1 * load.lost});
+    // The coarser rule's error is about this change, and the finer rule's is less.
+    const std::vector<double> noise = gauge.losses(change);
+    losses = gauge.losses(load);
+    limits = gauge.limits(load.given);
+    for (std::size_t k = 0; k < losses.size(); ++k) {
+      if (losses[k] > limits[k] + 1.5 * noise[k]) refuse_loss(space, conductor, load.lost);
+    }
+  }
+}
+
+std::vector<Vector<double>> free_uniform_potentials(const Space& space) {
+  const Domain& domain = space.numbering().domain();
+  // An orthonormal basis, first of the fixed edges' directions, and then of the rest of space.
+  std::vector<Position> basis;
+  const auto extend = [&](Position direction, double least_sine) {
+    const double size = length(direction);
+    for (const Position& axis : basis) direction = direction - times(inner(direction, axis), axis);
+    if (length(direction) > least_sine * size)
+      basis.push_back(times(1 / length(direction), direction));
+  };
+  for (Index e = 0; e < domain.entities() && basis.size() < 3; ++e) {
+    if (domain.fixed_by(e) < 0 || domain.dimension_of_entity(e) != 1) continue;
+    const Patch& solid = domain.patches()[domain.entity(e).cell];
+    const ShapeLattice& lattice = lattice_of(solid.shape);
+    for (const int end : lattice.ends_of(domain.entity(e).place - lattice.corners))
+      extend(domain.map(solid).at(times(1.0, lattice.corner[end])) - domain.centre_of(e), 1e-6);
+  }
+  const std::size_t fixed = basis.size();
+  if (fixed == 3) return {};
+  for (const Position& axis : Axes<double>{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}) extend(axis, 0.5);
+
+  const std::vector<Vector<double>> edges = edge_vectors(space);
+  std::vector<Vector<double>> potentials;
+  for (const Position& along : std::span(basis).subspan(fixed)) {
+    combine(potentials.emplace_back(space.rows()),
+            {along[0] * edges[0], along[1] * edges[1], along[2] * edges[2]});
+  }
+  return potentials;
+}
+
+double amount_of(const Space& space, const Vector<double>& load) {
+  double sum = 0;
+  for (const double amount : amounts_of(load, edge_lengths(space))) sum += amount;
+  return space.rows()->ranks().sum(sum);
+}
+
+}  // namespace yoke
