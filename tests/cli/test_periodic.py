@@ -48,6 +48,17 @@ def test_a_triply_periodic_field(tmp_path, place, simplices, layers):
     assert report["errors"]["l2"] < 0.03
 
 
+def test_a_periodic_wave_decays_in_time(cpu):
+    case = """
+    material.all = { conductivity = 1, capacity = 1 }
+    initial.value = "5 + sin(2*pi*x + 1)"
+    time.end = 0.02
+    output.exact = "5 + sin(2*pi*x + 1) * exp(-4*pi^2*t)"
+    """
+    mesh = Blocks().add([8, 2]).repeat(0, 1).save(cpu)
+    assert run_case(cpu, case, mesh, "mesh.refine=2")["errors"]["l2"] < 5e-3
+
+
 def test_a_scalar_may_repeat_by_rotation(cpu):
     case = f"""
     constants.u = "x^4 - 6*x^2*y^2 + y^4 + 4*x*y*(x^2 - y^2)"
@@ -90,6 +101,20 @@ def test_one_period_leaves_a_solid_free_to_turn_about_it(cpu):
     message = refusal(cpu, elastic_case(cpu, SHEAR), mesh)
     assert "it can rotate about an axis along x through" in message
     assert "hinge" not in message
+
+
+def test_a_periodic_layer_expands_only_across_itself(cpu):
+    heat = "material.all.conductivity = 1\nboundary.all.value = 10"
+    cpu.save("heat.toml", f"problem.physics = 'diffusion'\nmesh.file = 'a.msh'\n{heat}")
+    case = f"""
+    problem.temperature.case = "heat.toml"
+    material.all.expansion = 1e-3
+    boundary.{ZMIN}.displacement = [0, 0, 0]
+    output.probes.a = [1, 0, 1]
+    """
+    report = run_case(cpu, elastic_case(cpu, case), Blocks().add([2, 2, 2]).repeat(0, 1).save(cpu))
+    rise = 0.01 * (1 + POISSON) / (1 - POISSON)
+    assert report["probes"]["a"]["displacement"] == pytest.approx([0, 0, rise], abs=1e-8)
 
 
 SHEET = f"""
