@@ -16,7 +16,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "a checkpoint is little-endian");
 
-constexpr std::string_view format = "yoke-checkpoint 1";
+constexpr std::string_view plain_format = "yoke-checkpoint 1";
+constexpr std::string_view described_format = "yoke-checkpoint 2";
 constexpr std::string_view series_folder = "series/";
 
 template <class T>
@@ -57,19 +58,40 @@ std::string read_words(const io::ZipReader& archive, const std::string& name) {
   return std::string(bytes_of(read_member<char>(archive, name)));
 }
 
+io::ZipReader open_archive(const std::filesystem::path& path) {
+  if (access(path.c_str(), R_OK) != 0) io::throw_system_error("read it", errno);
+  return io::ZipReader(path);
+}
+
+/// It checks the format too.
+std::string read_description(const io::ZipReader& archive) {
+  if (!archive.holds("format")) io::refuse("it is no checkpoint");
+  const std::string format = read_words(archive, "format");
+  if (format == plain_format) return {};
+  if (format == described_format) return read_words(archive, "case");
+  io::refuse("its format is {}, and this version of Yoke reads '{}' and '{}'", io::quote(format),
+             plain_format, described_format);
+}
+
 }  // namespace
 
-std::string fingerprint_of(const ElementMesh& mesh) {
-  const std::string_view bytes = bytes_of(mesh.nodes);
-  return fmt::format("{} nodes, {} elements of {}, checksum {:08x}", mesh.positions.size(),
-                     mesh.elements(), mesh.corners,
+std::string checksum_of(std::span<const std::byte> bytes) {
+  return fmt::format("{:08x}",
                      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
+std::string fingerprint_of(const ElementMesh& mesh) {
+  return fmt::format("{} nodes, {} elements of {}, checksum {}", mesh.positions.size(),
+                     mesh.elements(), mesh.corners,
+                     checksum_of(std::as_bytes(std::span(mesh.nodes))));
+}
+
 void write_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
-  std::vector<io::ZipMember> members{{"format", "", format},
+  const bool is_described = !checkpoint.description.empty();
+  std::vector<io::ZipMember> members{{"format", "", is_described ? described_format : plain_format},
                                      {"mesh", "", checkpoint.mesh},
                                      {"numbers", "", bytes_of(checkpoint.numbers)}};
+  if (is_described) members.push_back({"case", "", checkpoint.description});
   for (const auto& [name, times] : checkpoint.series) {
     members.push_back({std::string(series_folder) + name, "", bytes_of(times)});
   }
@@ -85,12 +107,8 @@ void write_checkpoint(const std::filesystem::path& path, const Checkpoint& check
 
 void read_checkpoint(const std::filesystem::path& path, Checkpoint& checkpoint) {
   io::at_place(path.string(), [&] {
-    if (access(path.c_str(), R_OK) != 0) io::throw_system_error("read it", errno);
-    const io::ZipReader archive(path);
-    if (!archive.holds("format")) io::refuse("it is no checkpoint");
-    if (const std::string found = read_words(archive, "format"); found != format) {
-      io::refuse("its format is {}, and this version of Yoke reads '{}'", io::quote(found), format);
-    }
+    const io::ZipReader archive = open_archive(path);
+    checkpoint.description = read_description(archive);
     if (read_words(archive, "mesh") != checkpoint.mesh) {
       io::refuse("it was saved from another mesh than this one, of {}", checkpoint.mesh);
     }
@@ -106,6 +124,10 @@ void read_checkpoint(const std::filesystem::path& path, Checkpoint& checkpoint) 
         io::refuse("its field {} does not fit the mesh", io::quote(kind.name));
     }
   });
+}
+
+std::string description_in_checkpoint(const std::filesystem::path& path) {
+  return io::at_place(path.string(), [&] { return read_description(open_archive(path)); });
 }
 
 }  // namespace yoke

@@ -273,7 +273,8 @@ void MeshRuntime::save(const std::string& path, const std::vector<double>& numbe
     std::vector<StoredField> stored = gather(fields);
     if (!is_first_rank()) return;
     writer_.wait();  // A checkpoint must not list a file that a kill could still prevent.
-    write_checkpoint(path, {fingerprint_of(*mesh_), numbers, writer_.series, std::move(stored)});
+    write_checkpoint(path, {fingerprint_of(*mesh_), numbers, writer_.series(), std::move(stored),
+                            setup_.description});
   });
 }
 
@@ -290,7 +291,7 @@ std::vector<double> MeshRuntime::load(const std::string& path,
       const auto& [kind, values] = checkpoint.fields[k];
       field_of(fields[k]).set(rows(kind.items), users(kind.items), values.data());
     }
-    writer_.series = std::move(checkpoint.series);
+    writer_.go_on_from(std::move(checkpoint.series));
   });
   return std::move(checkpoint.numbers);
 }

@@ -16,6 +16,8 @@ struct RuntimeSetup {
   loops::Summing summing = loops::Summing::tiles;
   /// A group's items as ones among zeros. Empty if the mesh has no groups.
   std::function<std::vector<std::int32_t>(const std::string& group, bool on_nodes)> marks = {};
+  /// Text that each checkpoint keeps, for `description_in_checkpoint`.
+  std::string description = {};
   /// Called while an exception is handled, and may throw another in its place.
   std::function<void()> on_failure = {};
 };

@@ -8,7 +8,6 @@
 #include "yoke/io/errors.hpp"
 #include "yoke/io/file_name.hpp"
 #include "yoke/io/files.hpp"
-#include "yoke/io/vtu.hpp"
 
 namespace yoke {
 namespace {
@@ -24,20 +23,6 @@ std::vector<T> values_as(const std::vector<Word>& words) {
   std::vector<T> values(words.size() * sizeof(Word) / sizeof(T));
   std::memcpy(values.data(), words.data(), words.size() * sizeof(Word));
   return values;
-}
-
-fs::path file_of(fs::path series, std::size_t number) {
-  return series.replace_filename(fmt::format("{}_{:04}.vtu", series.stem().string(), number));
-}
-
-std::string collection_of(const fs::path& series, const std::vector<double>& times) {
-  std::string text =
-      "<?xml version=\"1.0\"?>\n<VTKFile type=\"Collection\" version=\"0.1\">\n<Collection>\n";
-  for (std::size_t k = 0; k < times.size(); ++k) {
-    text += fmt::format("<DataSet timestep=\"{}\" file=\"{}\"/>\n", times[k],
-                        io::as_attribute(file_of(series, k).filename().string()));
-  }
-  return text + "</Collection>\n</VTKFile>\n";
 }
 
 }  // namespace
@@ -64,7 +49,7 @@ Mesh drawn_mesh_of(const ElementMesh& mesh) {
   Mesh drawn;
   drawn.positions = mesh.positions;
   drawn.blocks.push_back(
-      {{*mesh.shape, CellOrder::first}, mesh.nodes, std::vector<FileTag>(mesh.elements()), {}});
+      {{*mesh.shape, mesh.order}, mesh.nodes, std::vector<FileTag>(mesh.elements()), {}});
   return drawn;
 }
 
@@ -84,10 +69,15 @@ void PictureWriter::write(const fs::path& path, double time, std::vector<StoredF
   for (const StoredField& field : fields) bytes += field.values.size() * sizeof(Word);
   wait_until(std::clamp<std::size_t>(most_waiting_bytes / bytes, 1, most_waiting_files));
 
-  std::vector<double> times;
+  std::shared_ptr<SeriesIndex> index;
+  std::size_t number = 0;
   if (is_series) {
-    series[path.string()].push_back(time);
-    times = series[path.string()];
+    std::vector<double>& times = series_[path.string()];
+    std::shared_ptr<SeriesIndex>& known = indices_[path.string()];
+    if (!known) known = std::make_shared<SeriesIndex>(path, times);
+    index = known;
+    number = times.size();
+    times.push_back(time);
   }
   std::shared_future<void> before =
       under_way_.empty() ? std::shared_future<void>() : under_way_.back();
@@ -98,10 +88,15 @@ void PictureWriter::write(const fs::path& path, double time, std::vector<StoredF
     MeshFields drawn = mesh_fields_of(std::exchange(fields, {}));
     drawn.on_whole.push_back({"TimeValue", std::vector{time}});
     if (!mesh_) mesh_ = drawn_mesh_of(source_);
-    write_mesh(is_series ? file_of(path, times.size() - 1) : path, *mesh_, drawn);
-    if (is_series) write_text(path, collection_of(path, times));
+    write_mesh(index ? file_of_series(path, number) : path, *mesh_, drawn);
+    if (index) index->add(path, number, time);
   };
   under_way_.emplace_back(std::async(std::launch::async, std::move(work)));
+}
+
+void PictureWriter::go_on_from(SeriesTimes series) {
+  series_ = std::move(series);
+  indices_.clear();
 }
 
 void PictureWriter::wait_until(std::size_t most_left) {

@@ -5,6 +5,7 @@
 
 #include "yoke/mesh/mesh_fields.hpp"
 #include "yoke/runtime/checkpoint.hpp"
+#include "yoke/runtime/series_index.hpp"
 
 namespace yoke {
 
@@ -27,13 +28,17 @@ class PictureWriter {
              int threads);
   void wait() { wait_until(0); }
 
-  std::map<std::string, std::vector<double>> series;  // The times of each one's files.
+  [[nodiscard]] const SeriesTimes& series() const { return series_; }
+  void go_on_from(SeriesTimes series);
 
  private:
   void wait_until(std::size_t most_left);
 
   const ElementMesh& source_;
-  std::optional<Mesh> mesh_;  // The other thread's.
+  SeriesTimes series_;
+  // The other thread works on these.
+  std::map<std::string, std::shared_ptr<SeriesIndex>> indices_;
+  std::optional<Mesh> mesh_;
   std::deque<std::shared_future<void>> under_way_;
 };
 

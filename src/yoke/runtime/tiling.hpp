@@ -15,6 +15,7 @@ struct ElementMesh {
   int corners = 0;
   std::vector<Index> nodes;  // Those of one element after another.
   std::optional<CellShape> shape = {};
+  CellOrder order = CellOrder::first;  // Of the second, all of an element's nodes count as corners.
 
   [[nodiscard]] Index elements() const { return static_cast<Index>(nodes.size() / corners); }
   [[nodiscard]] std::span<const Index> nodes_of(Index element) const {
