@@ -236,7 +236,7 @@ def test_each_side_of_a_jump_in_a_formula_has_its_own_stress(cpu):
     report = run_case(
         cpu, elastic_case(cpu, text), box("quad"), "material.all.young=if(y<0.5,10,30)"
     )
-    assert [probe["stress"][0] for probe in report["probes"].values()] == pytest.approx([1, 2, 3])
+    assert [probe["stress"][0] for probe in report["probes"].values()] == pytest.approx([1, 3, 3])
 
 
 @pytest.mark.parametrize("place", places(), ids=str)

@@ -99,25 +99,30 @@ void Neighbourhood::for_each_cell(const Visit& visit) const {
   }
 }
 
+std::vector<Sample> Neighbourhood::samples_of(const Vector<double>& field, int component) const {
+  const NumberingView view = numbering();
+  const std::vector<double> values = values_of(field);
+  std::vector<Sample> samples;
+  for_each_cell([&](const CellPoint& own, const CellPoints& points, const Index* places) {
+    Sample& sample = samples.emplace_back();
+    if (numbering_.kind() == ElementKind::edge) {
+      sample.gradient = points.curl(values.data(), places, view.flips(own.cell));
+    } else {
+      sample = points.sample(values.data() + component, places, view.domain.components);
+      // Straightened cells, and those of a warped pyramid, follow their map only at their nodes.
+      sample.value += inner(sample.gradient, view.position(own.cell, own.point) - points.position);
+    }
+  });
+  return samples;
+}
+
 Sample sample_at(const Space& space, const Vector<double>& field,
                  std::span<const Location> locations, Device& cpu, int component) {
-  const NumberingView numbering = space.numbering().on(cpu);
-  const Neighbourhood around(space, locations, cpu);
-  const std::vector<double> values = around.values_of(field);
+  const std::vector<Sample> samples =
+      Neighbourhood(space, locations, cpu).samples_of(field, component);
   Sample sum;
-  around.for_each_cell([&](const CellPoint& own, const CellPoints& points, const Index* places) {
-    Sample sample;
-    if (space.numbering().kind() == ElementKind::edge) {
-      sample.gradient = points.curl(values.data(), places, numbering.flips(own.cell));
-    } else {
-      sample = points.sample(values.data() + component, places, numbering.domain.components);
-      // Straightened cells, and those of a warped pyramid, follow their map only at their nodes.
-      sample.value +=
-          inner(sample.gradient, numbering.position(own.cell, own.point) - points.position);
-    }
-    sum = {sum.value + sample.value, sum.gradient + sample.gradient};
-  });
-  return {sum.value / around.cells(), times(1.0 / around.cells(), sum.gradient)};
+  for (const Sample& own : samples) sum = {sum.value + own.value, sum.gradient + own.gradient};
+  return {sum.value / samples.size(), times(1.0 / samples.size(), sum.gradient)};
 }
 
 Vector<double> gathered(const Vector<double>& field, Device& cpu) {
@@ -167,44 +172,94 @@ std::vector<Index> Picture::cells() const {
   return cells;
 }
 
+void Picture::split(const std::uint16_t* sides) {
+  const SpaceView view = nodes()[0];
+  sides_.assign(sides, sides + view.incidence_starts[view.rows]);
+  second_points_.assign(1, view.rows);
+  for (Index row = 0; row < view.rows; ++row) {
+    Index further = 0;
+    for (Index k = view.incidence_starts[row]; k < view.incidence_starts[row + 1]; ++k) {
+      if (view.incident_cells[k] < view.solids) further = std::max<Index>(further, sides[k]);
+    }
+    second_points_.push_back(second_points_.back() + further);
+  }
+}
+
+Index Picture::points() const {
+  return sides_.empty() ? nodes().numbering().unknowns() : second_points_.back();
+}
+
+int Picture::count_sides(Index row) const {
+  return sides_.empty() ? 1 : 1 + second_points_[row + 1] - second_points_[row];
+}
+
+std::vector<double> Picture::to_points(std::span<const double> values, int components,
+                                       int most_sides) const {
+  std::vector<double> spread(GlobalIndex{points()} * components);
+  for (Index row = 0; row < nodes().numbering().unknowns(); ++row) {
+    for (int side = 0; side < count_sides(row); ++side) {
+      const GlobalIndex source = GlobalIndex{row} * most_sides + std::min(side, most_sides - 1);
+      std::copy_n(&values[source * components], components,
+                  &spread[GlobalIndex{point_of(row, side)} * components]);
+    }
+  }
+  return spread;
+}
+
 Mesh Picture::mesh() const {
   const SpaceView view = nodes()[0];
   const CellOrder order =
       nodes().numbering().kind() == ElementKind::quadratic ? CellOrder::second : CellOrder::first;
   Mesh mesh;
-  mesh.positions.resize(view.rows);
-  on_threads(cpu_, view.rows, [&](Index row) { mesh.positions[row] = view.position(row); });
+  mesh.positions.resize(points());
+  on_threads(cpu_, view.rows, [&](Index row) {
+    for (int side = 0; side < count_sides(row); ++side)
+      mesh.positions[point_of(row, side)] = view.position(row);
+  });
+  const auto side_of = [&](Index row, Index cell) -> int {
+    if (count_sides(row) == 1) return 0;
+    return sides_[lower_bound(view.incident_cells, view.incidence_starts[row],
+                              view.incidence_starts[row + 1], cell)];
+  };
   for (FileTag tag = 0; const Index cell : cells()) {
     const CellType type{view.numbering.piece(view.cells[cell]).shape, order};
     if (mesh.blocks.empty() || mesh.blocks.back().type != type)
       mesh.blocks.push_back({type, {}, {}, {}});
     CellBlock& block = mesh.blocks.back();
-    block.nodes.insert(block.nodes.end(), view.unknowns_of(cell), view.unknowns_of(cell + 1));
+    for (const Index row : std::span(view.unknowns_of(cell), view.unknowns_of(cell + 1)))
+      block.nodes.push_back(point_of(row, side_of(row, cell)));
     block.tags.push_back(++tag);
   }
   return mesh;
 }
 
-std::array<std::vector<double>, 2> Picture::at_nodes() const {
+std::array<std::vector<double>, 2> Picture::at_points() const {
   const Tabulation tabulation = Tabulation::at_nodes(space_->numbering(), nodes().numbering());
   const TabulationView tables = tabulation.on(cpu_);
   const SpaceView own = space();
   const SpaceView view = nodes()[0];
-  std::vector<double> values(view.rows);
+  std::vector<double> values(points());
   std::vector<double> gradients(3 * values.size());
+  std::vector<int> counts(values.size());
   on_threads(cpu_, view.rows, [&](Index row) {
-    Sample sum;
-    int count = 0;
-    for (Index k = view.incidence_starts[row]; k < view.incidence_starts[row + 1]; ++k, ++count) {
+    double sum = 0;
+    int cells = 0;
+    for (Index k = view.incidence_starts[row]; k < view.incidence_starts[row + 1]; ++k, ++cells) {
       const Index cell = view.incident_cells[k];
       if (cell >= view.solids) break;
-      CellPoints points(own.numbering, tables, own.cells[cell]);
-      points.go_to(view.node_of(row, cell));
-      const Sample sample = points.sample(field(), own.unknowns_of(cell));
-      sum = {sum.value + sample.value, sum.gradient + sample.gradient};
+      CellPoints at(own.numbering, tables, own.cells[cell]);
+      at.go_to(view.node_of(row, cell));
+      const Sample sample = at.sample(field(), own.unknowns_of(cell));
+      const GlobalIndex point = point_of(row, sides_.empty() ? 0 : sides_[k]);
+      sum += sample.value;
+      for (int d = 0; d < 3; ++d) gradients[3 * point + d] += sample.gradient[d];
+      ++counts[point];
     }
-    values[row] = corner_space_ ? sum.value / count : field()[row];
-    for (int d = 0; d < 3; ++d) gradients[3 * GlobalIndex{row} + d] = sum.gradient[d] / count;
+    for (int side = 0; side < count_sides(row); ++side) {
+      const GlobalIndex point = point_of(row, side);
+      values[point] = corner_space_ ? sum / cells : field()[row];
+      for (int d = 0; d < 3; ++d) gradients[3 * point + d] /= counts[point];
+    }
   });
   return {std::move(values), std::move(gradients)};
 }

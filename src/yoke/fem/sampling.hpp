@@ -4,7 +4,7 @@
 #include "yoke/fem/space.hpp"
 #include "yoke/fem/tabulation.hpp"
 
-// Reading a field. All of it is collective, and where cells meet, it takes the mean of theirs.
+// Reading a field. All of it is collective.
 namespace yoke {
 
 /// The fine cells at one place, which every rank knows.
@@ -20,10 +20,13 @@ class Neighbourhood {
 
   Neighbourhood(const Space& space, std::span<const Location> locations, Device& cpu);
 
-  [[nodiscard]] int cells() const { return static_cast<int>(cells_.size()); }
+  [[nodiscard]] NumberingView numbering() const { return numbering_.on(cpu_); }
   /// At the nodes of one cell after another. None for an empty field.
   [[nodiscard]] std::vector<double> values_of(const Vector<double>& field) const;
   void for_each_cell(const Visit& visit) const;
+  /// In each cell. An edge element has no value, and its curl for a gradient.
+  [[nodiscard]] std::vector<Sample> samples_of(const Vector<double>& field,
+                                               int component = 0) const;
 
  private:
   const Numbering& numbering_;
@@ -32,7 +35,7 @@ class Neighbourhood {
   std::vector<Index> nodes_;
 };
 
-/// An edge element has no value, and its curl for a gradient.
+/// The mean of the cells there.
 Sample sample_at(const Space& space, const Vector<double>& field,
                  std::span<const Location> locations, Device& cpu, int component = 0);
 
@@ -57,13 +60,27 @@ class Picture {
   [[nodiscard]] const double* field() const { return field_[0]; }
   /// The space's solids, in the order that the mesh has them in.
   [[nodiscard]] std::vector<Index> cells() const;
+  /// The space whose rows are the mesh's nodes.
+  [[nodiscard]] const Space& nodes() const { return corner_space_ ? *corner_space_ : *space_; }
+
+  /// Gives a node a point for each side that its cells are on; the further points follow all nodes.
+  /// `sides` count from zero, in the order of the `incident_cells` of `nodes`.
+  void split(const std::uint16_t* sides);
+
   /// Of second order if the element is.
   [[nodiscard]] Mesh mesh() const;
-  /// A scalar field's value at each of its nodes, and its gradient.
-  [[nodiscard]] std::array<std::vector<double>, 2> at_nodes() const;
+  /// At each point, a scalar field's value and the mean of its cells' gradients.
+  [[nodiscard]] std::array<std::vector<double>, 2> at_points() const;
+  /// For each point, from values of each node, which has room for so many sides.
+  [[nodiscard]] std::vector<double> to_points(std::span<const double> values, int components,
+                                              int most_sides = 1) const;
 
  private:
-  [[nodiscard]] const Space& nodes() const { return corner_space_ ? *corner_space_ : *space_; }
+  [[nodiscard]] Index points() const;
+  [[nodiscard]] int count_sides(Index row) const;
+  [[nodiscard]] Index point_of(Index row, int side) const {
+    return side == 0 ? row : second_points_[row] + side - 1;
+  }
 
   Device& cpu_;
   Vector<double> field_;
@@ -71,6 +88,9 @@ class Picture {
   // For an element that has no nodes at the corners.
   std::optional<Numbering> corners_;
   std::optional<Space> corner_space_;
+  // Both are empty unless it is split.
+  std::vector<std::uint16_t> sides_;
+  std::vector<Index> second_points_;  // Where each node's further points start.
 };
 
 }  // namespace yoke

@@ -142,10 +142,12 @@ struct Case {
   Physics physics = Physics::diffusion;
   ElementKind element = ElementKind::linear;
   std::string element_where;
+  bool names_element = false;
   // Both are in the order in which the user gave them.
   std::vector<MaterialTable> materials;
   std::vector<BoundaryTable> boundaries;
   std::vector<CoilTable> coils;
+  GivenVector gravity;  // An acceleration, which acts on each density.
 
   std::optional<TimeSpan> time;
   std::optional<GivenFormula> initial;

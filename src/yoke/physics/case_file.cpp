@@ -136,6 +136,7 @@ void read_problem(const Entry& problem, Case& read) {
     constexpr std::array words{"linear"sv, "quadratic"sv, "nonconforming"sv};
     read.element = kinds[element->as_choice(words)];
     read.element_where = where_of(*element);
+    read.names_element = true;
   }
 }
 
@@ -234,7 +235,8 @@ Case case_of(Entry top, const CaseChanges& changes, const std::filesystem::path&
     return read;
   }
   check_keys(top, physics);
-  if (physics == Physics::elasticity) read.element = ElementKind::quadratic;
+  if (physics == Physics::elasticity || physics == Physics::elastodynamics)
+    read.element = ElementKind::quadratic;
   read_problem(required(top, "problem", R"([problem] with physics = "diffusion")"), read);
   read.physics = *physics;
 

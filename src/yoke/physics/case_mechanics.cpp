@@ -64,6 +64,13 @@ BoundaryTable boundary_of(const Entry& table, const CaseValues& values, bool may
 }
 
 void read_tables(const Entry& top, const CaseValues& values, bool may_be_plane, Case& read) {
+  if (read.element == ElementKind::nonconforming) {
+    io::refuse(
+        "{} must be 'linear' or 'quadratic': nonconforming cells turn against each other "
+        "without strain",
+        read.element_where);
+  }
+  read.gravity = values.vector_if_given(*top.find("problem"), "gravity", may_be_plane);
   for (const Entry& table : groups_under(top, "material")) {
     read.materials.push_back(material_of(table, values, may_be_plane));
   }
@@ -117,28 +124,23 @@ const std::vector boundary_keys{"displacement"sv, "traction"sv, "force"sv, "pres
 
 }  // namespace
 
-const PhysicsKeys elasticity_keys{.physics = "elasticity",
-                                  .top = {},
-                                  .problem = {"plane", "temperature", "reference_temperature"},
-                                  .material = material_keys,
-                                  .boundary = boundary_keys,
-                                  .output = {"exact", "matrix", "rhs", "coords"}};
+const PhysicsKeys elasticity_keys{
+    .physics = "elasticity",
+    .top = {},
+    .problem = {"plane", "temperature", "reference_temperature", "gravity"},
+    .material = material_keys,
+    .boundary = boundary_keys,
+    .output = {"exact", "matrix", "rhs", "coords"}};
 
 const PhysicsKeys elastodynamics_keys{.physics = "elastodynamics",
                                       .top = {"initial", "time", "checkpoint"},
-                                      .problem = {},
+                                      .problem = {"gravity"},
                                       .material = material_keys,
                                       .boundary = boundary_keys,
                                       .output = {"every"}};
 
 void read_elasticity(const Entry& top, const CaseValues& values,
                      const std::filesystem::path& folder, Case& read) {
-  if (read.element == ElementKind::nonconforming) {
-    io::refuse(
-        "{} must be 'linear' or 'quadratic': nonconforming cells turn against each other "
-        "without strain",
-        read.element_where);
-  }
   read_tables(top, values, true, read);
   Statics& statics = read.statics;
   const Entry& problem = *top.find("problem");
@@ -160,9 +162,6 @@ void read_elasticity(const Entry& top, const CaseValues& values,
 }
 
 void read_elastodynamics(const Entry& top, const CaseValues& values, Case& read) {
-  if (read.element != ElementKind::linear) {
-    io::refuse("{} must be 'linear': elastodynamics has no other elements", read.element_where);
-  }
   read_tables(top, values, false, read);
   Dynamics& dynamics = read.dynamics;
   const Entry& time = required(top, "time", "[time] with end = 0.001");

@@ -2,6 +2,7 @@
 
 #include "yoke/fem/assembly.hpp"
 #include "yoke/physics/elastic_model.hpp"
+#include "yoke/physics/side_kernels.hpp"
 
 namespace yoke {
 
@@ -16,55 +17,115 @@ YOKE_KERNEL double von_mises(const Stress& s) {
   return std::sqrt(inner(differences, differences) / 2 + 3 * inner(shears, shears));
 }
 
-/// The stress is lambda tr(strain) + 2 mu strain - swelling.
+/// The stress is lambda tr(strain) + 2 mu strain - swelling. Where the pressure is an unknown, that
+/// adds to it, and is (tr(strain) - growth) / compliance.
 struct HookesLaw {
   double lambda;
   double mu;
   double swelling;
+  double compliance;
+  double growth;
+};
+
+/// The unknown of `ElasticPressure`, with room for the most sides at each node.
+struct PressureView {
+  const Basis* bases = nullptr;
+  int most_sides = 1;
+  const double* side_materials = nullptr;
+  const double* values = nullptr;
+};
+
+/// What follows from the displacement at one point of a cell.
+struct PointStress {
+  Stress stress;
+  double slope;  // The greatest change of displacement along an axis, over the distance.
+  int fault;     // A slot whose value is not allowed, or -1.
 };
 
 struct ElasticMaterials {
   FormulasView formulas;
   bool is_plane_stress;
+  bool has_pressure;
   const double* temperature;  // At the nodes. Null unless it comes from a case.
+  PressureView pressure;
 
-  [[nodiscard]] YOKE_KERNEL HookesLaw law(const ElasticValues& at, const CellPoints& points,
+  [[nodiscard]] YOKE_KERNEL MaterialsView view() const {
+    return {formulas, elastic_slot::of_stress, nullptr};
+  }
+
+  /// `at` are the values of the region's slots.
+  [[nodiscard]] YOKE_KERNEL HookesLaw law(const double* at, const CellPoints& points,
                                           const Index* nodes) const {
     namespace slot = elastic_slot;
     const double warmth =
         temperature != nullptr ? points.sample(temperature, nodes).value : at[slot::temperature];
     const double poisson = at[slot::poisson];
+    const double mu = at[slot::young] / (2 + 2 * poisson);
+    const double free_strain = at[slot::expansion] * (warmth - at[slot::reference]);
     // A thin sheet is free to thicken.
     const double bulk = at[slot::young] / (is_plane_stress ? 1 - poisson : 1 - 2 * poisson);
-    return {bulk * poisson / (1 + poisson), at[slot::young] / (2 + 2 * poisson),
-            bulk * at[slot::expansion] * (warmth - at[slot::reference])};
+    if (!has_pressure) return {bulk * poisson / (1 + poisson), mu, bulk * free_strain, 0, 0};
+    // The matrix keeps a bulk modulus like a metal's at most, and a part of any smaller one.
+    const double modulus = bulk / 3;
+    const double kept = 1 / (1 / modulus + 1 / (2.5 * mu));
+    return {kept - 2 * mu / 3, mu, 3 * kept * free_strain, 1 / (modulus - kept), 3 * free_strain};
   }
 
-  /// Adds that at a point of a cell to `sum`. Returns a slot whose value is not allowed, or -1.
-  YOKE_KERNEL int add_stress(const NumberingView& numbering, FineCell cell,
-                             const CellPoints& points, const double* displacement,
-                             const Index* nodes, Stress& sum) const {
-    const DomainView& domain = numbering.domain;
-    // A formula may jump at the cell's side, so it is read a hair's breadth inside.
-    const Position centre =
-        numbering.position(cell, domain.lattice(numbering.piece(cell).shape).centre());
-    ElasticValues at;
-    const int fault = formulas.values_at(points.position + times(1e-9, centre - points.position),
-                                         domain.patches[cell.patch].region * elastic_slot::count,
-                                         elastic_slot::of_stress, at);
-    const HookesLaw hooke = law(at, points, nodes);
+  /// That of the corner's side whose material is nearest to the cell's own.
+  [[nodiscard]] YOKE_KERNEL Index place_of_pressure(const NumberingView& numbering, FineCell cell,
+                                                    const Index* nodes, int corner) const {
+    const Index first = nodes[corner] * pressure.most_sides;
+    if (pressure.most_sides == 1) return first;
+    const LocalMaterial own = view().at_node(numbering, cell, corner);
+    Index nearest = first;
+    double least = HUGE_VAL;
+    for (Index place = first; place < first + pressure.most_sides; ++place) {
+      const double* other = pressure.side_materials + GlobalIndex{place} * LocalMaterial::size;
+      double distance = 0;
+      for (int k = 0; k < LocalMaterial::size; ++k)
+        distance += std::fabs(own.values[k] - other[k]) / (own.slack[k] + 1e-100);
+      if (distance < least) least = distance, nearest = place;
+    }
+    return nearest;
+  }
+
+  /// `points` is at `point` of the cell's reference shape.
+  [[nodiscard]] YOKE_KERNEL PointStress stress(const NumberingView& numbering, FineCell cell,
+                                               const Position& point, const CellPoints& points,
+                                               const double* displacement,
+                                               const Index* nodes) const {
+    const int components = numbering.domain.components;
+    const LocalMaterial material = view().at(numbering, cell, points.position);
+    const HookesLaw hooke = law(material.values.data(), points, nodes);
     Axes<double> slopes{};
-    for (int c = 0; c < domain.components; ++c) {
-      slopes[c] = points.sample(displacement + c, nodes, domain.components).gradient;
+    for (int c = 0; c < components; ++c) {
+      slopes[c] = points.sample(displacement + c, nodes, components).gradient;
     }
-    const double normal =
-        hooke.lambda * (slopes[0][0] + slopes[1][1] + slopes[2][2]) - hooke.swelling;
-    for (int a = 0; a < (is_plane_stress ? 2 : 3); ++a)
-      sum[a] += normal + 2 * hooke.mu * slopes[a][a];
-    for (int a = 0; a < (domain.components == 3 ? 3 : 1); ++a) {
-      sum[3 + a] += hooke.mu * (slopes[a][(a + 1) % 3] + slopes[(a + 1) % 3][a]);
+    double normal = hooke.lambda * (slopes[0][0] + slopes[1][1] + slopes[2][2]) - hooke.swelling;
+    if (has_pressure) normal += pressure_at(numbering, cell, point, nodes);
+    PointStress result{{}, 0, material.fault};
+    for (int a = 0; a < (is_plane_stress ? 2 : 3); ++a) {
+      result.stress[a] = normal + 2 * hooke.mu * slopes[a][a];
+      result.slope = larger(result.slope, length({slopes[0][a], slopes[1][a], slopes[2][a]}));
     }
-    return fault;
+    for (int a = 0; a < (components == 3 ? 3 : 1); ++a) {
+      result.stress[3 + a] = hooke.mu * (slopes[a][(a + 1) % 3] + slopes[(a + 1) % 3][a]);
+    }
+    return result;
+  }
+
+ private:
+  [[nodiscard]] YOKE_KERNEL double pressure_at(const NumberingView& numbering, FineCell cell,
+                                               const Position& point, const Index* nodes) const {
+    const Basis& hats = pressure.bases[static_cast<int>(numbering.piece(cell).shape)];
+    std::array<double, 8> hat{};
+    hats.evaluate(point, hat.data());
+    double sum = 0;
+    for (int a = 0; a < hats.size; ++a) {
+      if (hat[a] != 0)
+        sum += hat[a] * pressure.values[place_of_pressure(numbering, cell, nodes, a)];
+    }
+    return sum;
   }
 };
 
@@ -94,7 +155,7 @@ struct ElasticityTerms {
       Position force{at[slot::body_force], at[slot::body_force + 1], at[slot::body_force + 2]};
       HookesLaw law{};
       if (is_solid) {
-        law = materials.law(at, points, space.unknowns_of(cell));
+        law = materials.law(at.data(), points, space.unknowns_of(cell));
       } else {
         force =
             force + spread_forces[region - first_boundary] + push(cell, points, at[slot::pressure]);
@@ -151,36 +212,55 @@ struct SumReaction {
   }
 };
 
-/// At each node, the mean of its cells' stresses, and the size of its displacement.
+/// On each side of each node, the mean of its cells' stresses. Returns a fault, and the greatest
+/// slope.
 struct StressAtNodes {
   SpaceView space;
   TabulationView at_nodes;
   ElasticMaterials materials;
+  const std::uint16_t* sides;
+  int most_sides;
   const double* displacement;
   double* stresses;
-  double* von_mises_stresses;
+  double* least_von_mises;  // Among the node's sides, as is the next.
+  double* greatest_von_mises;
   double* distances;
 
-  YOKE_KERNEL Totals<0, 1> operator()(Index row) const {
-    Totals<0, 1> fault;
-    Stress stress{};
-    int cells = 0;
-    for (Index k = space.incidence_starts[row]; k < space.incidence_starts[row + 1]; ++k, ++cells) {
-      const Index cell = space.incident_cells[k];
-      if (cell >= space.solids) break;
-      CellPoints points(space.numbering, at_nodes, space.cells[cell]);
-      points.go_to(space.node_of(row, cell));
-      fault.add(
-          fault_at(cell, materials.add_stress(space.numbering, space.cells[cell], points,
-                                              displacement, space.unknowns_of(cell), stress)));
+  YOKE_KERNEL Totals<0, 2> operator()(Index row) const {
+    Totals<0, 2> totals;
+    for (int side = 0; side < most_sides; ++side) {
+      Stress mean{};
+      int cells = 0;
+      for (Index k = space.incidence_starts[row]; k < space.incidence_starts[row + 1]; ++k) {
+        if (sides[k] != side) continue;
+        const Index cell = space.incident_cells[k];
+        const PointStress own = stress_in(cell, space.node_of(row, cell));
+        for (int v = 0; v < 6; ++v) mean[v] += own.stress[v];
+        totals.add({{fault_at(cell, own.fault)[0], own.slope}});
+        ++cells;
+      }
+      for (int v = 0; v < 6; ++v)
+        stresses[6 * (GlobalIndex{row} * most_sides + side) + v] = mean[v] /= larger(cells, 1);
+      if (cells == 0) continue;
+      const double size = von_mises(mean);
+      least_von_mises[row] = side == 0 ? size : smaller(size, least_von_mises[row]);
+      greatest_von_mises[row] = side == 0 ? size : larger(size, greatest_von_mises[row]);
     }
-    for (int v = 0; v < 6; ++v) stresses[6 * row + v] = stress[v] /= cells;
-    von_mises_stresses[row] = von_mises(stress);
     const int components = space.numbering.domain.components;
     Position own{};
     for (int c = 0; c < components; ++c) own[c] = displacement[row * components + c];
     distances[row] = length(own);
-    return fault;
+    return totals;
+  }
+
+ private:
+  [[nodiscard]] YOKE_KERNEL PointStress stress_in(Index cell, int node) const {
+    const FineCell fine = space.cells[cell];
+    CellPoints points(space.numbering, at_nodes, fine);
+    points.go_to(node);
+    return materials.stress(space.numbering, fine,
+                            at_nodes.points[space.numbering.piece(fine).shape][node].at, points,
+                            displacement, space.unknowns_of(cell));
   }
 };
 

@@ -41,6 +41,7 @@ void check_problem(const Case& given, const Domain& domain) {
                given.name, statics.heat->name, given.refine, statics.heat->refine);
   }
   check_axes(statics.exact, given.name, "output.exact", axes);
+  check_axes(given.gravity, given.name, "problem.gravity", axes);
   check_elements(given, domain);
 }
 
@@ -52,10 +53,27 @@ MaterialTable merged(const Case& given, const std::vector<int>& tables, int axes
     check_axes(own.body_force, own.where, "body_force", axes);
     if (own.young) material.young = own.young;
     if (own.poisson) material.poisson = own.poisson;
+    if (own.density) material.density = own.density;
     if (own.expansion) material.expansion = own.expansion;
     if (!own.body_force.empty()) material.body_force = own.body_force;
   }
   return material;
+}
+
+/// With the weight, which shares its slots. A negative density makes it no number.
+GivenVector body_force_of(const MaterialTable& material, const GivenVector& gravity) {
+  if (gravity.empty() || !material.density) return material.body_force;
+  const Formula& given = material.density->formula;
+  const Formula density =
+      Formula::of(Operation::choose, {Formula::of(Operation::less, {given, 0}), NAN, given});
+  GivenVector force = material.body_force;
+  force.resize(gravity.size());
+  for (std::size_t d = 0; d < force.size(); ++d) {
+    force[d] = {force[d].formula + density * gravity[d].formula,
+                fmt::format("{} must not be negative, and the weight{}", material.density->where,
+                            material.body_force.empty() ? "" : " with the body_force")};
+  }
+  return force;
 }
 
 void add_materials(const Case& given, const Mesh& mesh, const Domain& domain, ElasticModel& model) {
@@ -70,14 +88,20 @@ void add_materials(const Case& given, const Mesh& mesh, const Domain& domain, El
     model.formulas.add(is_heated ? material.expansion : std::nullopt);
     model.formulas.add(statics.temperature);
     model.formulas.add(statics.reference_temperature);
-    model.formulas.add_vector(material.body_force);
+    model.formulas.add_vector(body_force_of(material, given.gravity));
   }
   bool expands = false;
   for (Index s = 0; s < domain.solids(); ++s) {
-    const Index region = domain.patches()[s].region;
-    expands = expands || materials[region].expansion;
-    if (materials[region].young && materials[region].poisson) continue;
-    refuse_lack(given, mesh, domain, s, materials[region].young ? "poisson" : "young");
+    const MaterialTable& material = materials[domain.patches()[s].region];
+    if (!material.young) refuse_lack(given, mesh, domain, s, "young");
+    if (!material.poisson) refuse_lack(given, mesh, domain, s, "poisson");
+    if (!material.density && !given.gravity.empty()) refuse_lack(given, mesh, domain, s, "density");
+    expands = expands || material.expansion;
+    // A thin sheet keeps its volume by its thickness.
+    if (!model.is_plane_stress &&
+        material.poisson->formula.constant().value_or(1) > most_compressible_poisson) {
+      model.may_lock = true;
+    }
   }
   if (is_heated && !expands) {
     model.warnings.emplace_back(

@@ -23,6 +23,9 @@ inline constexpr unsigned of_solid = (1U << count) - 1;
 inline constexpr unsigned of_side = of_solid >> pressure << pressure;
 }  // namespace elastic_slot
 
+/// Above this Poisson's ratio, displacements alone begin to lock.
+inline constexpr double most_compressible_poisson = 0.42;
+
 /// Along a side, whichever way its corners run. Its length is one.
 YOKE_KERNEL Position normal_of_side(const Frame& frame, int dimension) {
   if (dimension == 3) return frame.duals[2];
@@ -40,6 +43,7 @@ struct ElasticModel {
   FormulaTable formulas;
   Index first_boundary;
   bool is_plane_stress;
+  bool may_lock = false;         // Whether some Poisson's ratio is too high, or is a formula.
   std::vector<Position> forces;  // The total on each boundary.
   /// For each side, the sign that makes its normal point out, or zero if it bears no pressure.
   Mirrored<double> outward;

@@ -1,5 +1,7 @@
 #include "yoke/physics/elastic_system.hpp"
 
+#include "yoke/parts/vector_algebra.hpp"
+
 namespace yoke {
 namespace {
 
@@ -33,6 +35,7 @@ void ElasticSystem::assemble_all() {
   const Tabulation tables(space_.numbering(), [&](CellShape shape) {
     return rule_for(space_.numbering().kind(), shape);
   });
+  has_pressure_ = would_lock(tables);
   Mirrored<Position> spread(model_.forces.begin(), model_.forces.end());
   for (Index b = 0; b < std::ssize(spread); ++b) {
     if (spread[b] == Position{}) continue;
@@ -45,7 +48,7 @@ void ElasticSystem::assemble_all() {
     Device& device = rows.device(p);
     const ElasticityTerms terms{space_[p],
                                 tables.on(device),
-                                materials(device, temperature_[p]),
+                                materials_on(device, temperature_[p]),
                                 model_.first_boundary,
                                 spread.on(device),
                                 model_.outward.on(device),
@@ -54,11 +57,35 @@ void ElasticSystem::assemble_all() {
                                 space_, p);
   };
   assemble(space_, tables, integrand, matrix_, load_);
+  if (!has_pressure_) return;
+  pressure_.emplace(space_, tables, Sides(space_, materials()),
+                    [&](int p, const PressureView& own) {
+                      return materials_on(rows.device(p), temperature_[p], own);
+                    });
+}
+
+bool ElasticSystem::would_lock(const Tabulation& tables) const {
+  if (!model_.may_lock) return false;
+  const Totals<0, 1> greatest = space_.total_over_solids([&](int p) {
+    Device& device = space_.rows()->device(p);
+    return FindPoissonRatio{space_[p], tables.on(device), model_.formulas.on(device, 0)};
+  });
+  return greatest[0] > 1 + most_compressible_poisson;
+}
+
+Vector<double> ElasticSystem::load() const {
+  Vector<double> load(space_.field_rows());
+  if (pressure_) {
+    combine(load, {load_, -1.0 * pressure_->push(pressure_->values())});
+  } else {
+    combine(load, {load_});
+  }
+  return load;
 }
 
 std::vector<Position> ElasticSystem::reactions(const Vector<double>& displacement) const {
   Vector<double> unbalanced(space_.field_rows());
-  constraints_.unbalanced(load_, displacement, unbalanced);
+  constraints_.unbalanced(load(), displacement, unbalanced);
   std::vector<Position> forces;
   for (Index b = 0; b < std::ssize(model_.forces); ++b) {
     const Totals<3> sum = total_over_rows(*space_.rows(), [&](int p) {
@@ -73,18 +100,29 @@ std::vector<Position> ElasticSystem::reactions(const Vector<double>& displacemen
 NodalResults ElasticSystem::at_nodes(const Vector<double>& displacement) const {
   const LayoutPtr& rows = space_.rows();
   const Tabulation tables = Tabulation::at_nodes(space_.numbering(), space_.numbering());
-  NodalResults results{Vector<double>(rows->widened(Stress().size())), Vector<double>(rows),
-                       Vector<double>(rows)};
+  const Sides sides(space_, materials());
+  NodalResults results{sides.most(), Vector<double>(rows->widened(sides.most() * Stress().size())),
+                       Vector<double>(rows), Vector<double>(rows), Vector<double>(rows)};
   space_.exchange()->update(displacement);
+  if (pressure_) space_.exchange()->update(pressure_->values());
   for (const int p : rows->launch_order()) {
     Device& device = rows->device(p);
     const StressAtNodes kernel{
-        space_[p],          tables.on(device), materials(device, temperature_[p]),
-        displacement[p],    results.stress[p], results.von_mises[p],
+        space_[p],
+        tables.on(device),
+        materials_on(device, temperature_[p], pressure_ ? pressure_->on(p) : PressureView()),
+        sides[p],
+        sides.most(),
+        displacement[p],
+        results.stress[p],
+        results.least_von_mises[p],
+        results.greatest_von_mises[p],
         results.distance[p]};
-    model_.formulas.check_cells(reduce_to_host(device, rows->rows(p), kernel, cell_weight), space_,
-                                p);
+    const Totals<0, 2> totals = reduce_to_host(device, rows->rows(p), kernel, cell_weight);
+    model_.formulas.check_cells({{totals[0]}}, space_, p);
+    results.slope = std::max(results.slope, totals[1]);
   }
+  results.slope = rows->ranks().max(results.slope);
   return results;
 }
 
@@ -93,14 +131,21 @@ Stress ElasticSystem::stress_at(const Vector<double>& displacement,
   const Neighbourhood around(space_, locations, cpu);
   const std::vector<double> displacements = around.values_of(displacement);
   const std::vector<double> temperatures = around.values_of(temperature_);
-  const ElasticMaterials own = materials(cpu, temperatures.empty() ? nullptr : temperatures.data());
-  Stress stress{};
+  ElasticMaterials own = materials_on(cpu, temperatures.empty() ? nullptr : temperatures.data());
+  std::vector<double> pressures;
+  std::vector<double> side_materials;
+  if (pressure_) {
+    pressures = around.values_of(pressure_->values());
+    side_materials = around.values_of(pressure_->side_materials());
+    own.pressure = pressure_->on(cpu, pressures.data(), side_materials.data());
+  }
+  std::vector<Stress> stresses;
   around.for_each_cell([&](const auto& at, const CellPoints& points, const Index* places) {
-    own.add_stress(space_.numbering().on(cpu), at.cell, points, displacements.data(), places,
-                   stress);
+    stresses.push_back(
+        own.stress(around.numbering(), at.cell, at.point, points, displacements.data(), places)
+            .stress);
   });
-  for (double& component : stress) component /= around.cells();
-  return stress;
+  return mean_of_greatest_side(around, own.view(), stresses, von_mises);
 }
 
 }  // namespace yoke

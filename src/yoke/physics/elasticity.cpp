@@ -5,9 +5,8 @@
 #include "yoke/fem/transfer.hpp"
 #include "yoke/physics/diffusion.hpp"
 #include "yoke/physics/diffusion_model.hpp"
-#include "yoke/physics/elastic_system.hpp"
+#include "yoke/physics/elastic_uzawa.hpp"
 #include "yoke/physics/results.hpp"
-#include "yoke/solve/contest.hpp"
 
 namespace yoke {
 namespace {
@@ -56,11 +55,9 @@ class Heating {
   Numbering numbering_;
 };
 
-Vector<double> solve_system(const Case& given, const ElasticSystem& system, const Stage& stage,
+Vector<double> solve_system(const Case& given, ElasticSystem& system, const Stage& stage,
                             const OnProgress& on_progress) {
   Stopwatch watch;
-  Columns rhs;
-  rhs.push_back(system.right_side());
   DeviceProblem problem;
   problem.matrix = system.matrix();
   problem.block_size = problem.matrix.block_rows();
@@ -70,8 +67,15 @@ Vector<double> solve_system(const Case& given, const ElasticSystem& system, cons
   const double preparation = watch.lap(*stage.space.rows());
 
   Report& report = stage.outcome.report;
-  Vector<double> displacement =
-      std::move(Contest(problem, given.settings.solver, on_progress).solve({rhs, {}}, report)[0]);
+  Contest contest(problem, given.settings.solver, on_progress);
+  Vector<double> displacement;
+  if (system.pressure() != nullptr) {
+    displacement = solve_with_pressure(system, contest, given.settings.solver, report);
+  } else {
+    Columns rhs;
+    rhs.push_back(system.right_side());
+    displacement = std::move(contest.solve({rhs, {}}, report)[0]);
+  }
   combine(displacement, {displacement, system.fixed_values()});
   report.setup_seconds += preparation;
   report.entries = problem.matrix.scalar_entries();
@@ -93,7 +97,14 @@ void add_findings(const Case& given, const ElasticSystem& system,
     findings.push_back({{"boundaries", given.boundaries[b].group, "reaction"}, list(reactions[b])});
   }
   add_extrema("displacement", stage, nodal.distance);
-  add_extrema("von_mises", stage, nodal.von_mises);
+  add_extrema("von_mises", stage, nodal.greatest_von_mises, nodal.least_von_mises);
+  warn_of_large_motion(nodal.slope, stage.outcome.report);
+  const auto is_zero = [](const Position& force) { return force == Position{}; };
+  if (largest_size(displacement) == 0 && std::ranges::all_of(reactions, is_zero) &&
+      largest_size(nodal.stress) == 0) {
+    warn_of_no_load("a load, a displacement that is not zero, or problem.gravity for a density",
+                    stage.outcome.report);
+  }
   for (std::size_t k = 0; k < probes.size(); ++k) {
     Position moved{};
     for (int c = 0; c < axes; ++c) {
@@ -109,15 +120,13 @@ void add_findings(const Case& given, const ElasticSystem& system,
 
 void add_elastic_fields(const Mesh& coarse, const ElasticSystem& system, const Stage& stage,
                         const Vector<double>& displacement, const NodalResults& nodal) {
-  const Picture picture(stage.space, displacement, stage.cpu);
-  std::vector<MeshField> fields;
-  const auto add = [&](const char* name, const Vector<double>& field, int components) {
-    fields.push_back({name, gathered(field, stage.cpu).to_host(), components});
-  };
-  add("stress", nodal.stress, Stress().size());
-  add("von_mises", nodal.von_mises, 1);
-  if (!system.temperature().empty()) add("temperature", system.temperature(), 1);
+  Picture picture(stage.space, displacement, stage.cpu);
+  const std::vector<double> stress = gathered(nodal.stress, stage.cpu).to_host();
+  std::vector<double> temperature;
+  if (!system.temperature().empty())
+    temperature = gathered(system.temperature(), stage.cpu).to_host();
   if (picture.is_empty()) return;
+  if (nodal.most_sides > 1) split_at_bonds(picture, system.materials());
 
   // ParaView moves points only by vectors of three.
   const int axes = system.matrix().block_rows();
@@ -126,8 +135,19 @@ void add_elastic_fields(const Mesh& coarse, const ElasticSystem& system, const S
   for (std::size_t node = 0; node < nodes; ++node) {
     std::copy_n(picture.field() + axes * node, axes, &moved[3 * node]);
   }
-  fields.insert(fields.begin(), {"displacement", std::move(moved), 3});
-  stage.outcome.fields.on_nodes = std::move(fields);
+  Stress own{};
+  const auto components = static_cast<int>(own.size());
+  std::vector<double> stresses = picture.to_points(stress, components, nodal.most_sides);
+  std::vector<double> sizes;
+  for (std::size_t first = 0; first < stresses.size(); first += components) {
+    std::copy_n(&stresses[first], components, own.begin());
+    sizes.push_back(von_mises(own));
+  }
+  std::vector<MeshField>& fields = stage.outcome.fields.on_nodes;
+  fields.push_back({"displacement", picture.to_points(moved, 3), 3});
+  fields.push_back({"stress", std::move(stresses), components});
+  fields.push_back({"von_mises", std::move(sizes)});
+  if (!temperature.empty()) fields.push_back({"temperature", picture.to_points(temperature, 1)});
   add_mesh(coarse, picture, stage.outcome);
 }
 
@@ -155,7 +175,7 @@ Outcome solve_elasticity(const Case& given, const Mesh& mesh, const RunOptions& 
     Vector<double> temperature;
     if (heating) temperature = heating->temperature(stage, of_heat, options.on_progress);
     Stopwatch watch;
-    const ElasticSystem system(model, stage.space, std::move(temperature));
+    ElasticSystem system(model, stage.space, std::move(temperature));
     stage.outcome.assembly_seconds += watch.lap(*stage.space.rows());
     const Vector<double> displacement = solve_system(given, system, stage, options.on_progress);
     if (heating) heating->add_to(stage.outcome, of_heat);

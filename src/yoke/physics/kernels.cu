@@ -4,11 +4,13 @@
 #include "yoke/physics/elastic_kernels.hpp"
 #include "yoke/physics/field_kernels.hpp"
 #include "yoke/physics/magnetic_kernels.hpp"
+#include "yoke/physics/pressure_kernels.hpp"
 
 using namespace yoke;
 
 YOKE_CUDA_REDUCE(EvaluateAtRows);
 YOKE_CUDA_REDUCE(IntegrateErrors);
+YOKE_CUDA_REDUCE(NumberSides);
 
 YOKE_CUDA_REDUCE(DiffusionTerms);
 YOKE_CUDA_REDUCE(IntegrateFlow);
@@ -18,6 +20,12 @@ YOKE_CUDA_REDUCE(ElasticityTerms);
 YOKE_CUDA_REDUCE(MeasureSides);
 YOKE_CUDA_REDUCE(StressAtNodes);
 YOKE_CUDA_REDUCE(SumReaction);
+
+YOKE_CUDA_REDUCE(FindPoissonRatio);
+YOKE_CUDA_LAUNCH(IntegratePressureTerms);
+YOKE_CUDA_LAUNCH(ListSideMaterials);
+YOKE_CUDA_LAUNCH(PressureRows);
+YOKE_CUDA_LAUNCH(PushOfPressure);
 
 YOKE_CUDA_REDUCE(CurrentTerms);
 YOKE_CUDA_REDUCE(FindPeak);

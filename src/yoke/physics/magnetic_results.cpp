@@ -87,9 +87,16 @@ void add_magnetic_findings(const Case& given, const MagneticModel& model,
   findings.push_back({{"extrema", "flux_density", "max"}, {totals[SurveyField::peak]}});
   findings.push_back({{"extrema", "flux_density", "max_at"},
                       list_of(centre_of_peak(stage, survey, totals[SurveyField::peak]))});
+  if (totals[SurveyField::peak] == 0) {
+    warn_of_no_load("a coil, a current_density, a remanence or a tangential potential",
+                    stage.outcome.report);
+  }
+  Mirrored<Index> laws;
+  for (const KnotRange& curve : model.curves) laws.push_back(curve.count > 0 ? curve.first : -1);
+  const Materials materials{model.formulas, (1U << magnetic_slot::current) - 1, 0, &laws};
   for (std::size_t k = 0; k < probes.size(); ++k) {
     findings.push_back({{"probes", given.probes[k].name, "flux_density"},
-                        list_of(sample_at(space, potential, probes[k], stage.cpu).gradient)});
+                        list_of(gradient_at(space, materials, potential, probes[k], stage.cpu))});
   }
 }
 

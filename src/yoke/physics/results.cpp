@@ -13,6 +13,8 @@ namespace {
 
 // An error is of one degree more than the element.
 constexpr int extra_degrees_of_errors = 2;
+// A linear strain lacks half the square of the slope, which here is a twentieth of the slope.
+constexpr double most_linear_slope = 0.1;
 
 std::vector<double> along_axes(const Space& space, const Position& vector) {
   return {vector.begin(), vector.begin() + space.numbering().domain().axes()};
@@ -74,32 +76,53 @@ void add_errors(const GivenVector& exact, double time, const Stage& stage,
   stage.outcome.findings.push_back({{"errors", "h1"}, {std::sqrt(squares[1])}});
 }
 
-void add_extrema(const std::string& name, const Stage& stage, const Vector<double>& field) {
+void add_extrema(const std::string& name, const Stage& stage, const Vector<double>& field,
+                 const Vector<double>& least) {
   std::vector<Finding>& findings = stage.outcome.findings;
-  const auto [least, greatest] = extrema_of(stage.space, field);
-  findings.push_back({{"extrema", name, "min"}, {least.value}});
-  findings.push_back({{"extrema", name, "min_at"}, along_axes(stage.space, least.place)});
-  findings.push_back({{"extrema", name, "max"}, {greatest.value}});
-  findings.push_back({{"extrema", name, "max_at"}, along_axes(stage.space, greatest.place)});
+  auto [low, high] = extrema_of(stage.space, field);
+  if (!least.empty()) low = extrema_of(stage.space, least)[0];
+  findings.push_back({{"extrema", name, "min"}, {low.value}});
+  findings.push_back({{"extrema", name, "min_at"}, along_axes(stage.space, low.place)});
+  findings.push_back({{"extrema", name, "max"}, {high.value}});
+  findings.push_back({{"extrema", name, "max_at"}, along_axes(stage.space, high.place)});
+}
+
+void warn_of_no_load(std::string_view causes, Report& report) {
+  if (report.status != Status::converged) return;
+  report.warnings.push_back(
+      fmt::format("nothing loads this case, so all results are zero. Give {}", causes));
+}
+
+void warn_of_large_motion(double slope, Report& report) {
+  if (!(slope > most_linear_slope) || report.status == Status::not_converged) return;
+  report.warnings.push_back(fmt::format(
+      "the deflection is too large for a linear theory: strains or rotations reach {:.2g}, and it "
+      "holds only below about {}. Are the loads, the moduli and the mesh in the same units?",
+      slope, most_linear_slope));
 }
 
 void add_samples(const Case& given, const std::vector<std::vector<Location>>& probes,
-                 const Stage& stage, const Vector<double>& field) {
+                 const Materials& materials, const Stage& stage, const Vector<double>& field) {
   const Space& space = stage.space;
   Outcome& outcome = stage.outcome;
   add_extrema("value", stage, field);
+  if (largest_size(field) == 0)
+    warn_of_no_load("a source, a flux, or a value that is not zero", outcome.report);
   for (std::size_t k = 0; k < probes.size(); ++k) {
-    const Sample sample = sample_at(space, field, probes[k], stage.cpu);
-    outcome.findings.push_back({{"probes", given.probes[k].name, "value"}, {sample.value}});
+    const double value = sample_at(space, field, probes[k], stage.cpu).value;
+    const Position gradient = gradient_at(space, materials, field, probes[k], stage.cpu);
+    outcome.findings.push_back({{"probes", given.probes[k].name, "value"}, {value}});
     outcome.findings.push_back(
-        {{"probes", given.probes[k].name, "gradient"}, along_axes(space, sample.gradient)});
+        {{"probes", given.probes[k].name, "gradient"}, along_axes(space, gradient)});
   }
 }
 
-void add_fields(const Mesh& coarse, const Stage& stage, const Vector<double>& field) {
-  const Picture picture(stage.space, field, stage.cpu);
+void add_fields(const Mesh& coarse, const Materials& materials, const Stage& stage,
+                const Vector<double>& field) {
+  Picture picture(stage.space, field, stage.cpu);
   if (picture.is_empty()) return;
-  auto [values, gradients] = picture.at_nodes();
+  split_at_bonds(picture, materials);
+  auto [values, gradients] = picture.at_points();
   stage.outcome.fields.on_nodes.push_back({"value", std::move(values)});
   stage.outcome.fields.on_nodes.push_back({"gradient", std::move(gradients), 3});
   add_mesh(coarse, picture, stage.outcome);
