@@ -134,7 +134,7 @@ void time_steps(const FineMesh& fine, const DynamicsModel& model, StepVariant va
 
 /// The matrix is symmetric, so a row is the force that its own unit displacement calls for.
 HostMatrix stiffness_of(const ElementMesh& mesh, const DynamicsModel& model) {
-  if (mesh.corners != 4) io::refuse("cusparse needs tetrahedra");
+  if (mesh.corners != 4) io::refuse("cusparse needs linear tetrahedra");
   TetMesh tets{model.positions, std::vector<Tetrahedron>(mesh.elements())};
   for (Index e = 0; e < mesh.elements(); ++e)
     std::ranges::copy(mesh.nodes_of(e), tets.cells[e].begin());
@@ -186,7 +186,7 @@ void run_all(const std::vector<std::string>& arguments, const RanksPtr& ranks) {
   if (given.physics != Physics::elastodynamics || given.scale != 1)
     io::refuse("the case must be of elastodynamics, with no scale");
   const FineMesh fine(given.box ? mesh_of(*given.box) : read_mesh(given.mesh_file), given.refine,
-                      given.name, *ranks);
+                      given.name, *ranks, given.element);
   const DynamicsModel model(given, fine);
   for (; next != arguments.end(); ++next) {
     *next == "cusparse" ? time_product(fine, model)

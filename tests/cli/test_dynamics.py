@@ -138,6 +138,7 @@ class PlainBlock:
 
 BLOCK = """
 mesh.file = "block.msh"
+problem.element = "linear"
 material.all.young = "5 + x*y"
 material.all.poisson = "0.1 + z/8"
 material.all.density = "2 + sin(x)"
@@ -188,7 +189,6 @@ def test_steps_are_those_of_the_assembled_matrices(tmp_path, place, shape):
 # A wave of speed 2 runs into a bar at rest, whose end is pulled by a stress of 3 sin(5 t)^2.
 WAVE = """
 mesh.box = { upper = [4, 0.1, 0.2], cells = [50, 1, 1] }
-mesh.refine = 2
 material.all = { young = 8, poisson = 0, density = 2 }
 time.end = 1
 output.probes.here = [0.81, 0.03, 0.11]
@@ -203,8 +203,10 @@ PULLS = {
 
 @pytest.mark.parametrize("shape", ["tet", "hex"])
 @pytest.mark.parametrize("pull", PULLS)
-def test_a_wave_in_a_bar(cpu, pull, shape):
-    report = run_case(cpu, dynamics(cpu, WAVE), PULLS[pull], f"mesh.box.shape={shape}")
+@pytest.mark.parametrize(("element", "refine"), [("linear", 2), ("quadratic", 1)])
+def test_a_wave_in_a_bar(cpu, element, refine, pull, shape):
+    changes = [f"mesh.box.shape={shape}", f"problem.element={element}", f"mesh.refine={refine}"]
+    report = run_case(cpu, dynamics(cpu, WAVE), PULLS[pull], *changes)
     since = 1 - 0.81 / 2
     here = report["probes"]["here"]
     assert here["displacement"][0] == pytest.approx(
@@ -215,7 +217,10 @@ def test_a_wave_in_a_bar(cpu, pull, shape):
     assert report["steps"] * report["step"] == pytest.approx(1)
 
 
-def test_forces_on_a_curve_and_a_point_move_the_centre_of_mass(cpu):
+@pytest.mark.parametrize(
+    ("element", "masses"), [("linear", [1, 2, 1]), ("quadratic", [1, 4, 2, 4, 1])]
+)
+def test_forces_on_a_curve_and_a_point_move_the_centre_of_mass(cpu, element, masses):
     cells = [(HEX, 1, *range(1, 9)), (1, 2, 1, 2), (15, 3, 7)]
     cpu.save("cube.msh", gmsh_text(dict(enumerate(CUBE, start=1)), cells))
     case = """
@@ -224,9 +229,10 @@ def test_forces_on_a_curve_and_a_point_move_the_centre_of_mass(cpu):
     boundary = { 2.force = [1, 0, 0], 3.force = [0, 2, 0] }
     time.end = 3
     """
-    run_case(cpu, dynamics(cpu, case), "output.file=cube.vtu")
+    run_case(cpu, dynamics(cpu, case), "output.file=cube.vtu", f"problem.element={element}")
     written = meshio.read(cpu.folder / "cube.vtu")
-    shares = np.where(written.points == 0.5, 0.5, 0.25).prod(axis=1)
+    stations = np.rint(written.points * (len(masses) - 1)).astype(int)
+    shares = (np.array(masses) / sum(masses))[stations].prod(axis=1)
     assert shares @ written.point_data["displacement"] == pytest.approx([9 / 8, 9 / 4, 0])
 
 

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import time
 import zipfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import meshio
@@ -38,6 +39,22 @@ def test_a_series_has_each_due_step_and_the_last(cpu):
         assert fields["velocity"][:, 0] == pytest.approx(
             -omega * mode * np.sin(omega * when), abs=0.01
         )
+
+
+def test_a_series_is_listed_without_rewriting_its_list(cpu):
+    """A list that is rewritten for each of n files takes n / 2 times its own size."""
+
+    def written_bytes():
+        # A process counts those of the children that it has waited for.
+        return int(Path("/proc/self/io").read_text().split("wchar:")[1].split()[0])
+
+    changes = ["mesh.box={cells=[1,1,1]}", "time.end=6e-4", "output.every=1", "output.file=a.vtu"]
+    before = written_bytes()
+    run_case(cpu, BAR, *changes)
+    kept = sum(path.stat().st_size for path in cpu.folder.iterdir())
+    assert kept < written_bytes() - before < 2 * kept
+    frames = frames_of(cpu.folder / "a.pvd")
+    assert [path.name for _, path in frames] == [f"a_{k:04}.vtu" for k in range(1001)]
 
 
 def test_a_killed_run_resumes_on_other_ranks(cpu):
@@ -112,9 +129,16 @@ def test_a_checkpoint_of_version_1_opens(cpu, shape):
         for name, along_y in ("displacement", 7.0), ("lagging_velocity", 3.0):
             archive.writestr(f"nodes/float64x3/{name}", np.tile([0, along_y, 0], 45).tobytes())
     path = cpu.folder / cpu.save("case.toml", DRIFTING)
+    assert "other places" in refusal(cpu, path, f"mesh.box.shape={shape}", "material.all.density=3")
     report = run_case(cpu, path, f"mesh.box.shape={shape}")
     assert report["steps"] == 8
     assert report["probes"]["corner"]["displacement"][1] == pytest.approx(7 + 3 * 0.5)
+    assert "with the linear element" in report["warnings"][0]
+    # The checkpoint that this run wrote keeps that element.
+    later = [f"mesh.box.shape={shape}", "time.end=2"]
+    assert "element = 'linear'" in refusal(cpu, path, *later, "problem.element=quadratic")
+    report = run_case(cpu, path, *later)
+    assert report["probes"]["corner"]["displacement"][1] == pytest.approx(7 + 3 * 1.5)
 
 
 def test_a_full_disk_leaves_the_good_checkpoint(cpu):
@@ -156,7 +180,7 @@ def test_a_damaged_or_newer_checkpoint_is_refused(cpu):
         path.write_bytes(bad)
         assert "bar.checkpoint" in refusal(cpu, BAR, SHORT, SAVED)
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("format", "yoke-checkpoint 2")
+        archive.writestr("format", "yoke-checkpoint 3")
     assert "reads 'yoke-checkpoint 1'" in refusal(cpu, BAR, SHORT, SAVED)
 
 

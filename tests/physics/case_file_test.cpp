@@ -280,7 +280,7 @@ every = 3
 
 TEST(CaseFile, ReadsElastodynamics) {
   const Case read = parse_case(struck_bar, "b.toml");
-  EXPECT_EQ(read.element, ElementKind::linear);
+  EXPECT_EQ(read.element, ElementKind::quadratic);
   EXPECT_EQ(read.materials[0].young->formula(1, 0, 0, 0), 3);
   EXPECT_FALSE(read.boundaries[0].displacement[1]);
   EXPECT_EQ(read.boundaries[0].displacement[2]->formula(0, 0, 0, 5), 5);
@@ -296,7 +296,7 @@ TEST(CaseFile, ReadsElastodynamics) {
 
 TEST(CaseFile, RefusesWhatCanMeanNothingInMechanics) {
   const std::pair<const char*, const char*> mistakes[] = {
-      {"problem.element=quadratic", "problem.element must be 'linear'"},
+      {"problem.element=nonconforming", "problem.element must be 'linear' or 'quadratic'"},
       {"problem.plane=stress", "problem.plane belongs to elasticity"},
       {"problem.physics=elasticity", "initial belongs to diffusion or elastodynamics"},
       {"problem.physics=stencl", "did you mean 'stencil'"},

@@ -220,6 +220,21 @@ struct Observe {
   }
 };
 
+/// The greatest change of displacement over distance, from an element's first node to its others.
+template <class Real>
+struct FindSlope {
+  template <std::size_t Nodes>
+  YOKE_KERNEL void operator()(const AtCorners<Real, Nodes>& x, const AtCorners<Real, Nodes>& u,
+                              double& square) const {
+    for (std::size_t k = 1; k < Nodes; ++k) {
+      const Triple<double> rise = times(1.0, u[k] - u[0]);
+      const Triple<double> run = times(1.0, x[k] - x[0]);
+      const double own = inner(rise, rise) / inner(run, run);
+      square = own > square ? own : square;
+    }
+  }
+};
+
 // Lanczos' method for the highest frequency, with the mass in its inner product.
 
 template <class Real>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "yoke/physics/dynamics_quadratic.hpp"
 #include "yoke/physics/dynamics_stepper.hpp"
 #include "yoke/relax/spectrum.hpp"
 
@@ -84,6 +85,12 @@ class StepperOf final : public Stepper {
     return energies;
   }
 
+  double slope() override {
+    double square = 0;
+    mesh_.for_elements(FindSlope<Real>{}, loops::read(x_), loops::read(u_), loops::max(square));
+    return std::sqrt(square);
+  }
+
   std::array<std::vector<Position>, 2> motion() override {
     return {converted<double>(mesh_.get(u_)), converted<double>(mesh_.get(velocity_))};
   }
@@ -101,6 +108,7 @@ class StepperOf final : public Stepper {
 
  private:
   using Vectors = loops::NodeField<Triple<Real>>;
+  using Forces = std::conditional_t<(Corners > 8), QuadraticForces<Real>, ElasticForces<Real>>;
 
   template <class To, class From, std::size_t Count>
   static std::vector<std::array<To, Count>> converted(
@@ -129,7 +137,7 @@ class StepperOf final : public Stepper {
 
   void sum_forces() {
     using namespace loops;
-    mesh_.for_elements(ElasticForces<Real>{}, read(x_), read(u_), read(moduli_), sum_into(force_));
+    mesh_.for_elements(Forces{}, read(x_), read(u_), read(moduli_), sum_into(force_));
   }
 
   Vectors vectors(const char* name) { return mesh_.template node_field<Triple<Real>>(name); }
@@ -155,6 +163,10 @@ std::unique_ptr<Stepper> stepper_in(std::unique_ptr<loops::detail::Runtime> mesh
                                     const DynamicsModel& model) {
   if (corners == 4)
     return std::make_unique<StepperOf<Real, 4>>(loops::Mesh<4>(std::move(mesh)), model);
+  if (corners == 10)
+    return std::make_unique<StepperOf<Real, 10>>(loops::Mesh<10>(std::move(mesh)), model);
+  if (corners == 27)
+    return std::make_unique<StepperOf<Real, 27>>(loops::Mesh<27>(std::move(mesh)), model);
   return std::make_unique<StepperOf<Real, 8>>(loops::Mesh<8>(std::move(mesh)), model);
 }
 

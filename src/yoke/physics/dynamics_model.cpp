@@ -6,8 +6,10 @@
 
 #include "yoke/io/errors.hpp"
 #include "yoke/io/parallel_for.hpp"
+#include "yoke/physics/dynamics_quadratic.hpp"
 #include "yoke/physics/formula_table.hpp"
 #include "yoke/physics/groups.hpp"
+#include "yoke/runtime/checkpoint.hpp"
 
 namespace yoke {
 namespace {
@@ -18,21 +20,23 @@ using NodeWeight = FineMesh::NodeWeight;
 class Bounded {
  public:
   explicit Bounded(const GivenFormula& given, double low = -HUGE_VAL, double high = HUGE_VAL)
-      : where_(given.where),
+      : given_(given),
         low_(low),
         high_(high),
-        program_(io::at_place(where_, [&] { return given.formula.compile(); })) {}
+        program_(io::at_place(given.where, [&] { return given.formula.compile(); })) {}
+
+  [[nodiscard]] const GivenFormula& given() const { return given_; }
 
   double operator()(const Position& at) const {
     const double value = evaluate(program_.data(), at[0], at[1], at[2], 0);
     if (value > low_ && value < high_) return value;
-    io::refuse("{} must be a finite number{}{}, and is {:g} near {}", where_,
+    io::refuse("{} must be a finite number{}{}, and is {:g} near {}", given_.where,
                low_ > -HUGE_VAL ? fmt::format(" above {}", low_) : "",
                high_ < HUGE_VAL ? fmt::format(" and below {}", high_) : "", value, in_words(at));
   }
 
  private:
-  std::string where_;
+  GivenFormula given_;
   double low_;
   double high_;
   std::vector<Instruction> program_;
@@ -70,12 +74,33 @@ std::map<Index, Material> materials_of(const Case& given, const FineMesh& fine) 
   return materials;
 }
 
-/// The integral of each corner's shape function.
-std::array<double, 8> corner_volumes(const ElementMesh& mesh, Index element) {
+using NodeVolumes = std::array<double, most_nodes>;
+
+/// The integrals of a tetrahedron's shape functions would be negative at its corners. These shares
+/// are those of Hinton, Rock and Zienkiewicz, "A note on mass lumping and related processes in the
+/// finite element method".
+template <std::size_t Nodes>
+NodeVolumes quadratic_volumes(const ElementMesh& mesh, Index element) {
+  using Rule = QuadraticRule<double, Nodes>;
+  AtCorners<double, Nodes> x{};
+  std::ranges::transform(mesh.nodes_of(element), x.begin(),
+                         [&](Index node) { return mesh.positions[node]; });
+  const typename Rule::AtPoints tangents = Rule::slopes(x);
+  double volume = 0;
+  for (int q = 0; q < Rule::points; ++q) volume += Rule::weight(q) * determinant(tangents[q]);
+  NodeVolumes volumes{};
+  for (int i = 0; i < mesh.corners; ++i) volumes[i] = Rule::share_of_mass(i) * std::fabs(volume);
+  return volumes;
+}
+
+/// Each node's part of an element. In a linear one it is the integral of its shape function.
+NodeVolumes node_volumes(const ElementMesh& mesh, Index element) {
+  if (mesh.corners == 10) return quadratic_volumes<10>(mesh, element);
+  if (mesh.corners == 27) return quadratic_volumes<27>(mesh, element);
   AtCorners<double, 8> x{};
   std::ranges::transform(mesh.nodes_of(element), x.begin(),
                          [&](Index node) { return mesh.positions[node]; });
-  std::array<double, 8> volumes{};
+  NodeVolumes volumes{};
   if (mesh.corners == 4) {
     std::fill_n(volumes.begin(), 4,
                 std::fabs(determinant<double>({x[1] - x[0], x[2] - x[0], x[3] - x[0]})) / 24);
@@ -95,15 +120,26 @@ std::array<double, 8> corner_volumes(const ElementMesh& mesh, Index element) {
   return volumes;
 }
 
+template <class Item>
+std::string checksum_of_all(const std::vector<Item>& items) {
+  return checksum_of(std::as_bytes(std::span(items)));
+}
+
+std::string along_axis(std::string_view key, std::size_t axis) {
+  return fmt::format("{} along {}", key, "xyz"[axis]);
+}
+
 class ModelBuilder {
  public:
   ModelBuilder(const Case& given, const FineMesh& fine, DynamicsModel& model)
       : given_(given), fine_(fine), mesh_(*fine.mesh()), model_(model) {}
 
   void build() {
+    model_.statements.push_back(
+        {"mesh", checksum_of_all(fine_.coarse().positions), {1, "the mesh's shape or scale"}});
     add_materials();
-    model_.displacements = values_of(given_.dynamics.displacement);
-    model_.velocities = values_of(given_.dynamics.velocity);
+    model_.displacements = values_of("initial displacement", given_.dynamics.displacement);
+    model_.velocities = values_of("initial velocity", given_.dynamics.velocity);
     const auto entities =
         entities_of_boundaries(fine_.coarse(), fine_.domain(), groups_of(given_.boundaries));
     // Where fixed values meet, the later table wins.
@@ -138,7 +174,7 @@ class ModelBuilder {
 
     std::map<const GivenVector*, std::vector<double>> loaded_volumes;
     for (Index e = 0; e < elements; ++e) {
-      const std::array<double, 8> volumes = corner_volumes(mesh_, e);
+      const NodeVolumes volumes = node_volumes(mesh_, e);
       const std::span<const Index> nodes = mesh_.nodes_of(e);
       for (int c = 0; c < mesh_.corners; ++c)
         model_.inverse_masses[nodes[c]] += densities[e] * volumes[c];
@@ -148,17 +184,41 @@ class ModelBuilder {
           loaded_volumes.try_emplace(force, mesh_.positions.size()).first->second;
       for (int c = 0; c < mesh_.corners; ++c) loaded[nodes[c]] += volumes[c];
     }
+    if (!given_.gravity.empty()) add_to_nodes(given_.gravity, model_.inverse_masses);
+    state("gravity", "", given_.gravity);
     for (double& mass : model_.inverse_masses) mass = 1 / mass;
-    for (const auto& [force, volumes] : loaded_volumes) {
-      std::vector<NodeWeight> weights;
-      for (Index node = 0; node < std::ssize(volumes); ++node) {
-        if (volumes[node] > 0) weights.push_back({node, volumes[node]});
-      }
-      add_vector(*force, weights, 1);
+    for (const auto& [force, volumes] : loaded_volumes) add_to_nodes(*force, volumes);
+    state_materials(materials);
+  }
+
+  void add_to_nodes(const GivenVector& vector, const std::vector<double>& sizes) {
+    std::vector<NodeWeight> weights;
+    for (Index node = 0; node < std::ssize(sizes); ++node) {
+      if (sizes[node] > 0) weights.push_back({node, sizes[node]});
+    }
+    add_vector(vector, weights, 1);
+  }
+
+  void state(std::string_view key, const std::string& items, const GivenVector& vector) {
+    for (std::size_t d = 0; d < vector.size(); ++d)
+      model_.statements.push_back({along_axis(key, d), items, vector[d]});
+  }
+
+  void state_materials(const std::map<Index, Material>& materials) {
+    std::map<Index, std::vector<Index>> solids;
+    for (Index s = 0; s < fine_.domain().solids(); ++s)
+      solids[fine_.domain().patches()[s].region].push_back(s);
+    for (const auto& [region, material] : materials) {
+      const std::string items = checksum_of_all(solids[region]);
+      model_.statements.push_back({"young", items, material.young.given()});
+      model_.statements.push_back({"poisson", items, material.poisson.given()});
+      model_.statements.push_back({"density", items, material.density.given()});
+      if (material.body_force != nullptr) state("body force", items, *material.body_force);
     }
   }
 
-  [[nodiscard]] std::vector<Position> values_of(const GivenVector& vector) const {
+  std::vector<Position> values_of(std::string_view key, const GivenVector& vector) {
+    state(key, "", vector);
     std::vector<Position> values(mesh_.positions.size());
     for (std::size_t d = 0; d < vector.size(); ++d) {
       const Bounded formula(vector[d]);
@@ -222,6 +282,12 @@ class ModelBuilder {
     const std::vector<NodeWeight> weights = fine_.weights_on(entities);
     double measure = 0;
     for (const NodeWeight& own : weights) measure += own.weight;
+    // Other faces may have the same nodes, but hardly in the same number.
+    const std::string items =
+        fmt::format("{} on {}", checksum_of_all(fine_.nodes_on(entities)), entities.size());
+    state("traction", items, table.traction);
+    state("force", items, table.force);
+    if (table.pressure) model_.statements.push_back({"pressure", items, *table.pressure});
     add_vector(table.traction, weights, 1);
     add_vector(table.force, weights, 1 / measure);
     if (table.pressure)
@@ -234,9 +300,11 @@ class ModelBuilder {
     const bool moves = value.formula.depends_on(Variable::t);
     const int program = moves ? add_program(value.formula, value.where) : -1;
     const int rate = moves ? add_program(value.formula.derivative(Variable::t), value.where) : -1;
+    std::vector<Index> nodes;
     for (const Index node : fine_.nodes_on(entities)) {
       NodeConditions conditions{model_.conditions[node]};
       if (conditions.fixes(axis)) continue;
+      nodes.push_back(node);
       conditions.fix(axis);
       model_.conditions[node] = conditions.code;
       model_.displacements[node][axis] = at_start(mesh_.positions[node]);
@@ -244,6 +312,8 @@ class ModelBuilder {
       if (moves)
         timed_.emplace_back(node, TimedTerm{mesh_.positions[node], {}, program, rate, axis, false});
     }
+    if (nodes.empty()) return;
+    model_.statements.push_back({along_axis("displacement", axis), checksum_of_all(nodes), value});
   }
 
   void list_terms() {
@@ -267,26 +337,6 @@ class ModelBuilder {
   std::vector<std::pair<Index, TimedTerm>> timed_;
 };
 
-/// A sum of some values with weights that look random, and the size that it could have.
-class Digest {
- public:
-  void add(GlobalIndex place, double value) {
-    sum_ += noise_of(place) * value;
-    squares_ += value * value;
-  }
-  void add(GlobalIndex place, std::span<const double> values) {
-    for (std::size_t k = 0; k < values.size(); ++k) add(place * 3 + k, values[k]);
-  }
-  void append_to(std::vector<double>& numbers) const {
-    numbers.push_back(sum_);
-    numbers.push_back(std::sqrt(squares_));
-  }
-
- private:
-  double sum_ = 0;
-  double squares_ = 0;
-};
-
 }  // namespace
 
 DynamicsModel::DynamicsModel(const Case& given, const FineMesh& fine)
@@ -300,33 +350,10 @@ DynamicsModel::DynamicsModel(const Case& given, const FineMesh& fine)
     io::refuse("{}: elastodynamics needs a mesh of tetrahedra or of hexahedra", given.name);
   }
   ModelBuilder(given, fine, *this).build();
+  for (const Position& place : positions) bounds.take(place);
   Position middle{};
   for (const Position& place : positions) middle = middle + times(1.0 / positions.size(), place);
   for (Position& place : positions) place = place - middle;
-}
-
-std::vector<double> DynamicsModel::signature(double time) const {
-  std::vector<double> numbers;
-  const auto add = [&](const auto& values) {
-    Digest digest;
-    for (GlobalIndex k = 0; k < std::ssize(values); ++k) digest.add(k, values[k]);
-    digest.append_to(numbers);
-  };
-  add(positions), add(moduli), add(inverse_masses), add(displacements), add(velocities);
-  std::vector<double> fixed(conditions.size());
-  std::ranges::transform(conditions, fixed.begin(), [](int code) { return code & 7; });
-  add(fixed);
-  for (const double share : {0.2360679, 0.6180339, 1.0}) {
-    std::vector<Position> loads = steady_loads;
-    std::vector<Position> driven = displacements;
-    for (std::size_t node = 0; node < loads.size(); ++node) {
-      const double then = share * time;
-      add_timed_terms({conditions[node]}, terms.data(), programs.data(), then, &then, loads[node],
-                      driven[node]);
-    }
-    add(loads), add(driven);
-  }
-  return numbers;
 }
 
 }  // namespace yoke

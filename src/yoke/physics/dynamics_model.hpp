@@ -6,15 +6,21 @@
 
 namespace yoke {
 
+/// One thing that a case says, apart from the names that it uses.
+struct Statement {
+  std::string key;    // Such as "traction along x".
+  std::string items;  // A checksum of the elements or nodes that it holds for.
+  GivenFormula given;
+};
+
 /// A case of elastodynamics as values on the elements and nodes of a mesh. An element has the
 /// material at its centre, and masses and loads are lumped at the nodes.
 struct DynamicsModel {
   /// Throws InputError for what the mesh or a formula's values do not allow.
   DynamicsModel(const Case& given, const FineMesh& fine);
 
-  /// Numbers that two models have in common, to rounding, only if they move alike up to `time`.
-  [[nodiscard]] std::vector<double> signature(double time) const;
-
+  std::vector<Statement> statements;  // All that the rest is made from.
+  Bounds bounds;
   std::vector<Position> positions;  // From the middle of the mesh, so that floats keep the digits.
   std::vector<Moduli<double>> moduli;
   std::vector<double> inverse_masses;

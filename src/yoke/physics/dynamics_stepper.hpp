@@ -22,6 +22,8 @@ class Stepper {
   virtual void advance(Moment now, double step) = 0;
   /// `write` and `motion` give the velocities that the last call found.
   virtual Energies observe(Moment now) = 0;
+  /// The greatest change of displacement over a distance.
+  virtual double slope() = 0;
 
   /// The displacements and the velocities, on the first rank.
   virtual std::array<std::vector<Position>, 2> motion() = 0;

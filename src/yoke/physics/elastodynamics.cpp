@@ -4,6 +4,8 @@
 
 #include "yoke/io/errors.hpp"
 #include "yoke/parts/stopwatch.hpp"
+#include "yoke/physics/dynamics_identity.hpp"
+#include "yoke/physics/dynamics_quadratic.hpp"
 #include "yoke/physics/dynamics_stepper.hpp"
 #include "yoke/physics/results.hpp"
 #include "yoke/runtime/mesh_runtime.hpp"
@@ -14,6 +16,9 @@ namespace {
 constexpr double default_share_of_limit = 0.9;
 constexpr int history_entries = 100;
 constexpr int most_unwatched_steps = 1000;
+// The slope takes a pass over the elements, so it is measured seldom.
+constexpr int slope_samples = 25;
+constexpr int least_steps_between_slopes = 100;
 constexpr double default_checkpoint_seconds = 300;
 
 /// All that a run has done. A checkpoint holds it beside the fields.
@@ -36,14 +41,19 @@ class March {
 
   [[nodiscard]] const Past& past() const { return past_; }
   [[nodiscard]] double step() const { return step_; }
+  /// Returns the greatest so far.
+  double measure_slope() { return slope_ = std::max(slope_, stepper_.slope()); }
 
   /// Returns whether it resumes.
-  bool begin(double limit) {
+  bool begin(double limit, ElementKind element) {
     const double longest = given_.time->step.value_or(default_share_of_limit * limit);
     if (std::min(longest, given_.time->end) > limit) {
       io::refuse(
-          "{} = {:g} is above the stable limit of {:.4g}. Leave it out, and Yoke finds a step",
-          given_.dynamics.step_where, longest, 0.9995 * limit);
+          "{} = {:g} is above the stable limit of {:.4g}. Leave it out, and Yoke finds a step{}",
+          given_.dynamics.step_where, longest, 0.9995 * limit,
+          element == ElementKind::linear ? ""
+                                         : ". Or set problem.element = \"linear\", which allows "
+                                           "longer steps but is too stiff in bending");
     }
     const bool resumes =
         options_.ranks->any(!checkpoint_.empty() && std::filesystem::exists(checkpoint_));
@@ -71,6 +81,8 @@ class March {
       ++past_.steps;
       past_.now = {given_.time->end - (last_step_ - past_.steps) * step_, step_ / 2};
       watch();
+      if (past_.steps % std::max(least_steps_between_slopes, last_step_ / slope_samples) == 0)
+        measure_slope();
     }
   }
 
@@ -107,7 +119,6 @@ class March {
 
   void save() {
     std::vector<double> numbers{1.0 * past_.steps, past_.now.time, past_.now.lag};
-    std::ranges::copy(model_.signature(past_.now.time), std::back_inserter(numbers));
     std::ranges::copy(past_.history, std::back_inserter(numbers));
     stepper_.save(checkpoint_, numbers);
     unsaved_seconds_ = 0;
@@ -115,30 +126,32 @@ class March {
   }
 
   void resume() {
-    const auto refuse = [&](std::string_view cause) {
-      io::refuse("{}. To start afresh, delete that file or name another in checkpoint.file", cause);
-    };
-    std::vector<double> numbers;
     try {
-      numbers = stepper_.load(checkpoint_);
+      const std::vector<double> numbers = stepper_.load(checkpoint_);
+      const std::string description = description_in_checkpoint(checkpoint_);
+      io::at_place(checkpoint_, [&] { take_past(numbers, description); });
     } catch (const InputError& error) {
-      refuse(error.what());
+      refuse_checkpoint(error.what());
     }
-    numbers.resize(std::max<std::size_t>(numbers.size(), 3));
-    const std::vector<double> signature = model_.signature(numbers[1]);
-    const auto history = std::ssize(numbers) - 3 - std::ssize(signature);
-    bool is_same = history > 0 && history % 3 == 0 && numbers[0] >= 0 && numbers[0] <= 2e9;
-    for (std::size_t k = 0; is_same && k < signature.size(); ++k) {
-      is_same = std::fabs(numbers[3 + k] - signature[k]) <= 1e-9 * signature[k | 1];
+  }
+
+  void take_past(std::span<const double> numbers, const std::string& description) {
+    const int digests = description.empty() ? digests_of_format_1 : 0;
+    const auto history = std::ssize(numbers) - 3 - digests;
+    if (!(history > 0 && history % 3 == 0 && numbers[0] >= 0 && numbers[0] <= 2e9 &&
+          numbers[1] > 0))
+      io::refuse("it is not of elastodynamics");
+    const double time = numbers[1];
+    constexpr std::string_view other =
+        "it is of a case with other places, materials, loads or initial values";
+    if (description.empty()) {
+      if (!has_digests(model_, numbers.subspan(3, digests), time)) io::refuse("{}", other);
+    } else if (const auto difference = first_difference(model_, description, time)) {
+      io::refuse("{} before t = {:g}: {}", other, time, *difference);
     }
-    if (!is_same)
-      refuse(checkpoint_ +
-             ": it is of a case with other places, materials, loads or initial values");
-    if (numbers[1] > given_.time->end)
-      refuse(fmt::format("{}: it is at t = {:g}, after time.end", checkpoint_, numbers[1]));
-    past_ = {static_cast<int>(numbers[0]),
-             {numbers[1], numbers[2]},
-             {numbers.end() - history, numbers.end()}};
+    if (time > given_.time->end) io::refuse("it is at t = {:g}, after time.end", time);
+    past_ = {
+        static_cast<int>(numbers[0]), {time, numbers[2]}, {numbers.end() - history, numbers.end()}};
   }
 
   const Case& given_;
@@ -150,6 +163,7 @@ class March {
   Past past_;
   int last_step_ = 0;
   double step_ = 0;
+  double slope_ = 0;
   Stopwatch watch_;
   double unsaved_seconds_ = 0;
 };
@@ -203,6 +217,28 @@ void add_motion(const Case& given, const FineMesh& fine,
   outcome.fields.on_cells.push_back({"group", std::move(groups)});
 }
 
+void warn_of_doubts(const DynamicsModel& model, ElementKind element, const Past& past, double slope,
+                    Report& report) {
+  warn_of_large_motion(slope, report);
+  bool is_at_rest =
+      std::ranges::all_of(model.displacements, [](const Position& u) { return u == Position{}; });
+  for (std::size_t row = 0; row < past.history.size(); row += 3)
+    is_at_rest = is_at_rest && past.history[row + 1] == 0 && past.history[row + 2] == 0;
+  if (is_at_rest) {
+    warn_of_no_load(
+        "a load that acts before time.end, an initial motion, or problem.gravity for a density",
+        report);
+  }
+  const auto locks = [](const Moduli<double>& own) {
+    return own[0] > 1.001 * most_pointwise_lambda * own[1];
+  };
+  if (element == ElementKind::linear && std::ranges::any_of(model.moduli, locks)) {
+    report.warnings.emplace_back(
+        "the linear element locks with a poisson above 0.48, and is then far too stiff in all but "
+        "plane waves; the quadratic one does not");
+  }
+}
+
 void describe(const MeshRuntime& runtime, Ranks& ranks, Outcome& outcome) {
   ByDevice parts;
   for (const loops::Share& share : runtime.mapping())
@@ -234,23 +270,26 @@ Outcome solve_elastodynamics(const Case& given, const Mesh& mesh, const RunOptio
   Outcome outcome;
   Report& report = outcome.report;
   Stopwatch watch;
-  const FineMesh fine(mesh, given.refine, given.box ? given.name : given.mesh_file.string(), ranks);
+  const ElementChoice element = element_for(given, ranks);
+  const FineMesh fine(mesh, given.refine, given.box ? given.name : given.mesh_file.string(), ranks,
+                      element.kind);
   const DynamicsModel model(given, fine);
   const auto probes = locate_probes(given, fine.domain());
   outcome.assembly_seconds = ranks.max(watch.lap());
 
-  auto owned = std::make_unique<MeshRuntime>(
-      fine.mesh(),
-      RuntimeSetup{options.device, options.threads, options.ranks, given.settings.placement});
+  RuntimeSetup setup{options.device, options.threads, options.ranks, given.settings.placement};
+  setup.description = describe_case(model, element);
+  auto owned = std::make_unique<MeshRuntime>(fine.mesh(), std::move(setup));
   MeshRuntime& runtime = *owned;
   const std::unique_ptr<Stepper> stepper =
       make_stepper(std::move(owned), fine.mesh()->corners, given.dynamics.is_single, model);
   const double limit = stepper->stable_step();
   March march(given, model, *stepper, options, deliveries.files);
-  if (march.begin(limit)) {
+  if (march.begin(limit, element.kind)) {
     report.warnings.push_back(fmt::format("resumed from {} at step {}, t = {:g}",
                                           given.dynamics.checkpoint_file->string(),
                                           march.past().steps, march.past().now.time));
+    if (element.is_inherited) report.warnings.back() += ", with the linear element that wrote it";
   }
   report.setup_seconds = ranks.max(watch.lap());
 
@@ -286,6 +325,7 @@ Outcome solve_elastodynamics(const Case& given, const Mesh& mesh, const RunOptio
   describe(runtime, ranks, outcome);
   add_energy(past.history, outcome);
   add_motion(given, fine, probes, *stepper, ranks, deliveries.fields, outcome);
+  warn_of_doubts(model, element.kind, past, march.measure_slope(), report);
   warn_of_contact(fine.domain(), report);
   return outcome;
 }

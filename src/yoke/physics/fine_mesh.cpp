@@ -4,6 +4,7 @@
 #include <set>
 
 #include "yoke/core/host_memory.hpp"
+#include "yoke/fem/quadrature.hpp"
 #include "yoke/fem/sizing.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/mesh/cell_order.hpp"
@@ -14,7 +15,8 @@ namespace {
 
 using NodeWeight = FineMesh::NodeWeight;
 
-CellShape only_shape_of(const Mesh& mesh, int refinements, const std::string& name, Ranks& ranks) {
+CellShape only_shape_of(const Mesh& mesh, ElementKind kind, int refinements,
+                        const std::string& name, Ranks& ranks) {
   std::optional<CellShape> shape;
   for (const CellBlock& block : mesh.blocks) {
     if (block.type.dimension() != dimension_of(mesh)) continue;
@@ -26,7 +28,7 @@ CellShape only_shape_of(const Mesh& mesh, int refinements, const std::string& na
     shape = block.type.shape;
   }
   const auto copies = std::ranges::count(ranks.gather(ranks.node()), ranks.node());
-  const Forecast forecast = forecast_of(mesh, ElementKind::linear, refinements);
+  const Forecast forecast = forecast_of(mesh, kind, refinements);
   const double bytes = copies * (20 * forecast.incidences + 200 * forecast.size.rows) +
                        40 * forecast.cells + 300 * forecast.size.rows;
   if (bytes > host_memory_bytes() || forecast.incidences >= 0x1p31) {
@@ -60,13 +62,69 @@ void add_side(const ElementMesh& mesh, std::span<const Index> side, const Positi
   }
 }
 
+/// Given the corners of a side of a quadratic element, in order, adds its other nodes in theirs.
+void add_middles(CellShape solid, CellShape shape, std::vector<Index>& side) {
+  const ReferenceShape& reference = reference_shapes[static_cast<int>(solid)];
+  const ReferenceShape& own = reference_shapes[static_cast<int>(shape)];
+  for (const CornerSet middle : own.middles) {
+    CornerSet amid = 0;
+    for (int c = 0; c < own.corners; ++c) amid |= (middle >> c & 1U) << side[c];
+    side.push_back(reference.corners +
+                   (std::ranges::find(reference.middles, amid) - reference.middles.begin()));
+  }
+}
+
+/// As `add_side`, for all nodes of a side that may be curved.
+void add_quadratic_side(const ElementMesh& mesh, CellShape shape, std::span<const Index> side,
+                        const Position& inside, std::vector<NodeWeight>& weights) {
+  static const auto rules = [] {
+    std::array<std::vector<WeightedPoint>, static_cast<int>(CellShape::tetrahedron)> made;
+    for (std::size_t s = 0; s < made.size(); ++s)
+      made[s] = quadrature(static_cast<CellShape>(s), 4);
+    return made;
+  }();
+  const Basis& basis = bases_of(ElementKind::quadratic, 3)[static_cast<int>(shape)];
+  const int dimension = lattice_of(shape).dimension;
+  const auto frame_at = [&](const Position& point) {
+    Axes<double> tangents{};
+    for (int i = 1; i < basis.size; ++i) {
+      const Position slopes = basis.gradient(i, point);
+      for (int d = 0; d < dimension; ++d)
+        tangents[d] =
+            tangents[d] + times(slopes[d], mesh.positions[side[i]] - mesh.positions[side[0]]);
+    }
+    return Frame(tangents, dimension);
+  };
+  const Position centre = lattice_of(shape).centre();
+  std::array<double, most_nodes> values{};
+  basis.evaluate(centre, values.data());
+  Position away{};
+  for (int i = 0; i < basis.size; ++i)
+    away = away + times(values[i], mesh.positions[side[i]] - inside);
+  const double sign = std::copysign(1, inner(frame_at(centre).duals[2], away));
+
+  const std::size_t first = weights.size();
+  for (const Index node : side) weights.push_back({node, 0});
+  for (const auto& [point, weight] : rules.at(static_cast<int>(shape))) {
+    const Frame frame = frame_at(point);
+    basis.evaluate(point, values.data());
+    for (int i = 0; i < basis.size; ++i) {
+      NodeWeight& own = weights[first + i];
+      const double share = weight * std::fabs(frame.measure) * values[i];
+      own.weight += share;
+      own.outward = own.outward + times(sign * share, frame.duals[2]);
+    }
+  }
+}
+
 }  // namespace
 
-FineMesh::FineMesh(Mesh coarse, int refinements, const std::string& name, Ranks& ranks)
+FineMesh::FineMesh(Mesh coarse, int refinements, const std::string& name, Ranks& ranks,
+                   ElementKind kind)
     : coarse_(std::move(coarse)),
-      shape_(only_shape_of(coarse_, refinements, name, ranks)),
+      shape_(only_shape_of(coarse_, kind, refinements, name, ranks)),
       domain_(coarse_, std::array{1.0}, name),
-      numbering_(domain_, ElementKind::linear, refinements),
+      numbering_(domain_, kind, refinements),
       elements_a_solid_(numbering_.cells().size(shape_)),
       mesh_(std::make_shared<ElementMesh>()) {
   const NumberingView view = numbering_.on(*cpu_);
@@ -77,7 +135,8 @@ FineMesh::FineMesh(Mesh coarse, int refinements, const std::string& name, Ranks&
   };
   const Index elements = domain_.solids() * elements_a_solid_;
   *mesh_ = {std::vector<Position>(numbering_.unknowns()), basis.size,
-            std::vector<Index>(GlobalIndex{elements} * basis.size), shape_};
+            std::vector<Index>(GlobalIndex{elements} * basis.size), shape_,
+            kind == ElementKind::quadratic ? CellOrder::second : CellOrder::first};
 #pragma omp parallel for
   for (Index e = 0; e < elements; ++e) {
     for (int c = 0; c < basis.size; ++c)
@@ -137,14 +196,22 @@ void FineMesh::add_weights(Index entity, std::vector<NodeWeight>& weights) const
     Position inside{};
     for (int c = 0; c < lattice.corners; ++c) {
       if (std::ranges::binary_search(on_entity, nodes[c])) corners |= 1U << c;
-      inside = inside + times(1.0 / lattice.corners, mesh_->positions[nodes[c]]);
     }
+    for (const Index node : nodes)
+      inside = inside + times(1.0 / nodes.size(), mesh_->positions[node]);
     if (corners == 0 || lattice.entity_shape[lattice.entity_with[corners]] != coarse.shape)
       continue;
     std::vector<Index> side = corners_in_order(lattice, corners);
-    for (Index& corner : side) corner = nodes[corner];
-    if (side.size() == 2) std::ranges::sort(side);
-    if (done.insert(side).second) add_side(*mesh_, side, inside, weights);
+    const bool is_quadratic = mesh_->order == CellOrder::second;
+    if (is_quadratic) add_middles(shape_, coarse.shape, side);
+    for (Index& node : side) node = nodes[node];
+    if (coarse.shape == CellShape::line) std::sort(side.begin(), side.begin() + 2);
+    if (!done.insert(side).second) continue;
+    if (is_quadratic) {
+      add_quadratic_side(*mesh_, coarse.shape, side, inside, weights);
+    } else {
+      add_side(*mesh_, side, inside, weights);
+    }
   }
 }
 

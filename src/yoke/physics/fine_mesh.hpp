@@ -9,13 +9,14 @@
 
 namespace yoke {
 
-/// A refined mesh of one shape, spelt out on the host for loops. Its elements have straight edges,
-/// and its numbering is the same on any number of ranks.
+/// A refined mesh of one shape, spelt out on the host for loops. Its linear elements have straight
+/// edges, and its numbering is the same on any number of ranks.
 class FineMesh {
  public:
   /// Collective. Throws InputError for mixed shapes, and ResourceError if it would not fit in
   /// memory. Messages start with `name`.
-  FineMesh(Mesh coarse, int refinements, const std::string& name, Ranks& ranks);
+  FineMesh(Mesh coarse, int refinements, const std::string& name, Ranks& ranks,
+           ElementKind kind = ElementKind::linear);
   FineMesh(const FineMesh&) = delete;
   FineMesh& operator=(const FineMesh&) = delete;
   ~FineMesh() = default;

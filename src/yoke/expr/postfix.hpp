@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "yoke/expr/formula.hpp"
+
+// A formula of place and time as stored text, such as "2 t multiply sin". Files hold it, so a word
+// must keep its meaning.
+namespace yoke {
+
+std::string to_postfix(const Formula& formula);
+
+/// Throws InputError for text that `to_postfix` did not make.
+Formula from_postfix(std::string_view text);
+
+}  // namespace yoke
