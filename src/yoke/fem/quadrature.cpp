@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "yoke/fem/narrowing.hpp"
+
 namespace yoke {
 namespace {
 
@@ -60,26 +62,21 @@ std::vector<WeightedPoint> simplex_rule(int dimension) {
 
 }  // namespace
 
-// All shapes are cubes that narrow along some axes: Stroud, "Approximate calculation of multiple
-// integrals".
 std::vector<WeightedPoint> quadrature(CellShape shape, int degree) {
   using enum CellShape;
   const int dimension = CellType{shape, {}}.dimension();
   if (degree == 2 && (shape == triangle || shape == tetrahedron)) return simplex_rule(dimension);
-  const bool narrows_along_y = shape == triangle || shape == tetrahedron || shape == prism;
-  const bool narrows_along_z = shape == tetrahedron || shape == pyramid;
+  const Narrowing narrowing(shape);
   const auto axis = [&](int d, int power) {
     return d < dimension ? gauss(degree / 2 + 1, power) : std::vector<Abscissa>{{0, 1}};
   };
   const std::vector<Abscissa> xs = axis(0, 0);
-  const std::vector<Abscissa> ys = axis(1, narrows_along_y ? 1 : 0);
+  const std::vector<Abscissa> ys = axis(1, narrowing.along_y ? 1 : 0);
   std::vector<WeightedPoint> rule;
-  for (const Abscissa& z : axis(2, narrows_along_z ? 2 : 0)) {
-    const double depth = narrows_along_z ? 1 - z.at : 1;
+  for (const Abscissa& z : axis(2, narrowing.along_z ? 2 : 0)) {
     for (const Abscissa& y : ys) {
-      const double width = narrows_along_y ? depth * (1 - y.at) : depth;
       for (const Abscissa& x : xs) {
-        rule.push_back({{width * x.at, depth * y.at, z.at}, x.weight * y.weight * z.weight});
+        rule.push_back({narrowing.from_cube({x.at, y.at, z.at}), x.weight * y.weight * z.weight});
       }
     }
   }
