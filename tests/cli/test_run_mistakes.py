@@ -82,4 +82,4 @@ def test_a_body_that_nothing_holds(cpu):
     extrema = balanced["extrema"]["value"]
     assert extrema["max"] - extrema["min"] == pytest.approx(3)
     assert "up to a constant" in balanced["warnings"][-1]
-    assert "balance" in run_case(cpu, case, code=1)["warnings"][-1]
+    assert "the body has no steady state" in refusal(cpu, case)

@@ -7,35 +7,60 @@ namespace yoke {
 
 using DiffusionValues = std::array<double, diffusion_slot::count>;
 
-/// -div(k grad u) + (reaction + rate * capacity) u = source + reaction * ambient, with only the
-/// `wanted` slots.
+/// The formulas, and what stands in for them in cells whose points do not resolve them.
+struct DiffusionData {
+  FormulasView formulas;
+  ProjectedView loads;
+  ProjectedView coefficients;
+  ProjectedView ambient_loads;
+
+  /// As `values_at`, at a point of a cell. The source includes reaction * ambient.
+  YOKE_KERNEL int at(Index cell, int point, const Position& place, Index region, unsigned wanted,
+                     DiffusionValues& values) const {
+    namespace slot = diffusion_slot;
+    const int fault = formulas.values_at(place, region * slot::count, wanted, values);
+    if ((wanted >> slot::reaction & 1U) == 0) return fault;
+    const ProjectedCell coefficient = coefficients[cell];
+    const ProjectedCell ambient_load = ambient_loads[cell];
+    const double reaction = values[slot::reaction] = coefficient.at(point, values[slot::reaction]);
+    // Where the coefficient is not resolved, the load must be spread over the points just as it is.
+    const double from_ambient = coefficient && ambient_load && coefficient.mean() > 0
+                                    ? reaction * (ambient_load.mean() / coefficient.mean())
+                                    : ambient_load.at(point, reaction * values[slot::ambient]);
+    values[slot::source] = loads[cell].at(point, values[slot::source]) + from_ambient;
+    return fault;
+  }
+};
+
+/// -div(k grad u) + (reaction + capacity) u = source + reaction * ambient, with only the `wanted`
+/// slots.
 struct DiffusionTerms {
   SpaceView space;
   TabulationView tables;
-  FormulasView formulas;
+  DiffusionData data;
   unsigned wanted;
-  double rate;
+  bool sums_mass;  // The load is then the sum of each row of the terms without gradients.
   CellTerms room;
 
   YOKE_KERNEL Totals<0, 1> operator()(Index item) const {
     namespace slot = diffusion_slot;
     const Index cell = room.first + item;
-    const Index first_slot = space.region_of(cell) * slot::count;
+    const Index region = space.region_of(cell);
     CellPoints points(space.numbering, tables, space.cells[cell]);
     int fault = -1;
     for (int q = 0; q < points.count(); ++q) {
       points.go_to(q);
       DiffusionValues at;
-      fault = larger(fault, formulas.values_at(points.position, first_slot, wanted, at));
+      fault = larger(fault, data.at(cell, q, points.position, region, wanted, at));
       const Axes<double>& duals = points.frame.duals;
       const auto between = [&](int a, int b) {
         return points.weight *
                (at[0] * duals[a][0] * duals[b][0] + at[1] * duals[a][1] * duals[b][1] +
                 at[2] * duals[a][2] * duals[b][2]);
       };
-      room[cell][q] = PointTerms::of_stiffness(
-          between, points.weight * (at[slot::reaction] + rate * at[slot::capacity]),
-          points.weight * (at[slot::source] + at[slot::reaction] * at[slot::ambient]));
+      const double mass = points.weight * (at[slot::reaction] + at[slot::capacity]);
+      room[cell][q] = PointTerms::of_stiffness(between, mass,
+                                               sums_mass ? mass : points.weight * at[slot::source]);
     }
     return fault_at(cell, fault);
   }
@@ -45,7 +70,7 @@ struct DiffusionTerms {
 struct IntegrateFlow {
   SpaceView space;
   TabulationView tables;
-  FormulasView formulas;
+  DiffusionData data;
   Index region;
   const double* field;
 
@@ -58,9 +83,9 @@ struct IntegrateFlow {
     for (int q = 0; q < points.count(); ++q) {
       points.go_to(q);
       DiffusionValues at;
-      formulas.values_at(points.position, region * slot::count, slot::of_load, at);
+      data.at(cell, q, points.position, region, slot::of_load, at);
       const double value = points.sample(field, space.unknowns_of(cell)).value;
-      flow += points.weight * (at[slot::source] + at[slot::reaction] * (at[slot::ambient] - value));
+      flow += points.weight * (at[slot::source] - at[slot::reaction] * value);
     }
     return {{flow}};
   }

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "yoke/core/error.hpp"
 #include "yoke/fem/bodies.hpp"
+#include "yoke/fem/extents.hpp"
 #include "yoke/physics/groups.hpp"
+#include "yoke/physics/regional_formulas.hpp"
 
 namespace yoke {
 namespace {
@@ -112,6 +115,8 @@ void add_boundaries(const Case& given, const Mesh& mesh, Index first_region, Dom
   }
 }
 
+Formula or_zero(const std::optional<GivenFormula>& given) { return given ? given->formula : 0; }
+
 }  // namespace
 
 DiffusionModel::DiffusionModel(const Case& given, const Mesh& mesh, Domain& domain)
@@ -128,21 +133,120 @@ DiffusionModel::DiffusionModel(const Case& given, const Mesh& mesh, Domain& doma
     const unsigned bit = formulas.changes(k) ? 1U << k % slot::count : 0;
     matrix_changes = matrix_changes || (bit & slot::of_matrix) != 0;
     load_changes = load_changes || (bit & slot::of_load) != 0;
+    has_reaction = has_reaction || (k % slot::count == slot::reaction && !formulas.is_empty(k));
   }
+  for (Index region = 0; region < first_boundary; ++region)
+    names_of_regions.push_back(groups_in_words(mesh, region));
+  add_loads(given, mesh);
+  const std::vector<Extent> extents =
+      extents_of_regions(domain, first_boundary + static_cast<Index>(given.boundaries.size()));
+  add_drives(given, materials, extents);
+  if (given.time) add_timeline(given, materials, extents);
+  find_bodies(domain);
+}
 
-  const std::vector<Index> bodies = bodies_of(domain);
-  std::vector<bool> is_held(bodies.size());
-  for (const Patch& patch : domain.patches()) {
-    const std::span<const Index> entities = domain.entities_of(patch);
-    const bool holds =
-        !formulas.is_empty(patch.region * slot::count + slot::reaction) ||
-        !formulas.is_empty(patch.region * slot::count + slot::capacity) ||
-        std::ranges::any_of(entities, [&](Index entity) { return domain.fixed_by(entity) >= 0; });
-    if (holds) is_held[bodies[domain.entity(entities[0]).cell]] = true;
+void DiffusionModel::add_loads(const Case& given, const Mesh& mesh) {
+  const std::vector<std::vector<Index>> regions =
+      regions_ruled(mesh, given.materials, [](const MaterialTable& own) { return own.source; });
+  for (std::size_t t = 0; t < regions.size(); ++t) {
+    const MaterialTable& table = given.materials[t];
+    if (!table.source) continue;
+    loads.push_back({table.source->formula, table.source->where, regions[t]});
+    keys_of_loads.push_back({"sources", table.group, "total"});
   }
+  for (Index b = 0; b < std::ssize(given.boundaries); ++b) {
+    const BoundaryTable& table = given.boundaries[b];
+    const std::vector<Index> own{first_boundary + b};
+    if (table.flux) {
+      loads.push_back({table.flux->formula, table.flux->where, own});
+      keys_of_loads.push_back({"fluxes", table.group, "total"});
+    }
+    if (!table.convection) continue;
+    const auto& [coefficient, ambient] = *table.convection;
+    coefficients.push_back({coefficient.formula, coefficient.where, own, true});
+    ambient_loads.push_back({coefficient.formula * ambient.formula, ambient.where, own});
+  }
+}
+
+void DiffusionModel::add_drives(const Case& given, std::span<const MaterialTable> materials,
+                                std::span<const Extent> extents) {
+  const auto add = [&](Index region, const Formula& reaction, const Formula& source,
+                       const Formula& ambient) {
+    const bool has_cells = extents[region][0].low <= extents[region][0].high;
+    if (!has_cells || (reaction.constant() == 0 && source.constant() == 0)) return;
+    drives_.push_back({extents[region], reaction.compile(), source.compile(), ambient.compile()});
+  };
+  for (Index region = 0; region < first_boundary; ++region)
+    add(region, or_zero(materials[region].reaction), or_zero(materials[region].source), 0);
+  for (Index b = 0; b < std::ssize(given.boundaries); ++b) {
+    const Convection convection = given.boundaries[b].convection.value_or(Convection{});
+    add(first_boundary + b, convection.coefficient.formula, or_zero(given.boundaries[b].flux),
+        convection.ambient.formula);
+  }
+}
+
+Interval DiffusionModel::driven_range(double time) const {
+  Interval range = empty_interval();
+  for (const Drive& drive : drives_) {
+    const auto over = [&](const std::vector<Instruction>& program) {
+      return enclose(program.data(), drive.places, {time, time});
+    };
+    const Enclosure reaction = over(drive.reaction);
+    const Enclosure source = over(drive.source);
+    const Interval ambient = over(drive.ambient).range;
+    if (reaction.range.low < 0) return {-HUGE_VAL, HUGE_VAL};
+    if (reaction.range.low > 0) {
+      const Interval rise = enclosures::quotient(source, reaction).range;
+      range = range.with({ambient.low + rise.low, ambient.high + rise.high});
+      continue;
+    }
+    if (reaction.range.high > 0) range = range.with(ambient);
+    // Rounding may take a source such as sin(pi x) just across zero.
+    const auto [low, high] = source.range;
+    if (high > 0 && high >= -1e-12 * low) range.high = HUGE_VAL;
+    if (low < 0 && -low >= 1e-12 * high) range.low = -HUGE_VAL;
+  }
+  return range;
+}
+
+void DiffusionModel::add_timeline(const Case& given, std::span<const MaterialTable> materials,
+                                  std::span<const Extent> extents) {
+  // By their keys, since one formula may serve many regions.
+  std::map<std::string, std::pair<Formula, Extent>> used;
+  const auto add = [&](const std::optional<GivenFormula>& own, const Extent& places) {
+    if (!own || places[0].low > places[0].high) return;
+    Extent& all = used.try_emplace(own->where, own->formula, places).first->second.second;
+    all = joined(all, places);
+  };
+  Extent whole = empty_extent();
+  for (Index region = 0; region < first_boundary; ++region) {
+    const MaterialTable& own = materials[region];
+    for (const GivenFormula& axis : own.conductivity) add(axis, extents[region]);
+    for (const auto& other : {own.reaction, own.capacity, own.source}) add(other, extents[region]);
+    whole = joined(whole, extents[region]);
+  }
+  for (Index b = 0; b < std::ssize(given.boundaries); ++b) {
+    const BoundaryTable& own = given.boundaries[b];
+    add(own.value, whole);
+    add(own.flux, extents[first_boundary + b]);
+    if (!own.convection) continue;
+    add(own.convection->coefficient, extents[first_boundary + b]);
+    add(own.convection->ambient, extents[first_boundary + b]);
+  }
+  timeline.emplace(given.time->end);
+  for (const auto& [where, use] : used) timeline->add(use.first, use.second, where);
+}
+
+void DiffusionModel::find_bodies(const Domain& domain) {
+  body_of_solid = bodies_of(domain);
   for (Index s = 0; s < domain.solids(); ++s) {
-    if (bodies[s] == s && !is_held[s]) floating_bodies.push_back(s);
-    is_one_body = is_one_body && bodies[s] == 0;
+    const Index first = body_of_solid[s];
+    if (first == s) bodies.push_back({s});
+    body_of_solid[s] = first == s ? static_cast<Index>(bodies.size()) - 1 : body_of_solid[first];
+  }
+  for (Index e = 0; e < domain.entities(); ++e) {
+    if (domain.fixed_by(e) >= 0)
+      bodies[body_of_solid[domain.entity(e).cell]].has_fixed_value = true;
   }
 }
 

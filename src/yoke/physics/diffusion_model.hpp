@@ -1,5 +1,7 @@
 #pragma once
 
+#include "yoke/expr/timeline.hpp"
+#include "yoke/fem/adaptive_quadrature.hpp"
 #include "yoke/fem/domain.hpp"
 #include "yoke/physics/formula_table.hpp"
 
@@ -21,17 +23,51 @@ struct DiffusionModel {
   /// Gives the domain its fixed entities and its sides. Throws InputError for what does not fit.
   DiffusionModel(const Case& given, const Mesh& mesh, Domain& domain);
 
+  /// The values towards which sources, fluxes, reactions and convection drive the field at this
+  /// time. It is infinite on a side where they heat or cool without limit, and may be empty.
+  [[nodiscard]] Interval driven_range(double time) const;
+
   FormulaTable formulas;
   Index first_boundary;
-  // In time.
+  /// Each table's source or flux, and the keys of its total in the report.
+  std::vector<RegionalFormula> loads;
+  std::vector<std::vector<std::string>> keys_of_loads;
+  /// The coefficients of convection, and each times its ambient value.
+  std::vector<RegionalFormula> coefficients;
+  std::vector<RegionalFormula> ambient_loads;
+  bool has_reaction = false;  // Or convection.
+
+  std::optional<Timeline> timeline;
   bool matrix_changes = false;
   bool load_changes = false;
   /// Whether the conductivity differs widely within a coarse cell, which coarse meshes cannot
   /// follow.
   bool is_rough = false;
-  /// Those whose field is known only up to a constant: a solid of each.
-  std::vector<Index> floating_bodies;
-  bool is_one_body = true;
+
+  struct Body {
+    Index solid;  // Its first.
+    bool has_fixed_value = false;
+  };
+  std::vector<Body> bodies;
+  std::vector<Index> body_of_solid;
+  std::vector<std::string> names_of_regions;  // Of the solids', as "the group steel".
+
+ private:
+  struct Drive {
+    Extent places;
+    std::vector<Instruction> reaction;
+    std::vector<Instruction> source;
+    std::vector<Instruction> ambient;
+  };
+
+  void add_loads(const Case& given, const Mesh& mesh);
+  void add_drives(const Case& given, std::span<const MaterialTable> materials,
+                  std::span<const Extent> extents);
+  void add_timeline(const Case& given, std::span<const MaterialTable> materials,
+                    std::span<const Extent> extents);
+  void find_bodies(const Domain& domain);
+
+  std::vector<Drive> drives_;
 };
 
 }  // namespace yoke
