@@ -154,9 +154,9 @@ std::string unexpected_word(const CLI::App& command, const std::string& word) {
   }
   if (known.empty()) return fmt::format("unexpected argument '{}'", word);
   const std::vector<std::string_view> words(known.begin(), known.end());
-  return fmt::format("unknown {} '{}'; did you mean '{}'?",
-                     word.starts_with('-') ? "option" : "command", word,
-                     nearest_word(word.substr(0, word.find('=')), words));
+  const std::string name = word.substr(0, word.find('='));
+  return fmt::format("unknown {} '{}'{}", word.starts_with('-') ? "option" : "command", word,
+                     did_you_mean(name, nearest_word(name, words)));
 }
 
 [[noreturn]] void refuse_usage(const CLI::App& program, const CLI::ParseError& error) {

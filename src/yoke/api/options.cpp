@@ -56,8 +56,8 @@ std::string full_key(std::string_view key) {
   for_each_key(solver, [&](std::string_view name, const auto&...) { known.push_back(name); });
   if (std::ranges::find(known, head) != known.end()) return fmt::format("solver.{}", key);
   known.insert(known.end(), {"solver", "placement", "device", "threads", "nullspace", "reuse"});
-  refuse("{}: unknown key {}; did you mean '{}'?", origin, io::quote(key),
-         nearest_word(head, known));
+  refuse("{}: unknown key {}{}", origin, io::quote(key),
+         did_you_mean(head, nearest_word(head, known)));
 }
 
 }  // namespace

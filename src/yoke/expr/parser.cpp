@@ -242,10 +242,10 @@ class Parser {
     }
     const std::vector<std::string_view> words(lower.begin(), lower.end());
     const auto nearest = std::ranges::find(words, nearest_word(name.text, words)) - words.begin();
-    refuse_at_column(
-        name.column,
-        fmt::format("unknown {} '{}'; did you mean '{}'?{}", is_called ? "function" : "name",
-                    name.text, known[nearest], is_called ? "" : " Others go under [constants]"));
+    refuse_at_column(name.column,
+                     fmt::format("unknown {} '{}'{}{}", is_called ? "function" : "name", name.text,
+                                 did_you_mean(name.text, known[nearest]),
+                                 is_called ? "" : " Others go under [constants]"));
   }
 
   std::vector<Token> tokens_;

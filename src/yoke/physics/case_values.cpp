@@ -42,8 +42,9 @@ std::string where_and_text_of(const Entry& entry) {
 void refuse_other_keys(const Entry& table, const std::vector<std::string_view>& known) {
   for (const Entry& item : table.as_table()) {
     if (std::ranges::find(known, item.name) != known.end()) continue;
-    item.refuse(fmt::format("unknown key '{}'; did you mean '{}'? The keys there are {}", item.key,
-                            table.key_of(nearest_word(item.name, known)), fmt::join(known, ", ")));
+    item.refuse(fmt::format("unknown key '{}'{} The keys there are {}", item.key,
+                            did_you_mean(item.name, table.key_of(nearest_word(item.name, known))),
+                            fmt::join(known, ", ")));
   }
 }
 

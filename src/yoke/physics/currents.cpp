@@ -40,6 +40,7 @@ class Projector {
     divergence_ = make_operator(divergence);
     settings_.allow_direct = false;
     settings_.rtol = 0;
+    settings_.error_tolerance = 1;  // Only the divergence that is left matters.
     contest_.emplace(problem_, settings_, no_progress_);
   }
 

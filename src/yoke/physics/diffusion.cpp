@@ -61,8 +61,9 @@ Outcome solve_diffusion(const Case& given, const Mesh& mesh, const RunOptions& o
     const Vector<double> field = solver.take_field();
     if (given.exact) add_errors({*given.exact}, system.time(), stage, field);
     std::ranges::copy(totals, std::back_inserter(stage.outcome.findings));
-    add_samples(given, probes, stage, field);
-    if (deliveries.fields) add_fields(mesh, stage, field);
+    const Materials materials{model.formulas, diffusion_slot::conductivities, system.time()};
+    add_samples(given, probes, materials, stage, field);
+    if (deliveries.fields) add_fields(mesh, materials, stage, field);
   });
 }
 

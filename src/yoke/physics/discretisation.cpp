@@ -7,9 +7,7 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/core/host_memory.hpp"
-#include "yoke/fem/bodies.hpp"
 #include "yoke/mesh/cell_order.hpp"
-#include "yoke/physics/formula_table.hpp"
 #include "yoke/physics/mesh_checks.hpp"
 
 namespace yoke {
@@ -77,15 +75,6 @@ void Discretisation::check_memory() {
   refuse_size(given_, forecast_,
               fmt::format("which need about {:.1f} GiB, and there are {:.1f}", needed / 0x1p30,
                           available / 0x1p30));
-}
-
-void warn_of_contact(const Domain& domain, Report& report) {
-  const std::optional<Contact> contact = find_contact(domain);
-  if (!contact) return;
-  report.warnings.push_back(fmt::format(
-      "the bodies of elements {} and {} touch at {} but share no nodes, so nothing passes between "
-      "them. To join them, use Coherence or BooleanFragments in Gmsh",
-      domain.tag(contact->solids[0]), domain.tag(contact->solids[1]), in_words(contact->place)));
 }
 
 Outcome Discretisation::run(const Work& work) {

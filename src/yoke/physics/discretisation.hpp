@@ -9,9 +9,6 @@
 
 namespace yoke {
 
-/// If two bodies touch but share no nodes.
-void warn_of_contact(const Domain& domain, Report& report);
-
 /// What one try at a case works with.
 struct Stage {
   const Space& space;

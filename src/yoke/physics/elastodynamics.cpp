@@ -7,6 +7,7 @@
 #include "yoke/physics/dynamics_identity.hpp"
 #include "yoke/physics/dynamics_quadratic.hpp"
 #include "yoke/physics/dynamics_stepper.hpp"
+#include "yoke/physics/mesh_checks.hpp"
 #include "yoke/physics/results.hpp"
 #include "yoke/runtime/mesh_runtime.hpp"
 
@@ -273,6 +274,7 @@ Outcome solve_elastodynamics(const Case& given, const Mesh& mesh, const RunOptio
   const ElementChoice element = element_for(given, ranks);
   const FineMesh fine(mesh, given.refine, given.box ? given.name : given.mesh_file.string(), ranks,
                       element.kind);
+  check_mesh(given, mesh, fine.domain());
   const DynamicsModel model(given, fine);
   const auto probes = locate_probes(given, fine.domain());
   outcome.assembly_seconds = ranks.max(watch.lap());
@@ -326,7 +328,6 @@ Outcome solve_elastodynamics(const Case& given, const Mesh& mesh, const RunOptio
   add_energy(past.history, outcome);
   add_motion(given, fine, probes, *stepper, ranks, deliveries.fields, outcome);
   warn_of_doubts(model, element.kind, past, march.measure_slope(), report);
-  warn_of_contact(fine.domain(), report);
   return outcome;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "yoke/core/error.hpp"
+#include "yoke/fem/unfolding.hpp"
 #include "yoke/physics/field_kernels.hpp"
 #include "yoke/sparse/blocks.hpp"
 #include "yoke/sparse/operator.hpp"
@@ -137,6 +138,7 @@ void add_mesh(const Mesh& coarse, const Picture& picture, Outcome& outcome) {
   }
   outcome.fields.on_cells.push_back({"group", std::move(groups)});
   outcome.mesh = picture.mesh();
+  if (!coarse.periodic_links.empty()) unfold(picture, outcome.mesh, outcome.fields.on_nodes);
 }
 
 void add_system(const Matrix<double>& matrix, Vector<double> b, const Vector<double>& fixed_values,
