@@ -9,7 +9,7 @@ import scipy.sparse as sp
 import traps
 from places import Place, cpu_ranks
 from program import NO_DIRECT, relative_error, settings, usable_gpus
-from runs import CPU, ONE_THREAD
+from runs import CASES, CPU, ONE_THREAD, places, run_case
 from traps import Trap
 
 # The last size of each but the first is past the rows up to which `auto` starts with factors.
@@ -45,7 +45,9 @@ def each_size():
             for place in PLACES:
                 is_quick = place is CPU or (size == sizes[-1] and make is not traps.stiff_island)
                 marks = [] if is_quick else [pytest.mark.slow]
-                yield pytest.param(make, size, place, marks=marks, id=f"{make.__name__}-{size}-{place}")
+                yield pytest.param(
+                    make, size, place, marks=marks, id=f"{make.__name__}-{size}-{place}"
+                )
 
 
 @pytest.mark.parametrize(("make", "size", "place"), list(each_size()))
@@ -128,7 +130,11 @@ def hilbert(n):
 
 @pytest.mark.parametrize(
     "trap",
-    [traps.stiff_island(3, 1e16, axes=2), traps.stiff_island(3, 1e22, axes=2), *map(hilbert, (15, 200))],
+    [
+        traps.stiff_island(3, 1e16, axes=2),
+        traps.stiff_island(3, 1e22, axes=2),
+        *map(hilbert, (15, 200)),
+    ],
     ids=["contrast_1e16", "contrast_1e22", "hilbert_15", "hilbert_200"],
 )
 def test_an_x_with_no_correct_digit_is_no_success(cpu, trap):
@@ -247,7 +253,10 @@ def test_a_null_space_with_six_digits_is_taken(cpu):
     ("keys", "unused"),
     [
         ({"method": "amg", "preconditioner": "ilu"}, ["preconditioner"]),
-        ({"method": "cg", "preconditioner": "amg", "cycle": "w", "restart": 5}, ["restart", "cycle"]),
+        (
+            {"method": "cg", "preconditioner": "amg", "cycle": "w", "restart": 5},
+            ["restart", "cycle"],
+        ),
         ({"method": "cg", "preconditioner": "{method='ilu',omega=1.2}"}, ["preconditioner.omega"]),
         (
             {"method": "gmres", "preconditioner": "{method='cg',max_iterations=5}"},
@@ -264,7 +273,9 @@ def test_a_setting_acts_or_is_named_and_left_out(cpu, keys, unused):
     a, b = traps.grounded(20, 20), np.ones(400)
     solution = cpu.solve(a, b, *settings(**keys))
     named = ", ".join(f"solver.{key}" for key in unused)
-    assert [text.split(" had no effect")[0] for text in solution.report["warnings"]] == [named] * bool(unused)
+    assert [text.split(" had no effect")[0] for text in solution.report["warnings"]] == [
+        named
+    ] * bool(unused)
     for key in unused:
         *tables, last = key.split(".")
         table = solution.report["solver"]
@@ -287,3 +298,38 @@ def test_factors_that_outgrow_the_memory_are_exit_3(cpu, megabytes):
     a = sp.coo_matrix((np.ones(320000), ends), (40000, 40000)) + 10 * sp.identity(40000)
     arguments = [cpu.save("A", a), *cpu.options, *settings(method="direct")]
     assert "memory" in cpu.refusal(*arguments, code=3, preexec_fn=limit)
+
+
+@pytest.mark.parametrize("contrast", [1e5, 9e7, 1e9, 1e11])
+def test_a_stencil_moves_its_stiff_island(cpu, contrast):
+    def conductivity(x):
+        return f"if(abs({x} - 1.5) < 0.499 or abs({x} - 3.5) < 0.499, 1, {contrast})"
+
+    along = (
+        f"({conductivity('x - hx/2')}*(u - u[-1,0]) + {conductivity('x + hx/2')}*(u - u[1,0]))/hx^2"
+    )
+    case = f"""
+        grid = {{ upper = [5, 1], cells = [80, 16] }}
+        problem.physics = "stencil"
+        problem.operator = "{along} + {conductivity("x")}*(2*u - u[0,-1] - u[0,1])/hy^2"
+        boundary = {{ xmin.value = 1, xmax.value = 0, ymin.periodic = true, ymax.periodic = true }}
+        output.probes.middle = [2.5, 0.5]
+    """
+    report = run_case(cpu, cpu.folder / cpu.save("island.toml", case))
+    assert report["probes"]["middle"]["value"] == pytest.approx(0.5, abs=1e-4)
+
+
+def test_a_stencil_names_a_setting_that_it_does_not_use(cpu):
+    report = run_case(cpu, CASES / "stencil_poisson.toml", "grid.cells=[8,8,8]", "solver.fill=1")
+    assert report["warnings"] == ["solver.fill had no effect on gmg"]
+    assert "fill" not in report["solver"]
+
+
+@pytest.mark.parametrize(
+    "place",
+    [pytest.param(p, marks=[] if p is CPU else pytest.mark.slow) for p in places()],
+    ids=str,
+)
+def test_the_steel_between_two_gels_moves(tmp_path, place):
+    report = run_case(place.program(tmp_path), CASES / "gel.toml")
+    assert report["probes"]["middle"]["displacement"][0] == pytest.approx(0.5, rel=1e-4)

@@ -144,7 +144,7 @@ TEST(Fallback, EndsOnceAMethodRunsOffAlongANullVector) {
   EXPECT_NEAR(relative_residual(problem, x.values), 1 / length_of(problem.rhs.values), 1e-6);
   EXPECT_NEAR(x.values[0], x.values[1], 1e-9);
   for (const AttemptReport& attempt : report.attempts) {
-    EXPECT_THAT(label_of(attempt.solver), testing::Not(testing::HasSubstr("direct")));
+    EXPECT_EQ(label_of(attempt.solver).find("direct"), std::string::npos);
   }
 }
 

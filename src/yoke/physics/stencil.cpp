@@ -1,4 +1,5 @@
 #include "yoke/physics/stencil.hpp"
+#include "yoke/core/unused_keys.hpp"
 
 #include <fmt/format.h>
 
@@ -21,6 +22,9 @@
 
 namespace yoke {
 namespace {
+
+// Beyond this, no residual in double precision need show a stiff island that has not moved.
+constexpr double most_unchecked_contrast = 1e8;
 
 using stencil::Box;
 using stencil::Counts;
@@ -109,6 +113,9 @@ class StencilRun {
     plain.solver.allow_direct = solver.allow_direct;
     if (ranks_.size() > 1 && has_matrix)
       return solve_sparse(plain, "there are several ranks", false);
+    if (has_matrix && analysis_.contrast > most_unchecked_contrast)
+      return solve_sparse(plain, "its coefficients differ so much that the error must be checked",
+                          false);
     if (!ranks_.is_first()) return;
 
     const std::string failure = solve_generated(given_.settings, has_matrix);
@@ -237,7 +244,14 @@ class StencilRun {
     report.device = device->name();
     report.ranks = ranks_.size();
     report.threads = threads_;
-    report.settings = design.settings;
+    report.settings = {without_unused_keys(design.settings.solver), design.settings.placement};
+    // The cycle is its own preconditioner, and its smoother has taken `omega`.
+    SolverSettings wanted = settings.solver;
+    wanted.preconditioner = nullptr;
+    wanted.omega.reset();
+    if (auto warning = warning_of_unused_keys(wanted, design.settings.solver)) {
+      report.warnings.push_back(std::move(*warning));
+    }
     const auto by_device = [&](std::int64_t figure) {
       return is_cpu ? ByDevice{figure, 0} : ByDevice{0, figure};
     };

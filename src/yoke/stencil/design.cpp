@@ -11,6 +11,7 @@ constexpr int coarsest_cells = 8;
 constexpr double strong_share = 0.4;
 // Beyond this, single precision rounds a smooth correction by more than its second differences.
 constexpr int most_cells_in_single = 4096;
+constexpr double harmless_contrast = 1e3;
 
 /// Odd counts are rounded up, so the levels need not be nested.
 std::vector<Counts> cells_of_levels(const Model& model, const Analysis& analysis) {
@@ -58,8 +59,12 @@ Method method_of(const std::shared_ptr<const SolverSettings>& solver) {
   return solver ? solver->method : Method::automatic;
 }
 
-void choose_limits(const SolverSettings& solver, Plan& plan) {
+void choose_limits(const SolverSettings& solver, double contrast, Plan& plan) {
   plan.rtol = solver.rtol.value_or(plan.rtol);
+  // A stiff island that has not moved leaves a residual of about one over its contrast.
+  if (!solver.has_tolerance() && contrast > harmless_contrast) {
+    plan.rtol = std::max(plan.rtol * harmless_contrast / contrast, 1e-14);
+  }
   plan.atol = solver.atol.value_or(0);
   plan.reduction = solver.reduction.value_or(0);
   plan.has_tolerance = solver.has_tolerance();
@@ -125,6 +130,7 @@ std::string obstacle_in(const SolverSettings& solver) {
   }
   if (!is_among(smoother, Method::jacobi, Method::sor)) return named("solver.smoother", smoother);
   if (!is_among(coarse, Method::cg, Method::bicgstab)) return named("solver.coarse", coarse);
+  if (solver.error_tolerance.value_or(1) < 1) return "solver.error_tolerance is asked for";
   return {};
 }
 
@@ -156,7 +162,7 @@ Design design_for(const Model& model, const Analysis& analysis, const Settings& 
   solver.cycle = solver.cycle.value_or(Cycle::v);
   plan.cycle = static_cast<CycleShape>(*solver.cycle);
   plan.small_level = settings.placement.gpu_min_rows.value_or(plan.small_level);
-  choose_limits(solver, plan);
+  choose_limits(solver, analysis.contrast, plan);
   choose_smoother(design);
   choose_coarse_solver(design);
   return design;

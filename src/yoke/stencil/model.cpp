@@ -131,6 +131,40 @@ void check_centre(const Model& model, Analysis& analysis) {
                     "value; the stencil needs a centre, as in 2*u - u[-1] - u[1]");
 }
 
+/// Of the centre and its neighbours along the axes. Whole lines are sampled, since one thin layer
+/// can cut off an island.
+double contrast_of(const Model& model, const Analysis& analysis) {
+  const Domain& domain = model.domain;
+  const Place h = domain.spacing(domain.cells);
+  const Box box = domain.grid(domain.cells).unknowns();
+  std::vector<Corner> samples = samples_of(domain);
+  for (int axis = 0; axis < domain.axes; ++axis) {
+    Counts index = samples[axis].index;
+    const int stride = 1 + box.count(axis) / 4096;
+    for (index[axis] = box.first[axis]; index[axis] <= box.last[axis]; index[axis] += stride) {
+      samples.push_back(domain.corner(index, h));
+    }
+  }
+  double contrast = 1;
+  for (const Slope& slope : analysis.slopes) {
+    const auto [i, j, k] = slope.offset;
+    if (std::abs(i) + std::abs(j) + std::abs(k) > 1 || is_level_constant(slope.formula)) continue;
+    std::vector<double> sizes;
+    for (const Corner& corner : samples) {
+      const double size = std::abs(value_at(slope.formula, model, corner, h));
+      if (size > 0 && std::isfinite(size)) sizes.push_back(size);
+    }
+    if (sizes.empty()) continue;
+    const double largest = std::ranges::max(sizes);
+    // Away from the centre, rounding may leave so much of a coefficient that is zero.
+    const double least = slope.offset == Counts{} ? 0 : 1e-15 * largest;
+    for (const double size : sizes) {
+      if (size > least) contrast = std::max(contrast, largest / size);
+    }
+  }
+  return contrast;
+}
+
 bool is_symmetric_inside(const Model& model, const Analysis& analysis) {
   const Domain& domain = model.domain;
   const Place h = domain.spacing(domain.cells);
@@ -219,6 +253,7 @@ Analysis analyse(const Model& model) {
   check_centre(model, analysis);
   analysis.colouring = colouring_of(analysis.slopes);
   analysis.is_uniform = std::ranges::all_of(analysis.slopes, is_level_constant, &Slope::formula);
+  analysis.contrast = contrast_of(model, analysis);
   analysis.is_symmetric_inside = is_symmetric_inside(model, analysis);
   analysis.is_symmetric = analysis.is_symmetric_inside;
   bool has_values = false;

@@ -52,6 +52,8 @@ struct Analysis {
   bool is_singular = false;
   bool has_spacings = false;
   bool fits_single = true;  // The range of its coefficients.
+  /// The most that a coefficient differs between two points, as far as samples show.
+  double contrast = 1;
 };
 
 inline constexpr const char* spacings_advice =
