@@ -13,6 +13,8 @@ MPICH_EXEC ?= /usr/bin/mpiexec.mpich
 SYCL_DIR ?= $(BUILD)/sycl
 SYCL_COMPILER ?= $(or $(shell command -v icpx),$(abspath $(wildcard $(SYCL_DIR)/bin/icpx)))
 FUZZ_SECONDS ?= 60
+# Some tests fill a GPU or watch its memory, so with one they take turns.
+TEST_JOBS ?= $(if $(shell command -v nvidia-smi),1,2)
 CONDA ?= $(or $(shell command -v micromamba),$(shell command -v mamba),conda)
 # INSTALL=no leaves the system's packages alone, as in a conda environment.
 INSTALL ?= $(if $(shell command -v apt-get),yes,no)
@@ -41,6 +43,8 @@ pytest = YOKE_PROGRAM="$(abspath $(1))/yoke" YOKE_DATA_DIR="$(abspath $(YOKE_DAT
   YOKE_MPIEXEC="$$(sed -n '/NOTFOUND/!s/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' $(1)/CMakeCache.txt)" \
   YOKE_SYCL_COMPILER="$(or $(2),$(SYCL_COMPILER))" \
   PYTHONPATH="$(abspath $(1))/python" $(test_python) -m pytest
+# Threads that spin while they wait would take the cores from the test beside them.
+side_by_side = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
 old_cudas = $(BUILD)/cuda-12.0/bin/nvcc $(BUILD)/cuda-12.2/bin/nvcc
 few_gpus = 90-real;75-virtual
 mpich_build = $(BUILD)/mpich
@@ -49,7 +53,7 @@ conda_program = $(or $(shell command -v conda),$(abspath $(BUILD))/conda/bin/con
 
 .PHONY: build run example dist fuzz clean
 .PHONY: test-packages configure-tests test test-mpich test-install test-pip test-sycl
-.PHONY: test-slow test-builds test-cuda test-all
+.PHONY: test-slow test-builds test-cuda test-lint test-all
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -83,12 +87,12 @@ configure-tests: test-packages $(test_venv)
 
 test: configure-tests
 	cmake --build $(BUILD)
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
-	$(call pytest,$(BUILD))
+	$(side_by_side) ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $(TEST_JOBS)
+	$(side_by_side) $(call pytest,$(BUILD)) -n $(TEST_JOBS)
 
 test-slow: configure-tests
 	cmake --build $(BUILD)
-	$(call pytest,$(BUILD)) -m slow
+	$(side_by_side) $(call pytest,$(BUILD)) -n $(TEST_JOBS) -m slow
 
 test-mpich: test-packages $(test_venv)
 	$(install_packages) mpich
@@ -134,7 +138,10 @@ test-builds: test-packages $(test_venv) $(conda_program)
 	CONDA_PROGRAM="$(conda_program)" MPICH_MPICC="$(MPICH_MPICC)" MPICH_EXEC="$(MPICH_EXEC)" \
 	  $(test_python) -m pytest -m builds tests/cli/test_manual_builds.py
 
-test-all: test test-slow test-install test-mpich test-pip test-sycl test-cuda test-builds
+test-lint:
+	.ci/run tidy_all
+
+test-all: test test-slow test-install test-mpich test-pip test-sycl test-cuda test-builds test-lint
 
 fuzz: test-packages
 	$(install_packages) fuzz

@@ -24,6 +24,7 @@ dependencies:
   - cuda-nvrtc
   # For the Python package, the examples and the tests.
   - fortran-compiler
+  - git
   - gmock
   - gtest
   - rapidcheck
@@ -34,5 +35,6 @@ dependencies:
   - nanobind
   - pyamg
   - pytest
+  - pytest-xdist
   - scikit-fem
   - scipy

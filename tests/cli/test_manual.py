@@ -48,6 +48,8 @@ RUN_ELSEWHERE = {
     ],
     "test-all": [
         "make test-all",
+        "make test-slow",
+        "make test-lint",
         "make test-mpich",
         "make test-sycl",
         "make test-pip",
