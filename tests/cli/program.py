@@ -126,7 +126,9 @@ class Yoke:
             check=False,
             **process,
         )
-        assert result.returncode in ((0, 1) if code is None else (code,)), f"{result.stdout}\n{result.stderr}"
+        assert result.returncode in ((0, 1) if code is None else (code,)), (
+            f"{result.stdout}\n{result.stderr}"
+        )
         return result
 
     def save(self, name, contents):

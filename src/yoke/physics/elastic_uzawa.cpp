@@ -147,6 +147,7 @@ class Uzawa {
     const auto multiply = [&](const Values& direction, double left) {
       SolverSettings limits = wanted_;
       limits.rtol = is_rough_ ? std::min(left, 0.03) : relative_tolerance();
+      if (is_rough_) limits.error_tolerance = 1;  // The next round measures what is left.
       limits.atol = limits.reduction = std::nullopt;
       Columns rhs;
       system_.clear_fixed(rhs.emplace_back(pressure_.push(direction)));

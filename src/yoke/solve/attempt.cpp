@@ -169,8 +169,8 @@ Attempt Contender::attempt(const Task& task) {
   // its check allows for is the cause.
   result.is_hopeless = result.worst.reason == Reason::inaccurate &&
                        (study_.analysis.may_have_lost_couplings()
-                           ? result.worst.is_lost_in_rounding
-                           : is_krylov(rung_.settings.method) && built_.regularity);
+                            ? result.worst.is_lost_in_rounding
+                            : is_krylov(rung_.settings.method) && built_.regularity);
   result.worst.is_lost_in_rounding |= result.is_hopeless;
   result.solve_seconds = watch.lap(rows);
   const double setup_seconds = std::exchange(setup_seconds_, 0);

@@ -46,8 +46,8 @@ LeastSquares least_squares(const Study& study, const Columns& rhs) {
   const MatrixOperatorPtr<double> a = make_operator(matrix);
   const MatrixOperatorPtr<double> transposed =
       study.analysis.symmetric ? a : make_operator(transpose(matrix));
-  const auto most_iterations =
-      static_cast<int>(std::clamp<GlobalIndex>(most_entries_read / (matrix.entries() + 1), 200, 20000));
+  const auto most_iterations = static_cast<int>(
+      std::clamp<GlobalIndex>(most_entries_read / (matrix.entries() + 1), 200, 20000));
   LeastSquares found;
   Vector<double> r(matrix.rows());
   for (const Vector<double>& b : rhs) {

@@ -124,7 +124,8 @@ void search_left_null_space(Study& study, bool allows_direct) {
 
   const LayoutPtr& rows = study.problem.matrix.scalar_rows();
   // Some of many vectors would be of no use.
-  if (study.problem.nullspace.empty() && study.null_space.basis().size() >= most_vectors(*rows)) return;
+  if (study.problem.nullspace.empty() && study.null_space.basis().size() >= most_vectors(*rows))
+    return;
   DeviceProblem transposed;
   transposed.matrix = transpose(study.scalars());
   transposed.block_size = study.problem.block_size;
