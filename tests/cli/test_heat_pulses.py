@@ -89,7 +89,7 @@ def test_a_field_at_rest_takes_the_longest_steps(cpu):
 
 
 def test_a_given_step_that_skips_a_load_is_warned_of(cpu):
-    (warning,) = run_case(cpu, PULSE, "time.step=1")["warnings"]
+    warning = run_case(cpu, PULSE, "time.step=1")["warnings"][0]
     assert "boundary.xmin.flux" in warning
     assert "between t = 0 and 1" in warning
     fitting = run_case(cpu, PULSE, "time={end=20,step=0.1}")

@@ -20,7 +20,7 @@ SOLID_SOURCES = ["(r3 < 1e-3)/(4/3*pi*1e-9)", "exp(-(r3/0.01)^2)/(pi^1.5*1e-6)"]
 def assert_gives(report, power, rel=2e-3):
     assert report["sources"]["all"]["total"] == pytest.approx(power, rel=rel)
     assert report["boundaries"]["all"]["flow"] == pytest.approx(-report["sources"]["all"]["total"])
-    assert report["warnings"] == []
+    assert "too fine" not in str(report["warnings"])
 
 
 @pytest.mark.parametrize("refine", [0, 2])

@@ -92,12 +92,15 @@ TEST(Timelines, EndASpanAtEachJump) {
 }
 
 TEST(Timelines, WarnOfStepsThatSkipALoad) {
-  for (const char* skipped : {"t < 0.1", "300 + exp(-((t - 7.3)/0.01)^2)", "if(t > 0.1, 0, x)",
-                              "sin(20*t)", "exp(-((x - 100*(t - 7.5))/0.1)^2)"}) {
+  for (const char* skipped :
+       {"t < 0.1", "300 + exp(-((t - 7.3)/0.01)^2)", "if(t > 0.1, 0, x)", "sin(20*t)",
+        "(t > 30.2) - (t > 30.3)", "t > 30.2 and x < 0.5 and t < 30.3", "abs(t - 9.5) > 0.1",
+        "exp(-((x - 100*(t - 7.5))/0.1)^2)"}) {
     EXPECT_THAT(timeline_of(skipped, 60).warnings_for(60), testing::SizeIs(1)) << skipped;
     EXPECT_THAT(timeline_of(skipped, 60).warnings_for(600000), testing::IsEmpty()) << skipped;
   }
-  for (const char* followed : {"t < 1", "t > 30.5", "x*cos(t/3)", "min(t, 20.5)", "sin(x - t/9)"})
+  for (const char* followed : {"t < 1", "t > 30.5", "t > 1.5", "if(t < 1.5, 0, x)", "x*cos(t/3)",
+                               "min(t, 20.5)", "sin(x - t/9)"})
     EXPECT_THAT(timeline_of(followed, 60).warnings_for(60), testing::IsEmpty()) << followed;
 }
 

@@ -58,9 +58,13 @@ std::vector<Formula> signals_in(const Formula& formula) {
 }  // namespace
 
 void Timeline::add(const Formula& formula, const Extent& places, const std::string& where) {
-  for (const Formula& part : signals_in(formula)) {
-    measure(signals_.emplace_back(Signal{part.compile(), places, where, depends_on_place(part)}));
-  }
+  if (!formula.depends_on(Variable::t)) return;
+  const auto add_signal = [&](const Formula& part, bool is_whole) {
+    measure(signals_.emplace_back(
+        Signal{part.compile(), places, where, is_whole, depends_on_place(part)}));
+  };
+  add_signal(formula, true);
+  for (const Formula& part : signals_in(formula)) add_signal(part, false);
 }
 
 /// It halves the pieces of the run that are most in doubt, and so comes upon the pulses.
@@ -108,6 +112,7 @@ void Timeline::measure(Signal& signal) const {
   for (const auto& [value, length] : samples) {
     above_least += (value - seen.low) * length;
     below_greatest += (seen.high - value) * length;
+    signal.dose += (std::fabs(value) - seen.least_size()) * length;
   }
   signal.impulse = std::min(above_least, below_greatest);
   // Intervals may overstate a range by far.
@@ -127,7 +132,7 @@ std::vector<Span> Timeline::spans() const {
   std::vector<Span> jumps;
   for (const Signal& signal : signals_) {
     std::vector<Span> open{{0, end_}};
-    for (std::size_t looks = 0; !signal.travels && !open.empty(); ++looks) {
+    for (std::size_t looks = 0; !signal.is_whole && !signal.travels && !open.empty(); ++looks) {
       if (jumps.size() > most_jumps || looks > most_looks) {
         throw InputError(
             fmt::format("{} jumps too often for a step to end at each jump; give "
@@ -202,7 +207,11 @@ void Timeline::add_misses(const Signal& signal, double step, std::int64_t first,
     return;
   }
   const double rough = signal.rough(inside);
-  miss.impulse += rough * step;
+  // A change from one level to another only comes early or late, which matters by what the whole
+  // formula gives.
+  const bool is_switch = std::fabs(signal.at(inside.to) - signal.at(inside.from)) > rough / 2;
+  if (rough == 0 || (is_switch && !signal.is_whole)) return;
+  miss.share += rough * step / (is_switch ? signal.dose : signal.impulse);
   if (rough > miss.worst) miss.worst = rough, miss.worst_step = whole;
 }
 
@@ -214,7 +223,7 @@ std::vector<std::string> Timeline::warnings_for(std::int64_t steps) const {
     if (signal.where == named) continue;
     Miss miss;
     add_misses(signal, step, 0, steps, miss);
-    if (miss.impulse <= most_doubt_in_a_run * signal.impulse) continue;
+    if (miss.share <= most_doubt_in_a_run) continue;
     named = signal.where;
     warnings.push_back(fmt::format(
         "{} changes faster than steps of {:g} can follow, as between t = {:g} and {:g}, "

@@ -33,14 +33,17 @@ class Timeline {
   [[nodiscard]] std::vector<std::string> warnings_for(std::int64_t steps) const;
 
  private:
-  /// A term or a factor of a formula. Each is judged by itself, so that a large one hides no other.
+  /// A formula, or a term or a factor of it. Those are judged by themselves too, so that a large
+  /// one hides no other.
   struct Signal {
     std::vector<Instruction> program;
     Extent places;
     std::string where;
-    bool travels;          // Place and time are both in its argument, as for a spot that moves.
+    bool is_whole;
+    bool travels;          // It depends on place too, as a spot that moves does.
     double amplitude = 0;  // The width of its range over the run.
     double impulse = 0;    // The integral of its departure from its usual level.
+    double dose = 0;       // The same, from its level that is nearest to zero.
 
     [[nodiscard]] Enclosure over(const Span& times) const {
       return enclose(program.data(), places, {times.from, times.to});
@@ -51,7 +54,7 @@ class Timeline {
     [[nodiscard]] double at(double time) const;
   };
   struct Miss {
-    double impulse = 0;
+    double share = 0;
     double worst = 0;
     Span worst_step = {};
   };
