@@ -1,5 +1,8 @@
 #include "yoke/fem/extents.hpp"
 
+#include <algorithm>
+#include <numeric>
+
 namespace yoke {
 
 std::vector<Extent> extents_of_regions(const Domain& domain, Index regions) {
@@ -15,6 +18,13 @@ std::vector<Extent> extents_of_regions(const Domain& domain, Index regions) {
     }
   }
   return extents;
+}
+
+Extent extent_of(const Domain& domain) {
+  const Index last = std::ranges::max(domain.patches(), {}, &Patch::region).region;
+  const std::vector<Extent> extents = extents_of_regions(domain, last + 1);
+  return std::accumulate(extents.begin(), extents.end(), empty_extent(),
+                         [](const Extent& a, const Extent& b) { return joined(a, b); });
 }
 
 }  // namespace yoke

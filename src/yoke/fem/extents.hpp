@@ -9,4 +9,7 @@ namespace yoke {
 /// is empty for a region that has none.
 std::vector<Extent> extents_of_regions(const Domain& domain, Index regions);
 
+/// The same around all of them.
+Extent extent_of(const Domain& domain);
+
 }  // namespace yoke

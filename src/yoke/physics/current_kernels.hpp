@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/fem/adaptive_quadrature.hpp"
 #include "yoke/fem/assembly.hpp"
 #include "yoke/physics/magnetic_model.hpp"
 
@@ -15,6 +16,7 @@ struct CurrentField {
   SpaceView space;
   TabulationView tables;
   FormulasView formulas;
+  std::array<ProjectedView, 3> projected;
   const Index* has_region;
   Guess guess;
   Position centre;
@@ -27,7 +29,7 @@ struct CurrentField {
     return has_region[space.region_of(cell)] != 0;
   }
 
-  YOKE_KERNEL Position at(Index cell, const CellPoints& points, int& fault) const {
+  YOKE_KERNEL Position at(Index cell, int point, const CellPoints& points, int& fault) const {
     Position current{};
     if (guess == Guess::around_axis) current = cross(axis, points.position - centre);
     if (guess == Guess::formulas) {
@@ -35,6 +37,7 @@ struct CurrentField {
           points.position, space.region_of(cell) * slots_per_region + magnetic_slot::current, 7,
           current);
       if (slot >= 0) fault = magnetic_slot::current + slot;
+      for (int d = 0; d < 3; ++d) current[d] = projected[d][cell].at(point, current[d]);
     }
     for (int k = 0; k <= corrections; ++k) {
       if (k == corrections && is_final) break;
@@ -65,9 +68,10 @@ struct CurrentTerms {
       points.go_to(q);
       const Axes<double>& duals = points.frame.duals;
       const auto between = [&](int a, int b) { return points.weight * inner(duals[a], duals[b]); };
-      room[cell][q] = of_mass ? PointTerms::of_stiffness(between)
-                              : PointTerms::of_flux(times(
-                                    points.weight, onto(duals, current.at(cell, points, fault))));
+      room[cell][q] = of_mass
+                          ? PointTerms::of_stiffness(between)
+                          : PointTerms::of_flux(times(
+                                points.weight, onto(duals, current.at(cell, q, points, fault))));
     }
     return fault_at(cell, fault);
   }
@@ -85,7 +89,7 @@ struct SurveyCurrent {
     for (int q = 0; q < points.count(); ++q) {
       points.go_to(q);
       int fault = -1;
-      const Position density = current.at(cell, points, fault);
+      const Position density = current.at(cell, q, points, fault);
       const Position moments = times(points.weight, points.position);
       const Position round = cross(current.axis, points.position - current.centre);
       const double square = inner(round, round);

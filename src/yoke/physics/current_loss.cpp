@@ -1,6 +1,7 @@
 #include "yoke/physics/current_loss.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "yoke/fem/sampling.hpp"
 #include "yoke/fem/transfer.hpp"
@@ -9,8 +10,6 @@
 #include "yoke/sparse/operator.hpp"
 #include "yoke/sparse/transpose.hpp"
 
-// A formula with jumps has divergence on a mesh even if it has none in truth, but that falls as the
-// quadrature gets finer. What stays is the current's own.
 namespace yoke {
 namespace {
 
@@ -20,8 +19,6 @@ constexpr double most_sink = 0.2;
 // cells at the conductor's surface, so more of that may.
 constexpr double most_loss = 0.05;
 constexpr double most_loss_at_surface = 0.4;
-// Beyond so many points in all, a finer quadrature is spent only on twice those limits.
-constexpr double cheap_points = 1e7;
 
 /// For each of this rank's edges, its length times the size of the load on it.
 std::vector<double> amounts_of(const Vector<double>& load, const std::vector<double>& lengths) {
@@ -124,29 +121,10 @@ class LossGauge {
 
 }  // namespace
 
-void check_continuity(const Space& space, const Conductor& conductor, SplitLoad load,
-                      const std::function<SplitLoad(int points)>& integrate) {
+void check_continuity(const Space& space, const Conductor& conductor, const SplitLoad& load) {
   const LossGauge gauge(space, conductor);
-  const Numbering& numbering = space.numbering();
-  const double cells = std::ldexp(numbering.domain().solids(), 3 * numbering.refinements());
-  std::vector<double> losses = gauge.losses(load);
-  std::vector<double> limits = gauge.limits(load.given);
-  for (const int points : {3, 5, 8, 13}) {
-    const double lenience = cells * points * points * points > cheap_points ? 2 : 1;
-    if (std::ranges::equal(losses, limits,
-                           [&](double loss, double limit) { return loss <= lenience * limit; }))
-      return;
-    SplitLoad change = std::exchange(load, integrate(points));
-    combine(change.given, {change.given, -1 * load.given});
-    combine(change.lost, {change.lost, -1 * load.lost});
-    // The coarser rule's error is about this change, and the finer rule's is less.
-    const std::vector<double> noise = gauge.losses(change);
-    losses = gauge.losses(load);
-    limits = gauge.limits(load.given);
-    for (std::size_t k = 0; k < losses.size(); ++k) {
-      if (losses[k] > limits[k] + 1.5 * noise[k]) refuse_loss(space, conductor, load.lost);
-    }
-  }
+  if (!std::ranges::equal(gauge.losses(load), gauge.limits(load.given), std::less_equal()))
+    refuse_loss(space, conductor, load.lost);
 }
 
 std::vector<Vector<double>> free_uniform_potentials(const Space& space) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "yoke/fem/space.hpp"
 #include "yoke/physics/magnetic_model.hpp"
 
@@ -14,10 +12,8 @@ struct SplitLoad {
   Vector<double> lost;
 };
 
-/// Throws InputError if more is lost than the quadrature and the facets of the conductor explain.
-/// `integrate` splits the load afresh, with so many Gauss points along each axis of a cell.
-void check_continuity(const Space& space, const Conductor& conductor, SplitLoad load,
-                      const std::function<SplitLoad(int points)>& integrate);
+/// Throws InputError if more is lost than the facets of the conductor explain.
+void check_continuity(const Space& space, const Conductor& conductor, const SplitLoad& load);
 
 /// The uniform potentials that no fixed edge opposes. They have no curl, so a load must do no work
 /// on them: by Ampere's law, no net current passes between periodic or free sides.

@@ -7,6 +7,7 @@
 #include "yoke/fem/transfer.hpp"
 #include "yoke/physics/current_kernels.hpp"
 #include "yoke/physics/current_loss.hpp"
+#include "yoke/physics/regional_formulas.hpp"
 #include "yoke/solve/contest.hpp"
 #include "yoke/sparse/multiply.hpp"
 #include "yoke/sparse/transpose.hpp"
@@ -91,27 +92,23 @@ class Current {
 
   Vector<double> of_density(std::vector<std::string>& warnings) && {
     guess_ = CurrentField::Guess::formulas;
+    projected_.emplace(space_, tables_, model_.formulas, magnetic_slot::current);
+    projected_->add_warnings(warnings);
     assemble_load();
-    SplitLoad split = split_by([&] { finish(warnings); });
+    SplitLoad split{Vector<double>(space_.rows()), Vector<double>(space_.rows())};
+    combine(split.given, {load_});
+    finish(warnings);
+    combine(split.lost, {split.given, -1 * load_});
     const double share = norm(split.lost) / norm(split.given);
-    Vector<double> kept = std::exchange(load_, Vector<double>(space_.rows()));
-    if (share > negligible_loss) {
-      gradients_.clear();
-      check_continuity(space_, conductor_, std::move(split), [&](int points) {
-        const auto rule = [&](CellShape shape) { return quadrature(shape, 2 * points - 1); };
-        tables_ = Tabulation(space_.numbering(), rule, &EdgeFunction::value);
-        assemble_load();
-        return split_by([&] { projector_.project(load_, 1e-6); });
-      });
-    }
+    if (share > negligible_loss) check_continuity(space_, conductor_, split);
     if (share > 0.2) {
       warnings.push_back(
           fmt::format("the mesh is too coarse for current_density to follow its path, so {:.0f}% "
                       "of it was taken out",
                       100 * share));
     }
-    remove_stray_current(kept);
-    return kept;
+    remove_stray_current(load_);
+    return std::move(load_);
   }
 
   /// The first guess runs down the potential of a solid conductor.
@@ -171,6 +168,7 @@ class Current {
     CurrentField own{space_[p],
                      tables_.on(device),
                      model_.formulas.on(device, 0),
+                     projected_ ? (*projected_)[p] : std::array<ProjectedView, 3>(),
                      conductor_.has_region.on(device),
                      guess_,
                      centre_,
@@ -203,15 +201,6 @@ class Current {
   }
   [[nodiscard]] Totals<SurveyCurrent::count> survey() const {
     return space_.total_over_solids([&](int p) { return SurveyCurrent{field(p, true)}; });
-  }
-
-  template <class Project>
-  SplitLoad split_by(const Project& project) {
-    SplitLoad split{Vector<double>(space_.rows()), Vector<double>(space_.rows())};
-    combine(split.given, {load_});
-    project();
-    combine(split.lost, {split.given, -1 * load_});
-    return split;
   }
 
   /// Takes out currents without divergence, until the load does no work on a free potential.
@@ -254,6 +243,7 @@ class Current {
   const Conductor& conductor_;
   const Space& space_;
   Tabulation tables_;
+  std::optional<AdaptiveVector> projected_;  // Of a current density.
   CurrentField::Guess guess_ = CurrentField::Guess::none;
   Position centre_{};
   Position axis_{};

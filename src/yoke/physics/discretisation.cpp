@@ -13,8 +13,8 @@
 namespace yoke {
 namespace {
 
-// A second matrix and a few more fields.
-constexpr double growth_in_time = 1.35;
+// Two more matrices and a few more fields.
+constexpr double growth_in_time = 1.7;
 // Blocks beside their scalar copy, and a hierarchy that is not in half precision.
 constexpr double growth_in_elasticity = 2;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/fem/adaptive_quadrature.hpp"
 #include "yoke/fem/assembly.hpp"
 #include "yoke/physics/elastic_model.hpp"
 #include "yoke/physics/side_kernels.hpp"
@@ -129,14 +130,36 @@ struct ElasticMaterials {
   }
 };
 
+/// Body forces, and the loads on the sides.
+struct ElasticLoads {
+  Index first_boundary;
+  const Position* spread_forces;  // Each boundary's force over its size.
+  const double* outward;          // Of each side.
+  std::array<ProjectedView, 3> forces;
+  ProjectedView pressures;
+
+  /// At a point of a cell where the formulas have these values.
+  [[nodiscard]] YOKE_KERNEL Position at(const SpaceView& space, Index cell, int point,
+                                        const Frame& frame, const ElasticValues& values) const {
+    Position force;
+    for (int d = 0; d < 3; ++d)
+      force[d] = forces[d][cell].at(point, values[elastic_slot::body_force + d]);
+    if (cell < space.solids) return force;
+    force = force + spread_forces[space.region_of(cell) - first_boundary];
+    const double pressure = pressures[cell].at(point, values[elastic_slot::pressure]);
+    if (pressure == 0) return force;
+    const DomainView& domain = space.numbering.domain;
+    return force + times(-pressure * outward[space.cells[cell].patch - domain.solids],
+                         normal_of_side(frame, domain.dimension));
+  }
+};
+
 /// -div(stress) = body_force, with the loads on the sides.
 struct ElasticityTerms {
   SpaceView space;
   TabulationView tables;
   ElasticMaterials materials;
-  Index first_boundary;
-  const Position* spread_forces;  // Each boundary's force over its size.
-  const double* outward;          // Of each side.
+  ElasticLoads loads;
   TermsOfCells<ElasticTerms> room;
 
   YOKE_KERNEL Totals<0, 1> operator()(Index item) const {
@@ -152,27 +175,42 @@ struct ElasticityTerms {
       fault = larger(fault,
                      materials.formulas.values_at(points.position, region * slot::count,
                                                   is_solid ? slot::of_solid : slot::of_side, at));
-      Position force{at[slot::body_force], at[slot::body_force + 1], at[slot::body_force + 2]};
-      HookesLaw law{};
-      if (is_solid) {
-        law = materials.law(at.data(), points, space.unknowns_of(cell));
-      } else {
-        force =
-            force + spread_forces[region - first_boundary] + push(cell, points, at[slot::pressure]);
-      }
+      const Position force = loads.at(space, cell, q, points.frame, at);
+      const HookesLaw law =
+          is_solid ? materials.law(at.data(), points, space.unknowns_of(cell)) : HookesLaw{};
       const double weight = points.weight;
       room[cell][q] = {points.frame.duals, weight * law.lambda, weight * law.mu,
                        times(weight, force), weight * law.swelling};
     }
     return fault_at(cell, fault);
   }
+};
 
- private:
-  [[nodiscard]] YOKE_KERNEL Position push(Index side, const CellPoints& points,
-                                          double pressure) const {
-    if (pressure == 0) return {};
-    return times(-pressure * outward[space.cells[side].patch - space.numbering.domain.solids],
-                 normal_of_side(points.frame, space.numbering.domain.dimension));
+/// The total of the loads in the regions that are marked.
+struct SumLoads {
+  SpaceView space;
+  TabulationView tables;
+  FormulasView formulas;
+  ElasticLoads loads;
+  const Index* is_marked;
+  Index first_cell;
+
+  YOKE_KERNEL Totals<3> operator()(Index item) const {
+    namespace slot = elastic_slot;
+    const Index cell = first_cell + item;
+    const Index region = space.region_of(cell);
+    Totals<3> sum;
+    if (is_marked[region] == 0 || !space.owns(cell)) return sum;
+    CellPoints points(space.numbering, tables, space.cells[cell]);
+    for (int q = 0; q < points.count(); ++q) {
+      points.go_to(q);
+      ElasticValues at;
+      formulas.values_at(points.position, region * slot::count,
+                         cell < space.solids ? 7U << slot::body_force : slot::of_side, at);
+      const Position force = times(points.weight, loads.at(space, cell, q, points.frame, at));
+      sum.add({{force[0], force[1], force[2]}});
+    }
+    return sum;
   }
 };
 

@@ -9,6 +9,7 @@
 #include "yoke/fem/free_motions.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/physics/groups.hpp"
+#include "yoke/physics/regional_formulas.hpp"
 
 namespace yoke {
 namespace {
@@ -112,6 +113,16 @@ void add_materials(const Case& given, const Mesh& mesh, const Domain& domain, El
   }
 }
 
+void list_body_loads(const Case& given, const Mesh& mesh, ElasticModel& model) {
+  const auto regions = regions_ruled(mesh, given.materials, [&](const MaterialTable& own) {
+    return !own.body_force.empty() || (own.density && !given.gravity.empty());
+  });
+  for (std::size_t t = 0; t < regions.size(); ++t) {
+    if (!regions[t].empty())
+      model.loads.push_back({{"loads", given.materials[t].group, "body"}, regions[t]});
+  }
+}
+
 void check_boundary(const BoundaryTable& table, const std::vector<Index>& entities,
                     const Domain& domain) {
   const int axes = domain.dimension();
@@ -155,6 +166,8 @@ void add_boundary(const BoundaryTable& table, const std::vector<Index>& entities
   model.formulas.add({});
   model.formulas.add(table.pressure);
   model.formulas.add_vector(table.traction);
+  if (table.pressure || !table.traction.empty())
+    model.loads.push_back({{"loads", table.group, "surface"}, {region}});
   Position& total = model.forces.emplace_back();
   std::ranges::transform(table.force, total.begin(),
                          [](const GivenFormula& given) { return given.formula(0, 0, 0, 0); });
@@ -218,6 +231,7 @@ ElasticModel::ElasticModel(const Case& given, const Mesh& mesh, Domain& domain)
       is_plane_stress(given.statics.plane == Plane::stress) {
   check_problem(given, domain);
   add_materials(given, mesh, domain, *this);
+  list_body_loads(given, mesh, *this);
   const auto entities = entities_of_boundaries(mesh, domain, groups_of(given.boundaries));
   for (std::size_t b = 0; b < entities.size(); ++b) {
     add_boundary(given.boundaries[b], entities[b], domain, *this);

@@ -47,6 +47,12 @@ struct ElasticModel {
   std::vector<Position> forces;  // The total on each boundary.
   /// For each side, the sign that makes its normal point out, or zero if it bears no pressure.
   Mirrored<double> outward;
+  /// The regions where one table's loads act, and the keys of their total in the report.
+  struct Load {
+    std::vector<std::string> keys;
+    std::vector<Index> regions;
+  };
+  std::vector<Load> loads;
   std::vector<std::string> warnings;
 };
 

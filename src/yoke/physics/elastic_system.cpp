@@ -1,6 +1,7 @@
 #include "yoke/physics/elastic_system.hpp"
 
 #include "yoke/parts/vector_algebra.hpp"
+#include "yoke/physics/regional_formulas.hpp"
 
 namespace yoke {
 namespace {
@@ -44,24 +45,48 @@ void ElasticSystem::assemble_all() {
     });
     spread[b] = times(1 / size[0], spread[b]);
   }
+  const AdaptiveVector forces(space_, tables, model_.formulas, elastic_slot::body_force);
+  AdaptiveQuadrature pressures(
+      space_, tables,
+      formulas_in_slot(model_.formulas, elastic_slot::pressure, model_.first_boundary));
+  pressures.advance_to(0);
+  forces.add_warnings(warnings_);
+  pressures.add_warnings(warnings_);
+  const auto loads = [&](int p) {
+    return ElasticLoads{model_.first_boundary, spread.on(rows.device(p)),
+                        model_.outward.on(rows.device(p)), forces[p], pressures[p]};
+  };
   const auto integrand = [&](int p, const TermsOfCells<ElasticTerms>& room) {
     Device& device = rows.device(p);
-    const ElasticityTerms terms{space_[p],
-                                tables.on(device),
-                                materials_on(device, temperature_[p]),
-                                model_.first_boundary,
-                                spread.on(device),
-                                model_.outward.on(device),
-                                room};
+    const ElasticityTerms terms{space_[p], tables.on(device), materials_on(device, temperature_[p]),
+                                loads(p), room};
     model_.formulas.check_cells(reduce_to_host(device, room.end - room.first, terms, cell_weight),
                                 space_, p);
   };
   assemble(space_, tables, integrand, matrix_, load_);
+  sum_loads(tables, loads);
   if (!has_pressure_) return;
   pressure_.emplace(space_, tables, Sides(space_, materials()),
                     [&](int p, const PressureView& own) {
                       return materials_on(rows.device(p), temperature_[p], own);
                     });
+}
+
+void ElasticSystem::sum_loads(const Tabulation& tables,
+                              const std::function<ElasticLoads(int part)>& loads) {
+  for (const ElasticModel::Load& load : model_.loads) {
+    Mirrored<Index> is_marked(model_.formulas.regions(), 0);
+    for (const Index region : load.regions) is_marked[region] = 1;
+    const bool is_on_sides = load.regions[0] >= model_.first_boundary;
+    const auto kernel = [&](int p) {
+      Device& device = space_.rows()->device(p);
+      return SumLoads{space_[p], tables.on(device),    model_.formulas.on(device, 0),
+                      loads(p),  is_marked.on(device), is_on_sides ? space_[p].solids : 0};
+    };
+    const Totals<3> sum =
+        is_on_sides ? space_.total_over_sides(kernel) : space_.total_over_solids(kernel);
+    total_loads_.push_back({sum[0], sum[1], sum[2]});
+  }
 }
 
 bool ElasticSystem::would_lock(const Tabulation& tables) const {

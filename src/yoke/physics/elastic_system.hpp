@@ -34,6 +34,9 @@ class ElasticSystem {
   [[nodiscard]] const Vector<double>& fixed_values() const { return fixed_values_; }
   [[nodiscard]] const Vector<double>& temperature() const { return temperature_; }
 
+  /// Of each of the model's loads.
+  [[nodiscard]] const std::vector<Position>& total_loads() const { return total_loads_; }
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   /// Of each boundary.
   [[nodiscard]] std::vector<Position> reactions(const Vector<double>& displacement) const;
   [[nodiscard]] NodalResults at_nodes(const Vector<double>& displacement) const;
@@ -43,6 +46,7 @@ class ElasticSystem {
 
  private:
   void assemble_all();
+  void sum_loads(const Tabulation& tables, const std::function<ElasticLoads(int part)>& loads);
   [[nodiscard]] bool would_lock(const Tabulation& tables) const;
   [[nodiscard]] Vector<double> load() const;
   [[nodiscard]] ElasticMaterials materials_on(Device& device, const double* temperature,
@@ -58,6 +62,8 @@ class ElasticSystem {
   Matrix<double> matrix_;
   Vector<double> load_;
   Vector<double> fixed_values_;
+  std::vector<Position> total_loads_;
+  std::vector<std::string> warnings_;
   bool has_pressure_ = false;
   std::optional<ElasticPressure> pressure_;
 };

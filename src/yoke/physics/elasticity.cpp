@@ -82,7 +82,7 @@ Vector<double> solve_system(const Case& given, ElasticSystem& system, const Stag
   return displacement;
 }
 
-void add_findings(const Case& given, const ElasticSystem& system,
+void add_findings(const Case& given, const ElasticModel& model, const ElasticSystem& system,
                   const std::vector<std::vector<Location>>& probes, const Stage& stage,
                   const Vector<double>& displacement, const NodalResults& nodal) {
   const Space& space = stage.space;
@@ -92,6 +92,8 @@ void add_findings(const Case& given, const ElasticSystem& system,
     return std::vector(vector.begin(), vector.begin() + axes);
   };
   if (!given.statics.exact.empty()) add_errors(given.statics.exact, 0, stage, displacement);
+  for (std::size_t k = 0; k < model.loads.size(); ++k)
+    findings.push_back({model.loads[k].keys, list(system.total_loads()[k])});
   const std::vector<Position> reactions = system.reactions(displacement);
   for (std::size_t b = 0; b < reactions.size(); ++b) {
     findings.push_back({{"boundaries", given.boundaries[b].group, "reaction"}, list(reactions[b])});
@@ -179,10 +181,11 @@ Outcome solve_elasticity(const Case& given, const Mesh& mesh, const RunOptions& 
     stage.outcome.assembly_seconds += watch.lap(*stage.space.rows());
     const Vector<double> displacement = solve_system(given, system, stage, options.on_progress);
     if (heating) heating->add_to(stage.outcome, of_heat);
+    std::ranges::copy(system.warnings(), std::back_inserter(stage.outcome.report.warnings));
     std::ranges::copy(model.warnings, std::back_inserter(stage.outcome.report.warnings));
 
     const NodalResults nodal = system.at_nodes(displacement);
-    add_findings(given, system, probes, stage, displacement, nodal);
+    add_findings(given, model, system, probes, stage, displacement, nodal);
     if (deliveries.fields) add_elastic_fields(mesh, system, stage, displacement, nodal);
     if (!deliveries.system) return;
     add_system(system.matrix(), system.right_side(), system.fixed_values(), stage);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "yoke/expr/timeline.hpp"
+#include "yoke/fem/extents.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/physics/dynamics_identity.hpp"
@@ -240,6 +242,16 @@ void warn_of_doubts(const DynamicsModel& model, ElementKind element, const Past&
   }
 }
 
+void warn_of_skipped_loads(const DynamicsModel& model, const Domain& domain, double end,
+                           double step, Report& report) {
+  const Extent places = extent_of(domain);
+  Timeline timeline(end);
+  for (const Statement& statement : model.statements)
+    timeline.add(statement.given.formula, places, statement.given.where);
+  std::ranges::copy(timeline.warnings_for(std::max(1LL, std::llround(end / step))),
+                    std::back_inserter(report.warnings));
+}
+
 void describe(const MeshRuntime& runtime, Ranks& ranks, Outcome& outcome) {
   ByDevice parts;
   for (const loops::Share& share : runtime.mapping())
@@ -327,6 +339,7 @@ Outcome solve_elastodynamics(const Case& given, const Mesh& mesh, const RunOptio
   describe(runtime, ranks, outcome);
   add_energy(past.history, outcome);
   add_motion(given, fine, probes, *stepper, ranks, deliveries.fields, outcome);
+  warn_of_skipped_loads(model, fine.domain(), given.time->end, march.step(), report);
   warn_of_doubts(model, element.kind, past, march.measure_slope(), report);
   return outcome;
 }

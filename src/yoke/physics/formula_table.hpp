@@ -78,6 +78,10 @@ class FormulaTable {
   [[nodiscard]] bool changes(Index slot) const {
     return given_[slot].formula.depends_on(Variable::t);
   }
+  [[nodiscard]] const GivenFormula& given(Index slot) const { return given_[slot]; }
+  [[nodiscard]] Index regions() const {
+    return static_cast<Index>(slots_.size() / slots_per_region);
+  }
   [[nodiscard]] FormulasView on(Device& device, double time) const {
     return {programs_.on(device), slots_.on(device), time};
   }

@@ -19,6 +19,7 @@ YOKE_CUDA_REDUCE(SumFixedFlow);
 YOKE_CUDA_REDUCE(ElasticityTerms);
 YOKE_CUDA_REDUCE(MeasureSides);
 YOKE_CUDA_REDUCE(StressAtNodes);
+YOKE_CUDA_REDUCE(SumLoads);
 YOKE_CUDA_REDUCE(SumReaction);
 
 YOKE_CUDA_REDUCE(FindPoissonRatio);

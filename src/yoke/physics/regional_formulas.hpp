@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "yoke/fem/adaptive_quadrature.hpp"
+#include "yoke/physics/formula_table.hpp"
 #include "yoke/physics/groups.hpp"
 
 namespace yoke {
@@ -22,5 +24,27 @@ std::vector<std::vector<Index>> regions_ruled(const Mesh& mesh,
   }
   return regions;
 }
+
+/// The formulas that depend on place in one slot of the regions from `first_region` on, each once.
+std::vector<RegionalFormula> formulas_in_slot(const FormulaTable& table, int slot,
+                                              Index first_region = 0);
+
+/// The three components of a steady load, in consecutive slots of each region.
+class AdaptiveVector {
+ public:
+  /// Collective. The first two must outlive it.
+  AdaptiveVector(const Space& space, const Tabulation& tables, const FormulaTable& formulas,
+                 int first_slot);
+
+  std::array<ProjectedView, 3> operator[](int part) const {
+    return {axes_[0][part], axes_[1][part], axes_[2][part]};
+  }
+  void add_warnings(std::vector<std::string>& warnings) const {
+    for (const AdaptiveQuadrature& axis : axes_) axis.add_warnings(warnings);
+  }
+
+ private:
+  std::array<AdaptiveQuadrature, 3> axes_;
+};
 
 }  // namespace yoke

@@ -1,0 +1,40 @@
+#include "yoke/physics/regional_formulas.hpp"
+
+namespace yoke {
+namespace {
+
+bool is_same(const Formula& a, const Formula& b) {
+  if (a.operation() != b.operation()) return false;
+  if (a.operation() == Operation::variable) return a.variable() == b.variable();
+  return a.constant() == b.constant() && std::ranges::equal(a.arguments(), b.arguments(), is_same);
+}
+
+}  // namespace
+
+std::vector<RegionalFormula> formulas_in_slot(const FormulaTable& table, int slot,
+                                              Index first_region) {
+  std::vector<RegionalFormula> formulas;
+  for (Index region = first_region; region < table.regions(); ++region) {
+    const GivenFormula& given = table.given(region * slots_per_region + slot);
+    if (!depends_on_place(given.formula)) continue;
+    const auto known = std::ranges::find_if(formulas, [&](const RegionalFormula& other) {
+      return other.where == given.where && is_same(other.formula, given.formula);
+    });
+    if (known == formulas.end()) {
+      formulas.push_back({given.formula, given.where, {region}});
+    } else {
+      known->regions.push_back(region);
+    }
+  }
+  return formulas;
+}
+
+AdaptiveVector::AdaptiveVector(const Space& space, const Tabulation& tables,
+                               const FormulaTable& formulas, int first_slot)
+    : axes_{{{space, tables, formulas_in_slot(formulas, first_slot)},
+             {space, tables, formulas_in_slot(formulas, first_slot + 1)},
+             {space, tables, formulas_in_slot(formulas, first_slot + 2)}}} {
+  for (AdaptiveQuadrature& axis : axes_) axis.advance_to(0);
+}
+
+}  // namespace yoke
