@@ -124,11 +124,11 @@ class Solver:
         Raises
         ------
         ConvergenceError
-            If the solve does not converge. It carries `x` and `report`. b and x0 are then as they
-            were, even if one of them is `out`.
+            If the solve does not converge. It carries `x` and `report`. b is then as it was,
+            even if it is `out`.
         """
         with self._taking_turn() as handle:
-            vectors = Vectors(self._system, self._ranks, b, x0, out, keeps_inputs=check)
+            vectors = Vectors(self._system, self._ranks, b, x0, out)
             with self._for_one_solve(handle, limits, progress, vectors.has_halves):
                 has_converged = handle.solve(*vectors.arguments())
                 report = Report(handle.report())

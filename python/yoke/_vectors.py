@@ -11,18 +11,11 @@ from yoke._ranks import Ranks
 class Vectors:
     """The right-hand sides of one call, and the array that it writes.
 
-    With `keeps_inputs`, an `out` that may share memory with b or x0 is written only by `result`.
+    An `out` that may share memory with b is written only by `result`.
     """
 
     def __init__(
-        self,
-        system: System,
-        ranks: Ranks,
-        b: Any,
-        x0: Any = None,
-        out: Any = None,
-        *,
-        keeps_inputs: bool = False,
+        self, system: System, ranks: Ranks, b: Any, x0: Any = None, out: Any = None
     ) -> None:
         with ranks.failing_together():
             b = as_columns(b, "b")
@@ -46,7 +39,7 @@ class Vectors:
         self._out = out
         with ranks.failing_together():
             self._b = Dense(b, any(all_complex), "C" if self.has_halves else None)
-            self._x = self._array_for_x(b, x0, keeps_inputs)
+            self._x = self._array_for_x(b, x0)
 
     def arguments(self) -> tuple[int, int, int, int, int]:
         """For the handle's `solve` or `precondition`."""
@@ -69,12 +62,12 @@ class Vectors:
         self._b.library.assign(self._out, x)
         return self._out
 
-    def _array_for_x(self, b: Array, x0: Array | None, keeps_inputs: bool) -> Array:
+    def _array_for_x(self, b: Array, x0: Array | None) -> Array:
         library = self._b.library
         if self._out is not None:
             self._check_out()
             # Any other guess would be copied into `out` before the call is known to succeed.
-            takes_guess = x0 is None or (not keeps_inputs and self._is_out(x0))
+            takes_guess = x0 is None or self._is_out(x0)
             if takes_guess and self._can_write(self._out, b):
                 return self._out
         x = library.empty_like(self._b.array)

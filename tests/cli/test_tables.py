@@ -55,6 +55,8 @@ CLEAN = {
     "matlab_on_screen": ("b =\n\n   1.0 + 2.0i\n   0.0 - 0.5i\n   0.003 -400.0i\n", WAVES),
     "matlab_row": ("1+2i,0-0.5i,0.003-400i\n", WAVES),
     "real_and_imaginary": ("re,im\n1,2\n0,-0.5\n0.003,-400\n", WAVES),
+    "parts_of_b": ("Re(b),Im(b)\n1,2\n0,-0.5\n0.003,-400\n", WAVES),
+    "parts_as_suffixes": ("b_real,b_imag\n1,2\n0,-0.5\n0.003,-400\n", WAVES),
     "octave": (OCTAVE + "matrix\n# rows: 3\n# columns: 1\n 1234.5\n -0.25\n 7\n\n\n", B),
     "octave_counting": (
         OCTAVE + "matrix\n# rows: 3\n# columns: 2\n 1 5\n 2 6\n 3 7\n",

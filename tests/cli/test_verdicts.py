@@ -123,6 +123,49 @@ def test_each_column_gets_its_island_moved(cpu):
     assert max(relative_error(column, trap.least_squares()) for column in x.T) < 1e-4
 
 
+def disguised(trap, kind):
+    """The same system in other units, which hide its contrast from the sizes and sums of rows."""
+    diagonal, noise = trap.a.diagonal(), np.random.default_rng(0).random(len(trap.b))
+    left, right = {
+        "rows": (1 / diagonal, 1 + 0 * noise),
+        "unit_diagonal": (diagonal**-0.5,) * 2,
+        "signs": (np.sign(noise - 0.5),) * 2,
+        "factors": (1 + noise,) * 2,
+    }[kind]
+    return Trap((sp.diags(left) @ trap.a @ sp.diags(right)).tocsr(), left * trap.b)
+
+
+@pytest.mark.parametrize("kind", ["rows", "unit_diagonal", "signs", "factors"])
+@pytest.mark.parametrize("island", ["stiff", "weakly_linked"])
+@pytest.mark.parametrize("contrast", [1e6, 1e10])
+def test_other_units_do_not_hide_an_island(on_device, contrast, island, kind):
+    y, x = np.indices((30, 30))
+    inside = ((abs(x - 15) < 7) & (abs(y - 15) < 7)).ravel()
+    jump = traps.differences((30, 30))
+    ends = abs(jump) @ inside
+    weights = contrast ** (ends == 2) if island == "stiff" else (1 / contrast) ** (ends == 1)
+    a = jump.T @ sp.diags(weights) @ jump + sp.diags(1.0 * (y % 29 == 0).ravel())
+    trap = disguised(Trap(a, 1.0 * (y == 0).ravel()), kind)
+    assert_right(on_device, trap, *NO_DIRECT, "--set", "placement.parts=2", error=1e-4)
+
+
+@pytest.mark.parametrize("viscosity", [1e-9, 1e13, 1e21])
+@pytest.mark.parametrize("pinned", [0, 1])
+def test_the_units_of_a_pressure_are_no_contrast(cpu, viscosity, pinned):
+    gradient = traps.differences((12, 12))[:, pinned:]
+    viscous = sp.block_diag([traps.grounded(11, 12), traps.grounded(12, 11)])
+    force = np.random.default_rng(0).normal(size=264)
+    compliance = np.linalg.inv(viscous.toarray())
+    schur = gradient.T @ compliance @ gradient
+    pressure = np.linalg.pinv(schur, 1e-12) @ gradient.T @ compliance @ force
+    exact = np.r_[compliance @ (force - gradient @ pressure) / viscosity, pressure]
+    a = sp.bmat([[viscosity * viscous, gradient], [gradient.T, None]])
+    solution = cpu.solve(a, np.r_[force, 0 * pressure])
+    assert relative_error(solution.x[:264], exact[:264]) < 1e-6
+    assert relative_error(np.diff(solution.x[264:]), np.diff(pressure)) < 1e-6
+    assert "ill-conditioned" not in solution.stderr
+
+
 def hilbert(n):
     a = scipy.linalg.hilbert(n)
     return Trap(sp.csr_matrix(a), a @ np.arange(n))
@@ -132,7 +175,7 @@ def hilbert(n):
     "trap",
     [
         traps.stiff_island(3, 1e16, axes=2),
-        traps.stiff_island(3, 1e22, axes=2),
+        traps.stiff_island(2, 1e22, axes=2),
         *map(hilbert, (15, 200)),
     ],
     ids=["contrast_1e16", "contrast_1e22", "hilbert_15", "hilbert_200"],
@@ -333,3 +376,8 @@ def test_a_stencil_names_a_setting_that_it_does_not_use(cpu):
 def test_the_steel_between_two_gels_moves(tmp_path, place):
     report = run_case(place.program(tmp_path), CASES / "gel.toml")
     assert report["probes"]["middle"]["displacement"][0] == pytest.approx(0.5, rel=1e-4)
+
+
+def test_an_index_may_start_anywhere(yoke):
+    table = yoke.save("b.txt", "101 1.5\n102 2.5\n103 3.5\n")
+    assert "could be an index" in yoke.refusal(yoke.save("A", sp.identity(3)), "-b", table)

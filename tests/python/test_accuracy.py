@@ -24,6 +24,26 @@ def test_an_operator_with_penalty_rows_is_solved_inside_too(penalty, inside):
     assert report.error_estimate < 1e-5
 
 
+@pytest.mark.parametrize("link", [1e-8, 1e-11])
+def test_an_operator_with_a_weak_link(link):
+    ends = sp.csr_matrix(([1.0, -1.0], ([0, 0], [ROWS - 1, ROWS])), (1, 2 * ROWS))
+    a = sp.block_diag([laplacian(), floating_laplacian()]) + 1e3 * link * ends.T @ ends
+    b = np.r_[np.ones(ROWS), np.zeros(ROWS)]
+    x, _ = yoke.solve(la.aslinearoperator(a), b)
+    # No current crosses the link, so the second body takes the value at its first end.
+    held = la.spsolve(laplacian().tocsc(), b[:ROWS])
+    assert relative_error(x, np.r_[held, np.full(ROWS, held[-1])]) < 1e-5
+
+
+@pytest.mark.parametrize("bodies", [1, 2])
+def test_an_operator_with_no_solution(bodies):
+    a = sp.block_diag([floating_laplacian(8)] * bodies)
+    b = random_array(64 * bodies)
+    x, report = yoke.solve(la.aslinearoperator(a), b, check=False)
+    assert report.reason == "inconsistent"
+    assert relative_error(x, np.linalg.pinv(a.toarray(), 1e-10) @ b) < 1e-6
+
+
 def test_an_operator_whose_null_space_is_none_is_refused():
     with pytest.raises(ValueError, match="does not annul"):
         yoke.solve(la.aslinearoperator(laplacian()), np.ones(ROWS), nullspace="constant")

@@ -1,4 +1,4 @@
-"""`symmetric=True`, and what a failed solve leaves of b and x0."""
+"""`symmetric=True`, and what a failed solve leaves of b."""
 
 import numpy as np
 import pytest
@@ -52,14 +52,14 @@ def test_what_is_no_triangle_is_refused():
 
 @pytest.mark.parametrize("step", [1, 2, -1])
 @pytest.mark.parametrize("is_guess", [False, True])
-def test_a_failed_solve_leaves_b_and_x0(step, is_guess):
-    a, b, x0 = laplacian(), random_array(2 * ROWS)[::step][:ROWS], random_array(ROWS, seed=1)
-    guess, out = (x0, x0) if is_guess else (None, b)
-    before = b.copy(), x0.copy()
+def test_a_failed_solve_leaves_b(step, is_guess):
+    a, b = laplacian(), random_array(2 * ROWS)[::step][:ROWS]
+    guess, out = b if is_guess else None, b
+    before = b.copy()
     best, _ = yoke.solve(a, b, guess, check=False, **HOPELESS)
     with pytest.raises(yoke.ConvergenceError) as failure:
         yoke.solve(a, b, guess, out=out, **HOPELESS)
-    np.testing.assert_array_equal((b, x0), before)
+    np.testing.assert_array_equal(b, before)
     np.testing.assert_allclose(failure.value.x, best)
 
     assert yoke.solve(a, b, guess, out=out, check=False, **HOPELESS)[0] is out

@@ -11,12 +11,12 @@ namespace yoke {
 template <class T>
 class Direct final : public Solver<T> {
  public:
-  explicit Direct(const System<T>& system)
+  Direct(const System<T>& system, bool trusts_zeros)
       : Solver<T>(system.product), whole_(system.rows()->gathered()) {
     const HostMatrix matrix = download(system.matrix);
     Ranks& ranks = system.rows()->ranks();
     ranks.together([&] {
-      if (ranks.is_first()) factors_.emplace(matrix, system.symmetric);
+      if (ranks.is_first()) factors_.emplace(matrix, system.symmetric, trusts_zeros);
     });
     regularity_ =
         static_cast<Regularity>(ranks.max(factors_ ? static_cast<int>(factors_->regularity()) : 0));

@@ -134,13 +134,13 @@ bool has_distinct_null_space(const Sparse& a, const Solve& shifted) {
 
 class Factorisation::Factors {
  public:
-  Factors(const HostMatrix& matrix, bool symmetric) {
+  Factors(const HostMatrix& matrix, bool symmetric, bool trusts_zeros) {
     Sparse a = to_eigen(matrix);
     equilibrate(a, left_, right_);
     solve_ = factors_of(a, symmetric, 0);
     if (solve_ && !is_nearly_singular(solve_, a.rows())) return;
-    const Solve shifted = factors_of(a, symmetric, null_shift);
-    const bool is_singular = shifted && has_distinct_null_space(a, shifted);
+    const Solve shifted = trusts_zeros || !solve_ ? factors_of(a, symmetric, null_shift) : Solve();
+    const bool is_singular = trusts_zeros && shifted && has_distinct_null_space(a, shifted);
     regularity_ = is_singular ? Regularity::singular : Regularity::ill_conditioned;
     if (is_singular || !solve_) solve_ = shifted;
     if (!solve_) solve_ = factors_of(a, false, 1e3 * null_shift);
@@ -165,8 +165,8 @@ class Factorisation::Factors {
   Regularity regularity_ = Regularity::regular;
 };
 
-Factorisation::Factorisation(const HostMatrix& matrix, bool symmetric)
-    : factors_(std::make_unique<Factors>(matrix, symmetric)) {}
+Factorisation::Factorisation(const HostMatrix& matrix, bool symmetric, bool trusts_zeros)
+    : factors_(std::make_unique<Factors>(matrix, symmetric, trusts_zeros)) {}
 
 Factorisation::~Factorisation() = default;
 

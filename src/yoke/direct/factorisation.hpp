@@ -18,8 +18,8 @@ enum class Regularity {
 /// LU with pivoting. A singular matrix is shifted slightly, and its null space is filtered out.
 class Factorisation {
  public:
-  /// Throws MethodError.
-  Factorisation(const HostMatrix& matrix, bool symmetric);
+  /// Throws MethodError. Unless it `trusts_zeros`, it calls no matrix more than ill-conditioned.
+  Factorisation(const HostMatrix& matrix, bool symmetric, bool trusts_zeros);
   ~Factorisation();
 
   void solve_in_place(std::vector<double>& b) const;

@@ -36,9 +36,15 @@ bool starts_with_column_numbers(const Sheet& top, const ExpectedShape& expected,
 
 bool name_complex_parts(const Cells& names) {
   if (names.size() != 2) return false;
-  const std::string real = lower_case(names[0]);
-  const std::string imaginary = lower_case(names[1]);
-  return (real == "re" && imaginary == "im") || (real == "real" && imaginary.starts_with("imag"));
+  const auto has_word = [](std::string_view name, std::initializer_list<std::string_view> words) {
+    while (!name.empty()) {
+      const std::string word = first_word(name);
+      if (std::ranges::count(words, word) > 0) return true;
+      name.remove_prefix(std::max<std::size_t>(word.size(), 1));
+    }
+    return false;
+  };
+  return has_word(names[0], {"re", "real"}) && has_word(names[1], {"im", "imag", "imaginary"});
 }
 
 /// Puts columns that are named x, y and z in that order.

@@ -86,7 +86,7 @@ bool starts_with_count(const HostArray& table) {
   if (table.rows < 3 || table.columns < 2) return false;
   const auto column = column_of(table, 0);
   const auto skips = [](double one, double next) { return next != one + 1; };
-  return (column[0] == 0 || column[0] == 1) &&
+  return column[0] >= 0 && column[0] < 0x1p31 && column[0] == std::floor(column[0]) &&
          std::ranges::adjacent_find(column, skips) == column.end();
 }
 

@@ -8,18 +8,18 @@ namespace yoke {
 
 namespace {
 
-// Couplings down to this share of the smallest row are those of any mesh.
-constexpr double usual_coupling = 1e-2;
 constexpr int most_weakenings = 8;
 // With fewer, some row of a large function would seem far smaller than it is.
 constexpr int row_size_probes = 5;
 
-/// Finds the floating bodies and the weakest coupling. If each row is tied to one before it, or to
-/// the ground, the survey has shown both.
-void study_connections(const Totals<3, 5>& survey, const RowGraph& graph, int block_size,
+/// Finds the floating bodies and the weakest coupling, for rows whose sums tell what holds them.
+/// Returns whether the survey has shown both, as it has if each row is tied to one before it, or to
+/// the ground.
+bool study_connections(const Survey::Result& survey, const RowGraph& graph, int block_size,
                        Analysis& found) {
-  double threshold = usual_coupling * found.weakest_coupling;
-  if (1 / survey[Survey::inverse_weakest_anchor] > threshold) return;
+  // What holds a constraint is a matter of units.
+  double threshold = survey[Survey::constraints] > 0 ? 0 : usual_coupling * found.weakest_coupling;
+  if (1 / survey[Survey::inverse_weakest_anchor] > threshold) return threshold > 0;
   if (1 / survey[Survey::inverse_weakest_link] > threshold) {
     const double grounding = survey[Survey::strongest_grounding];
     if (grounding == 0) {
@@ -28,16 +28,33 @@ void study_connections(const Totals<3, 5>& survey, const RowGraph& graph, int bl
     } else if (grounding <= threshold) {
       found.weakest_coupling = grounding;
     }
-    return;
+    return threshold > 0;
   }
-  Index islands = find_floating_bodies(graph, threshold).count;
-  if (islands == 0) return;
-  found.bodies = find_floating_bodies(graph, 0);
+  found.bodies = find_floating_bodies(graph, threshold);
+  Index islands = found.bodies.count;
+  if (islands > 0 && threshold > 0) found.bodies = find_floating_bodies(graph, 0);
   for (int k = 0; k < most_weakenings && islands > found.bodies.count; ++k) {
     found.weakest_coupling = threshold *= usual_coupling;
     islands = find_floating_bodies(graph, threshold).count;
   }
   split_by_unknown(graph, block_size, found.bodies);
+  return false;
+}
+
+/// Factors on rows and columns hide a contrast from their sizes and sums. But it still shows in
+/// weak entries that cut the graph apart, whose share is the root of the contrast or less.
+double hidden_contrast(const Probe::Result& probe, const RowGraph& graph) {
+  if (probe[Probe::unlinked] <= 1) return 1;
+  // With rows scaled alone, the entries that lead into an island are strong, and hide the cut.
+  const double one_way = graph.symmetric ? 1 : probe[Probe::inverse_least_share];
+  double threshold = usual_coupling;
+  Index islands = find_floating_bodies(graph, threshold).count;
+  const Index apart = islands > 0 ? find_floating_bodies(graph, 0).count : 0;
+  if (islands == apart) return one_way;
+  for (int k = 0; k < most_weakenings && islands > apart; ++k) {
+    islands = find_floating_bodies(graph, threshold /= 10).count;
+  }
+  return std::max(one_way, std::pow(0.1 / threshold, 2));
 }
 
 void probe_row_sizes(Analysis& analysis, MatrixOperator<double>& function) {
@@ -56,8 +73,8 @@ void probe_row_sizes(Analysis& analysis, MatrixOperator<double>& function) {
     });
   }
   if (extremes[0] == 0) return;
+  analysis.weakest_coupling = std::min(1 / extremes[1], extremes[0] / analysis.contrast());
   analysis.stiffest_row = extremes[0];
-  analysis.weakest_coupling = 1 / extremes[1];
 }
 
 }  // namespace
@@ -83,7 +100,7 @@ Analysis analyse(const Matrix<double>& a, int block_size) {
 
   columns->update(roots);
   const auto probe = total_over_scalar_rows(a, 4, [&]<class Rows>(int p, Rows part) {
-    return ProbeSymmetry<Rows>{part, columns->numbering(p), roots[p], groundings[p]};
+    return ProbeSymmetry<Rows>{part, columns->numbering(p), roots[p]};
   });
   // Assembly and printing leave the two triangles a little apart.
   const double rounding = 1e-12 * std::sqrt(probe[Probe::squares]);
@@ -95,11 +112,21 @@ Analysis analyse(const Matrix<double>& a, int block_size) {
   // Fixed walls make some rows look so.
   found.may_mix_units =
       4 * std::max(survey[Survey::outweighed], probe[Probe::towering]) > rows.total();
-  if (probe[Probe::root_of_largest] > 0) {
-    found.stiffest_row = std::pow(probe[Probe::root_of_largest], 2);
-    found.weakest_coupling = std::pow(probe[Probe::root_scale_of_smallest], -2);
+  if (survey[Survey::largest_coupled] > 0) {
+    found.stiffest_row = survey[Survey::largest_coupled];
+    found.weakest_coupling = 1 / survey[Survey::inverse_smallest_coupled];
   }
-  study_connections(survey, {a, *columns, groundings, found.symmetric}, block_size, found);
+  const double softest_row = found.weakest_coupling;
+  RowGraph graph{a, *columns, groundings, found.symmetric};
+  const bool is_shown = study_connections(survey, graph, block_size, found);
+  const bool sums_tell = survey[Survey::balance] > 0 && survey[Survey::opposed] == 0 &&
+                         survey[Survey::constraints] == 0;
+  if (!sums_tell || !(is_shown || found.symmetric)) {
+    graph.root_scales = &roots;
+    graph.anchor_row = static_cast<GlobalIndex>(probe[Probe::last_coupled]) - 1;
+    found.weakest_coupling =
+        std::min(found.weakest_coupling, softest_row / hidden_contrast(probe, graph));
+  }
   return found;
 }
 
@@ -119,11 +146,10 @@ void restrict_to_function(Analysis& analysis, MatrixOperator<double>& function) 
   analysis.symmetric = analysis.symmetric && asymmetry <= 1e-10 * norm(au, v);
   analysis.complex_symmetric = false;
 
-  if (analysis.annuls_constants) {
-    fill(v, 1);
-    function.apply(v, av);
-    analysis.annuls_constants = norm(av, analysis.row_scales) <= rounding_share * norm(v);
-  }
+  fill(v, 1);
+  function.apply(v, av);
+  apply_diagonal(analysis.row_scales, 1, av, au);
+  analysis.annuls_constants = largest_size(au) <= rounding_share;
   analysis.bodies = {.count = analysis.annuls_constants ? 1 : 0, .of_row = {}};
 }
 

@@ -22,7 +22,7 @@ struct Analysis {
   double smallest_row = 0;
   /// One over each row's largest entry; zero for an empty row.
   Vector<double> row_scales;
-  /// The size of the largest row that its diagonal does not dominate, and of the weakest coupling
+  /// The size of the largest row that couples unknowns, and of the weakest coupling
   /// or grounding that holds some rows in place.
   double stiffest_row = 1;
   double weakest_coupling = 1;

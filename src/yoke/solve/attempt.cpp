@@ -63,18 +63,6 @@ bool Attempt::is_final() const {
   }
 }
 
-void Attempt::give_up() {
-  is_hopeless = worst.is_lost_in_rounding = true;
-  worst.is_inconsistent = false;
-  worst.error_estimate = worst.sensitivity = 1;
-  // A tolerance on the residual may still be met.
-  worst.has_large_error = true;
-  if (!failed() && solver.has_tolerance() && !solver.error_tolerance) return;
-  worst.status = Status::not_converged;
-  worst.reason = Reason::inaccurate;
-  message = explain(worst, solver);
-}
-
 Contender::Contender(Rung rung, const Study& study, const OnProgress& on_progress)
     : rung_(std::move(rung)), study_(study), on_progress_(on_progress) {
   const Layout& rows = *study.problem.matrix.scalar_rows();

@@ -28,8 +28,6 @@ struct Attempt {
   }
   /// Whether no other solver could do better, or the user's budget is spent.
   [[nodiscard]] bool is_final() const;
-  /// Fails it, since double precision cannot hold the matrix.
-  void give_up();
 };
 
 /// What may be kept of a set-up when the matrix gets new values.

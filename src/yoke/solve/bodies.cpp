@@ -12,15 +12,20 @@ using Link = std::array<Index, 2>;
 
 std::vector<Buffer<Index>> join_within_parts(const RowGraph& graph, double threshold) {
   const Layout& rows = *graph.matrix.scalar_rows();
+  const auto root_scales = [&](int p) {
+    return graph.root_scales ? (*graph.root_scales)[p] : nullptr;
+  };
   std::vector<Buffer<Index>> forests;
   for (int p = 0; p < rows.parts(); ++p) {
     const Forest forest{forests.emplace_back(rows.device(p), graph.columns.seen(p)).data()};
     launch(rows.device(p), graph.columns.seen(p),
-           PlantForest{forest, rows.rows(p), graph.groundings[p], threshold});
+           PlantForest{forest, rows.rows(p), graph.groundings[p], threshold, root_scales(p),
+                       graph.anchor_row - rows.first(p)});
   }
   for (const bool samples : {true, false}) {
     for_each_scalar_row(graph.matrix, 1, [&]<class Rows>(int p, Rows part) {
-      return JoinNeighbours<Rows>{part, {forests[p].data()}, threshold, samples, graph.symmetric};
+      return JoinNeighbours<Rows>{part,    {forests[p].data()}, threshold, root_scales(p),
+                                  samples, graph.symmetric};
     });
   }
   return forests;

@@ -21,6 +21,10 @@ struct RowGraph {
   /// The size of each row's sum, which ties it to the ground. Zero where that is only rounding.
   const Vector<double>& groundings;
   bool symmetric;
+  /// If given, as `SurveyRows` makes them, row sums do not count. Entries are then measured by
+  /// `share_of_entry`, and the ground is `anchor_row` and the rows that are not coupled.
+  const Vector<double>* root_scales = nullptr;
+  GlobalIndex anchor_row = 0;
 };
 
 /// Collective. Entries and groundings up to `threshold` are left out.

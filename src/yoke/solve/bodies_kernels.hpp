@@ -60,8 +60,13 @@ struct PlantForest {
   Index own;
   const double* groundings;
   double threshold;
+  const double* root_scales;  // If given, these two replace those two.
+  GlobalIndex anchor;
+
   YOKE_KERNEL void operator()(Index i) const {
-    forest.parents[i] = i < own && groundings[i] > threshold ? Forest::ground : i;
+    const bool is_held = i < own && (root_scales != nullptr ? i == anchor || !(root_scales[i] > 0)
+                                                            : groundings[i] > threshold);
+    forest.parents[i] = is_held ? Forest::ground : i;
   }
 };
 
@@ -73,12 +78,16 @@ struct JoinNeighbours {
   Rows a;
   Forest forest;
   double threshold;
+  const double* root_scales;  // May be null.
   bool samples;
   bool skips_grounded;
 
   YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
     const auto join = [&](Index j, double value) {
-      if (j != i && std::fabs(value) > threshold) forest.join(i, j);
+      const double size = root_scales != nullptr
+                              ? share_of_entry(value, root_scales[i], root_scales[j])
+                              : std::fabs(value);
+      if (j != i && size > threshold) forest.join(i, j);
     };
     constexpr int stride = 64;
     if (samples) {

@@ -8,6 +8,7 @@
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/solve/least_squares.hpp"
 #include "yoke/solve/messages.hpp"
+#include "yoke/solve/null_search.hpp"
 
 namespace yoke {
 namespace {
@@ -86,7 +87,7 @@ bool Contest::needs_study() const {
 
 void Contest::renew_study(bool may_keep) {
   is_study_stale_ = is_null_space_checked_ = false;
-  search_.reset();
+  has_searched_ = false;
   if (may_keep && study_->renew()) return;
   kept_.reset();
   if (may_keep) {
@@ -126,17 +127,21 @@ Solver<double>& Contest::preconditioner(int applications) {
 Attempt Contest::attempt(const Task& given) {
   const bool may_search = problem_.seeks_null_space && !problem_.edges && !wanted_.iterations &&
                           kept_->method() != nullptr;
-  if (may_search && kept_->regularity() == Regularity::singular && !search_) search_ = search();
+  if (may_search && kept_->regularity() == Regularity::singular && !has_searched_) search();
   Attempt result = attempt_on_reachable(given);
   const bool fell_short = result.failed() && result.worst.reason != Reason::inconsistent &&
                           result.worst.reason != Reason::rounding_limit;
   if (may_search && (fell_short || result.worst.hints_at_null_space)) {
     bool has_learnt = false;
-    // Factors have shown all that there is. An island cannot be told from a null vector.
-    if (!search_ && !kept_->regularity() && !study_->analysis.may_have_lost_couplings() &&
-        !problem_.function && !result.is_out_of_iterations() &&
-        (result.worst.hints_at_null_space || study_->analysis.bodies.are_split)) {
-      has_learnt = (search_ = search()) == Search::found_some;
+    // Factors have shown all that there is. An island cannot be told from a null vector. A function
+    // has no later step that would see more.
+    const Analysis& matrix = study_->analysis;
+    const bool is_promising = problem_.function
+                                  ? matrix.symmetric && fell_short
+                                  : result.worst.hints_at_null_space || matrix.bodies.are_split;
+    if (is_promising && !has_searched_ && !kept_->regularity() &&
+        !matrix.may_have_lost_couplings() && !result.is_out_of_iterations()) {
+      has_learnt = search();
     }
     if (study_->lacks_left_null_space()) {
       search_left_null_space(*study_, wanted_.allow_direct.value_or(true));
@@ -144,7 +149,6 @@ Attempt Contest::attempt(const Task& given) {
     }
     if (has_learnt) result = attempt_on_reachable(given);
   }
-  if (search_ == Search::found_island) result.give_up();
   return result;
 }
 
@@ -156,12 +160,13 @@ Attempt Contest::attempt_on_reachable(const Task& given) {
   return kept_->attempt({cleaned.empty() ? given.rhs : cleaned, given.guess});
 }
 
-Search Contest::search() {
-  const Search outcome = search_null_space(*study_, *kept_->method());
+bool Contest::search() {
+  has_searched_ = true;
+  const bool has_found = search_null_space(*study_, *kept_->method());
   kept_->method()->wrap_preconditioner([&](SolverPtr<double> inner) {
     return keep_out_of(study_->null_space, study_->analysis.symmetric, std::move(inner));
   });
-  return outcome;
+  return has_found;
 }
 
 /// Where the null space is not known in full, a solver may have run far along it.
@@ -174,8 +179,8 @@ void Contest::settle_for_least_squares(const Task& given, Attempt& best) const {
   const bool may_be_inconsistent = !study_->null_space.empty() &&
                                    !study_->analysis.may_have_lost_couplings() &&
                                    verdict.reason != Reason::setup_failed;
-  if ((verdict.is_inconsistent || may_be_inconsistent) && !problem_.function &&
-      !best.is_out_of_iterations()) {
+  if ((verdict.is_inconsistent || may_be_inconsistent) &&
+      (!problem_.function || study_->analysis.symmetric) && !best.is_out_of_iterations()) {
     const Columns cleaned = study_->cleaned(given.rhs);
     LeastSquares found = least_squares(*study_, cleaned.empty() ? given.rhs : cleaned);
     verdict.is_inconsistent |= found.has_converged && found.residual > least_inconsistency;
@@ -232,7 +237,7 @@ Columns Contest::solve(const Task& task, Report& report) {
     if (!rung) return std::nullopt;
     if (early && is_same(*rung, early_rung)) return std::exchange(early, {});
     // One search with an iteration is enough, but factors see more.
-    if (kept_.emplace(std::move(*rung), *study_, on_progress_).regularity()) search_.reset();
+    if (kept_.emplace(std::move(*rung), *study_, on_progress_).regularity()) has_searched_ = false;
     return attempt(task);
   };
 

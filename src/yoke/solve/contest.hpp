@@ -1,7 +1,6 @@
 #pragma once
 
 #include "yoke/solve/attempt.hpp"
-#include "yoke/solve/null_search.hpp"
 
 namespace yoke {
 
@@ -32,7 +31,7 @@ class Contest {
   void rebuild();
   Attempt attempt(const Task& given);
   Attempt attempt_on_reachable(const Task& given);
-  Search search();
+  bool search();
   void settle_for_least_squares(const Task& given, Attempt& best) const;
   std::optional<Attempt> attempt_with_kept(const Task& task, std::vector<AttemptReport>& abandoned);
   [[nodiscard]] const Layout& rows() const { return *problem_.matrix.scalar_rows(); }
@@ -44,8 +43,8 @@ class Contest {
   bool is_study_stale_ = false;
   bool is_null_space_checked_ = false;
   std::optional<Contender> kept_;
-  std::optional<Search> search_;  // With that solver, for the present values.
-  bool is_fallback_ = false;      // Whether the kept solver was not the first choice.
+  bool has_searched_ = false;  // For null vectors, with the present values.
+  bool is_fallback_ = false;   // Whether the kept solver was not the first choice.
   int updates_on_fallback_ = 0;
   int fallback_term_ = 1;  // The updates after which the first choice is tried again.
   double setup_seconds_ = 0;

@@ -197,7 +197,8 @@ class Factory {
       case Method::auxiliary_space:
         return multigrid(settings, system, place);
       case Method::direct: {
-        auto direct = std::make_unique<Direct<T>>(system);
+        auto direct =
+            std::make_unique<Direct<T>>(system, !study_.analysis.may_have_lost_couplings());
         if (place.on_given_matrix) built_.regularity = direct->regularity();
         return direct;
       }

@@ -9,6 +9,7 @@ using namespace yoke;
   YOKE_CUDA_REDUCE(SurveyRows<Rows>);              \
   YOKE_CUDA_REDUCE(ProbeSymmetry<Rows>);           \
   YOKE_CUDA_LAUNCH(CompensatedResidual<Rows>);     \
+  YOKE_CUDA_LAUNCH(ImitateRounding<Rows>);         \
   YOKE_CUDA_LAUNCH(JoinNeighbours<Rows>);          \
   YOKE_CUDA_REDUCE(CountUnbalancedUnknowns<Rows>); \
   YOKE_CUDA_REDUCE(MeasureResidual<Rows>)
@@ -17,7 +18,7 @@ YOKE_INSTANTIATE(ScalarRows<double>);
 
 YOKE_CUDA_REDUCE(MeasureGivenResidual);
 YOKE_CUDA_REDUCE(WeighByStiffness);
-YOKE_CUDA_LAUNCH(ImitateRounding);
+YOKE_CUDA_LAUNCH(ImitateRoundingOfFunction);
 YOKE_CUDA_LAUNCH(FillWithProbe);
 YOKE_CUDA_LAUNCH(FillWithScaledNoise);
 YOKE_CUDA_REDUCE(FitRowScales);

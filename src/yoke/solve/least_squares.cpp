@@ -43,7 +43,8 @@ bool iterate(MatrixOperator<double>& a, MatrixOperator<double>& transposed, doub
 
 LeastSquares least_squares(const Study& study, const Columns& rhs) {
   const Matrix<double>& matrix = study.scalars();
-  const MatrixOperatorPtr<double> a = make_operator(matrix);
+  const MatrixOperatorPtr<double> a =
+      study.problem.function ? study.problem.function : make_operator(matrix);
   const MatrixOperatorPtr<double> transposed =
       study.analysis.symmetric ? a : make_operator(transpose(matrix));
   const auto most_iterations = static_cast<int>(
@@ -53,7 +54,9 @@ LeastSquares least_squares(const Study& study, const Columns& rhs) {
   for (const Vector<double>& b : rhs) {
     Vector<double>& x = found.x.emplace_back(matrix.rows());
     found.has_converged &=
-        iterate(*a, *transposed, study.analysis.largest_row, b, x, most_iterations);
+        iterate(*a, *transposed,
+                study.problem.function ? study.analysis.stiffest_row : study.analysis.largest_row,
+                b, x, most_iterations);
     a->residual(b, x, r);
     if (norm(b) > 0) found.residual = std::max(found.residual, norm(r) / norm(b));
   }

@@ -96,7 +96,7 @@ void take_right_vectors_that_serve(Study& study) {
 
 }  // namespace
 
-Search search_null_space(Study& study, Krylov<double>& method) {
+bool search_null_space(Study& study, Krylov<double>& method) {
   const LayoutPtr& rows = study.problem.matrix.scalar_rows();
   const auto correct = [&](Vector<double>& r, Vector<double>& d, double reduction) {
     method.solve(r, d,
@@ -106,16 +106,15 @@ Search search_null_space(Study& study, Krylov<double>& method) {
                  {});
   };
   NullSpace& space = study.null_space;
-  Search outcome = Search::found_none;
+  bool has_found = false;
   for (std::size_t k = space.basis().size(); k < most_vectors(*rows); ++k) {
     Vector<double> v = noise(rows, k);
     if (!reduce_to_null(study, space, correct, v)) break;
-    if (study.analysis.may_have_lost_couplings()) return Search::found_island;
     space.add(v);
-    outcome = Search::found_some;
+    has_found = true;
   }
-  if (outcome == Search::found_some) study.forget_left_null_space();
-  return outcome;
+  if (has_found) study.forget_left_null_space();
+  return has_found;
 }
 
 void search_left_null_space(Study& study, bool allows_direct) {

@@ -6,16 +6,8 @@
 // Null vectors that the graph of the matrix does not show. All of it is collective.
 namespace yoke {
 
-enum class Search {
-  found_none,
-  found_some,
-  /// A vector is null in double precision, but perhaps only since the matrix's large rows have lost
-  /// the couplings of its small ones.
-  found_island
-};
-
-/// Adds to the study's null space what `method` cannot tell from it.
-Search search_null_space(Study& study, Krylov<double>& method);
+/// Adds to the study's null space what `method` cannot tell from it. Returns whether there is any.
+bool search_null_space(Study& study, Krylov<double>& method);
 
 /// Finds the null vectors of the transpose, for a matrix that is not symmetric.
 void search_left_null_space(Study& study, bool allows_direct);

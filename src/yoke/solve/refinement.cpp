@@ -12,6 +12,7 @@ namespace {
 constexpr double bound_slack = 10;
 constexpr double least_bound = 1e-10;
 constexpr double likely_share_of_bound = 0.03;
+constexpr double least_pinning_contrast = 1e12;
 
 }  // namespace
 
@@ -83,19 +84,29 @@ MonitorState Refinement::correct(const Limits& limits, const OnIteration& listen
   return state;
 }
 
-void Refinement::probe_sensitivity(const Limits& limits) {
-  const Layout& rows = *x_.layout();
-  for_each_row(rows, [&](int p) {
-    return ImitateRounding{x_[p], study_.analysis.row_scales[p], rows.first(p), residual_[p]};
-  });
-  study_.keep_reachable(residual_);
-  const double size = norm(residual_);
-  if (size == 0) return;
-  combine(residual_, {1 / size * residual_});
-  method_.solve(residual_, work_, limits, {});
-  study_.null_space.remove_from(work_);
-  sensitivity_ =
-      std::max(sensitivity_, std::min(1.0, unit_roundoff * size * norm(work_) / norm(x_)));
+bool Refinement::probe_sensitivity(const Limits& limits) {
+  bool is_solved = true;
+  // Leaves the response in `work_`, which may be v.
+  const auto response_to_rounding = [&](const Vector<double>& v) {
+    const double size_of_v = norm(v);
+    imitate_rounding(study_, v, residual_);
+    study_.keep_reachable(residual_);
+    const double size = norm(residual_);
+    if (size == 0) return 0.0;
+    combine(residual_, {1 / size * residual_});
+    is_solved = method_.solve(residual_, work_, limits, {}).reason == Reason::tolerance;
+    study_.null_space.remove_from(work_);
+    return std::min(1.0, unit_roundoff * size * norm(work_) / size_of_v);
+  };
+  sensitivity_ = std::max(sensitivity_, response_to_rounding(x_));
+  if (study_.analysis.contrast() < least_pinning_contrast) return true;
+  // Rounding alone may hold an island near zero, and x then hardly responds. But the island's
+  // motion dominates the response of ones, and responds to its own rounding in full.
+  fill(work_, 1);
+  if (response_to_rounding(work_) < 1e-4) return is_solved;
+  const double own = response_to_rounding(work_);
+  if (own > 0.1) sensitivity_ = std::max(sensitivity_, own);
+  return is_solved;
 }
 
 Refinement::Error Refinement::gauge(const Vector<double>& residual) {

@@ -46,8 +46,9 @@ class Refinement {
   [[nodiscard]] const Vector<double>& change() const { return change_; }
   /// The size of the last correction that did not help.
   [[nodiscard]] double wandering() const { return wandering_; }
-  /// Solves for an imitation of the matrix's rounding. No correction may follow.
-  void probe_sensitivity(const Limits& limits);
+  /// Solves for an imitation of the matrix's rounding. No correction may follow. Returns false if
+  /// the method has not shown that every island is held.
+  bool probe_sensitivity(const Limits& limits);
   /// How much that rounding may change x, as far as the probe and the corrections have shown.
   [[nodiscard]] double sensitivity() const { return sensitivity_; }
 

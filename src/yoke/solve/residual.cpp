@@ -38,4 +38,18 @@ void accurate_residual(const Study& study, const Vector<double>& b, const Vector
   });
 }
 
+void imitate_rounding(const Study& study, const Vector<double>& x, Vector<double>& r) {
+  const Layout& rows = *x.layout();
+  if (study.problem.function) {
+    return for_each_row(rows, [&](int p) {
+      return ImitateRoundingOfFunction{study.analysis.row_scales[p], x[p], rows.first(p), r[p]};
+    });
+  }
+  const Matrix<double>& a = study.problem.matrix;
+  a.columns()->update(x);
+  for_each_scalar_row(a, a.lanes(), [&]<class Rows>(int p, Rows part) {
+    return ImitateRounding<Rows>{part, x[p], rows.first(p), r[p]};
+  });
+}
+
 }  // namespace yoke

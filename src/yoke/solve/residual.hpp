@@ -35,4 +35,7 @@ ResidualSize measure_residual(const Study& study, const Vector<double>& b, const
 void accurate_residual(const Study& study, const Vector<double>& b, const Vector<double>& x,
                        Vector<double>& r);
 
+/// Collective: what rounding the entries may add to A x, in units of the roundoff.
+void imitate_rounding(const Study& study, const Vector<double>& x, Vector<double>& r);
+
 }  // namespace yoke

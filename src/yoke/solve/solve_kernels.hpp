@@ -18,18 +18,26 @@ void for_each_scalar_row(const Matrix<double>& a, int lanes, const MakeKernel& m
                       : for_each_row(*a.scalar_rows(), of_blocks, lanes);
 }
 
+/// A row is called coupled unless it is empty, its diagonal dominates it, or it is a constraint,
+/// with next to no diagonal. The size of those others is a matter of units alone.
 struct Survey {
   enum Total {
     positive,
     negative,
     outweighed,
+    constraints,
+    balance,  // The coupled rows that add up to zero, less those that do not.
+    opposed,  // Coupled rows whose sum opposes their diagonal, as no fixed value would make it.
     largest,
     inverse_smallest,
+    largest_coupled,
+    inverse_smallest_coupled,
     // Of each row's strongest entry left of the diagonal, and of that or its grounding.
     inverse_weakest_link,
     inverse_weakest_anchor,
     strongest_grounding
   };
+  using Result = Totals<6, 7>;
 };
 
 /// Here and below, `Rows` is a MatrixView or ScalarRows.
@@ -38,10 +46,10 @@ struct SurveyRows {
   Rows a;
   LocalNumbering numbering;
   double* scales;
-  double* root_scales;
-  double* groundings;  // The size of each row's sum, or infinity if its diagonal dominates.
+  double* root_scales;  // Above zero only for a coupled row.
+  double* groundings;   // The size of each row's sum, or infinity if its diagonal dominates.
 
-  YOKE_KERNEL Totals<3, 5> operator()(Index i, Lanes lanes) const {
+  YOKE_KERNEL Survey::Result operator()(Index i, Lanes lanes) const {
     const GlobalIndex row = numbering.first + i;
     double diagonal = 0;
     double sum = 0;
@@ -57,26 +65,50 @@ struct SurveyRows {
       link = larger(link, is_left ? std::fabs(value) : 0.0);
     });
     diagonal = lanes.sum(diagonal);
-    sum = std::fabs(lanes.sum(sum));
+    sum = lanes.sum(sum);
     sizes = lanes.sum(sizes);
     size = lanes.max(size);
     link = lanes.max(link);
     if (!lanes.first()) return {};
-    const double scale = scales[i] = size > 0 ? 1 / larger(size, 1e-308) : 0;
-    root_scales[i] = std::sqrt(scale);
+    const bool opposes = (sum < 0) != (diagonal < 0);
+    sum = std::fabs(sum);
     const bool balanced = sum <= rounding_share * sizes;
     const bool dominant = sizes < 1.5 * std::fabs(diagonal);
+    const bool constraint = std::fabs(diagonal) < 0.01 * size;
+    const bool coupled = size > 0 && !dominant && !constraint;
+    const double scale = scales[i] = size > 0 ? 1 / larger(size, 1e-308) : 0;
+    root_scales[i] = coupled ? std::sqrt(scale) : -std::sqrt(scale);
     const double grounding = groundings[i] = dominant ? HUGE_VAL : balanced ? 0 : sum;
     const double inverse_link = 1 / link;
-    return {{diagonal > 0 ? 1.0 : 0.0, diagonal < 0 ? 1.0 : 0.0,
-             size > 2 * std::fabs(diagonal) ? 1.0 : 0.0, size, scale, row > 0 ? inverse_link : 0,
+    const auto count = [](bool is_so) { return is_so ? 1.0 : 0.0; };
+    return {{count(diagonal > 0), count(diagonal < 0), count(size > 2 * std::fabs(diagonal)),
+             count(constraint), count(coupled && balanced) - count(coupled && !balanced),
+             count(coupled && !balanced && opposes), size, scale, coupled ? size : 0,
+             coupled ? scale : 0, row > 0 ? inverse_link : 0,
              grounding > link ? 1 / grounding : inverse_link, grounding}};
   }
 };
 
+/// Couplings down to this share of a row are those of any mesh.
+inline constexpr double usual_coupling = 1e-2;
+
+/// The size of an entry between two coupled rows, as a share of the smaller row; else zero.
+YOKE_KERNEL double share_of_entry(double value, double root_scale, double other_root_scale) {
+  const double root = larger(root_scale, other_root_scale);
+  return smaller(root_scale, other_root_scale) > 0 ? std::fabs(value) * root * root : 0;
+}
+
 struct Probe {
-  // The last two are of the rows that their diagonal does not dominate.
-  enum Total { plain, conjugated, squares, towering, root_of_largest, root_scale_of_smallest };
+  enum Total {
+    plain,
+    conjugated,
+    squares,
+    towering,
+    unlinked,             // Coupled rows with no usual coupling left of the diagonal.
+    inverse_least_share,  // Of the entries that are more than rounding.
+    last_coupled          // That row's number, plus one.
+  };
+  using Result = Totals<5, 2>;
 };
 
 /// Sums the scaled entries with random weights that change sign across the diagonal, which cancels
@@ -87,26 +119,31 @@ struct ProbeSymmetry {
   Rows a;
   LocalNumbering numbering;
   const double* root_scales;
-  const double* groundings;
 
-  YOKE_KERNEL Totals<4, 2> operator()(Index i, Lanes lanes) const {
+  YOKE_KERNEL Probe::Result operator()(Index i, Lanes lanes) const {
     const GlobalIndex row = numbering.first + i;
     const double own = root_scales[i];
-    const bool is_coupled = groundings[i] < HUGE_VAL && own > 0;
     double probe = 0;
     double squares = 0;
     double size = 0;
+    double link = 0;
+    double least = 1;
     for_each_entry(a, i, lanes, [&](Index j, double value) {
       const GlobalIndex column = numbering.global(j);
-      const double scaled = value * own * root_scales[j];
+      const double other = root_scales[j];
+      const double scaled = value * own * other;
       const int side = int{row < column} - int{row > column};
       probe += scaled * side * noise_of(row * column + row + column);
       squares += scaled * scaled;
       size = larger(size, std::fabs(scaled));
+      const double share = share_of_entry(value, own, other);
+      link = larger(link, side < 0 ? share : 0.0);
+      least = smaller(least, share > rounding_share ? share : 1.0);
     });
     const bool towers = lanes.max(size) > 1.5;
+    const bool is_unlinked = lanes.max(link) <= usual_coupling && own > 0;
     return {{probe, row % 2 == 0 ? probe : -probe, squares, towers && lanes.first() ? 1.0 : 0.0,
-             is_coupled ? 1 / own : 0, is_coupled ? own : 0}};
+             is_unlinked && lanes.first() ? 1.0 : 0.0, 1 / least, own > 0 ? row + 1.0 : 0.0}};
   }
 };
 
@@ -216,15 +253,34 @@ struct WeighByStiffness {
   }
 };
 
-/// What rounding the entries may add to A x, in units of the roundoff. On a regular grid all rows
-/// round alike, so a part of it has one sign.
+/// On a regular grid all rows round alike, so a part of it has the sign of x.
+YOKE_KERNEL double imitation_of_rounding(GlobalIndex row, double terms, double own_x) {
+  return std::copysign(terms, own_x) * (0.3 + noise_of(row));
+}
+
+template <class Rows>
 struct ImitateRounding {
+  Rows a;
   const double* x;
-  const double* row_scales;
   GlobalIndex first;
   double* r;
+
+  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+    double terms = 0;
+    for_each_entry(a, i, lanes, [&](Index j, double value) { terms += std::fabs(value * x[j]); });
+    terms = lanes.sum(terms);
+    if (lanes.first()) r[i] = imitation_of_rounding(first + i, terms, x[i]);
+  }
+};
+
+struct ImitateRoundingOfFunction {
+  const double* row_scales;
+  const double* x;
+  GlobalIndex first;
+  double* r;
+
   YOKE_KERNEL void operator()(Index i) const {
-    r[i] = row_scales[i] > 0 ? x[i] / row_scales[i] * (0.3 + 2 * noise_of(first + i)) : 0;
+    r[i] = imitation_of_rounding(first + i, row_scales[i] > 0 ? 2 * x[i] / row_scales[i] : 0, x[i]);
   }
 };
 

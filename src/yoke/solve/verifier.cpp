@@ -14,6 +14,7 @@ constexpr double scaled_slack = 100;
 // Beyond this a method's own residual has parted from the true one.
 constexpr double deepest_correction = 1e-14;
 constexpr double default_error_tolerance = 1e-5;
+constexpr double function_error_tolerance = 1e-12;
 constexpr double least_error_tolerance = 1e-15;
 // The residual rests or rises while a Krylov method finds each motion of a stiff island.
 constexpr int least_refining_patience = 100;
@@ -113,7 +114,12 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
   const bool gained = consider_candidate();
   const bool is_due = !is_met(now_) || verdict_.iterations < least_iterations_;
   const bool may_gain = gained && (stop_ == Reason::tolerance || stop_ == Reason::breakdown);
-  goes_on_ = is_due && now_.plain.residual > 0 && (is_from_batch || may_gain);
+  // If large rows make up the residual, a correction may end before it has touched the small ones.
+  const bool deepens = !gained && stop_ == Reason::tolerance && !goes_deep_ &&
+                       !study_.problem.edges && now_.plain.residual <= allowed_ &&
+                       !is_rounding(now_);
+  goes_deep_ |= deepens;
+  goes_on_ = is_due && now_.plain.residual > 0 && (is_from_batch || may_gain || deepens);
   if (goes_on_ && verdict_.iterations >= most_iterations_) {
     stop_ = Reason::max_iterations;
     goes_on_ = false;
@@ -141,9 +147,11 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
        .has_residual = has_residual_of_x_ && now_.scaled.residual > 30 * rounding});
   // A tolerance on the residual alone leaves x as it is, and the corrections only measure.
   const bool improves = settings_.error_tolerance || !settings_.has_tolerance();
+  // Nothing shows a weak link within a function, short of a residual near rounding.
+  const double usual =
+      study_.problem.has_matrix ? default_error_tolerance : function_error_tolerance;
   const double tolerance =
-      improves ? std::max(settings_.error_tolerance.value_or(default_error_tolerance),
-                          least_error_tolerance)
+      improves ? std::max(settings_.error_tolerance.value_or(usual), least_error_tolerance)
                : std::clamp(scaled_slack * allowed_, 1e-3, 0.5);
   const bool is_reached =
       refine(refinement, improves ? tolerance : tolerance / 10, effort, improves);
@@ -151,21 +159,25 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
   double estimate = refinement.estimate();
   if (!is_reached) estimate = std::max(estimate, refinement.wandering());
   // Rounding may stop a search for more digits than the default.
-  const bool is_sure = is_reached || (settings_.error_tolerance == 0.0 &&
-                                      refinement.needed_reduction(default_error_tolerance) >= 1);
-  if (!is_sure) estimate = std::max(estimate, std::min(1.0, refinement.bound()));
+  bool is_sure = is_reached || (improves && settings_.error_tolerance.value_or(0) == 0 &&
+                                refinement.needed_reduction(default_error_tolerance) >= 1);
   const Vector<double>& change = refinement.change();
   if (!change.empty() && improves) {
     combine(x, {x, change});
     now_ = measure(x, false);
+    // The corrections have only lowered the residual, so what is new is the rounding of x.
+    now_.plain.excess = now_.scaled.excess = 0;
   } else if (!change.empty()) {
     estimate += norm(change) / norm(x);
   }
   if (improves && is_sure && study_.analysis.contrast() > most_harmless_contrast) {
-    refinement.probe_sensitivity({.reduction = 1e-6,
-                                  .max_iterations = verdict_.iterations + least_refining_patience,
-                                  .patience = refining_patience(effort)});
+    is_sure = refinement.probe_sensitivity(
+        {.reduction = 1e-6,
+         .max_iterations = 2 * verdict_.iterations + least_refining_patience,
+         .patience = refining_patience(effort)});
+    if (!is_sure) estimate = 1;
   }
+  if (!is_sure) estimate = std::max(estimate, std::min(1.0, refinement.bound()));
   verdict_.sensitivity = std::max(rounding, refinement.sensitivity());
   // Refinement gets past rounding only where there is one exact solution, and residuals that show
   // it.
@@ -300,6 +312,7 @@ void Verifier::set_aside_unreachable() {
 
 double Verifier::needed_reduction() const {
   if (is_met(now_)) return 1;
+  if (goes_deep_) return deepest_correction;
   // Edge elements may be singular, and then there is nothing to gain below what the rules ask.
   if (study_.problem.edges && now_.plain.residual <= allowed_) return 0.4;
   // Once only the scaled rule fails, rows differ widely, and they get the full tolerance too.

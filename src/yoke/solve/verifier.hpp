@@ -90,6 +90,7 @@ class Verifier {
   double unreachable_ = 0;
   ResidualSize now_;
   bool goes_on_ = false;
+  bool goes_deep_ = false;      // Whether corrections aim as low as a method can.
   std::optional<Reason> stop_;  // Why the last correction ended.
   bool is_unchecked_ = false;
   bool is_accurate_ = true;
