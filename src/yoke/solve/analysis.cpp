@@ -43,10 +43,12 @@ bool study_connections(const Survey::Result& survey, const RowGraph& graph, int 
 
 /// Factors on rows and columns hide a contrast from their sizes and sums. But it still shows in
 /// weak entries that cut the graph apart, whose share is the root of the contrast or less.
-double hidden_contrast(const Probe::Result& probe, const RowGraph& graph) {
+double hidden_contrast(const Survey::Result& survey, const Probe::Result& probe, const RowGraph& graph) {
   if (probe[Probe::unlinked] <= 1) return 1;
-  // With rows scaled alone, the entries that lead into an island are strong, and hide the cut.
-  const double one_way = graph.symmetric ? 1 : probe[Probe::inverse_least_share];
+  // With rows scaled alone, their sums stay zero, and the entries that lead into an island are
+  // strong and hide the cut.
+  const bool may_hide_cut = !graph.symmetric && survey[Survey::balance] > 0;
+  const double one_way = may_hide_cut ? probe[Probe::inverse_least_share] : 1;
   double threshold = usual_coupling;
   Index islands = find_floating_bodies(graph, threshold).count;
   const Index apart = islands > 0 ? find_floating_bodies(graph, 0).count : 0;
@@ -125,7 +127,7 @@ Analysis analyse(const Matrix<double>& a, int block_size) {
     graph.root_scales = &roots;
     graph.anchor_row = static_cast<GlobalIndex>(probe[Probe::last_coupled]) - 1;
     found.weakest_coupling =
-        std::min(found.weakest_coupling, softest_row / hidden_contrast(probe, graph));
+        std::min(found.weakest_coupling, softest_row / hidden_contrast(survey, probe, graph));
   }
   return found;
 }
