@@ -56,6 +56,43 @@ def test_one_cut_wire_among_whole_ones(cpu):
     assert "current starts or ends" in refusal(cpu, magnetic_case(cpu, ""), *changes)
 
 
+def beside_a_strong_wire(strength, along):
+    weak = f"{strength} * (hypot(x - 0.27, y) < 0.1) * ({along})"
+    return density(0, 0, f"(hypot(x + 0.25, y) < 0.15) + {weak}")
+
+
+@pytest.mark.parametrize("shape", ["hex", "tet"])
+@pytest.mark.parametrize("strength", [0.1, 0.02])
+def test_a_weak_wire_beside_a_strong_one_must_be_whole(cpu, shape, strength):
+    case = magnetic_case(cpu, BOX), f"mesh.box.shape={shape}", "mesh.box.cells=[10,10,4]"
+    assert "ends near (0." in refusal(cpu, *case, beside_a_strong_wire(strength, "z < 0"))
+    total = run_case(cpu, *case, beside_a_strong_wire(strength, 1))["loads"]["all"]
+    exact = math.pi * (0.15**2 + strength * 0.1**2)
+    assert total["current_density"] == pytest.approx([0, 0, exact], rel=3e-3)
+
+
+@pytest.mark.parametrize("place", places(), ids=str)
+def test_a_weak_cut_wire_is_refused_in_each_place(tmp_path, place):
+    yoke = place.program(tmp_path)
+    cut = beside_a_strong_wire(0.1, "z < 0")
+    assert "ends near" in refusal(yoke, magnetic_case(yoke, BOX), cut, "mesh.box.cells=[10,10,4]")
+
+
+@pytest.mark.parametrize("shape", ["hex", "tet"])
+@pytest.mark.parametrize("middle", [0, 0.03, 0.0625])
+def test_a_cut_of_half_a_cell_is_refused(cpu, shape, middle):
+    changes = density(0, 0, f"wire * (abs(z - {middle}) > 1/32)"), f"mesh.box.shape={shape}"
+    assert "current starts or ends" in refusal(cpu, magnetic_case(cpu, BOX), *changes)
+
+
+def test_each_table_has_the_total_of_its_own_cells(cpu):
+    mesh = on_bricks(cpu, lambda x, y, _: max(abs(x), abs(y)) < 1)
+    changes = mesh, density(0, 0, -1), density(0, 0, 3, group=BODY)
+    loads = run_case(cpu, magnetic_case(cpu, ""), *changes)["loads"]
+    assert loads[str(BODY)]["current_density"] == pytest.approx([0, 0, 3 * 4 * 8])
+    assert loads["all"]["current_density"] == pytest.approx([0, 0, -60 * 8])
+
+
 def test_a_current_cannot_leave_through_a_free_face(cpu):
     changes = density(0, 0, "wire"), "boundary.zmax.free=true"
     assert "current starts or ends" in refusal(cpu, magnetic_case(cpu, BOX), *changes)

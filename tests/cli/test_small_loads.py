@@ -1,4 +1,4 @@
-"""Forces and currents that are smaller than a cell, and forces that are shorter than a step."""
+"""Loads that are smaller than a cell, and forces that are shorter than a step."""
 
 import math
 
@@ -56,6 +56,7 @@ def test_a_wire_that_is_thinner_than_a_cell_has_its_field(tmp_path, place):
     modes = np.sin(0.41 * k) * np.sin(0.40625 * k) * np.sinh(0.37 * k) / np.sinh(k)
     exact = 2 * MU0 * 50 * np.sum(modes * np.cosh(k * (1 - 0.78125)))
     assert report["probes"]["far"]["flux_density"][1] == pytest.approx(exact, rel=0.02)
+    assert report["loads"]["all"]["current_density"] == pytest.approx([0, 0, 50], rel=3e-3)
     assert report["warnings"] == []
 
 
@@ -65,6 +66,46 @@ def test_a_thin_wire_must_be_whole(cpu, shape):
     assert run_case(cpu, case, box(shape, 4))["magnetic_energy"] > 1e-4
     cut = "material.all.current_density=[0,0,'wire*(z<0.6)']"
     assert "starts or ends" in refusal(cpu, case, box(shape, 4), cut)
+
+
+@pytest.mark.parametrize("place", places(), ids=str)
+@pytest.mark.parametrize("shape", ["tet", "hex"])
+def test_a_magnet_that_is_smaller_than_a_cell_has_its_moment(tmp_path, place, shape):
+    """In a given uniform field B, the energy falls by B times the moment, on any mesh."""
+    yoke = place.program(tmp_path)
+    case = magnetic_case(yoke, "boundary.all.tangential = [0, '2*x', 0]")
+    ball = "(hypot(x - 0.3, y - 0.37, z - 0.29) < 0.02)"
+    along, against = (
+        run_case(yoke, case, box(shape, 3), f"material.all.remanence=[0,0,'{size}*{ball}']")
+        for size in (1.2, -1.2)
+    )
+    moment = 1.2 / MU0 * 4 / 3 * math.pi * 0.02**3
+    change = against["magnetic_energy"] - along["magnetic_energy"]
+    assert change == pytest.approx(2 * 2 * moment, rel=3e-3)
+
+
+@pytest.mark.parametrize("place", places(), ids=str)
+@pytest.mark.parametrize(
+    ("poisson", "expansion", "temperature"),
+    [(0, "1e-5", "20 + 100*layer"), (0.499, "1e-5", "20 + 100*layer"), (0.3, "1e-5*layer", 120)],
+)
+def test_a_hot_layer_lengthens_a_confined_bar(tmp_path, place, poisson, expansion, temperature):
+    yoke = place.program(tmp_path)
+    text = f"""
+    constants.layer = "abs(x - 0.33) < 0.01"
+    problem.temperature = "{temperature}"
+    problem.reference_temperature = 20
+    problem.plane = "strain"
+    material.all.expansion = "{expansion}"
+    mesh.box.cells = [4, 2]
+    boundary.xmin.displacement.x = 0
+    boundary.ymin.displacement.y = 0
+    boundary.ymax.displacement.y = 0
+    output.probes.end = [1, 0.5]
+    """
+    report = run_case(yoke, elastic_case(yoke, text), f"material.all.poisson={poisson}")
+    exact = 0.02 * 100 * 1e-5 * (1 + poisson) / (1 - poisson)
+    assert report["probes"]["end"]["displacement"][0] == pytest.approx(exact, rel=3e-3)
 
 
 def test_dynamics_warns_of_a_blow_between_two_steps(cpu):

@@ -1,5 +1,6 @@
 """Bodies that touch without sharing nodes, or overlap, and good meshes that look like them."""
 
+import numpy as np
 import pytest
 from lattices import XMIN, Blocks, sector, shifted
 from runs import TRIANGLE, gmsh_text, places, refusal, run_case
@@ -19,7 +20,38 @@ def shaft(axes, around, radius=1, start=0.07):
     return hub.add([2, around, 3][:axes], sector(0.5, radius, 1.5, start), True, group=2)
 
 
+def on_a_plate(*others, axes=2, simplices=False):
+    """Blocks of groups 2, 3 and so on, joined to the plate under y = 0 and nowhere else."""
+    plate = shifted(*(0, -1, 0)[:axes], size=(4, 1, 1)[:axes])
+    blocks = Blocks().add([4, 1, 1][:axes], plate, simplices)
+    for group, (counts, place) in enumerate(others, start=2):
+        blocks.add(counts[:axes], place, simplices, group)
+    return welded(blocks, lambda place: abs(place[1]) < 1e-9)
+
+
+def welded(blocks, is_joint):
+    first, kept = {}, {}
+    for tag, place in blocks.nodes.items():
+        kept[tag] = first.setdefault(tuple(np.round(place, 9)), tag) if is_joint(place) else tag
+    blocks.cells = [(*cell[:2], *(kept[tag] for tag in cell[2:])) for cell in blocks.cells]
+    return blocks
+
+
+def post(start, rows, lean=0.0, bow=0.0):
+    return [1, rows, 1], lambda x, y, *z: (start + x + lean * y + bow * y * (1 - y), y, *z)
+
+
+def laminate(axes, simplices):
+    """Two curved layers that are far thinner than the sag of their facets."""
+    blocks = Blocks().add([1, 5, 2][:axes], sector(1, 1.001, 3), simplices)
+    blocks.add([1, 5, 2][:axes], sector(1.001, 1.002, 3), simplices, group=2)
+    return welded(blocks, lambda _: True)
+
+
 TOUCHING = {
+    "on_one_plate": on_a_plate(post(0, 3), post(1, 4)),
+    "matching_on_one_plate": on_a_plate(post(0, 2), post(1, 2), axes=3, simplices=True),
+    "bowed_on_one_plate": on_a_plate(post(0, 5, bow=0.6), post(1, 7, bow=0.6), axes=3),
     "matching": two(shifted(1, 0), 2, counts=(2, 2)),
     "hexahedra": two(shifted(1, 0, 0)),
     "tetrahedra": two(shifted(1, 0.2, 0.3), simplices=True),
@@ -34,12 +66,23 @@ TOUCHING = {
     "round_at_nodes_only": shaft(2, 3, start=0),
 }
 OVERLAPPING = {
+    "on_one_plate": on_a_plate(post(0, 3), post(2, 2, lean=-1.5)),
+    "tetrahedra_on_one_plate": on_a_plate(post(0, 1), post(1, 1, -0.5), axes=3, simplices=True),
+    "plus_sign": Blocks()
+    .add([1, 1], shifted(0, 0, size=(10, 0.1)))
+    .add([1, 1], shifted(3, -2.2, size=(0.1, 10)), group=2),
+    "plus_sign_of_bars": Blocks()
+    .add([1, 1, 1], shifted(0, 0, 0, size=(10, 0.1, 0.1)))
+    .add([1, 1, 1], shifted(3, -2.2, 0, size=(0.1, 10, 0.1)), True, group=2),
     "iron_in_air": two(shifted(0.4, 0.4, 0.4, size=0.05), simplices=True),
     "on_a_plane_of_symmetry": two(shifted(0, 0, size=0.4), 2),
     "twice": two(shifted(0, 0, 0), counts=(2, 2)),
     "by_a_corner": two(shifted(0.9, 0.9, 0.9)),
 }
 SEPARATE = {
+    "notch_between_groups": on_a_plate(post(0, 3), post(1, 4, lean=0.01), axes=3),
+    "laminate": laminate(2, simplices=False),
+    "laminate_of_tetrahedra": laminate(3, simplices=True),
     "point": two(shifted(1, 1), 2),
     "edge": two(shifted(1, 1, 0.3), simplices=True),
     "slit": two(shifted(1.0002, 0, 0)),

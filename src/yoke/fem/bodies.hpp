@@ -17,8 +17,8 @@ enum class Joint { corner, facet };
 std::vector<Index> bodies_of(const Domain& domain, Joint joint = Joint::corner,
                              PeriodicSides sides = PeriodicSides::joined);
 
-/// A place where solids overlap, or where bodies that share no facet lie against each other over
-/// more than a point or an edge. A crack within one body is no contact.
+/// A place where solids overlap, or where outer facets of different bodies or regions lie against
+/// each other over more than a point or an edge. A crack within one region of a body is no contact.
 struct Contact {
   Position place;
   std::array<Index, 2> solids;

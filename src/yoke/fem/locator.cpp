@@ -9,6 +9,45 @@ namespace {
 constexpr double most_excess = 1e-3;
 constexpr double rounding = 1e-9;
 
+/// The places a period away, one for each periodic facet that it lies on.
+std::vector<Position> images_of(const Domain& domain, const Location& location) {
+  const Patch& solid = domain.patches()[location.solid];
+  const ShapeLattice& lattice = lattice_of(solid.shape);
+  std::vector<Position> places;
+  for (int f = 0; f < lattice.facets(); ++f) {
+    const auto [normal, offset] = lattice.plane[f];
+    if (offset - inner(normal, location.point) > rounding) continue;
+    const Index facet = domain.entities_of(solid)[lattice.first_facet + f];
+    for (const auto& [entity, site] :
+         std::ranges::equal_range(domain.images(), facet, {}, &Domain::Image::entity)) {
+      const bool is_at_image = site.cell == location.solid && site.place == lattice.first_facet + f;
+      const Position shift = domain.centre_of(site) - domain.centre_of(entity);
+      places.push_back(domain.map(solid).at(location.point) +
+                       times(is_at_image ? -1.0 : 1.0, shift));
+    }
+  }
+  return places;
+}
+
+/// A place on a periodic side is in the solids at the other side too. Those of a side that is
+/// turned are left out, since their gradients are turned with them.
+std::vector<Location> with_images(const Locator& locator, const Domain& domain,
+                                  std::vector<Location> found) {
+  if (!domain.repeats_by_translation()) return found;
+  // The list grows, since an image may lie on another periodic side.
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    for (const Position& image : images_of(domain, found[k])) {
+      for (const Location& location : locator.find_inside(image)) {
+        const auto is_same = [&](const Location& known) {
+          return known.solid == location.solid && length(known.point - location.point) < 0.1;
+        };
+        if (std::ranges::none_of(found, is_same)) found.push_back(location);
+      }
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 Locator::Locator(const Domain& domain) : domain_(domain) {
@@ -38,7 +77,7 @@ std::vector<Location> Locator::find_inside(const Position& place) const {
 }
 
 std::vector<Location> Locator::find(const Position& place) const {
-  std::vector<Location> found = find_inside(place);
+  std::vector<Location> found = with_images(*this, domain_, find_inside(place));
   if (!found.empty() || !domain_.is_first_order()) return found;
   if (!surface_) surface_.emplace(domain_);
   const Facet* nearest = nullptr;

@@ -77,6 +77,49 @@ struct CurrentTerms {
   }
 };
 
+/// The integral of the current over the regions in which it flows.
+struct SumCurrent {
+  CurrentField current;
+
+  YOKE_KERNEL Totals<3> operator()(Index cell) const {
+    if (!current.flows_in(cell) || !current.space.owns(cell)) return {};
+    CellPoints points(current.space.numbering, current.tables, current.space.cells[cell]);
+    Position sum{};
+    for (int q = 0; q < points.count(); ++q) {
+      points.go_to(q);
+      int fault = -1;
+      sum = sum + times(points.weight, current.at(cell, q, points, fault));
+    }
+    return {{sum[0], sum[1], sum[2]}};
+  }
+};
+
+/// For each edge, the greatest size of a value on the edges of its cells.
+struct GreatestAround {
+  SpaceView space;
+  const double* values;
+  double* greatest;
+
+  YOKE_KERNEL void operator()(Index row) const {
+    double size = 0;
+    for (Index k = space.incidence_starts[row]; k < space.incidence_starts[row + 1]; ++k) {
+      const Index cell = space.incident_cells[k];
+      for (const Index* edge = space.unknowns_of(cell); edge != space.unknowns_of(cell + 1); ++edge)
+        size = larger(size, std::fabs(values[*edge]));
+    }
+    greatest[row] = size;
+  }
+};
+
+/// Divides each value by its scale, or by `least_scale` if that is greater.
+struct DivideByScale {
+  const double* scales;
+  double least_scale;
+  double* values;
+
+  YOKE_KERNEL void operator()(Index row) const { values[row] /= larger(scales[row], least_scale); }
+};
+
 /// Integrals over the conductor.
 struct SurveyCurrent {
   enum : int { volume, moment, size = 4, around_axis, count };

@@ -7,6 +7,7 @@
 #include "yoke/fem/transfer.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/parts/vector_algebra.hpp"
+#include "yoke/physics/current_kernels.hpp"
 #include "yoke/sparse/operator.hpp"
 #include "yoke/sparse/transpose.hpp"
 
@@ -15,6 +16,12 @@ namespace {
 
 // Of the greatest current along an edge, what may vanish at a node within the conductor.
 constexpr double most_sink = 0.2;
+// Of the greatest current within two cells, by how much the sinks at an edge's ends may differ.
+constexpr double most_local_sink = 2 * most_sink;
+// Of the greatest current of all. The quadrature's error hides the sinks of a weaker one.
+constexpr double weakest_current = 0.01;
+// Of a load's norm. Unless it is all in one place, a smaller loss is not worth a look.
+constexpr double negligible_loss = 2e-3;
 // Of a piece's current, what may be lost. Facets and steps cut across the current that runs in the
 // cells at the conductor's surface, so more of that may.
 constexpr double most_loss = 0.05;
@@ -38,7 +45,7 @@ std::vector<double> edge_lengths(const Space& space) {
 }
 
 /// Measures what a load loses: first the greatest sink, and then the amount in each separate piece
-/// of the conductor. A cut shows in the first however short it is, and a slow leak in the others.
+/// of the conductor. A cut shows in the first, and a slow leak in the others.
 class LossGauge {
  public:
   LossGauge(const Space& space, const Conductor& conductor)
@@ -55,8 +62,26 @@ class LossGauge {
         domain, ElementKind::linear, space.numbering().refinements(), [&](Index e) {
           return conductor.entities[e] && !on_surface_[e] && domain.fixed_by(e) < 0;
         });
-    if (inner.unknowns() > 0)
-      divergence_ = make_operator(transpose(discrete_gradient(space, inner)));
+    if (inner.unknowns() == 0) return;
+    const Matrix<double> gradient = discrete_gradient(space, inner);
+    gradient_ = make_operator(gradient);
+    divergence_ = make_operator(transpose(gradient));
+  }
+
+  /// For each edge, the difference of the sinks at its ends, as a share of the currents near it.
+  /// This finds the cut in a weak wire, which is small beside the current of a strong one.
+  [[nodiscard]] Vector<double> local_sinks(const Vector<double>& given) const {
+    Vector<double> shares(space_.rows());
+    fill(shares, 0);
+    if (!divergence_) return shares;
+    Vector<double> sinks(divergence_->rows());
+    divergence_->apply(given, sinks);
+    gradient_->apply(sinks, shares);
+    // One layer of cells would hold only the fringe of a wire, where any error is a large share.
+    const Vector<double> near = greatest_around(greatest_around(given));
+    const double least = weakest_current * largest_size(given);
+    for_each_row(*space_.rows(), [&](int p) { return DivideByScale{near[p], least, shares[p]}; });
+    return shares;
   }
 
   [[nodiscard]] std::vector<double> losses(const SplitLoad& load) const {
@@ -86,6 +111,15 @@ class LossGauge {
   }
 
  private:
+  [[nodiscard]] Vector<double> greatest_around(const Vector<double>& values) const {
+    space_.exchange()->update(values);
+    Vector<double> greatest(space_.rows());
+    for_each_row(*space_.rows(), [&](int p) {
+      return GreatestAround{space_[p], values[p], greatest[p]};
+    });
+    return greatest;
+  }
+
   [[nodiscard]] std::vector<double> by_piece(const Vector<double>& load, bool only_surface) const {
     const Numbering& numbering = space_.numbering();
     const std::vector<double> amounts = amounts_of(load, lengths_);
@@ -106,7 +140,9 @@ class LossGauge {
   std::vector<double> lengths_;
   Pieces pieces_;
   EntityMarks on_surface_;
-  MatrixOperatorPtr<double> divergence_;  // At the nodes within the conductor, if there are any.
+  // From and to the nodes within the conductor, if there are any.
+  MatrixOperatorPtr<double> gradient_;
+  MatrixOperatorPtr<double> divergence_;
 };
 
 [[noreturn]] void refuse_loss(const Space& space, const Conductor& conductor,
@@ -122,9 +158,16 @@ class LossGauge {
 }  // namespace
 
 void check_continuity(const Space& space, const Conductor& conductor, const SplitLoad& load) {
+  // A sink spreads over the twenty or so edges of its node.
+  const double least_trace = most_local_sink * weakest_current / 20;
+  if (norm(load.lost) <= negligible_loss * norm(load.given) &&
+      largest_size(load.lost) <= least_trace * largest_size(load.given))
+    return;
   const LossGauge gauge(space, conductor);
   if (!std::ranges::equal(gauge.losses(load), gauge.limits(load.given), std::less_equal()))
     refuse_loss(space, conductor, load.lost);
+  const Vector<double> sinks = gauge.local_sinks(load.given);
+  if (largest_size(sinks) > most_local_sink) refuse_loss(space, conductor, sinks);
 }
 
 std::vector<Vector<double>> free_uniform_potentials(const Space& space) {

@@ -20,8 +20,6 @@ constexpr int evening_rounds = 3;
 constexpr double rough_share = 1e-4;
 constexpr double exact_share = 1e-15;
 constexpr double worst_exact_share = 1e-11;
-// Of a load's norm. Even a short cut in a long wire takes out more.
-constexpr double negligible_loss = 2e-3;
 // Of a current, the net part that the quadrature may leave where it should add up to none.
 constexpr double most_stray_current = 0.02;
 
@@ -90,17 +88,18 @@ class Current {
         projector_(stage, mass_, [this](Index entity) { return is_free(entity); }),
         load_(space_.rows()) {}
 
-  Vector<double> of_density(std::vector<std::string>& warnings) && {
+  Vector<double> of_density(std::vector<Position>& totals, std::vector<std::string>& warnings) && {
     guess_ = CurrentField::Guess::formulas;
     projected_.emplace(space_, tables_, model_.formulas, magnetic_slot::current);
     projected_->add_warnings(warnings);
     assemble_load();
+    for (const Conductor::Table& table : conductor_.tables) totals.push_back(total_of(table));
     SplitLoad split{Vector<double>(space_.rows()), Vector<double>(space_.rows())};
     combine(split.given, {load_});
     finish(warnings);
     combine(split.lost, {split.given, -1 * load_});
+    check_continuity(space_, conductor_, split);
     const double share = norm(split.lost) / norm(split.given);
-    if (share > negligible_loss) check_continuity(space_, conductor_, split);
     if (share > 0.2) {
       warnings.push_back(
           fmt::format("the mesh is too coarse for current_density to follow its path, so {:.0f}% "
@@ -203,6 +202,15 @@ class Current {
     return space_.total_over_solids([&](int p) { return SurveyCurrent{field(p, true)}; });
   }
 
+  [[nodiscard]] Position total_of(const Conductor::Table& table) const {
+    const Totals<3> sum = space_.total_over_solids([&](int p) {
+      CurrentField own = field(p, true);
+      own.has_region = table.has_region.on(space_.rows()->device(p));
+      return SumCurrent{own};
+    });
+    return {sum[0], sum[1], sum[2]};
+  }
+
   /// Takes out currents without divergence, until the load does no work on a free potential.
   void remove_stray_current(Vector<double>& load) {
     Columns potentials = free_uniform_potentials(space_);
@@ -256,9 +264,10 @@ class Current {
 }  // namespace
 
 Vector<double> current_load(const MagneticModel& model, const Conductor& conductor,
-                            const Stage& stage, std::vector<std::string>& warnings) {
+                            const Stage& stage, std::vector<Position>& totals,
+                            std::vector<std::string>& warnings) {
   Current current(model, conductor, stage);
-  if (conductor.coil == nullptr) return std::move(current).of_density(warnings);
+  if (conductor.coil == nullptr) return std::move(current).of_density(totals, warnings);
   return conductor.coil->axis ? std::move(current).around_axis(warnings)
                               : std::move(current).from_inlet(warnings);
 }

@@ -49,20 +49,27 @@ struct ElasticMaterials {
   bool has_pressure;
   const double* temperature;  // At the nodes. Null unless it comes from a case.
   PressureView pressure;
+  /// The thermal strain, or only the expansion if there is a `temperature`. Only for assembly.
+  ProjectedView expansions = {};
 
   [[nodiscard]] YOKE_KERNEL MaterialsView view() const {
     return {formulas, elastic_slot::of_stress, nullptr};
   }
 
-  /// `at` are the values of the region's slots.
+  /// `at` are the values of the region's slots. A load needs the cell's `expansions` too, and the
+  /// number of the point.
   [[nodiscard]] YOKE_KERNEL HookesLaw law(const double* at, const CellPoints& points,
-                                          const Index* nodes) const {
+                                          const Index* nodes, ProjectedCell expansion = {},
+                                          int point = 0) const {
     namespace slot = elastic_slot;
     const double warmth =
         temperature != nullptr ? points.sample(temperature, nodes).value : at[slot::temperature];
     const double poisson = at[slot::poisson];
     const double mu = at[slot::young] / (2 + 2 * poisson);
-    const double free_strain = at[slot::expansion] * (warmth - at[slot::reference]);
+    const double rise = warmth - at[slot::reference];
+    const double free_strain = temperature != nullptr
+                                   ? expansion.at(point, at[slot::expansion]) * rise
+                                   : expansion.at(point, at[slot::expansion] * rise);
     // A thin sheet is free to thicken.
     const double bulk = at[slot::young] / (is_plane_stress ? 1 - poisson : 1 - 2 * poisson);
     if (!has_pressure) return {bulk * poisson / (1 + poisson), mu, bulk * free_strain, 0, 0};
@@ -176,8 +183,9 @@ struct ElasticityTerms {
                      materials.formulas.values_at(points.position, region * slot::count,
                                                   is_solid ? slot::of_solid : slot::of_side, at));
       const Position force = loads.at(space, cell, q, points.frame, at);
-      const HookesLaw law =
-          is_solid ? materials.law(at.data(), points, space.unknowns_of(cell)) : HookesLaw{};
+      const HookesLaw law = is_solid ? materials.law(at.data(), points, space.unknowns_of(cell),
+                                                     materials.expansions[cell], q)
+                                     : HookesLaw{};
       const double weight = points.weight;
       room[cell][q] = {points.frame.duals, weight * law.lambda, weight * law.mu,
                        times(weight, force), weight * law.swelling};

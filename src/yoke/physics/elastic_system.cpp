@@ -13,6 +13,25 @@ std::vector<WeightedPoint> rule_for(ElementKind kind, CellShape shape) {
   return quadrature(shape, shape == CellShape::tetrahedron ? 3 : 4);
 }
 
+/// Those of `ElasticMaterials::expansions`. The factors of a strain may each have small features,
+/// so it is their product that is integrated.
+std::vector<RegionalFormula> expansions_of(const ElasticModel& model, bool has_nodal_temperature) {
+  std::vector<RegionalFormula> formulas;
+  for (Index region = 0; region < model.first_boundary; ++region) {
+    const Index first = region * slots_per_region;
+    if (model.formulas.is_empty(first + elastic_slot::expansion)) continue;
+    GivenFormula given = model.formulas.given(first + elastic_slot::expansion);
+    if (!has_nodal_temperature) {
+      const GivenFormula& warmth = model.formulas.given(first + elastic_slot::temperature);
+      const GivenFormula& reference = model.formulas.given(first + elastic_slot::reference);
+      if (depends_on_place(warmth.formula)) given.where = warmth.where;
+      given.formula = given.formula * (warmth.formula - reference.formula);
+    }
+    add_region(formulas, given, region);
+  }
+  return formulas;
+}
+
 }  // namespace
 
 ElasticSystem::ElasticSystem(const ElasticModel& model, const Space& space,
@@ -52,24 +71,29 @@ void ElasticSystem::assemble_all() {
   pressures.advance_to(0);
   forces.add_warnings(warnings_);
   pressures.add_warnings(warnings_);
+  AdaptiveQuadrature expansions(space_, tables, expansions_of(model_, !temperature_.empty()));
+  expansions.advance_to(0);
+  expansions.add_warnings(warnings_);
+  const auto materials_of_part = [&](int p, const PressureView& pressure) {
+    ElasticMaterials own = materials_on(rows.device(p), temperature_[p], pressure);
+    own.expansions = expansions[p];
+    return own;
+  };
   const auto loads = [&](int p) {
     return ElasticLoads{model_.first_boundary, spread.on(rows.device(p)),
                         model_.outward.on(rows.device(p)), forces[p], pressures[p]};
   };
   const auto integrand = [&](int p, const TermsOfCells<ElasticTerms>& room) {
     Device& device = rows.device(p);
-    const ElasticityTerms terms{space_[p], tables.on(device), materials_on(device, temperature_[p]),
-                                loads(p), room};
+    const ElasticityTerms terms{space_[p], tables.on(device), materials_of_part(p, {}), loads(p),
+                                room};
     model_.formulas.check_cells(reduce_to_host(device, room.end - room.first, terms, cell_weight),
                                 space_, p);
   };
   assemble(space_, tables, integrand, matrix_, load_);
   sum_loads(tables, loads);
   if (!has_pressure_) return;
-  pressure_.emplace(space_, tables, Sides(space_, materials()),
-                    [&](int p, const PressureView& own) {
-                      return materials_on(rows.device(p), temperature_[p], own);
-                    });
+  pressure_.emplace(space_, tables, Sides(space_, materials()), materials_of_part);
 }
 
 void ElasticSystem::sum_loads(const Tabulation& tables,

@@ -29,9 +29,12 @@ YOKE_CUDA_LAUNCH(PressureRows);
 YOKE_CUDA_LAUNCH(PushOfPressure);
 
 YOKE_CUDA_REDUCE(CurrentTerms);
+YOKE_CUDA_LAUNCH(DivideByScale);
 YOKE_CUDA_REDUCE(FindPeak);
 YOKE_CUDA_REDUCE(FixEdges);
+YOKE_CUDA_LAUNCH(GreatestAround);
 YOKE_CUDA_REDUCE(MagneticTerms);
+YOKE_CUDA_REDUCE(SumCurrent);
 YOKE_CUDA_REDUCE(SurveyCurrent);
 YOKE_CUDA_REDUCE(SurveyField);
 YOKE_CUDA_REDUCE(VirtualWork);

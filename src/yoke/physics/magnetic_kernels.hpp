@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/fem/adaptive_quadrature.hpp"
 #include "yoke/fem/assembly.hpp"
 #include "yoke/physics/magnetic_model.hpp"
 
@@ -28,20 +29,23 @@ struct MagneticField {
   const BhKnot* knots;
   const KnotRange* curves;
   const double* potential;
+  std::array<ProjectedView, 3> remanence = {};  // Only with the rule of the assembly.
 
   [[nodiscard]] YOKE_KERNEL CellPoints points_of(Index cell) const {
     return {space.numbering, tables, space.cells[cell]};
   }
 
-  YOKE_KERNEL MagneticState at(Index cell, const CellPoints& points, int& fault) const {
+  YOKE_KERNEL MagneticState at(Index cell, int point, const CellPoints& points, int& fault) const {
     namespace slot = magnetic_slot;
     const Index region = space.region_of(cell);
     std::array<double, slot::current> given;
     fault =
         larger(fault, formulas.values_at(points.position, region * slots_per_region, ~0U, given));
     const Position b = points.curl(potential, space.unknowns_of(cell), space.flips[cell]);
-    const Position free = b - Position{given[slot::remanence], given[slot::remanence + 1],
-                                       given[slot::remanence + 2]};
+    Position free;
+    YOKE_UNROLL
+    for (int d = 0; d < 3; ++d)
+      free[d] = b[d] - remanence[d][cell].at(point, given[slot::remanence + d]);
     const double reluctivity = 1 / (vacuum_permeability * given[slot::permeability]);
     const KnotRange curve = curves[region];
     const BhState law =
@@ -63,7 +67,7 @@ struct MagneticTerms {
     int fault = -1;
     for (int q = 0; q < points.count(); ++q) {
       points.go_to(q);
-      const MagneticState state = field.at(cell, points, fault);
+      const MagneticState state = field.at(cell, q, points, fault);
       const Axes<double> curls = points.frame.curls();
       const auto between = [&](int a, int b) {
         return points.weight * state.tangent(curls[a], curls[b]);
@@ -120,7 +124,7 @@ struct SurveyField {
     for (int q = 0; q < points.count(); ++q) {
       points.go_to(q);
       int fault = -1;
-      const MagneticState state = field.at(cell, points, fault);
+      const MagneticState state = field.at(cell, q, points, fault);
       Position wanted{};
       if (exact.slots != nullptr) fault = exact.values_at(points.position, 0, 7, wanted);
       const Position miss = state.flux_density - wanted;
@@ -166,7 +170,7 @@ struct VirtualWork {
       points.go_to(q);
       same_points.go_to(q);
       int fault = -1;
-      const auto [b, h, law] = field.at(cell, points, fault);
+      const auto [b, h, law] = field.at(cell, q, points, fault);
       const Position strain =
           same_points.vector(gradient, space.unknowns_of(cell), space.flips[cell]);
       force = force + times(points.weight,

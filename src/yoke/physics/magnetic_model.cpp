@@ -7,6 +7,7 @@
 #include "yoke/core/error.hpp"
 #include "yoke/mesh/disjoint_sets.hpp"
 #include "yoke/physics/groups.hpp"
+#include "yoke/physics/regional_formulas.hpp"
 
 namespace yoke {
 namespace {
@@ -110,6 +111,18 @@ Conductor coil_of(const Mesh& mesh, const Domain& domain, const CoilTable& table
   return coil;
 }
 
+std::vector<Conductor::Table> tables_of_density(const Case& given, const Mesh& mesh) {
+  const auto regions = regions_ruled(
+      mesh, given.materials, [](const MaterialTable& own) { return !own.current_density.empty(); });
+  std::vector<Conductor::Table> tables;
+  for (std::size_t t = 0; t < regions.size(); ++t) {
+    if (regions[t].empty()) continue;
+    tables.push_back({given.materials[t].group, Mirrored<Index>(mesh.group_sets.size(), 0)});
+    for (const Index region : regions[t]) tables.back().has_region[region] = 1;
+  }
+  return tables;
+}
+
 }  // namespace
 
 Pieces pieces_of(const Domain& domain, const Conductor& conductor, Joint joint) {
@@ -172,6 +185,7 @@ MagneticModel::MagneticModel(const Case& given, const Mesh& mesh, Domain& domain
   for (const CoilTable& table : given.coils) conductors.push_back(coil_of(mesh, domain, table));
   density.entities = entities_in(domain, density.has_region);
   if (std::find(density.entities.begin(), density.entities.end(), true) != density.entities.end()) {
+    density.tables = tables_of_density(given, mesh);
     conductors.push_back(std::move(density));
   }
   for (const NamedGroup& group : given.forces) bodies.push_back(body_of(mesh, domain, group));

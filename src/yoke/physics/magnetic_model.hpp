@@ -28,6 +28,13 @@ struct Conductor {
   EntityMarks inlet = {};
   EntityMarks outlet = {};
   std::string where = {};  // Starts a message about a current density.
+
+  /// Where a material's table gives the current density.
+  struct Table {
+    std::string group;
+    Mirrored<Index> has_region;
+  };
+  std::vector<Table> tables = {};
 };
 
 /// The separate parts of a conductor.
@@ -47,8 +54,8 @@ struct MagneticModel {
   FormulaTable formulas;
   Mirrored<BhKnot> knots;
   Mirrored<KnotRange> curves;
-  std::vector<Conductor> conductors;
-  std::vector<EntityMarks> bodies;  // Those whose force is asked for.
+  std::vector<Conductor> conductors;  // The coils, and then any current density.
+  std::vector<EntityMarks> bodies;    // Those whose force is asked for.
 };
 
 }  // namespace yoke

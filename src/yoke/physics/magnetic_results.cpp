@@ -50,11 +50,7 @@ void add_magnetic_findings(const Case& given, const MagneticModel& model,
   const Space& space = stage.space;
   const Layout& rows = *space.rows();
   std::vector<Finding>& findings = stage.outcome.findings;
-  const Tabulation curls(space.numbering(), system.rule());
-  const auto field = [&](int p, const Tabulation& tables) {
-    return magnetic_field(model, space[p], tables, rows.device(p), potential[p]);
-  };
-  const auto survey = [&](int p) { return SurveyField{field(p, curls), {}}; };
+  const auto survey = [&](int p) { return SurveyField{system.field(p, potential), {}}; };
   space.exchange()->update(potential);
   const auto totals = space.total_over_solids(survey);
   findings.push_back({{"magnetic_energy"}, {totals[SurveyField::energy]}});
@@ -63,7 +59,8 @@ void add_magnetic_findings(const Case& given, const MagneticModel& model,
     const FormulaTable exact = curl_of(given.exact_potential);
     const Tabulation finer(space.numbering(), 2);
     const auto errors = space.total_over_solids([&](int p) {
-      return SurveyField{field(p, finer), exact.on(rows.device(p), 0)};
+      return SurveyField{magnetic_field(model, space[p], finer, rows.device(p), potential[p]),
+                         exact.on(rows.device(p), 0)};
     });
     if (errors[SurveyField::faults] > 0)
       exact.refuse(0, "everywhere in the mesh, or its curl is not", 0);
@@ -75,7 +72,7 @@ void add_magnetic_findings(const Case& given, const MagneticModel& model,
     const Vector<double> gradient = gradient_of_marks(space, model.bodies[k]);
     space.exchange()->update(gradient);
     const Totals<3> force = space.total_over_solids([&](int p) {
-      return VirtualWork{field(p, curls), values.on(rows.device(p)), gradient[p]};
+      return VirtualWork{system.field(p, potential), values.on(rows.device(p)), gradient[p]};
     });
     findings.push_back({{"forces", given.forces[k].group}, {force[0], force[1], force[2]}});
   }
@@ -83,6 +80,10 @@ void add_magnetic_findings(const Case& given, const MagneticModel& model,
     const CoilTable& coil = given.coils[k];
     findings.push_back({{"coils", coil.group, "flux_linkage"},
                         {coil.turns * dot_to_host(system.conductor_loads()[k], potential)}});
+  }
+  for (std::size_t k = 0; k < system.total_currents().size(); ++k) {
+    findings.push_back({{"loads", model.conductors.back().tables[k].group, "current_density"},
+                        list_of(system.total_currents()[k])});
   }
   findings.push_back({{"extrema", "flux_density", "max"}, {totals[SurveyField::peak]}});
   findings.push_back({{"extrema", "flux_density", "max_at"},
@@ -114,7 +115,7 @@ void add_magnetic_fields(const Mesh& coarse, const MagneticModel& model, const S
     CellPoints points = field.points_of(cell);
     points.go_to(0);
     int fault = -1;
-    const MagneticState state = field.at(cell, points, fault);
+    const MagneticState state = field.at(cell, 0, points, fault);
     flux_density.insert(flux_density.end(), state.flux_density.begin(), state.flux_density.end());
     field_strength.insert(field_strength.end(), state.field_strength.begin(),
                           state.field_strength.end());

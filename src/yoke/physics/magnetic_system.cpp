@@ -11,9 +11,11 @@ MagneticSystem::MagneticSystem(const MagneticModel& model, const Stage& stage,
     : model_(model),
       space_(stage.space),
       tables_(space_.numbering(), rule()),
+      remanence_(space_, tables_, model.formulas, magnetic_slot::remanence),
       constraints_(space_) {
+  remanence_.add_warnings(warnings);
   for (const Conductor& conductor : model.conductors)
-    loads_.push_back(current_load(model, conductor, stage, warnings));
+    loads_.push_back(current_load(model, conductor, stage, total_currents_, warnings));
   check_net_current();
 }
 
@@ -83,11 +85,17 @@ Integrand MagneticSystem::integrand(const Vector<double>& potential, bool of_mat
   space_.exchange()->update(potential);
   return [this, &potential, of_matrix](int p, const CellTerms& room) {
     Device& device = space_.rows()->device(p);
-    const MagneticTerms terms{magnetic_field(model_, space_[p], tables_, device, potential[p]),
-                              of_matrix, room};
+    const MagneticTerms terms{field(p, potential), of_matrix, room};
     model_.formulas.check_cells(reduce_to_host(device, room.end - room.first, terms, cell_weight),
                                 space_, p);
   };
+}
+
+MagneticField MagneticSystem::field(int part, const Vector<double>& potential) const {
+  MagneticField own =
+      magnetic_field(model_, space_[part], tables_, space_.rows()->device(part), potential[part]);
+  own.remanence = remanence_[part];
+  return own;
 }
 
 MagneticField magnetic_field(const MagneticModel& model, const SpaceView& space,

@@ -3,6 +3,7 @@
 #include "yoke/fem/constraints.hpp"
 #include "yoke/physics/discretisation.hpp"
 #include "yoke/physics/magnetic_kernels.hpp"
+#include "yoke/physics/regional_formulas.hpp"
 
 namespace yoke {
 
@@ -23,6 +24,10 @@ class MagneticSystem {
 
   /// The load of each conductor, a coil's for one ampere-turn.
   [[nodiscard]] const std::vector<Vector<double>>& conductor_loads() const { return loads_; }
+  /// The integral of the current density that each table gives.
+  [[nodiscard]] const std::vector<Position>& total_currents() const { return total_currents_; }
+  /// In one part, at the points of `rule`.
+  [[nodiscard]] MagneticField field(int part, const Vector<double>& potential) const;
   /// The rule that it integrates with.
   [[nodiscard]] Tabulation::Rule rule() const;
 
@@ -35,7 +40,9 @@ class MagneticSystem {
   const MagneticModel& model_;
   const Space& space_;
   Tabulation tables_;
+  AdaptiveVector remanence_;
   Constraints constraints_;
+  std::vector<Position> total_currents_;
   std::vector<Vector<double>> loads_;
   Matrix<double> tangent_;
 };

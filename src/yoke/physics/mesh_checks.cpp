@@ -40,7 +40,7 @@ void check_contact(const Case& given, const Mesh& mesh, const Domain& domain) {
             : ". If a curved cell is inside out, set Mesh.HighOrderOptimize = 2");
   }
   io::refuse(
-      "{} touch at {}, but their bodies share no nodes there, so nothing would pass between them. "
+      "{} touch at {}, but their cells share no nodes there, so nothing would pass between them. "
       "To join them in Gmsh, use Coherence or {}. To keep them apart, set mesh.touching = "
       "\"apart\"",
       both, in_words(contact->place), remedy);

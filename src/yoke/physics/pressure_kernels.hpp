@@ -105,7 +105,7 @@ struct IntegratePressureTerms {
       LocalMaterial::Values at;
       materials.formulas.values_at(points.position, space.region_of(cell) * elastic_slot::count,
                                    elastic_slot::of_stress, at);
-      const HookesLaw law = materials.law(at.data(), points, nodes);
+      const HookesLaw law = materials.law(at.data(), points, nodes, materials.expansions[cell], q);
       // The change of volume that a unit pressure makes through the displacement, at most.
       const double give = points.weight / (law.lambda + 2 * law.mu);
       const double compliance = points.weight * law.compliance + (is_stabilised ? give : 0);

@@ -11,21 +11,23 @@ bool is_same(const Formula& a, const Formula& b) {
 
 }  // namespace
 
+void add_region(std::vector<RegionalFormula>& formulas, const GivenFormula& given, Index region) {
+  if (!depends_on_place(given.formula)) return;
+  const auto known = std::ranges::find_if(formulas, [&](const RegionalFormula& other) {
+    return other.where == given.where && is_same(other.formula, given.formula);
+  });
+  if (known == formulas.end()) {
+    formulas.push_back({given.formula, given.where, {region}});
+  } else {
+    known->regions.push_back(region);
+  }
+}
+
 std::vector<RegionalFormula> formulas_in_slot(const FormulaTable& table, int slot,
                                               Index first_region) {
   std::vector<RegionalFormula> formulas;
-  for (Index region = first_region; region < table.regions(); ++region) {
-    const GivenFormula& given = table.given(region * slots_per_region + slot);
-    if (!depends_on_place(given.formula)) continue;
-    const auto known = std::ranges::find_if(formulas, [&](const RegionalFormula& other) {
-      return other.where == given.where && is_same(other.formula, given.formula);
-    });
-    if (known == formulas.end()) {
-      formulas.push_back({given.formula, given.where, {region}});
-    } else {
-      known->regions.push_back(region);
-    }
-  }
+  for (Index region = first_region; region < table.regions(); ++region)
+    add_region(formulas, table.given(region * slots_per_region + slot), region);
   return formulas;
 }
 

@@ -25,6 +25,9 @@ std::vector<std::vector<Index>> regions_ruled(const Mesh& mesh,
   return regions;
 }
 
+/// Notes that a formula holds in a region, if it depends on place.
+void add_region(std::vector<RegionalFormula>& formulas, const GivenFormula& given, Index region);
+
 /// The formulas that depend on place in one slot of the regions from `first_region` on, each once.
 std::vector<RegionalFormula> formulas_in_slot(const FormulaTable& table, int slot,
                                               Index first_region = 0);
