@@ -40,8 +40,12 @@ Topology::Key Topology::key_of(std::span<const Index> corners, CornerSet chosen)
 }
 
 Index Topology::find(const Key& key) const {
+  // A chain's keys all start alike. Comparing whole arrays would call memcmp for each link.
+  const auto differs = [&](const Key& other) {
+    return ((other[1] ^ key[1]) | (other[2] ^ key[2]) | (other[3] ^ key[3])) != 0;
+  };
   Index entity = last_at_node_[key[0]];
-  while (entity >= 0 && links_[entity].key != key) entity = links_[entity].previous;
+  while (entity >= 0 && differs(links_[entity].key)) entity = links_[entity].previous;
   return entity;
 }
 
