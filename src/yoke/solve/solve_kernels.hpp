@@ -75,7 +75,7 @@ struct SurveyRows {
     const bool balanced = sum <= rounding_share * sizes;
     const bool dominant = sizes < 1.5 * std::fabs(diagonal);
     const bool constraint = std::fabs(diagonal) < 0.01 * size;
-    const bool coupled = size > 0 && !dominant && !constraint;
+    const bool coupled = sizes > 1.9 * std::fabs(diagonal) && !constraint;
     const double scale = scales[i] = size > 0 ? 1 / larger(size, 1e-308) : 0;
     root_scales[i] = coupled ? std::sqrt(scale) : -std::sqrt(scale);
     const double grounding = groundings[i] = dominant ? HUGE_VAL : balanced ? 0 : sum;
