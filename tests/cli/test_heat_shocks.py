@@ -78,3 +78,47 @@ def test_a_smooth_field_keeps_its_order(cpu, shape):
     changes += ["boundary.xmin.value=0", "boundary.xmax.value=0", "time={end=0.05,step=0.0025}"]
     coarse, fine = (run_case(cpu, WALL, *changes, f"mesh.refine={n}") for n in (2, 3))
     assert math.log2(coarse["errors"]["l2"] / fine["errors"]["l2"]) == pytest.approx(2, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        "boundary.xmax.flux=-1e-3",
+        "material.all.source=-1",
+        "material.all.source=if(t<0.001,-1,0)",
+        "material.all.source=100*(x*x-0.1*x+0.0026)",
+        "material.all={conductivity=1.4,capacity=2e6,source=-1,reaction=1e-9}",
+        "material.all.reaction=-1e-3",
+    ],
+)
+def test_a_negligible_load_does_not_lift_the_bounds(cpu, load):
+    assert extrema(run_case(cpu, SHOCK, load)) == pytest.approx((20, 1000), abs=0.01)
+
+
+@pytest.mark.parametrize("place", places(), ids=str)
+def test_a_load_moves_the_bounds_by_what_it_gives(tmp_path, place):
+    """Far from the shock, the wall changes by source * time / capacity."""
+    yoke = place.program(tmp_path)
+    cooled = run_case(yoke, SHOCK, "material.all.source=-1e6")
+    assert extrema(cooled) == pytest.approx((15, 1000), abs=1e-3)
+    changes = ["material.all.source=1e6", "initial.value=1000", "boundary.xmin.value=20"]
+    assert extrema(run_case(yoke, SHOCK, *changes)) == pytest.approx((20, 1005), abs=1e-3)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_shock_by_flux_with_a_slight_loss(cpu, shape):
+    changes = [box(shape, 4), "boundary.xmin.flux=1e5", "boundary.xmax.flux=-1e-3", "time.end=1e-3"]
+    least, greatest = extrema(run_case(cpu, WALL, *changes))
+    assert least == pytest.approx(20, abs=1e-3 * greatest)
+
+
+def test_a_surface_cools_as_far_as_its_flux_takes_it(cpu):
+    changes = ["mesh.box.cells=[400,1]", "boundary.xmax.flux=-1e4"]
+    drop = 2e4 * math.sqrt(10 / (math.pi * 1.4 * 2e6))
+    assert 20 - extrema(run_case(cpu, SHOCK, *changes))[0] == pytest.approx(drop, rel=2e-3)
+
+
+def test_a_steady_layer_with_a_slight_loss(cpu):
+    case = "material.all = { conductivity = 1e-5, reaction = 1, source = 20 }"
+    changes = [box("quad", 4), "boundary.xmin.value=1000", "boundary.xmax.flux=-1e-6"]
+    assert extrema(run_case(cpu, case, *changes)) == pytest.approx((20, 1000), abs=1e-3)

@@ -4,16 +4,23 @@
 
 #include <algorithm>
 
+#include "yoke/expr/separation.hpp"
 #include "yoke/fem/adaptive_quadrature_kernels.hpp"
 
 namespace yoke {
 namespace {
 
-// Doubts, as shares of the integral of a formula's size. A jump's true error is at most a fifth of
-// its box's doubt, and those of the boxes along a curve or a surface mostly cancel.
-constexpr double doubt_of_plain_cells = 1e-4;  // Of all that keep the formula's own values.
-constexpr double doubt_of_a_box = 1e-4;
-constexpr double doubt_of_like_boxes = 1e-2;  // Of one in each cell, which may all err alike.
+/// Doubts, as shares of the integral of a formula's size.
+struct Doubts {
+  double of_plain_cells;  // Of all that keep the formula's own values.
+  double of_a_box;
+  double of_like_boxes;  // Of one in each cell, which may all err alike.
+};
+// A jump's true error is at most a fifth of its box's doubt, and those of the boxes along a curve
+// or a surface mostly cancel.
+constexpr Doubts doubts_at_rest{1e-4, 1e-4, 1e-2};
+// A shape that moves is refined at every stage of a time loop, over which its errors average out.
+constexpr Doubts doubts_in_motion{3e-3, 3e-3, 8e-2};
 
 /// Collective: the totals of `make(part)`, for `count(part)` items.
 template <class Count, class MakeKernel>
@@ -25,29 +32,41 @@ auto total_over_parts(const Layout& rows, const Count& count, const MakeKernel& 
   return totals;
 }
 
+Buffer<const double*> null_for_each_cell(Device& device, Index cells) {
+  Buffer<const double*> of_cells(device, cells);
+  launch(device, cells, PointToValues{nullptr, nullptr, 0, of_cells.data()});
+  return of_cells;
+}
+
 }  // namespace
 
-/// Halves the boxes of one formula that are most in doubt, round by round. The thresholds are the
+/// Halves the boxes of one shape that are most in doubt, round by round. The thresholds are the
 /// same in all parts, so those that share a cell cut it alike.
 class AdaptiveQuadrature::Refinement {
  public:
-  Refinement(const Space& space, Item& item, double time)
-      : space_(space), rows_(*space.rows()), item_(item), time_(time), boxes_(rows_.parts()) {}
+  Refinement(const Space& space, Item& item, Term& term, double time)
+      : space_(space),
+        rows_(*space.rows()),
+        item_(item),
+        term_(term),
+        time_(time),
+        allowed_(term.is_done ? doubts_in_motion : doubts_at_rest),
+        boxes_(rows_.parts()) {}
 
-  [[nodiscard]] static FormulaInCells in_cells(const Space& space, const Item& item, int part,
+  [[nodiscard]] static FormulaInCells in_cells(const Space& space, const Item& item,
+                                               const Mirrored<Instruction>& program, int part,
                                                double time) {
     Device& device = space.rows()->device(part);
-    return {space[part], item.program.on(device), item.holds_in.on(device), time};
+    return {space[part], program.on(device), item.holds_in.on(device), time};
   }
 
   void run(const Tabulation& tables) {
-    item_.parts.clear();
+    term_.parts = std::vector<Projection>(rows_.parts());
     const Totals<2, 1> all = survey_patches();
     const double least = all[SurveyPatches::least];
     const double most_rough =
-        least > 0 ? doubt_of_plain_cells * least / all[SurveyPatches::size] : 0;
+        least > 0 ? allowed_.of_plain_cells * least / all[SurveyPatches::size] : 0;
     if (all[SurveyPatches::greatest_rough] <= most_rough) return;
-    item_.parts.resize(rows_.parts());
     for (const int p : rows_.launch_order()) start(p, most_rough);
     refine(least);
     for (const int p : rows_.launch_order()) project(p, tables);
@@ -64,7 +83,7 @@ class AdaptiveQuadrature::Refinement {
   };
 
   [[nodiscard]] FormulaInCells formula(int part) const {
-    return in_cells(space_, item_, part, time_);
+    return in_cells(space_, item_, term_.program, part, time_);
   }
   [[nodiscard]] Index count(int part) const { return count_of(boxes_[part].cells); }
 
@@ -85,7 +104,7 @@ class AdaptiveQuadrature::Refinement {
 
   void start(int p, double most_rough) {
     Device& device = rows_.device(p);
-    const Buffer<Index>& cells = item_.parts[p].cells =
+    const Buffer<Index>& cells = term_.parts[p].cells =
         select(device, space_[p].cell_count, IsRough{formula(p), most_rough});
     boxes_[p] = Boxes(device, count_of(cells));
     launch(device, count(p), StartBoxes{formula(p), cells.data(), boxes_[p].view()}, cell_weight);
@@ -108,7 +127,7 @@ class AdaptiveQuadrature::Refinement {
     for (Totals<5, 1> now = first;; now = survey()) {
       const double size = least_elsewhere + now[Key::least];
       const double cells = std::max(like_cells, now[Key::split_cells]);
-      const double target = size * std::min(doubt_of_a_box, doubt_of_like_boxes / cells);
+      const double target = size * std::min(allowed_.of_a_box, allowed_.of_like_boxes / cells);
       const double greatest = now[Key::greatest_doubt];
       // A singularity along a curve would take all the boxes.
       const bool splits_unbounded =
@@ -143,7 +162,7 @@ class AdaptiveQuadrature::Refinement {
     launch(device, count(p),
            IntegrateBoxes{formula(p), points, boxes_[p].view(), stride, moments.data()},
            cell_weight);
-    Projection& made = item_.parts[p];
+    Projection& made = term_.parts[p];
     made.values = Buffer<double>(device, made.cells.size() * (stride + 1));
     launch(device, count_of(made.cells),
            ProjectCells{space_[p], points, made.cells.data(), boxes_[p].cells.data(), count(p),
@@ -154,7 +173,9 @@ class AdaptiveQuadrature::Refinement {
   const Space& space_;
   const Layout& rows_;
   Item& item_;
+  Term& term_;
   double time_;
+  Doubts allowed_;
   std::vector<Boxes> boxes_;
 };
 
@@ -173,6 +194,75 @@ AdaptiveQuadrature::AdaptiveQuadrature(const Space& space, const Tabulation& tab
     for (const Index region : item.given.regions) {
       if (region < regions) item.holds_in[region] = 1;
     }
+    std::vector<SeparatedTerm> terms = separated(item.given.formula);
+    // Terms that each keep their sign need not do so together.
+    if (item.given.keeps_sign && terms.size() > 1) terms = {{1, item.given.formula}};
+    item.terms = std::vector<Term>(terms.size());
+    for (std::size_t j = 0; j < terms.size(); ++j) {
+      Term& term = item.terms[j];
+      term.factor = terms[j].factor;
+      term.shape = terms[j].shape;
+      const std::vector<Instruction> of_shape = term.shape.compile();
+      term.program.assign(of_shape.begin(), of_shape.end());
+      term.parts.resize(space.rows()->parts());
+    }
+  }
+}
+
+bool AdaptiveQuadrature::update(Item& item, double time) {
+  bool has_new_cells = false;
+  std::vector<double> factors;
+  for (Term& term : item.terms) {
+    // As with samples, assembly refuses a value that is not finite if its own points meet one.
+    const double factor = term.factor(0, 0, 0, time);
+    factors.push_back(std::isfinite(factor) ? factor : 0);
+    const bool is_stale = !term.is_done || term.shape.depends_on(Variable::t);
+    if (!is_stale || factors.back() == 0 || !depends_on_place(term.shape)) continue;
+    Refinement(space_, item, term, time).run(tables_);
+    term.is_done = has_new_cells = true;
+  }
+  if (item.terms.size() == 1 && item.terms[0].factor.constant() == 1) {
+    if (has_new_cells) item.parts = std::move(item.terms[0].parts);
+    return has_new_cells;
+  }
+  if (has_new_cells) join_cells(item);
+  add_terms(item, factors, time);
+  return has_new_cells;
+}
+
+void AdaptiveQuadrature::join_cells(Item& item) const {
+  const Layout& rows = *space_.rows();
+  item.parts = std::vector<Projection>(rows.parts());
+  for (const int p : rows.launch_order()) {
+    const auto has_cells = [&](const Term& term) { return term.parts[p].cells.size() > 0; };
+    if (std::ranges::none_of(item.terms, has_cells)) continue;
+    Device& device = rows.device(p);
+    const Buffer<const double*> marks = null_for_each_cell(device, space_[p].cell_count);
+    for (const Term& term : item.terms) {
+      const Projection& own = term.parts[p];
+      launch(device, count_of(own.cells),
+             PointToValues{own.cells.data(), own.values.data(), 0, marks.data()});
+    }
+    Projection& sum = item.parts[p];
+    sum.cells = select(device, space_[p].cell_count, IsProjected{{marks.data()}});
+    sum.values = Buffer<double>(device, sum.cells.size() * (tables_.most_points() + 1));
+  }
+}
+
+void AdaptiveQuadrature::add_terms(Item& item, std::span<const double> factors, double time) const {
+  for (int p = 0; p < std::ssize(item.parts); ++p) {
+    Device& device = space_.rows()->device(p);
+    const Projection& sum = item.parts[p];
+    for (std::size_t k = 0; k < factors.size() && sum.cells.size() > 0; ++k) {
+      const Term& term = item.terms[k];
+      const Projection& own = term.parts[p];
+      launch(device, count_of(sum.cells),
+             AddProjectedTerm{Refinement::in_cells(space_, item, term.program, p, time),
+                              tables_.on(device), factors[k], k == 0, own.cells.data(),
+                              count_of(own.cells), own.values.data(), tables_.most_points() + 1,
+                              sum.cells.data(), sum.values.data()},
+             cell_weight);
+    }
   }
 }
 
@@ -182,8 +272,8 @@ void AdaptiveQuadrature::advance_to(double time) {
     const Formula& formula = item.given.formula;
     const bool is_stale = !item.is_done || (time != time_ && formula.depends_on(Variable::t));
     if (!is_stale || !depends_on_place(formula)) continue;
-    Refinement(space_, item, time).run(tables_);
-    item.is_done = has_changed = true;
+    has_changed = update(item, time) || has_changed;
+    item.is_done = true;
   }
   time_ = time;
   for (int p = 0; has_changed && p < space_.rows()->parts(); ++p) {
@@ -191,10 +281,7 @@ void AdaptiveQuadrature::advance_to(double time) {
     Buffer<const double*>& of_cells = of_cells_[p] = {};
     for (const Item& item : items_) {
       if (item.parts.empty() || item.parts[p].cells.size() == 0) continue;
-      if (of_cells.size() == 0) {
-        of_cells = Buffer<const double*>(device, space_[p].cell_count);
-        launch(device, count_of(of_cells), PointToValues{nullptr, nullptr, 0, of_cells.data()});
-      }
+      if (of_cells.size() == 0) of_cells = null_for_each_cell(device, space_[p].cell_count);
       const Projection& own = item.parts[p];
       launch(device, count_of(own.cells),
              PointToValues{own.cells.data(), own.values.data(), tables_.most_points() + 1,
@@ -210,7 +297,7 @@ double AdaptiveQuadrature::total(std::size_t formula) const {
   const double sum = total_over_parts(
       rows, [&](int p) { return space_[p].cell_count; },
       [&](int p) {
-        return IntegrateFormula{Refinement::in_cells(space_, item, p, time_),
+        return IntegrateFormula{Refinement::in_cells(space_, item, item.program, p, time_),
                                 tables_.on(rows.device(p)), (*this)[p], is_uniform};
       })[0];
   return is_uniform ? sum * item.given.formula(0, 0, 0, time_) : sum;

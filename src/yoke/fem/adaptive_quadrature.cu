@@ -3,8 +3,10 @@
 
 using namespace yoke;
 
+YOKE_CUDA_LAUNCH(AddProjectedTerm);
 YOKE_CUDA_LAUNCH(CountHalves);
 YOKE_CUDA_LAUNCH(IntegrateBoxes);
+YOKE_CUDA_LAUNCH(MarkChosen<IsProjected>);
 YOKE_CUDA_LAUNCH(MarkChosen<IsRough>);
 YOKE_CUDA_LAUNCH(PointToValues);
 YOKE_CUDA_LAUNCH(ProjectCells);

@@ -63,15 +63,29 @@ class AdaptiveQuadrature {
     Buffer<Index> cells;
     Buffer<double> values;
   };
+  /// A factor that depends on time alone, times a shape. Only a shape that moves is refined again.
+  struct Term {
+    Formula factor;
+    Formula shape;
+    Mirrored<Instruction> program;  // Of the shape.
+    std::vector<Projection> parts;
+    bool is_done = false;
+  };
   struct Item {
     RegionalFormula given;
     Mirrored<Instruction> program;
     Mirrored<Index> holds_in;  // For each region, 1 or 0.
-    std::vector<Projection> parts;
+    std::vector<Term> terms;
+    std::vector<Projection> parts;  // Of their sum.
     bool is_done = false;
     bool is_unresolved = false;
   };
   class Refinement;
+
+  /// Returns whether the item's values have moved to other buffers.
+  bool update(Item& item, double time);
+  void join_cells(Item& item) const;
+  void add_terms(Item& item, std::span<const double> factors, double time) const;
 
   const Space& space_;
   const Tabulation& tables_;

@@ -238,6 +238,7 @@ struct ProjectCells {
       if (lanes.first()) own[1 + q] = moment / weight;
     }
     if (!lanes.first()) return;
+    for (int q = count; q < stride; ++q) own[1 + q] = 0;
     const double mean = own[0] = total / size;
     if (!keeps_sign || least == 0 || mean < 0) return;
     for (int q = 0; q < count; ++q) own[1 + q] = mean * (own[1 + q] - least) / (mean - least);
@@ -257,6 +258,46 @@ struct PointToValues {
     } else {
       of_cells[cells[k]] = values + GlobalIndex{k} * stride;
     }
+  }
+};
+
+struct IsProjected {
+  ProjectedView projected;
+
+  YOKE_KERNEL bool operator()(Index cell) const { return static_cast<bool>(projected[cell]); }
+};
+
+/// Adds a multiple of one term to the values of a sum, whose cells include the term's own.
+struct AddProjectedTerm {
+  FormulaInCells shape;
+  TabulationView tables;
+  double factor;
+  bool is_first;
+  const Index* own_cells;
+  Index own_count;
+  const double* own_values;
+  int stride;
+  const Index* cells;
+  double* values;
+
+  YOKE_KERNEL void operator()(Index k) const {
+    double* sum = values + GlobalIndex{k} * stride;
+    for (int q = 0; is_first && q < stride; ++q) sum[q] = 0;
+    if (factor == 0) return;
+    const Index own = lower_bound(own_cells, 0, own_count, cells[k]);
+    if (own < own_count && own_cells[own] == cells[k]) {
+      for (int q = 0; q < stride; ++q) sum[q] += factor * own_values[GlobalIndex{own} * stride + q];
+      return;
+    }
+    CellPoints points(shape.space.numbering, tables, shape.space.cells[cells[k]]);
+    double total = 0;
+    double size = 0;
+    for (int q = 0; q < points.count(); ++q) {
+      points.go_to(q);
+      const double value = factor * shape.at(points.position);
+      sum[1 + q] += value, total += points.weight * value, size += points.weight;
+    }
+    sum[0] += total / size;
   }
 };
 

@@ -10,17 +10,19 @@
 namespace yoke {
 namespace {
 
-void simulate(const Case& given, const DiffusionModel& model, DiffusionSolver& solver,
+/// Returns whether given steps may have skipped a load.
+bool simulate(const Case& given, const DiffusionModel& model, DiffusionSolver& solver,
               Outcome& outcome) {
+  std::vector<std::string> of_steps;
   if (given.time) {
-    const std::vector<std::string> of_steps =
-        step_in_time(given, *model.timeline, solver, outcome.steps.emplace(0));
+    of_steps = step_in_time(given, *model.timeline, solver, outcome.steps.emplace(0));
     std::ranges::copy(of_steps, std::back_inserter(outcome.report.warnings));
   } else {
     // The report says whether it converged.
     std::ignore = solver.solve_within_bounds(0, 0, {});
   }
   solver.finish();
+  return !of_steps.empty();
 }
 
 std::vector<Finding> totals_of(const Case& given, const DiffusionModel& model,
@@ -53,7 +55,7 @@ Outcome solve_diffusion(const Case& given, const Mesh& mesh, const RunOptions& o
   const std::vector<std::vector<Location>> probes = locate_probes(given, domain);
   return discretisation.run([&](const Stage& stage) {
     DiffusionSolver solver(given, model, stage, options.on_progress);
-    simulate(given, model, solver, stage.outcome);
+    const bool may_skip_load = simulate(given, model, solver, stage.outcome);
     const DiffusionSystem& system = solver.system();
     // The flows balance for the field as it was solved.
     const std::vector<Finding> totals = totals_of(given, model, solver);
@@ -62,6 +64,8 @@ Outcome solve_diffusion(const Case& given, const Mesh& mesh, const RunOptions& o
     if (given.exact) add_errors({*given.exact}, system.time(), stage, field);
     std::ranges::copy(totals, std::back_inserter(stage.outcome.findings));
     const Materials materials{model.formulas, diffusion_slot::conductivities, system.time()};
+    if (!may_skip_load && largest_size(field) == 0)
+      warn_of_no_load("a source, a flux, or a value that is not zero", stage.outcome.report);
     add_samples(given, probes, materials, stage, field);
     if (deliveries.fields) add_fields(mesh, materials, stage, field);
   });

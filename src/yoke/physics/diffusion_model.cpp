@@ -135,6 +135,8 @@ DiffusionModel::DiffusionModel(const Case& given, const Mesh& mesh, Domain& doma
     load_changes = load_changes || (bit & slot::of_load) != 0;
     has_reaction = has_reaction || (k % slot::count == slot::reaction && !formulas.is_empty(k));
   }
+  has_reaction_in_solids = std::ranges::any_of(
+      materials, [](const MaterialTable& own) { return own.reaction.has_value(); });
   for (Index region = 0; region < first_boundary; ++region)
     names_of_regions.push_back(groups_in_words(mesh, region));
   add_loads(given, mesh);
@@ -153,6 +155,12 @@ void DiffusionModel::add_loads(const Case& given, const Mesh& mesh) {
     if (!table.source) continue;
     loads.push_back({table.source->formula, table.source->where, regions[t]});
     keys_of_loads.push_back({"sources", table.group, "total"});
+  }
+  const std::vector<std::vector<Index>> reacting =
+      regions_ruled(mesh, given.materials, [](const MaterialTable& own) { return own.reaction; });
+  for (std::size_t t = 0; t < reacting.size(); ++t) {
+    if (const std::optional<GivenFormula>& reaction = given.materials[t].reaction)
+      coefficients.push_back({reaction->formula, reaction->where, reacting[t], true});
   }
   for (Index b = 0; b < std::ssize(given.boundaries); ++b) {
     const BoundaryTable& table = given.boundaries[b];

@@ -32,10 +32,12 @@ struct DiffusionModel {
   /// Each table's source or flux, and the keys of its total in the report.
   std::vector<RegionalFormula> loads;
   std::vector<std::vector<std::string>> keys_of_loads;
-  /// The coefficients of convection, and each times its ambient value.
+  /// The reactions and the coefficients of convection, and each of the latter times its ambient
+  /// value.
   std::vector<RegionalFormula> coefficients;
   std::vector<RegionalFormula> ambient_loads;
   bool has_reaction = false;  // Or convection.
+  bool has_reaction_in_solids = false;
 
   std::optional<Timeline> timeline;
   bool matrix_changes = false;

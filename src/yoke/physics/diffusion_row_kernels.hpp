@@ -115,6 +115,29 @@ struct FindRange {
   }
 };
 
+/// How far the loads of any free row, acting alone for so long, take a value below the low end of a
+/// range and above its high end.
+struct FindDrift {
+  const Index* conditions;
+  const double* load;
+  const double* reaction;  // Null stands for zero.
+  const double* capacity;  // Null in a steady case, where only the reaction holds the load.
+  Interval range;
+  double duration;
+
+  YOKE_KERNEL Totals<0, 2> operator()(Index i) const {
+    if (conditions[i] >= 0) return {};
+    const double own = reaction != nullptr ? reaction[i] : 0;
+    // A negative reaction feeds on the change too.
+    const double hold = capacity != nullptr ? capacity[i] / duration + smaller(own, 0.0) : own;
+    if (hold < 0) return {{HUGE_VAL, HUGE_VAL}};
+    const auto change = [&](double push) {
+      return push <= 0 ? 0 : hold > 0 ? push / hold : HUGE_VAL;
+    };
+    return {{change(own * range.low - load[i]), change(load[i] - own * range.high)}};
+  }
+};
+
 /// `room` says how far each free row may then move either way, and stay within the bounds.
 struct ClipToBounds {
   const Index* conditions;

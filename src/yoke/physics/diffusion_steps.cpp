@@ -33,7 +33,7 @@ class Stepper {
         solver_(solver),
         steps_(steps),
         end_(given.time->end),
-        field_(solver.system().interpolate(given.initial.value_or(GivenFormula{}))),
+        field_(solver.system().initial(given.initial.value_or(GivenFormula{}))),
         work_(field_.layout()) {}
 
   void take_equal_steps(int count) {
@@ -139,7 +139,7 @@ class Stepper {
 
   bool attempt(const Step& step) {
     const double rate = 1 / (stage_share * step.length);
-    solver_.bounds().start_from(field_);
+    solver_.bounds().start_from(field_, step.from);
     if (!solver_.solve_within_bounds(step.from + stage_share * step.length, rate, field_))
       return false;
     first_excess_ = solver_.excess();

@@ -1,5 +1,6 @@
 #include "yoke/physics/diffusion_system.hpp"
 
+#include "yoke/physics/diffusion_initial.hpp"
 #include "yoke/physics/diffusion_kernels.hpp"
 #include "yoke/physics/diffusion_row_kernels.hpp"
 
@@ -167,12 +168,18 @@ Vector<double> DiffusionSystem::exact_row_sums() const {
   return sums;
 }
 
-Vector<double> DiffusionSystem::interpolate(const GivenFormula& formula) const {
-  FormulaTable table;
-  table.add(formula);
-  Vector<double> field(space_.rows());
-  table.evaluate_at_rows(space_, {}, 0, time_, field);
-  return field;
+Interval DiffusionSystem::drift(const Interval& range, double duration) const {
+  const Vector<double> steady_sums = rate_ > 0 ? Vector<double>() : exact_row_sums();
+  const Vector<double>& reaction = rate_ > 0 ? reaction_sums_ : steady_sums;
+  const Totals<0, 2> most = total_over_rows(*space_.rows(), [&](int p) {
+    return FindDrift{
+        constraints_.conditions()[p], load_[p], reaction[p], capacity_sums_[p], range, duration};
+  });
+  return {-most[0], most[1]};
+}
+
+Vector<double> DiffusionSystem::initial(const GivenFormula& formula) const {
+  return initial_field(formula, model_, space_, tables_);
 }
 
 std::vector<double> DiffusionSystem::flows(const Vector<double>& field, const Vector<double>& past,

@@ -39,7 +39,12 @@ class DiffusionSystem {
   /// The sum of each of the matrix's rows, without the rounding that the conductivity leaves in it.
   [[nodiscard]] Vector<double> exact_row_sums() const;
 
+  /// The most that the present loads may take the field below and above a finite range, in so long
+  /// or in a steady case. The first is not positive.
+  [[nodiscard]] Interval drift(const Interval& range, double duration = 0) const;
+
   [[nodiscard]] double time() const { return time_; }
+  [[nodiscard]] double rate() const { return rate_; }
   [[nodiscard]] const Vector<double>& fixed_values() const { return fixed_values_; }
   [[nodiscard]] const Constraints& constraints() const { return constraints_; }
   /// Each row's share of it. Empty in a steady case.
@@ -47,7 +52,7 @@ class DiffusionSystem {
   /// The model's sources and fluxes.
   [[nodiscard]] const AdaptiveQuadrature& loads() const { return loads_; }
 
-  [[nodiscard]] Vector<double> interpolate(const GivenFormula& formula) const;
+  [[nodiscard]] Vector<double> initial(const GivenFormula& formula) const;
   /// Inward, through each of so many boundaries.
   [[nodiscard]] std::vector<double> flows(const Vector<double>& field, const Vector<double>& past,
                                           int boundaries) const;

@@ -107,8 +107,6 @@ void add_samples(const Case& given, const std::vector<std::vector<Location>>& pr
   const Space& space = stage.space;
   Outcome& outcome = stage.outcome;
   add_extrema("value", stage, field);
-  if (largest_size(field) == 0)
-    warn_of_no_load("a source, a flux, or a value that is not zero", outcome.report);
   for (std::size_t k = 0; k < probes.size(); ++k) {
     const double value = sample_at(space, field, probes[k], stage.cpu).value;
     const Position gradient = gradient_at(space, materials, field, probes[k], stage.cpu);
