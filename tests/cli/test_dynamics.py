@@ -61,7 +61,8 @@ def shape_functions(corners):
     if corners in ("triangle", "tet"):
         size = 2 if corners == "triangle" else 3
         slopes = np.vstack([-np.ones(size), np.eye(size)])
-        yield np.full(size + 1, 1 / (size + 1)), slopes, 1 / 2 if size == 2 else 1 / 6
+        for values in (1 - np.eye(3)) / 2 if size == 2 else [np.full(4, 1 / 4)]:
+            yield values, slopes, 1 / 6
         return
     ends = CUBE if corners == "hex" else CUBE[:4, :2]
     for point in 0.5 + (ends - 0.5) / np.sqrt(3):
@@ -78,7 +79,7 @@ class PlainBlock:
         count = len(self.points)
         self.stiffness = np.zeros((count, 3, count, 3))
         self.mass, self.volume = np.zeros((2, count))
-        self.area = np.zeros((count, 3))
+        self.push = np.zeros((count, 3))
         self.is_held = np.zeros(count, bool)
         for kind, group, *tags in cells:
             nodes = np.array(tags) - 1
@@ -91,7 +92,8 @@ class PlainBlock:
                     "quad" if kind == QUAD else "triangle"
                 ):
                     normal = np.cross(*(slopes.T @ self.points[nodes]))
-                    self.area[nodes] += weight * np.outer(values, normal)
+                    y = values @ self.points[nodes, 1]
+                    self.push[nodes] += weight * y * np.outer(values, normal)
         self.stiffness = self.stiffness.reshape(3 * count, -1)
 
     def add_solid(self, shape, nodes):
@@ -120,7 +122,7 @@ class PlainBlock:
         x, y, _ = self.points.T
 
         def acceleration(u, t):
-            force = -(self.stiffness @ u.ravel()).reshape(-1, 3) - (t * y)[:, None] * self.area
+            force = -(self.stiffness @ u.ravel()).reshape(-1, 3) - t * self.push
             force += np.outer(self.volume, [np.cos(t), 0, -1])
             return force / self.mass[:, None]
 

@@ -130,12 +130,14 @@ def test_a_checkpoint_of_version_1_opens(cpu, shape):
             archive.writestr(f"nodes/float64x3/{name}", np.tile([0, along_y, 0], 45).tobytes())
     path = cpu.folder / cpu.save("case.toml", DRIFTING)
     assert "other places" in refusal(cpu, path, f"mesh.box.shape={shape}", "material.all.density=3")
-    report = run_case(cpu, path, f"mesh.box.shape={shape}")
+    # Version 1 knows a load by its values at the nodes, and a band between them changes none.
+    banded = "material.all.body_force=[0, 0, 't*(1 + 1e-6*(abs(y - 0.2) < 0.1))']"
+    report = run_case(cpu, path, f"mesh.box.shape={shape}", banded)
     assert report["steps"] == 8
     assert report["probes"]["corner"]["displacement"][1] == pytest.approx(7 + 3 * 0.5)
     assert "with the linear element" in report["warnings"][0]
     # The checkpoint that this run wrote keeps that element.
-    later = [f"mesh.box.shape={shape}", "time.end=2"]
+    later = [f"mesh.box.shape={shape}", banded, "time.end=2"]
     assert "element = 'linear'" in refusal(cpu, path, *later, "problem.element=quadratic")
     report = run_case(cpu, path, *later)
     assert report["probes"]["corner"]["displacement"][1] == pytest.approx(7 + 3 * 1.5)

@@ -13,13 +13,6 @@ using Terms = std::vector<SeparatedTerm>;
 constexpr std::size_t most_terms = 64;
 constexpr std::int64_t most_nodes = 20'000;
 
-bool are_alike(const Formula& a, const Formula& b) {
-  if (a.operation() != b.operation() || a.constant() != b.constant()) return false;
-  return a.operation() == Operation::variable
-             ? a.variable() == b.variable()
-             : std::ranges::equal(a.arguments(), b.arguments(), are_alike);
-}
-
 /// Shapes with one factor stay together, since they may nearly cancel, as for a thin shell.
 void add_term(Terms& terms, const Formula& factor, const Formula& shape) {
   if (factor.constant() == 0 || shape.constant() == 0) return;
@@ -104,6 +97,13 @@ Terms terms_of(const Formula& formula) {
 }
 
 }  // namespace
+
+bool are_alike(const Formula& a, const Formula& b) {
+  if (a.operation() != b.operation() || a.constant() != b.constant()) return false;
+  return a.operation() == Operation::variable
+             ? a.variable() == b.variable()
+             : std::ranges::equal(a.arguments(), b.arguments(), are_alike);
+}
 
 std::vector<SeparatedTerm> separated(const Formula& formula) {
   Terms terms;

@@ -6,6 +6,9 @@
 
 namespace yoke {
 
+/// Whether they have the same operations on the same operands.
+bool are_alike(const Formula& a, const Formula& b);
+
 /// The product of two formulas, of which the first depends on time alone.
 struct SeparatedTerm {
   Formula factor;

@@ -16,7 +16,7 @@ struct TimedTerm {
   Triple<double> place;
   Triple<double> direction;  // Of a load, times the node's part of the area or volume.
   int program;
-  int rate_program;  // Of a displacement.
+  int second_program;  // A displacement's rate, or what multiplies a load's signal.
   int axis;
   bool is_last;  // Of its node.
 };
@@ -159,8 +159,8 @@ YOKE_KERNEL void add_timed_terms(NodeConditions conditions, const TimedTerm* ter
     const TimedTerm& term = terms[k];
     const bool is_load = term.axis == TimedTerm::load;
     const double value = evaluate(
-        programs + (is_load || later != nullptr ? term.program : term.rate_program), term.place[0],
-        term.place[1], term.place[2], is_load || later == nullptr ? time : *later);
+        programs + (is_load || later != nullptr ? term.program : term.second_program),
+        term.place[0], term.place[1], term.place[2], is_load || later == nullptr ? time : *later);
     YOKE_UNROLL_ALL
     for (int d = 0; d < 3; ++d) {
       if (is_load) force[d] += static_cast<Real>(value * term.direction[d]);
@@ -178,6 +178,29 @@ YOKE_KERNEL void accelerate(Triple<Real>& velocity, const Triple<Real>& force, R
       velocity[d] += static_cast<Real>(duration) * (inverse_mass * force[d]);
   }
 }
+
+/// Adds the loads of one program, with a given value for their signal. The first adds to `start`.
+template <class Real>
+struct AddSignal {
+  int program;
+  double value;
+  double time;
+  bool is_first;
+
+  YOKE_KERNEL void operator()(Triple<Real>& load, const Triple<Real>& start, int conditions,
+                              const TimedTerm* terms, const Instruction* programs) const {
+    if (is_first) load = start;
+    for (int k = NodeConditions{conditions}.first_term(); k >= 0;
+         k = terms[k].is_last ? -1 : k + 1) {
+      const TimedTerm& term = terms[k];
+      if (term.program != program || value == 0) continue;
+      const double size = value * evaluate(programs + term.second_program, term.place[0],
+                                           term.place[1], term.place[2], time);
+      YOKE_UNROLL_ALL
+      for (int d = 0; d < 3; ++d) load[d] += static_cast<Real>(size * term.direction[d]);
+    }
+  }
+};
 
 /// The time of the displacements, and how far the velocities are behind them.
 struct Moment {

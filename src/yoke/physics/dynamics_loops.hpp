@@ -21,6 +21,14 @@ class StepperOf final : public Stepper {
     mesh_.set(inverse_mass_, {model.inverse_masses.begin(), model.inverse_masses.end()});
     mesh_.set(load_, converted<Real>(model.steady_loads));
     mesh_.set(conditions_, model.conditions);
+    if (model.signals.empty()) return;
+    whole_load_ = vectors("whole_load");
+    std::vector<Instruction> programs = model.programs;
+    for (const LoadSignal& signal : model.signals) {
+      programs[signal.of_terms] = {Operation::load};
+      programs[signal.of_terms + 1] = {Operation::stop};
+    }
+    programs_without_loads_ = mesh_.table(programs);
   }
 
   /// After 100 steps from a random start, the highest eigenvalue is more than 1% off with a chance
@@ -64,9 +72,10 @@ class StepperOf final : public Stepper {
 
   void advance(Moment now, double step) override {
     using namespace loops;
+    const bool is_whole = integrate_loads(now, step);
     mesh_.for_nodes(Advance<Real>{now, step}, loops::write(u_), loops::write(v_), read(force_),
-                    read(load_), read(inverse_mass_), read(conditions_), read(terms_),
-                    read(programs_));
+                    read(is_whole ? whole_load_ : load_), read(inverse_mass_), read(conditions_),
+                    read(terms_), read(is_whole ? programs_without_loads_ : programs_));
     // A CPU and a GPU round differently, so their copies of a node would drift apart.
     if (++steps_ % 128 == 0) {
       mesh_.synchronise(u_);
@@ -79,9 +88,11 @@ class StepperOf final : public Stepper {
   Energies observe(Moment now) override {
     using namespace loops;
     Energies energies;
+    const bool is_whole = integrate_loads(now, 0);
     mesh_.for_nodes(Observe<Real>{now}, loops::write(velocity_), read(u_), read(v_), read(force_),
-                    read(load_), read(inverse_mass_), read(conditions_), read(terms_),
-                    read(programs_), sum(energies.kinetic), sum(energies.strain));
+                    read(is_whole ? whole_load_ : load_), read(inverse_mass_), read(conditions_),
+                    read(terms_), read(is_whole ? programs_without_loads_ : programs_),
+                    sum(energies.kinetic), sum(energies.strain));
     return energies;
   }
 
@@ -90,6 +101,8 @@ class StepperOf final : public Stepper {
     mesh_.for_elements(FindSlope<Real>{}, loops::read(x_), loops::read(u_), loops::max(square));
     return std::sqrt(square);
   }
+
+  [[nodiscard]] const std::set<std::string>& signals_in_doubt() const override { return doubts_; }
 
   std::array<std::vector<Position>, 2> motion() override {
     return {converted<double>(mesh_.get(u_)), converted<double>(mesh_.get(velocity_))};
@@ -135,6 +148,26 @@ class StepperOf final : public Stepper {
     return values;
   }
 
+  /// Unless a sample serves for each signal, it puts all loads into `whole_load_` and returns true.
+  bool integrate_loads(Moment now, double step) {
+    using namespace loops;
+    bool samples_serve = true;
+    for (std::size_t k = 0; k < values_.size(); ++k) {
+      const LoadSignal::Value own = model_.signals[k].at(now.time, 2 * now.lag, step);
+      values_[k] = own.value;
+      samples_serve = samples_serve && own.is_sample;
+      if (own.is_in_doubt) doubts_.insert(model_.signals[k].where);
+    }
+    if (samples_serve) return false;
+    for (std::size_t k = 0; k < values_.size(); ++k) {
+      if (k > 0 && values_[k] == 0) continue;
+      mesh_.for_nodes(AddSignal<Real>{model_.signals[k].of_terms, values_[k], now.time, k == 0},
+                      loops::write(whole_load_), read(load_), read(conditions_), read(terms_),
+                      read(programs_));
+    }
+    return true;
+  }
+
   void sum_forces() {
     using namespace loops;
     mesh_.for_elements(Forces{}, read(x_), read(u_), read(moduli_), sum_into(force_));
@@ -155,6 +188,11 @@ class StepperOf final : public Stepper {
   loops::ElementField<Moduli<Real>> moduli_ = mesh_.template element_field<Moduli<Real>>("moduli");
   loops::Table<TimedTerm> terms_ = mesh_.table(model_.terms);
   loops::Table<Instruction> programs_ = mesh_.table(model_.programs);
+  // Only a model with signals has its own of these two.
+  Vectors whole_load_ = load_;
+  loops::Table<Instruction> programs_without_loads_ = programs_;
+  std::vector<double> values_ = std::vector<double>(model_.signals.size());
+  std::set<std::string> doubts_;
   unsigned steps_ = 0;
 };
 

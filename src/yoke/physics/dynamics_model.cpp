@@ -4,17 +4,26 @@
 #include <map>
 #include <numeric>
 
+#include "yoke/expr/expansion.hpp"
+#include "yoke/expr/separation.hpp"
+#include "yoke/fem/extents.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/parallel_for.hpp"
+#include "yoke/physics/dynamics_integrals.hpp"
 #include "yoke/physics/dynamics_quadratic.hpp"
 #include "yoke/physics/formula_table.hpp"
 #include "yoke/physics/groups.hpp"
+#include "yoke/physics/regional_formulas.hpp"
 #include "yoke/runtime/checkpoint.hpp"
 
 namespace yoke {
 namespace {
 
 using NodeWeight = FineMesh::NodeWeight;
+
+// Of a load that travels, the shares that the nodes may get wrong.
+constexpr double most_missed_in_silence = 0.02;
+constexpr double most_missed = 0.5;
 
 /// A formula whose values at the start must lie strictly between two bounds.
 class Bounded {
@@ -129,10 +138,35 @@ std::string along_axis(std::string_view key, std::size_t axis) {
   return fmt::format("{} along {}", key, "xyz"[axis]);
 }
 
+/// As `separated`, but what travels is parted from the rest of a sum, and from a factor in time.
+std::vector<SeparatedTerm> terms_of_load(const Formula& load) {
+  std::vector<SeparatedTerm> terms = separated(load);
+  const auto travels = [](const SeparatedTerm& term) { return term.shape.depends_on(Variable::t); };
+  if (std::ranges::none_of(terms, travels)) return terms;
+  const Operation operation = load.operation();
+  const std::span<const Formula> parts = load.arguments();
+  if (operation == Operation::add || operation == Operation::subtract) {
+    terms = terms_of_load(parts[0]);
+    for (const auto& [factor, shape] : terms_of_load(parts[1]))
+      terms.push_back({factor, operation == Operation::add ? shape : -shape});
+  } else if (operation == Operation::multiply && !std::ranges::all_of(parts, depends_on_place)) {
+    const int timed = depends_on_place(parts[0]) ? 1 : 0;
+    terms = terms_of_load(parts[1 - timed]);
+    for (SeparatedTerm& term : terms) term.factor = term.factor * parts[timed];
+  }
+  return terms;
+}
+
 class ModelBuilder {
  public:
-  ModelBuilder(const Case& given, const FineMesh& fine, DynamicsModel& model)
-      : given_(given), fine_(fine), mesh_(*fine.mesh()), model_(model) {}
+  ModelBuilder(const Case& given, const FineMesh& fine, LoadRule rule, DynamicsModel& model)
+      : given_(given),
+        fine_(fine),
+        mesh_(*fine.mesh()),
+        rule_(rule),
+        model_(model),
+        boundaries_(
+            entities_of_boundaries(fine.coarse(), fine.domain(), groups_of(given.boundaries))) {}
 
   void build() {
     model_.statements.push_back(
@@ -140,20 +174,30 @@ class ModelBuilder {
     add_materials();
     model_.displacements = values_of("initial displacement", given_.dynamics.displacement);
     model_.velocities = values_of("initial velocity", given_.dynamics.velocity);
-    const auto entities =
-        entities_of_boundaries(fine_.coarse(), fine_.domain(), groups_of(given_.boundaries));
     // Where fixed values meet, the later table wins.
-    for (std::size_t b = entities.size(); b-- > 0;) {
-      add_loads(given_.boundaries[b], entities[b]);
+    for (std::size_t b = boundaries_.size(); b-- > 0;) {
+      add_loads(given_.boundaries[b], boundaries_[b], region_of_boundary(b));
       for (int axis = 0; axis < 3; ++axis) {
         if (const auto& fixed = given_.boundaries[b].displacement[axis])
-          fix(*fixed, axis, entities[b]);
+          fix(*fixed, axis, boundaries_[b]);
       }
     }
     list_terms();
+    list_totals();
   }
 
  private:
+  [[nodiscard]] Index region_of_boundary(std::size_t table) const {
+    return static_cast<Index>(fine_.coarse().group_sets.size() + table);
+  }
+
+  [[nodiscard]] Position centre_of(std::span<const Index> nodes) const {
+    Position centre{};
+    for (const Index node : nodes)
+      centre = centre + times(1.0 / mesh_.corners, mesh_.positions[node]);
+    return centre;
+  }
+
   void add_materials() {
     const std::map<Index, Material> materials = materials_of(given_, fine_);
     const GlobalIndex elements = mesh_.elements();
@@ -161,9 +205,7 @@ class ModelBuilder {
     const int tasks = io::tasks_for(elements, 10000);
     io::parallel_for(tasks, [&](GlobalIndex task) {
       for (Index e = task * elements / tasks; e < (task + 1) * elements / tasks; ++e) {
-        Position centre{};
-        for (const Index node : mesh_.nodes_of(e))
-          centre = centre + times(1.0 / mesh_.corners, mesh_.positions[node]);
+        const Position centre = centre_of(mesh_.nodes_of(e));
         const Material& material = materials.at(fine_.region_of(e));
         const double poisson = material.poisson(centre);
         const double shear = material.young(centre) / (2 + 2 * poisson);
@@ -173,30 +215,54 @@ class ModelBuilder {
     });
 
     std::map<const GivenVector*, std::vector<double>> loaded_volumes;
+    std::vector<double> region_volumes(fine_.coarse().group_sets.size());
+    std::vector<double> region_masses(region_volumes.size());
     for (Index e = 0; e < elements; ++e) {
       const NodeVolumes volumes = node_volumes(mesh_, e);
       const std::span<const Index> nodes = mesh_.nodes_of(e);
       for (int c = 0; c < mesh_.corners; ++c)
         model_.inverse_masses[nodes[c]] += densities[e] * volumes[c];
-      const GivenVector* force = materials.at(fine_.region_of(e)).body_force;
+      const Index region = fine_.region_of(e);
+      const double volume = std::accumulate(volumes.begin(), volumes.begin() + mesh_.corners, 0.0);
+      region_volumes[region] += volume;
+      region_masses[region] += densities[e] * volume;
+      const GivenVector* force = materials.at(region).body_force;
       if (force == nullptr) continue;
       std::vector<double>& loaded =
           loaded_volumes.try_emplace(force, mesh_.positions.size()).first->second;
       for (int c = 0; c < mesh_.corners; ++c) loaded[nodes[c]] += volumes[c];
     }
-    if (!given_.gravity.empty()) add_to_nodes(given_.gravity, model_.inverse_masses);
+    if (!given_.gravity.empty()) {
+      LoadSite site = site_of(model_.inverse_masses);
+      for (const auto& [region, material] : materials) add_region(region, region_masses, site);
+      site.density = [&](Index region, std::span<const Index> nodes) {
+        return materials.at(region).density(centre_of(nodes));
+      };
+      add_vector(given_.gravity, site, 1);
+    }
     state("gravity", "", given_.gravity);
     for (double& mass : model_.inverse_masses) mass = 1 / mass;
-    for (const auto& [force, volumes] : loaded_volumes) add_to_nodes(*force, volumes);
+    for (const auto& [force, volumes] : loaded_volumes) {
+      LoadSite site = site_of(volumes);
+      for (const auto& [region, material] : materials) {
+        if (material.body_force == force) add_region(region, region_volumes, site);
+      }
+      add_vector(*force, site, 1);
+    }
     state_materials(materials);
   }
 
-  void add_to_nodes(const GivenVector& vector, const std::vector<double>& sizes) {
-    std::vector<NodeWeight> weights;
+  static LoadSite site_of(const std::vector<double>& sizes) {
+    LoadSite site;
     for (Index node = 0; node < std::ssize(sizes); ++node) {
-      if (sizes[node] > 0) weights.push_back({node, sizes[node]});
+      if (sizes[node] > 0) site.weights.push_back({node, sizes[node]});
     }
-    add_vector(vector, weights, 1);
+    return site;
+  }
+
+  static void add_region(Index region, const std::vector<double>& sizes, LoadSite& site) {
+    site.regions.push_back(region);
+    site.totals[region].weight = sizes[region];
   }
 
   void state(std::string_view key, const std::string& items, const GivenVector& vector) {
@@ -235,27 +301,110 @@ class ModelBuilder {
     return first;
   }
 
-  template <class Direction>
-  void add_load(const GivenFormula& size, std::span<const NodeWeight> weights,
-                const Direction& direction) {
+  /// Few cases need it, and it holds a second copy of the mesh.
+  const LoadIntegrator& integrator() {
+    if (!integrator_) integrator_ = std::make_unique<LoadIntegrator>(given_, fine_, boundaries_);
+    return *integrator_;
+  }
+
+  /// The force that a part of a load's size gives.
+  using Direction = std::function<Position(const NodeWeight&)>;
+
+  void add_load(const GivenFormula& size, const LoadSite& site, const Direction& direction) {
     const Bounded at_start(size);
-    const int program =
-        size.formula.depends_on(Variable::t) ? add_program(size.formula, size.where) : -1;
-    for (const NodeWeight& own : weights) {
-      const Position& place = mesh_.positions[own.node];
-      const Position load = times(at_start(place), direction(own));
-      if (program < 0) {
-        model_.steady_loads[own.node] = model_.steady_loads[own.node] + load;
+    for (const NodeWeight& own : site.weights) at_start(mesh_.positions[own.node]);
+    if (rule_ == LoadRule::sampled) {
+      add_at_nodes({1, size.formula}, size.where, site, direction);
+      return;
+    }
+    const double end = given_.time->end;
+    for (const auto& [signal, pattern] : terms_of_load(expanded(size.formula, places_, end))) {
+      const double last_signal = signal(0, 0, 0, end);
+      if (pattern.depends_on(Variable::t)) {
+        const GivenFormula load{signal * pattern, size.where};
+        judge_travelling(load, site, direction);
+        model_.sampled_in_time.push_back({pattern, size.where});
+        add_at_nodes({signal, pattern}, size.where, site, direction);
+      } else if (pattern.constant()) {
+        add_at_nodes({pattern * signal, 1}, size.where, site, direction);
+        add_totals(site, direction, pattern(0, 0, 0, 0) * last_signal);
       } else {
-        timed_.emplace_back(own.node,
-                            TimedTerm{place, direction(own), program, 0, TimedTerm::load, false});
+        const LoadSite loaded =
+            integrator().integrate({pattern, size.where}, site, 0, model_.warnings);
+        add_at_nodes({signal, 1}, size.where, loaded, direction);
+        add_totals(loaded, direction, last_signal);
       }
     }
   }
 
-  void add_vector(const GivenVector& vector, std::span<const NodeWeight> weights, double factor) {
+  void add_at_nodes(const SeparatedTerm& term, const std::string& where, const LoadSite& site,
+                    const Direction& direction) {
+    const Formula size = term.shape * term.factor;
+    if (!size.depends_on(Variable::t)) {
+      for (const NodeWeight& own : site.weights) {
+        const auto [x, y, z] = mesh_.positions[own.node];
+        Position& load = model_.steady_loads[own.node];
+        load = load + times(size(x, y, z, 0), direction(own));
+      }
+      return;
+    }
+    const int program = add_program(size, where);
+    const int pattern = add_program(term.shape, where);
+    model_.signals.push_back({term.factor.compile(), where, program});
+    for (const NodeWeight& own : site.weights) {
+      timed_.emplace_back(own.node, TimedTerm{mesh_.positions[own.node], direction(own), program,
+                                              pattern, TimedTerm::load, false});
+    }
+  }
+
+  void add_totals(const LoadSite& site, const Direction& direction, double factor) {
+    for (const auto& [region, total] : site.totals)
+      totals_[region] = totals_[region] + times(factor, direction(total));
+  }
+
+  void judge_travelling(const GivenFormula& load, const LoadSite& site,
+                        const Direction& direction) {
+    const double end = given_.time->end;
+    const double missed = integrator().share_missed(load, site, end);
+    const std::string words = fmt::format(
+        "{} moves or changes its shape, so it is sampled at the nodes, which get about {:.0f}% of "
+        "it wrong. Refine the mesh on its path, or spread it over several elements",
+        load.where, 100 * missed);
+    if (missed > most_missed) io::refuse("{}", words);
+    if (missed > most_missed_in_silence) model_.warnings.push_back(words);
+    const auto is_finite_at_end = [&](const NodeWeight& own) {
+      const auto [x, y, z] = mesh_.positions[own.node];
+      return std::isfinite(load.formula(x, y, z, end));
+    };
+    // If it is not, the steps say so.
+    if (std::ranges::all_of(site.weights, is_finite_at_end))
+      add_totals(integrator().integrate(load, site, end, model_.warnings), direction, 1);
+  }
+
+  void list_totals() {
+    const auto list = [&](const std::string& group, const char* kind,
+                          std::span<const Index> regions) {
+      Position sum{};
+      for (const Index region : regions) sum = sum + totals_[region];
+      model_.total_loads.push_back({{"loads", group, kind}, {sum.begin(), sum.end()}});
+    };
+    const auto regions =
+        regions_ruled(fine_.coarse(), given_.materials, [&](const MaterialTable& own) {
+          return !own.body_force.empty() || (own.density && !given_.gravity.empty());
+        });
+    for (std::size_t t = 0; t < regions.size(); ++t) {
+      if (!regions[t].empty()) list(given_.materials[t].group, "body", regions[t]);
+    }
+    for (std::size_t b = 0; b < boundaries_.size(); ++b) {
+      const BoundaryTable& table = given_.boundaries[b];
+      if (table.pressure || !table.traction.empty())
+        list(table.group, "surface", std::array{region_of_boundary(b)});
+    }
+  }
+
+  void add_vector(const GivenVector& vector, const LoadSite& site, double factor) {
     for (std::size_t d = 0; d < vector.size(); ++d) {
-      add_load(vector[d], weights, [&](const NodeWeight& own) {
+      add_load(vector[d], site, [&](const NodeWeight& own) {
         Position direction{};
         direction[d] = factor * own.weight;
         return direction;
@@ -263,7 +412,7 @@ class ModelBuilder {
     }
   }
 
-  void add_loads(const BoundaryTable& table, std::span<const Index> entities) {
+  void add_loads(const BoundaryTable& table, std::span<const Index> entities, Index region) {
     if (!table.pressure && table.traction.empty() && table.force.empty()) return;
     if (!table.force.empty() && entities.empty())
       io::refuse("{}: the other tables leave no face for this force", table.where);
@@ -279,19 +428,22 @@ class ModelBuilder {
         })) {
       io::refuse("{}: a pressure has no side to act on inside the body", table.where);
     }
-    const std::vector<NodeWeight> weights = fine_.weights_on(entities);
-    double measure = 0;
-    for (const NodeWeight& own : weights) measure += own.weight;
+    LoadSite site{{region}, fine_.weights_on(entities), {}};
+    NodeWeight& total = site.totals[region];
+    for (const NodeWeight& own : site.weights) {
+      total.weight += own.weight;
+      total.outward = total.outward + own.outward;
+    }
     // Other faces may have the same nodes, but hardly in the same number.
     const std::string items =
         fmt::format("{} on {}", checksum_of_all(fine_.nodes_on(entities)), entities.size());
     state("traction", items, table.traction);
     state("force", items, table.force);
     if (table.pressure) model_.statements.push_back({"pressure", items, *table.pressure});
-    add_vector(table.traction, weights, 1);
-    add_vector(table.force, weights, 1 / measure);
+    add_vector(table.traction, site, 1);
+    add_vector(table.force, site, 1 / total.weight);
     if (table.pressure)
-      add_load(*table.pressure, weights,
+      add_load(*table.pressure, site,
                [](const NodeWeight& own) { return times(-1.0, own.outward); });
   }
 
@@ -313,6 +465,7 @@ class ModelBuilder {
         timed_.emplace_back(node, TimedTerm{mesh_.positions[node], {}, program, rate, axis, false});
     }
     if (nodes.empty()) return;
+    if (moves) model_.sampled_in_time.push_back(value);
     model_.statements.push_back({along_axis("displacement", axis), checksum_of_all(nodes), value});
   }
 
@@ -333,13 +486,18 @@ class ModelBuilder {
   const Case& given_;
   const FineMesh& fine_;
   const ElementMesh& mesh_;
+  LoadRule rule_;
   DynamicsModel& model_;
+  std::vector<std::vector<Index>> boundaries_;  // The entities of each table.
+  Extent places_ = extent_of(fine_.domain());
+  std::unique_ptr<LoadIntegrator> integrator_;
+  std::map<Index, Position> totals_;  // Of each region's loads at the end.
   std::vector<std::pair<Index, TimedTerm>> timed_;
 };
 
 }  // namespace
 
-DynamicsModel::DynamicsModel(const Case& given, const FineMesh& fine)
+DynamicsModel::DynamicsModel(const Case& given, const FineMesh& fine, LoadRule rule)
     : positions(fine.mesh()->positions),
       moduli(fine.mesh()->elements()),
       inverse_masses(positions.size()),
@@ -349,7 +507,7 @@ DynamicsModel::DynamicsModel(const Case& given, const FineMesh& fine)
   if (shape != CellShape::tetrahedron && shape != CellShape::hexahedron) {
     io::refuse("{}: elastodynamics needs a mesh of tetrahedra or of hexahedra", given.name);
   }
-  ModelBuilder(given, fine, *this).build();
+  ModelBuilder(given, fine, rule, *this).build();
   for (const Position& place : positions) bounds.take(place);
   Position middle{};
   for (const Position& place : positions) middle = middle + times(1.0 / positions.size(), place);

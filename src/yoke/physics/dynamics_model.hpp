@@ -2,7 +2,9 @@
 
 #include "yoke/physics/case.hpp"
 #include "yoke/physics/dynamics_kernels.hpp"
+#include "yoke/physics/dynamics_signal.hpp"
 #include "yoke/physics/fine_mesh.hpp"
+#include "yoke/physics/outcome.hpp"
 
 namespace yoke {
 
@@ -13,11 +15,14 @@ struct Statement {
   GivenFormula given;
 };
 
+/// How a load that depends on place gets to the nodes. Checkpoints of format 1 digest samples.
+enum class LoadRule { integrated, sampled };
+
 /// A case of elastodynamics as values on the elements and nodes of a mesh. An element has the
-/// material at its centre, and masses and loads are lumped at the nodes.
+/// material at its centre, and masses are lumped at the nodes.
 struct DynamicsModel {
   /// Throws InputError for what the mesh or a formula's values do not allow.
-  DynamicsModel(const Case& given, const FineMesh& fine);
+  DynamicsModel(const Case& given, const FineMesh& fine, LoadRule rule = LoadRule::integrated);
 
   std::vector<Statement> statements;  // All that the rest is made from.
   Bounds bounds;
@@ -30,6 +35,11 @@ struct DynamicsModel {
   std::vector<int> conditions;
   std::vector<TimedTerm> terms;
   std::vector<Instruction> programs;
+  std::vector<LoadSignal> signals;  // One for each program of a load.
+  /// What has no signal, so that steps can only sample it: displacements, and loads that travel.
+  std::vector<GivenFormula> sampled_in_time;
+  std::vector<Finding> total_loads;  // At the end.
+  std::vector<std::string> warnings;
 };
 
 }  // namespace yoke

@@ -2,6 +2,8 @@
 
 #include <yoke/loops/runtime.hpp>
 
+#include <set>
+
 #include "yoke/physics/dynamics_model.hpp"
 
 namespace yoke {
@@ -24,6 +26,8 @@ class Stepper {
   virtual Energies observe(Moment now) = 0;
   /// The greatest change of displacement over a distance.
   virtual double slope() = 0;
+  /// The `where` of each signal that has changed too often within a step to be integrated.
+  [[nodiscard]] virtual const std::set<std::string>& signals_in_doubt() const = 0;
 
   /// The displacements and the velocities, on the first rank.
   virtual std::array<std::vector<Position>, 2> motion() = 0;

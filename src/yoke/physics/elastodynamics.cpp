@@ -34,9 +34,9 @@ struct Past {
 /// The steps of one case, from its start or its checkpoint to its end.
 class March {
  public:
-  March(const Case& given, const DynamicsModel& model, Stepper& stepper, const RunOptions& options,
-        bool touches_files)
-      : given_(given), model_(model), stepper_(stepper), options_(options) {
+  March(const Case& given, const FineMesh& fine, const DynamicsModel& model, Stepper& stepper,
+        const RunOptions& options, bool touches_files)
+      : given_(given), fine_(fine), model_(model), stepper_(stepper), options_(options) {
     if (!touches_files) return;
     if (given.dynamics.checkpoint_file) checkpoint_ = given.dynamics.checkpoint_file->string();
     if (given.dynamics.output_every) series_ = series_file_of(given)->string();
@@ -148,7 +148,8 @@ class March {
     constexpr std::string_view other =
         "it is of a case with other places, materials, loads or initial values";
     if (description.empty()) {
-      if (!has_digests(model_, numbers.subspan(3, digests), time)) io::refuse("{}", other);
+      const DynamicsModel sampled(given_, fine_, LoadRule::sampled);
+      if (!has_digests(sampled, numbers.subspan(3, digests), time)) io::refuse("{}", other);
     } else if (const auto difference = first_difference(model_, description, time)) {
       io::refuse("{} before t = {:g}: {}", other, time, *difference);
     }
@@ -158,6 +159,7 @@ class March {
   }
 
   const Case& given_;
+  const FineMesh& fine_;
   const DynamicsModel& model_;
   Stepper& stepper_;
   const RunOptions& options_;
@@ -220,9 +222,7 @@ void add_motion(const Case& given, const FineMesh& fine,
   outcome.fields.on_cells.push_back({"group", std::move(groups)});
 }
 
-void warn_of_doubts(const DynamicsModel& model, ElementKind element, const Past& past, double slope,
-                    Report& report) {
-  warn_of_large_motion(slope, report);
+void warn_if_at_rest(const DynamicsModel& model, const Past& past, Report& report) {
   bool is_at_rest =
       std::ranges::all_of(model.displacements, [](const Position& u) { return u == Position{}; });
   for (std::size_t row = 0; row < past.history.size(); row += 3)
@@ -232,6 +232,10 @@ void warn_of_doubts(const DynamicsModel& model, ElementKind element, const Past&
         "a load that acts before time.end, an initial motion, or problem.gravity for a density",
         report);
   }
+}
+
+void warn_of_doubts(const DynamicsModel& model, ElementKind element, double slope, Report& report) {
+  warn_of_large_motion(slope, report);
   const auto locks = [](const Moduli<double>& own) {
     return own[0] > 1.001 * most_pointwise_lambda * own[1];
   };
@@ -242,14 +246,22 @@ void warn_of_doubts(const DynamicsModel& model, ElementKind element, const Past&
   }
 }
 
-void warn_of_skipped_loads(const DynamicsModel& model, const Domain& domain, double end,
-                           double step, Report& report) {
+/// Those that the mesh or the steps may not have taken in whole.
+std::vector<std::string> doubts_of_loads(const DynamicsModel& model, const Domain& domain,
+                                         const Stepper& stepper, double end, double step) {
   const Extent places = extent_of(domain);
   Timeline timeline(end);
-  for (const Statement& statement : model.statements)
-    timeline.add(statement.given.formula, places, statement.given.where);
-  std::ranges::copy(timeline.warnings_for(std::max(1LL, std::llround(end / step))),
-                    std::back_inserter(report.warnings));
+  for (const auto& [formula, where] : model.sampled_in_time) timeline.add(formula, places, where);
+  std::vector<std::string> doubts = timeline.warnings_for(std::max(1LL, std::llround(end / step)));
+  for (const std::string& where : stepper.signals_in_doubt()) {
+    doubts.push_back(fmt::format(
+        "{} changes too often within a step of {:g} to be integrated. Give a shorter time.step",
+        where, step));
+  }
+  for (const std::string& warning : model.warnings) {
+    if (std::ranges::find(doubts, warning) == doubts.end()) doubts.push_back(warning);
+  }
+  return doubts;
 }
 
 void describe(const MeshRuntime& runtime, Ranks& ranks, Outcome& outcome) {
@@ -298,7 +310,7 @@ Outcome solve_elastodynamics(const Case& given, const Mesh& mesh, const RunOptio
   const std::unique_ptr<Stepper> stepper =
       make_stepper(std::move(owned), fine.mesh()->corners, given.dynamics.is_single, model);
   const double limit = stepper->stable_step();
-  March march(given, model, *stepper, options, deliveries.files);
+  March march(given, fine, model, *stepper, options, deliveries.files);
   if (march.begin(limit, element.kind)) {
     report.warnings.push_back(fmt::format("resumed from {} at step {}, t = {:g}",
                                           given.dynamics.checkpoint_file->string(),
@@ -339,8 +351,12 @@ Outcome solve_elastodynamics(const Case& given, const Mesh& mesh, const RunOptio
   describe(runtime, ranks, outcome);
   add_energy(past.history, outcome);
   add_motion(given, fine, probes, *stepper, ranks, deliveries.fields, outcome);
-  warn_of_skipped_loads(model, fine.domain(), given.time->end, march.step(), report);
-  warn_of_doubts(model, element.kind, past, march.measure_slope(), report);
+  std::ranges::copy(model.total_loads, std::back_inserter(outcome.findings));
+  const std::vector<std::string> doubts =
+      doubts_of_loads(model, fine.domain(), *stepper, given.time->end, march.step());
+  std::ranges::copy(doubts, std::back_inserter(report.warnings));
+  if (doubts.empty()) warn_if_at_rest(model, past, report);
+  warn_of_doubts(model, element.kind, march.measure_slope(), report);
   return outcome;
 }
 

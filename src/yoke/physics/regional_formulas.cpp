@@ -1,20 +1,13 @@
 #include "yoke/physics/regional_formulas.hpp"
 
+#include "yoke/expr/separation.hpp"
+
 namespace yoke {
-namespace {
-
-bool is_same(const Formula& a, const Formula& b) {
-  if (a.operation() != b.operation()) return false;
-  if (a.operation() == Operation::variable) return a.variable() == b.variable();
-  return a.constant() == b.constant() && std::ranges::equal(a.arguments(), b.arguments(), is_same);
-}
-
-}  // namespace
 
 void add_region(std::vector<RegionalFormula>& formulas, const GivenFormula& given, Index region) {
   if (!depends_on_place(given.formula)) return;
   const auto known = std::ranges::find_if(formulas, [&](const RegionalFormula& other) {
-    return other.where == given.where && is_same(other.formula, given.formula);
+    return other.where == given.where && are_alike(other.formula, given.formula);
   });
   if (known == formulas.end()) {
     formulas.push_back({given.formula, given.where, {region}});
