@@ -43,7 +43,8 @@ bool study_connections(const Survey::Result& survey, const RowGraph& graph, int 
 
 /// Factors on rows and columns hide a contrast from their sizes and sums. But it still shows in
 /// weak entries that cut the graph apart, whose share is the root of the contrast or less.
-double hidden_contrast(const Survey::Result& survey, const Probe::Result& probe, const RowGraph& graph) {
+double hidden_contrast(const Survey::Result& survey, const Probe::Result& probe,
+                       const RowGraph& graph) {
   if (probe[Probe::unlinked] <= 1) return 1;
   // With rows scaled alone, their sums stay zero, and the entries that lead into an island are
   // strong and hide the cut.
