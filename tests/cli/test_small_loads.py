@@ -108,12 +108,12 @@ def test_a_hot_layer_lengthens_a_confined_bar(tmp_path, place, poisson, expansio
     assert report["probes"]["end"]["displacement"][0] == pytest.approx(exact, rel=3e-3)
 
 
-def test_dynamics_warns_of_a_blow_between_two_steps(cpu):
+def test_dynamics_warns_of_a_displacement_between_two_steps(cpu):
     def warnings_of(length):
-        blow = f"boundary.xmax.force=[0,0,'t > 2.5e-8 and t < 2.5e-8 + {length}']"
+        blow = f"boundary.xmax={{displacement.z='1e-6*(t > 2.5e-8 and t < 2.5e-8 + {length})'}}"
         changes = ["mesh.box.cells=[4,1,1]", "time={end=1e-6,step=1e-8}", blow]
         report = run_case(cpu, CASES / "sway.toml", *changes)
         return [warning for warning in report["warnings"] if "shorter time.step" in warning]
 
-    assert "boundary.xmax.force" in warnings_of(1e-9)[0]
+    assert "boundary.xmax.displacement" in warnings_of(1e-9)[0]
     assert warnings_of(1) == []

@@ -56,9 +56,8 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
             state);
       }
       return fmt::format(
-          "{} reached {}, but the error of x may be {:.1e} of its size; try method = \"direct\", "
-          "or "
-          "give a tolerance to accept such an x",
+          "{} reached {}, but the error of x may be {:.1e} of its size; the matrix is too "
+          "ill-conditioned for it, so try another method, or give a tolerance to accept such an x",
           method, state, *verdict.error_estimate);
     case Reason::setup_failed:
       break;

@@ -52,8 +52,7 @@ NullSpace::NullSpace(const Analysis& matrix)
 void NullSpace::set_bodies(const FloatingBodies& bodies, const LayoutPtr& rows,
                            Vector<double> shape) {
   if (bodies.count == 0) return;
-  if (bodies.of_row.empty())
-    return add(shape.empty() ? indicator_of(bodies, rows) : std::move(shape));
+  if (bodies.of_row.empty()) return shape.empty() ? add(indicator_of(bodies, rows)) : add(shape);
   bodies_ = &bodies;
   shape_ = std::move(shape);
   body_sums_ = Scalar(rows, 2 * bodies.count);
