@@ -53,7 +53,7 @@ conda_program = $(or $(shell command -v conda),$(abspath $(BUILD))/conda/bin/con
 
 .PHONY: build run example dist fuzz clean
 .PHONY: test-packages configure-tests test test-mpich test-install test-pip test-sycl
-.PHONY: test-slow test-builds test-cuda test-lint test-all
+.PHONY: test-slow test-builds test-cuda test-lint test-sanitize test-all
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -141,7 +141,11 @@ test-builds: test-packages $(test_venv) $(conda_program)
 test-lint:
 	.ci/run tidy_all
 
-test-all: test test-slow test-install test-mpich test-pip test-sycl test-cuda test-builds test-lint
+test-sanitize:
+	.ci/run sanitize_all
+
+test-all: test test-slow test-sanitize test-install test-mpich test-pip test-sycl test-cuda \
+  test-builds test-lint
 
 fuzz: test-packages
 	$(install_packages) fuzz

@@ -50,6 +50,7 @@ RUN_ELSEWHERE = {
         "make test-all",
         "make test-slow",
         "make test-lint",
+        "make test-sanitize",
         "make test-mpich",
         "make test-sycl",
         "make test-pip",
