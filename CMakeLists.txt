@@ -21,6 +21,7 @@ option(YOKE_TESTS "Build the unit tests and the examples" ON)
 option(YOKE_BENCH "Build the baselines in bench/" OFF)
 option(YOKE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(YOKE_FUZZ "Build the parsers' fuzzers, with Clang" OFF)
+option(YOKE_UNITY "Compile the sources of each folder as one" ON)
 option(YOKE_WERROR "Make compiler warnings errors" OFF)
 
 include(cmake/compiler.cmake)
@@ -33,6 +34,7 @@ include(cmake/stencil.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(yoke_program ${cli_sources})
+yoke_compile_by_folder(yoke_program)
 set_target_properties(yoke_program PROPERTIES OUTPUT_NAME yoke)
 target_link_libraries(yoke_program PRIVATE yoke_internal CLI11::CLI11)
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "yoke/solve/spread.hpp"
+#include "yoke/staging/row_distribution.hpp"
 
 namespace yoke::bench {
 
@@ -15,7 +15,7 @@ class SharedProblem {
 
   /// This rank's consecutive rows, with global columns.
   [[nodiscard]] const Problem& own() const { return share_ ? *share_ : whole_; }
-  [[nodiscard]] GlobalIndex first_row() const { return spread_.first_row(); }
+  [[nodiscard]] GlobalIndex first_row() const { return distribution_.first_row(); }
   [[nodiscard]] int unknowns_per_node() const;
 
   /// All of x on the first rank, in the order of `whole`.
@@ -24,7 +24,7 @@ class SharedProblem {
  private:
   const Problem& whole_;
   std::unique_ptr<Device> cpu_;
-  Spread spread_;
+  RowDistribution distribution_;
   std::optional<Problem> share_;
 };
 

@@ -10,11 +10,11 @@
 #include "workloads/tet_mesh.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
+#include "yoke/loops/mesh_runtime.hpp"
 #include "yoke/parts/launcher.hpp"
 #include "yoke/parts/stopwatch.hpp"
-#include "yoke/physics/case_file.hpp"
-#include "yoke/physics/dynamics_stepper.hpp"
-#include "yoke/runtime/mesh_runtime.hpp"
+#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/dynamics/stepper.hpp"
 
 namespace yoke::bench {
 namespace {

@@ -7,11 +7,11 @@
 #include "workloads/jacobians.hpp"
 #include "yoke/device/catalog.hpp"
 #include "yoke/parts/stopwatch.hpp"
-#include "yoke/solve/engine.hpp"
-#include "yoke/solve/host_route.hpp"
-#include "yoke/solve/resident_route.hpp"
 #include "yoke/sparse/blocks.hpp"
-#include "yoke/sparse/transfer.hpp"
+#include "yoke/sparse/distribution/transfer.hpp"
+#include "yoke/staging/device_staging.hpp"
+#include "yoke/staging/host_staging.hpp"
+#include "yoke/staging/persistent_solver.hpp"
 
 namespace yoke::bench {
 namespace {
@@ -53,15 +53,16 @@ double sweep_bytes(const HostMatrix& matrix, const SolverSettings& solver) {
 }
 
 /// A sweep is what a solve gains from as many sweeps again, so that it holds nothing else.
-void time_sweeps(Engine& engine, const Problem& problem, const Variant& variant, Record& record) {
+void time_sweeps(PersistentSolver& persistent, const Problem& problem, const Variant& variant,
+                 Record& record) {
   HostArray x = problem.rhs;
   Report report;
   const auto seconds_for = [&](int sweeps) {
     SolverSettings limits = variant.settings.solver;
     limits.iterations = sweeps;
-    engine.set_limits(limits);
+    persistent.set_limits(limits);
     return median_of(variant.rounds, [&] {
-      report = engine.solve(view_of(problem.rhs), {}, view_of(x));
+      report = persistent.solve(view_of(problem.rhs), {}, view_of(x));
       return report.solve_seconds;
     });
   };
@@ -87,13 +88,13 @@ void run_resident(const Problem& problem, const Variant& variant, Record& record
   Matrix<double> matrix = upload(problem.matrix, nodes, nodes);
   const auto values = Buffer<double>::lend_or_copy(*device, problem.matrix.values);
 
-  std::optional<Engine> engine;
+  std::optional<PersistentSolver> persistent;
   record["setup_ms"] =
       1e3 * median_of(3, [&] {
-        engine.emplace(std::make_unique<ResidentRoute>(matrix, problem), variant.settings.solver,
-                       EngineOptions{.may_be_updated = true});
+        persistent.emplace(std::make_unique<DeviceStaging>(matrix, problem),
+                           variant.settings.solver, PersistentOptions{.may_be_updated = true});
         Stopwatch watch(*nodes);
-        engine->set_up();
+        persistent->set_up();
         return watch.lap(*nodes);
       });
   record["copy_in_ms"] = 1e3 * median_of(variant.rounds, [&] {
@@ -104,17 +105,18 @@ void run_resident(const Problem& problem, const Variant& variant, Record& record
                          });
   record["refresh_ms"] = 1e3 * median_of(variant.rounds, [&] {
                            Stopwatch watch(*nodes);
-                           engine->follow(Reuse::automatic);
+                           persistent->follow(Reuse::automatic);
                            return watch.lap(*nodes);
                          });
-  time_sweeps(*engine, problem, variant, record);
+  time_sweeps(*persistent, problem, variant, record);
 }
 
 void run_shared(const Problem& problem, const Variant& variant, Record& record) {
-  Engine engine(std::make_unique<HostRoute>(problem, variant.settings,
-                                            RunOptions{.device = variant.device}, true),
-                variant.settings.solver, {});
-  time_sweeps(engine, problem, variant, record);
+  PersistentSolver persistent(
+      std::make_unique<HostStaging>(problem, variant.settings, RunOptions{.device = variant.device},
+                                    true),
+      variant.settings.solver, {});
+  time_sweeps(persistent, problem, variant, record);
 }
 
 int run_all(int argc, char** argv) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "yoke/solve/solve.hpp"
+#include "yoke/staging/solve.hpp"
 
 namespace yoke {
 

@@ -1,9 +1,9 @@
 #include "commands.hpp"
 #include "text_output.hpp"
 #include "yoke/io/files.hpp"
-#include "yoke/physics/case_file.hpp"
-#include "yoke/physics/stencil.hpp"
-#include "yoke/physics/stencil_project.hpp"
+#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/stencil/project.hpp"
+#include "yoke/physics/stencil/stencil.hpp"
 
 namespace yoke {
 

@@ -9,7 +9,7 @@
 #include "out_of_memory.hpp"
 #include "yoke/core/error.hpp"
 #include "yoke/device/threads.hpp"
-#include "yoke/io/interruption.hpp"
+#include "yoke/io/streams/interruption.hpp"
 #include "yoke/parts/launcher.hpp"
 
 namespace {

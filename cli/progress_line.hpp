@@ -3,7 +3,7 @@
 #include <chrono>
 #include <string_view>
 
-#include "yoke/solve/solve.hpp"
+#include "yoke/staging/solve.hpp"
 
 namespace yoke {
 

@@ -9,8 +9,9 @@
 #include "yoke/core/error.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
-#include "yoke/solve/shape.hpp"
-#include "yoke/sparse/triangle.hpp"
+#include "yoke/sparse/algebra/triangle.hpp"
+#include "yoke/sparse/blocks.hpp"
+#include "yoke/staging/shape.hpp"
 
 namespace yoke {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "commands.hpp"
-#include "yoke/solve/solve.hpp"
+#include "yoke/staging/solve.hpp"
 
 namespace yoke {
 

@@ -5,7 +5,7 @@
 #include "yoke/core/settings_input.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/file_name.hpp"
-#include "yoke/physics/case_file.hpp"
+#include "yoke/physics/case/case_file.hpp"
 #include "yoke/physics/run.hpp"
 
 namespace yoke {

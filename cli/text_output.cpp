@@ -9,8 +9,8 @@
 #include <span>
 
 #include "yoke/core/error.hpp"
-#include "yoke/physics/elastodynamics.hpp"
-#include "yoke/physics/stencil.hpp"
+#include "yoke/physics/dynamics/elastodynamics.hpp"
+#include "yoke/physics/stencil/stencil.hpp"
 
 namespace yoke {
 namespace {

@@ -8,8 +8,8 @@
 #include "commands.hpp"
 #include "yoke/core/report.hpp"
 #include "yoke/device/catalog.hpp"
-#include "yoke/physics/case.hpp"
-#include "yoke/physics/outcome.hpp"
+#include "yoke/physics/case/case.hpp"
+#include "yoke/physics/case/outcome.hpp"
 
 namespace yoke {
 

@@ -30,6 +30,10 @@ endif()
 
 # No -march=native and no fast-math: the binary is portable and its results repeat.
 set(yoke_host_flags -Wall -Wextra -fno-math-errno)
+if(YOKE_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC takes a source that is included for a header, where this would be a fault.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+endif()
 if(YOKE_WERROR)
   list(APPEND yoke_host_flags -Werror)
 endif()

@@ -1,6 +1,7 @@
-# Sets `result` to the names of the folders directly under `root` that hold a file like `pattern`.
+# Sets `result` to the names of the folders directly under `root` that hold, at any depth, a file
+# like `pattern`.
 function(yoke_folders_with result root pattern)
-  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*/${pattern})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${root} ${root}/${pattern})
   list(TRANSFORM files REPLACE "/.*" "")
   list(REMOVE_DUPLICATES files)
   set(${result} ${files} PARENT_SCOPE)
@@ -16,6 +17,19 @@ function(yoke_sources_in result folder)
   set(${result} ${files} PARENT_SCOPE)
 endfunction()
 
+# Parsing headers takes most of the time to compile a file, so with YOKE_UNITY the C++ sources of
+# each folder of `target` are compiled as one.
+function(yoke_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${YOKE_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+endfunction()
+
 # Everything, for the program, the benchmark and the unit tests. It is not installed.
 add_library(yoke_internal STATIC)
 target_link_libraries(yoke_internal PUBLIC yoke_common)
@@ -25,6 +39,7 @@ yoke_folders_with(folders ${PROJECT_SOURCE_DIR}/src/yoke *.cpp)
 foreach(folder IN LISTS folders)
   yoke_sources_in(sources ${PROJECT_SOURCE_DIR}/src/yoke/${folder})
   add_library(yoke_${folder} OBJECT ${sources})
+  yoke_compile_by_folder(yoke_${folder})
   target_link_libraries(yoke_${folder} PUBLIC yoke_common)
   target_link_libraries(yoke_internal PRIVATE yoke_${folder})
 endforeach()
@@ -64,6 +79,6 @@ if(YOKE_MPI)
   target_link_libraries(yoke_sparse PRIVATE ${METIS_LIBRARY})
   target_include_directories(yoke_sparse SYSTEM PRIVATE ${METIS_INCLUDE_DIR})
   set_source_files_properties(
-    src/yoke/parts/launcher.cpp src/yoke/parts/mpi_ranks.cpp src/yoke/sparse/partition.cpp
+    src/yoke/parts/launcher.cpp src/yoke/parts/mpi_ranks.cpp src/yoke/sparse/ordering/partition.cpp
     PROPERTIES COMPILE_DEFINITIONS "YOKE_WITH_MPI;${MPI_CXX_COMPILE_DEFINITIONS}")
 endif()

@@ -15,11 +15,11 @@ LAYERS = (
     ("parts",),
     ("sparse",),
     ("placement", "mesh"),
-    ("krylov", "relax", "direct", "multigrid"),
-    ("solve",),
+    ("methods",),
+    ("solve", "staging"),
     ("fem", "stencil"),
     ("io",),
-    ("runtime",),
+    ("loops",),
     ("physics",),
     ("api",),
 )
@@ -35,9 +35,6 @@ def fault_of_include(folder: str, header: str, *, quoted: bool) -> str | None:
         return "only parts may know MPI"
     if steps[0] != "yoke" and not quoted:
         return None
-    if header.startswith("yoke/loops/"):
-        is_late = ORDER.index(folder) >= ORDER.index("runtime")
-        return None if is_late else f"{folder} may not use the public loops"
     if header == "yoke/yoke.h":
         return None if folder == "api" else "only api may know the public header"
     if steps[0] != "yoke" or ".." in steps:

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "yoke/solve/problem.hpp"
+#include "yoke/staging/problem.hpp"
 
 namespace yoke::bench {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "variation.hpp"
-#include "yoke/solve/solve.hpp"
+#include "yoke/staging/solve.hpp"
 
 namespace yoke::bench {
 

@@ -1,4 +1,4 @@
-#include "yoke/physics/diffusion.hpp"
+#include "yoke/physics/diffusion/diffusion.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,7 +8,7 @@
 #include "support/places.hpp"
 #include "yoke/core/error.hpp"
 #include "yoke/mesh/space_vectors.hpp"
-#include "yoke/physics/case_file.hpp"
+#include "yoke/physics/case/case_file.hpp"
 
 namespace yoke {
 namespace {

@@ -1,8 +1,8 @@
-#include "yoke/physics/magnetostatics.hpp"
+#include "yoke/physics/magnetics/magnetostatics.hpp"
 
 #include "fem/meshes.hpp"
 #include "support/places.hpp"
-#include "yoke/physics/case_file.hpp"
+#include "yoke/physics/case/case_file.hpp"
 
 namespace yoke {
 namespace {

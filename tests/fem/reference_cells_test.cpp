@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "yoke/fem/basis.hpp"
-#include "yoke/fem/quadrature.hpp"
+#include "yoke/fem/elements/basis.hpp"
+#include "yoke/fem/elements/quadrature.hpp"
 
 namespace yoke {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "yoke/io/text_output.hpp"
+#include "yoke/io/text/text_output.hpp"
 
 namespace yoke::io_test {
 namespace {

@@ -3,9 +3,9 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
-#include "yoke/multigrid/aggregation.hpp"
-#include "yoke/multigrid/amg.hpp"
-#include "yoke/multigrid/modes.hpp"
+#include "yoke/methods/multigrid/aggregation.hpp"
+#include "yoke/methods/multigrid/amg.hpp"
+#include "yoke/methods/multigrid/modes.hpp"
 
 namespace yoke {
 namespace {

@@ -1,4 +1,4 @@
-#include "yoke/multigrid/tally.hpp"
+#include "yoke/methods/multigrid/tally.hpp"
 
 #include <gtest/gtest.h>
 

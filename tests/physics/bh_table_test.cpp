@@ -1,4 +1,4 @@
-#include "yoke/physics/bh_table.hpp"
+#include "yoke/physics/magnetics/bh_table.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

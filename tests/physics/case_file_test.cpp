@@ -1,4 +1,4 @@
-#include "yoke/physics/case_file.hpp"
+#include "yoke/physics/case/case_file.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

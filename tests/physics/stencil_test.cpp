@@ -1,9 +1,9 @@
-#include "yoke/physics/stencil.hpp"
+#include "yoke/physics/stencil/stencil.hpp"
 
 #include <gtest/gtest.h>
 
 #include "yoke/core/error.hpp"
-#include "yoke/physics/case_file.hpp"
+#include "yoke/physics/case/case_file.hpp"
 #include "yoke/stencil/compilers.hpp"
 #include "yoke/stencil/sources.hpp"
 

@@ -1,4 +1,4 @@
-#include "yoke/sparse/partition.hpp"
+#include "yoke/sparse/ordering/partition.hpp"
 
 #include <gmock/gmock.h>
 
@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "support/reference.hpp"
-#include "yoke/sparse/host_order.hpp"
+#include "yoke/sparse/ordering/host_order.hpp"
 
 namespace yoke {
 namespace {

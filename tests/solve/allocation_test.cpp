@@ -3,7 +3,8 @@
 #include "support/places.hpp"
 #include "support/reference.hpp"
 #include "yoke/core/error.hpp"
-#include "yoke/solve/contest.hpp"
+#include "yoke/solve/auto_solver.hpp"
+#include "yoke/staging/upload.hpp"
 
 // Each allocation of a solve fails in its turn.
 namespace yoke {
@@ -47,7 +48,7 @@ std::vector<double> solve_on(Device& device, int parts, const Problem& problem,
   const Columns rhs = upload_columns(problem.rhs.values.data(), 1, rows);
   const OnProgress silent;
   Report report;
-  return Contest(uploaded, settings, silent).solve({rhs, {}}, report)[0].to_host();
+  return AutoSolver(uploaded, settings, silent).solve({rhs, {}}, report)[0].to_host();
 }
 
 void expect_clean_failures(const Problem& problem, int parts, const std::string& solver) {

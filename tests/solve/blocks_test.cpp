@@ -5,12 +5,12 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
-#include "yoke/relax/ilu.hpp"
-#include "yoke/relax/point_implicit.hpp"
-#include "yoke/solve/engine.hpp"
-#include "yoke/solve/host_route.hpp"
+#include "yoke/methods/relax/ilu.hpp"
+#include "yoke/methods/relax/point_implicit.hpp"
 #include "yoke/sparse/blocks.hpp"
-#include "yoke/sparse/ordering.hpp"
+#include "yoke/sparse/ordering/ordering.hpp"
+#include "yoke/staging/host_staging.hpp"
+#include "yoke/staging/persistent_solver.hpp"
 
 namespace yoke {
 namespace {
@@ -324,13 +324,14 @@ TEST_P(BlockSolves, TakeAllNewValuesAndKeepTheOrder) {
       };
       Problem problem = in_block_form(loaded_problem(spelt_out(matrix(1))), matrix(1));
       const Settings settings = settings_at(GetParam(), solver);
-      Engine engine(std::make_unique<HostRoute>(problem, settings, options_at(GetParam()), true),
-                    settings.solver, {.may_be_updated = true});
-      engine.set_up();
+      PersistentSolver persistent(
+          std::make_unique<HostStaging>(problem, settings, options_at(GetParam()), true),
+          settings.solver, {.may_be_updated = true});
+      persistent.set_up();
       std::ranges::copy(matrix(2).values, problem.matrix.values.begin());
-      engine.follow(Reuse::automatic);
+      persistent.follow(Reuse::automatic);
       HostArray x = problem.rhs;
-      EXPECT_EQ(engine.solve(view_of(problem.rhs), {}, view_of(x)).kept, Kept::ordering);
+      EXPECT_EQ(persistent.solve(view_of(problem.rhs), {}, view_of(x)).kept, Kept::ordering);
       EXPECT_EQ(x.values, solve_at(GetParam(), problem, solver).x.values) << solver;
     }
   }

@@ -100,7 +100,7 @@ TEST(Fallback, KeepsTheUsersPreconditionerAndChangesItsMethod) {
             (Steps{"cg: indefinite", "gmres"}));
 }
 
-TEST(Fallback, ToAStandInIfIndefinite) {
+TEST(Fallback, ToASurrogateIfIndefinite) {
   EXPECT_EQ(steps_to_solve(problem_of(chains(20, 1, 3))),
             (Steps{"cg + amg: indefinite", "cg + amg in double: indefinite", "minres + amg"}));
 }

@@ -3,7 +3,7 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
-#include "yoke/krylov/krylov.hpp"
+#include "yoke/methods/krylov/krylov.hpp"
 
 namespace yoke {
 namespace {

@@ -1,4 +1,4 @@
-#include "yoke/solve/real_form.hpp"
+#include "yoke/staging/real_form.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -5,11 +5,11 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
-#include "yoke/direct/dense_inverse.hpp"
-#include "yoke/relax/ilu.hpp"
-#include "yoke/relax/polynomial.hpp"
-#include "yoke/relax/sor.hpp"
-#include "yoke/relax/spectrum.hpp"
+#include "yoke/methods/direct/dense_inverse.hpp"
+#include "yoke/methods/relax/ilu.hpp"
+#include "yoke/methods/relax/polynomial.hpp"
+#include "yoke/methods/relax/sor.hpp"
+#include "yoke/methods/relax/spectrum.hpp"
 
 namespace yoke {
 namespace {

@@ -1,7 +1,7 @@
 #include "support/places.hpp"
 #include "support/reference.hpp"
-#include "yoke/solve/engine.hpp"
-#include "yoke/solve/host_route.hpp"
+#include "yoke/staging/host_staging.hpp"
+#include "yoke/staging/persistent_solver.hpp"
 
 namespace yoke {
 namespace {
@@ -15,15 +15,15 @@ class Sequence {
       : place_(place),
         problem_(std::move(first)),
         settings_(settings_at(place, iterative)),
-        engine_(std::make_unique<HostRoute>(problem_, settings_, options_at(place), true),
-                settings_.solver, {.may_be_updated = true}) {
+        persistent_(std::make_unique<HostStaging>(problem_, settings_, options_at(place), true),
+                    settings_.solver, {.may_be_updated = true}) {
     solve();
   }
 
   /// The new matrix is solved, in nearly as few iterations as after a fresh set-up.
   Kept step_to(const HostMatrix& matrix) {
     std::ranges::copy(matrix.values, problem_.matrix.values.begin());
-    engine_.follow(Reuse::automatic);
+    persistent_.follow(Reuse::automatic);
     const Report report = solve();
     EXPECT_LE(report.iterations,
               1.25 * solve_at(place_, problem_, iterative).report.iterations + 1);
@@ -33,7 +33,7 @@ class Sequence {
  private:
   Report solve() {
     Solution solution{problem_.rhs, {}};
-    solution.report = engine_.solve(view_of(problem_.rhs), {}, view_of(solution.x));
+    solution.report = persistent_.solve(view_of(problem_.rhs), {}, view_of(solution.x));
     EXPECT_TRUE(is_solved(problem_, solution));
     return solution.report;
   }
@@ -41,7 +41,7 @@ class Sequence {
   Place place_;
   Problem problem_;
   Settings settings_;
-  Engine engine_;
+  PersistentSolver persistent_;
 };
 
 /// Makes one side of the grid `factor` times stiffer, and leaves the rows' sums as they are.

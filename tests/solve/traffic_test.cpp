@@ -1,8 +1,8 @@
 #include "support/places.hpp"
 #include "support/reference.hpp"
 #include "yoke/core/names.hpp"
-#include "yoke/krylov/krylov.hpp"
-#include "yoke/multigrid/amg.hpp"
+#include "yoke/methods/krylov/krylov.hpp"
+#include "yoke/methods/multigrid/amg.hpp"
 
 namespace yoke {
 namespace {

@@ -4,7 +4,7 @@
 #include "support/places.hpp"
 #include "support/reference.hpp"
 #include "yoke/core/error.hpp"
-#include "yoke/solve/analysis.hpp"
+#include "yoke/sparse/profile/matrix_profile.hpp"
 
 namespace yoke {
 namespace {
@@ -18,14 +18,15 @@ double mean_of(const std::vector<double>& x) {
 YOKE_SUITE(Analyses, every_place());
 
 TEST_P(Analyses, FindSymmetryDiagonalAndNullSpace) {
-  const Analysis free = analyse(on_device(scaled(-1e150, diffusion({.fixed_walls = false}))));
+  const MatrixProfile free =
+      profile_matrix(on_device(scaled(-1e150, diffusion({.fixed_walls = false}))));
   EXPECT_TRUE(free.may_be_definite());
   EXPECT_TRUE(free.annuls_constants);
   EXPECT_EQ(free.negative_diagonals, 256);
   EXPECT_DOUBLE_EQ(free.largest_row, 4e150);
   EXPECT_DOUBLE_EQ(free.smallest_row, 2e150);
 
-  const Analysis hollow = analyse(on_device(diffusion({.reaction = -4})));
+  const MatrixProfile hollow = profile_matrix(on_device(diffusion({.reaction = -4})));
   EXPECT_TRUE(hollow.symmetric);
   EXPECT_FALSE(hollow.annuls_constants);
   EXPECT_EQ(hollow.zero_diagonals, 256);
@@ -33,9 +34,9 @@ TEST_P(Analyses, FindSymmetryDiagonalAndNullSpace) {
 
 TEST_P(Analyses, NoticeOneEntryThatBreaksSymmetry) {
   HostMatrix a = diffusion({.roughness = 0.5});
-  EXPECT_TRUE(analyse(on_device(a)).symmetric);
+  EXPECT_TRUE(profile_matrix(on_device(a)).symmetric);
   a.values[a.row_starts[51]] *= 1 + 1e-6;
-  EXPECT_FALSE(analyse(on_device(a)).symmetric);
+  EXPECT_FALSE(profile_matrix(on_device(a)).symmetric);
 }
 
 YOKE_SUITE(Verdicts, every_placement());

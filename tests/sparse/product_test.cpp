@@ -2,8 +2,8 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
-#include "yoke/sparse/scaling.hpp"
-#include "yoke/sparse/sliced.hpp"
+#include "yoke/sparse/algebra/scaling.hpp"
+#include "yoke/sparse/formats/sliced.hpp"
 
 namespace yoke {
 namespace {

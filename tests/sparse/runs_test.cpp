@@ -1,4 +1,4 @@
-#include "yoke/sparse/runs.hpp"
+#include "yoke/sparse/formats/runs.hpp"
 
 #include "support/places.hpp"
 

@@ -3,10 +3,10 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
+#include "yoke/sparse/algebra/multiply.hpp"
+#include "yoke/sparse/algebra/scaling.hpp"
+#include "yoke/sparse/algebra/transpose.hpp"
 #include "yoke/sparse/blocks.hpp"
-#include "yoke/sparse/multiply.hpp"
-#include "yoke/sparse/scaling.hpp"
-#include "yoke/sparse/transpose.hpp"
 
 namespace yoke {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "yoke/solve/solve.hpp"
+#include "yoke/staging/solve.hpp"
 
 // Test matrices and problems, in host memory. The same seed gives the same values everywhere.
 namespace yoke {

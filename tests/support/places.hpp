@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "yoke/solve/solve.hpp"
-#include "yoke/sparse/colouring.hpp"
+#include "yoke/sparse/distribution/transfer.hpp"
 #include "yoke/sparse/operator.hpp"
-#include "yoke/sparse/transfer.hpp"
+#include "yoke/sparse/ordering/colouring.hpp"
+#include "yoke/staging/solve.hpp"
 
 // Tests open devices, cut rows into parts and call `solve` only through this file.
 namespace yoke {

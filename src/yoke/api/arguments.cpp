@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "yoke/io/errors.hpp"
-#include "yoke/solve/real_form.hpp"
+#include "yoke/staging/real_form.hpp"
 #include "yoke/yoke.h"
 
 namespace yoke {

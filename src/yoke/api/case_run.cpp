@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "yoke/io/errors.hpp"
-#include "yoke/io/vtk_cells.hpp"
-#include "yoke/physics/case_file.hpp"
+#include "yoke/io/vtk/vtk_cells.hpp"
+#include "yoke/physics/case/case_file.hpp"
 #include "yoke/physics/run.hpp"
-#include "yoke/physics/stencil.hpp"
+#include "yoke/physics/stencil/stencil.hpp"
 #include "yoke/yoke.h"
 
 namespace yoke {

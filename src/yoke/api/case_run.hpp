@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "yoke/core/report.hpp"
-#include "yoke/solve/problem.hpp"
+#include "yoke/staging/problem.hpp"
 
 namespace yoke {
 

@@ -9,9 +9,9 @@
 #include "yoke/device/threads.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/parts/launcher.hpp"
-#include "yoke/solve/host_route.hpp"
-#include "yoke/solve/real_form.hpp"
-#include "yoke/solve/resident_route.hpp"
+#include "yoke/staging/device_staging.hpp"
+#include "yoke/staging/host_staging.hpp"
+#include "yoke/staging/real_form.hpp"
 
 namespace yoke {
 namespace {
@@ -52,7 +52,7 @@ void Handle::set_ranks(int communicator) {
 }
 
 void Handle::set_options(Options options) {
-  if (!options.shares_setup_with(options_)) engine_.reset();
+  if (!options.shares_setup_with(options_)) persistent_.reset();
   options_ = std::move(options);
   has_new_limits_ = true;
 }
@@ -81,7 +81,7 @@ Device* Handle::memory_of(std::initializer_list<const void*> arrays) {
 
 void Handle::set_hint(std::optional<HostArray> Hints::*hint, std::optional<HostArray> array) {
   if (hints_.*hint == array) return;
-  engine_.reset();
+  persistent_.reset();
   hints_.*hint = std::move(array);
 }
 
@@ -96,7 +96,7 @@ bool Handle::may_stay_on(const Device& gpu) const {
 void Handle::set_matrix(const GivenMatrix& given) {
   const ThreadCount count(threads());
   const Device* gpu = given.values.memory;
-  if (!matrix_.assign(given, gpu != nullptr && may_stay_on(*gpu), ranks_)) engine_.reset();
+  if (!matrix_.assign(given, gpu != nullptr && may_stay_on(*gpu), ranks_)) persistent_.reset();
   has_new_values_ = true;
 }
 
@@ -114,7 +114,7 @@ void Handle::set_operator(GivenOperator given) {
   ranks_->meet();
   const bool is_alike =
       is_given && operator_.apply && given.rows == operator_.rows && gpu == operators_gpu_;
-  if (!is_alike) engine_.reset();
+  if (!is_alike) persistent_.reset();
   operator_ = std::move(given);
   operators_gpu_ = gpu;
   has_new_values_ = true;
@@ -150,14 +150,14 @@ UserFunction Handle::user_function() {
   return {apply, &open(wanted.empty() || wanted == "gpu" ? operators_gpu_ : wanted)};
 }
 
-std::unique_ptr<Route> Handle::make_route(const UserFunction& function) {
+std::unique_ptr<Staging> Handle::make_route(const UserFunction& function) {
   stand_in_ = {};
   if (!matrix_.exists()) stand_in_.matrix = identity(operator_.rows, *ranks_);
   HostSystem* system = matrix_.exists() ? &matrix_.system() : &stand_in_;
   static_cast<Hints&>(*system) = hints_for(matrix_.exists() ? matrix_.rows() : operator_.rows);
 
   if (!matrix_.resident().empty() && may_stay_on(matrix_.resident().device(0))) {
-    return std::make_unique<ResidentRoute>(matrix_.resident(), *system);
+    return std::make_unique<DeviceStaging>(matrix_.resident(), *system);
   }
   matrix_.move_to_host();
   if (is_complex_) {
@@ -175,47 +175,47 @@ std::unique_ptr<Route> Handle::make_route(const UserFunction& function) {
       *std::ranges::find(names, "gpu") = function.memory->name();
     run.device = fmt::to_string(fmt::join(names, "+"));
   }
-  return std::make_unique<HostRoute>(*system, options_.settings, run, true);
+  return std::make_unique<HostStaging>(*system, options_.settings, run, true);
 }
 
-Engine& Handle::engine() {
+PersistentSolver& Handle::persistent() {
   if (!matrix_.exists() && !operator_.apply) refuse("there is no matrix or operator yet");
   const auto flag = [](bool value) { return value ? 1.0 : 0.0; };
-  std::array<double, 5> any{flag(!engine_), flag(has_new_values_), flag(has_new_limits_),
+  std::array<double, 5> any{flag(!persistent_), flag(has_new_values_), flag(has_new_limits_),
                             flag(matrix_.is_complex()), static_cast<double>(options_.reuse)};
   ranks_->reduce(any, 0);
   const auto [is_new, has_new_values, has_new_limits, is_complex, least_reuse] = any;
   is_complex_ = is_complex > 0;
   try {
     if (is_new > 0) {
-      engine_.reset();
+      persistent_.reset();
       const auto on_progress = [this](const Progress& progress) {
         if (on_progress_) on_progress_(progress);
       };
       const UserFunction function = user_function();
-      engine_.emplace(make_route(function), options_.settings.solver,
-                      EngineOptions{.on_progress = on_progress,
-                                    .may_be_updated = true,
-                                    .function = function,
-                                    .has_matrix = matrix_.exists()});
+      persistent_.emplace(make_route(function), options_.settings.solver,
+                          PersistentOptions{.on_progress = on_progress,
+                                            .may_be_updated = true,
+                                            .function = function,
+                                            .has_matrix = matrix_.exists()});
     } else {
-      if (has_new_limits > 0) engine_->set_limits(options_.settings.solver);
+      if (has_new_limits > 0) persistent_->set_limits(options_.settings.solver);
       if (has_new_values > 0 && is_complex_) {
         std::ranges::copy(real_form(matrix_.system()).matrix.values,
                           stand_in_.matrix.values.data());
       }
-      if (has_new_values > 0) engine_->follow(static_cast<Reuse>(least_reuse));
+      if (has_new_values > 0) persistent_->follow(static_cast<Reuse>(least_reuse));
     }
   } catch (...) {
-    engine_.reset();
+    persistent_.reset();
     throw;
   }
   has_new_values_ = has_new_limits_ = false;
-  return *engine_;
+  return *persistent_;
 }
 
-Engine& Handle::engine_for(const CallerArray& b) {
-  Engine& ready = engine();
+PersistentSolver& Handle::engine_for(const CallerArray& b) {
+  PersistentSolver& ready = persistent();
   if (b.rows > 0 && b.is_complex != is_complex_) {
     refuse("the matrix is {0}, so b and x must be {0}", is_complex_ ? "complex" : "real");
   }

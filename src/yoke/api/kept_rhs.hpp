@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "yoke/device/buffer.hpp"
-#include "yoke/solve/caller_array.hpp"
+#include "yoke/staging/caller_array.hpp"
 
 namespace yoke {
 

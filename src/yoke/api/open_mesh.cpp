@@ -5,9 +5,9 @@
 #include "yoke/device/threads.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
+#include "yoke/loops/mesh_runtime.hpp"
 #include "yoke/parts/launcher.hpp"
-#include "yoke/physics/fine_mesh.hpp"
-#include "yoke/runtime/mesh_runtime.hpp"
+#include "yoke/physics/dynamics/fine_mesh.hpp"
 
 namespace yoke {
 namespace {

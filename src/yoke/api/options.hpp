@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "yoke/core/settings.hpp"
-#include "yoke/solve/attempt.hpp"
+#include "yoke/solve/prepared_solver.hpp"
 
 namespace yoke {
 

@@ -6,8 +6,8 @@
 
 #include "yoke/api/device_import.hpp"
 #include "yoke/io/errors.hpp"
-#include "yoke/sparse/transfer.hpp"
-#include "yoke/sparse/triangle.hpp"
+#include "yoke/sparse/algebra/triangle.hpp"
+#include "yoke/sparse/distribution/transfer.hpp"
 
 namespace yoke {
 

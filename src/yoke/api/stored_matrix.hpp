@@ -1,8 +1,8 @@
 #pragma once
 
 #include "yoke/api/host_import.hpp"
-#include "yoke/solve/problem.hpp"
 #include "yoke/sparse/matrix.hpp"
+#include "yoke/staging/problem.hpp"
 
 namespace yoke {
 

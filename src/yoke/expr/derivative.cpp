@@ -18,10 +18,6 @@ Formula chain(const Formula& outer, const Formula& inner) {
   return Formula::of(Operation::chain, {outer, inner});
 }
 
-Formula choice(const Formula& condition, const Formula& taken, const Formula& otherwise) {
-  return Formula::of(Operation::choose, {condition, taken, otherwise});
-}
-
 /// The derivative of a function of one argument with respect to that argument.
 Formula slope_of(const Formula& f) {
   const Formula& u = f.arguments()[0];

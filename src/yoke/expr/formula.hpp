@@ -56,4 +56,8 @@ Formula operator*(const Formula& left, const Formula& right);
 Formula operator/(const Formula& left, const Formula& right);
 Formula operator-(const Formula& formula);
 
+inline Formula choice(const Formula& condition, const Formula& taken, const Formula& otherwise) {
+  return Formula::of(Operation::choose, {condition, taken, otherwise});
+}
+
 }  // namespace yoke

@@ -24,10 +24,6 @@ void add_term(Terms& terms, const Formula& factor, const Formula& shape) {
   terms.push_back({factor, shape});
 }
 
-Formula choice(const Formula& condition, const Formula& taken, const Formula& other) {
-  return Formula::of(Operation::choose, {condition, taken, other});
-}
-
 /// Products of sums, and choices within choices, multiply out to ever more.
 bool is_small(const Terms& terms) {
   std::int64_t nodes = 0;

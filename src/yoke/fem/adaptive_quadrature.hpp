@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "yoke/expr/enclosure.hpp"
+#include "yoke/fem/elements/tabulation.hpp"
 #include "yoke/fem/space.hpp"
-#include "yoke/fem/tabulation.hpp"
 
 // A load may have features that a cell's quadrature points miss or overstate, such as a spot that
 // is smaller than the cell. Interval arithmetic finds those cells. Each is cut into boxes until the

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "yoke/fem/adaptive_quadrature.hpp"
-#include "yoke/fem/cardinal_functions.hpp"
-#include "yoke/fem/cube_map.hpp"
+#include "yoke/fem/elements/cardinal_functions.hpp"
+#include "yoke/fem/elements/cube_map.hpp"
 #include "yoke/fem/selection.hpp"
 
 namespace yoke {

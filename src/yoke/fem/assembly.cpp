@@ -4,7 +4,7 @@
 
 #include "yoke/fem/assembly_kernels.hpp"
 #include "yoke/parts/vector_algebra.hpp"
-#include "yoke/sparse/multiply.hpp"
+#include "yoke/sparse/algebra/multiply.hpp"
 
 namespace yoke {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "yoke/fem/elements/tabulation.hpp"
 #include "yoke/fem/space.hpp"
-#include "yoke/fem/tabulation.hpp"
 #include "yoke/sparse/matrix.hpp"
 
 // A physics says what is integrated at each quadrature point. Each row then gathers from its cells,

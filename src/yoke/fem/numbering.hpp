@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "yoke/device/kernel.hpp"
-#include "yoke/fem/domain.hpp"
+#include "yoke/fem/domain/domain.hpp"
 
 namespace yoke {
 

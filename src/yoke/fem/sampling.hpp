@@ -1,8 +1,8 @@
 #pragma once
 
-#include "yoke/fem/locator.hpp"
+#include "yoke/fem/domain/locator.hpp"
+#include "yoke/fem/elements/tabulation.hpp"
 #include "yoke/fem/space.hpp"
-#include "yoke/fem/tabulation.hpp"
 
 // Reading a field. All of it is collective.
 namespace yoke {

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "yoke/fem/locator.hpp"
-#include "yoke/fem/quadrature.hpp"
+#include "yoke/fem/domain/locator.hpp"
+#include "yoke/fem/elements/quadrature.hpp"
 #include "yoke/fem/transfer_kernels.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "yoke/fem/space.hpp"
-#include "yoke/multigrid/geometry.hpp"
+#include "yoke/methods/multigrid/geometry.hpp"
 
 namespace yoke {
 

@@ -1,7 +1,7 @@
 #include "yoke/io/file_name.hpp"
 
 #include "yoke/io/errors.hpp"
-#include "yoke/io/letter_case.hpp"
+#include "yoke/io/text/letter_case.hpp"
 
 namespace yoke::io {
 

@@ -3,21 +3,21 @@
 #include <new>
 #include <utility>
 
-#include "yoke/io/columns.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/file_name.hpp"
-#include "yoke/io/gmsh.hpp"
+#include "yoke/io/gmsh/gmsh.hpp"
 #include "yoke/io/grid_files.hpp"
-#include "yoke/io/input_file.hpp"
-#include "yoke/io/matrix_market.hpp"
-#include "yoke/io/mesh_labels.hpp"
-#include "yoke/io/npy_reader.hpp"
-#include "yoke/io/npz_reader.hpp"
-#include "yoke/io/numpy_writers.hpp"
-#include "yoke/io/octave_text.hpp"
-#include "yoke/io/petsc_binary.hpp"
-#include "yoke/io/replacement.hpp"
-#include "yoke/io/vtu.hpp"
+#include "yoke/io/matrix_market/matrix_market.hpp"
+#include "yoke/io/numpy/npy_reader.hpp"
+#include "yoke/io/numpy/npz_reader.hpp"
+#include "yoke/io/numpy/numpy_writers.hpp"
+#include "yoke/io/petsc/petsc_binary.hpp"
+#include "yoke/io/streams/input_file.hpp"
+#include "yoke/io/streams/replacement.hpp"
+#include "yoke/io/tables/columns.hpp"
+#include "yoke/io/tables/octave_text.hpp"
+#include "yoke/io/vtk/mesh_labels.hpp"
+#include "yoke/io/vtk/vtu.hpp"
 
 namespace yoke {
 namespace {

@@ -1,6 +1,6 @@
 #include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
-#include "yoke/io/replacement.hpp"
+#include "yoke/io/streams/replacement.hpp"
 
 namespace yoke {
 

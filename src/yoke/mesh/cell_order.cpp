@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "yoke/mesh/topology.hpp"
-#include "yoke/sparse/partition.hpp"
+#include "yoke/sparse/ordering/partition.hpp"
 
 namespace yoke {
 namespace {

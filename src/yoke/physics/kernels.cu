@@ -1,10 +1,10 @@
 #include "yoke/device/cuda_launch.cuh"
-#include "yoke/physics/current_kernels.hpp"
-#include "yoke/physics/diffusion_kernels.hpp"
-#include "yoke/physics/elastic_kernels.hpp"
-#include "yoke/physics/field_kernels.hpp"
-#include "yoke/physics/magnetic_kernels.hpp"
-#include "yoke/physics/pressure_kernels.hpp"
+#include "yoke/physics/case/field_kernels.hpp"
+#include "yoke/physics/diffusion/diffusion_kernels.hpp"
+#include "yoke/physics/elasticity/elastic_kernels.hpp"
+#include "yoke/physics/elasticity/pressure_kernels.hpp"
+#include "yoke/physics/magnetics/current_kernels.hpp"
+#include "yoke/physics/magnetics/magnetic_kernels.hpp"
 
 using namespace yoke;
 

@@ -10,11 +10,11 @@
 #include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
 #include "yoke/parts/stopwatch.hpp"
-#include "yoke/physics/diffusion.hpp"
-#include "yoke/physics/elasticity.hpp"
-#include "yoke/physics/elastodynamics.hpp"
-#include "yoke/physics/magnetostatics.hpp"
-#include "yoke/physics/stencil.hpp"
+#include "yoke/physics/diffusion/diffusion.hpp"
+#include "yoke/physics/dynamics/elastodynamics.hpp"
+#include "yoke/physics/elasticity/elasticity.hpp"
+#include "yoke/physics/magnetics/magnetostatics.hpp"
+#include "yoke/physics/stencil/stencil.hpp"
 
 namespace yoke {
 namespace {

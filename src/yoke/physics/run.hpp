@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "yoke/physics/case.hpp"
-#include "yoke/physics/outcome.hpp"
-#include "yoke/solve/problem.hpp"
+#include "yoke/physics/case/case.hpp"
+#include "yoke/physics/case/outcome.hpp"
+#include "yoke/staging/problem.hpp"
 
 namespace yoke {
 

@@ -3,7 +3,7 @@
 #include "yoke/core/host_arrays.hpp"
 #include "yoke/placement/hardware.hpp"
 #include "yoke/placement/level_placer.hpp"
-#include "yoke/sparse/partition.hpp"
+#include "yoke/sparse/ordering/partition.hpp"
 
 namespace yoke {
 

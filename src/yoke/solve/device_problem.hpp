@@ -3,12 +3,12 @@
 #include <functional>
 #include <vector>
 
-#include "yoke/multigrid/auxiliary_space.hpp"
-#include "yoke/multigrid/geometry.hpp"
+#include "yoke/core/progress.hpp"
+#include "yoke/methods/multigrid/auxiliary_space.hpp"
+#include "yoke/methods/multigrid/geometry.hpp"
 #include "yoke/placement/level_placer.hpp"
-#include "yoke/solve/analysis.hpp"
 #include "yoke/solve/null_space.hpp"
-#include "yoke/solve/problem.hpp"
+#include "yoke/sparse/profile/matrix_profile.hpp"
 
 namespace yoke {
 
@@ -38,17 +38,12 @@ struct DeviceProblem {
   [[nodiscard]] GlobalIndex given_row(GlobalIndex row) const;
 };
 
-/// `values` holds this rank's rows of each column in turn.
-Columns upload_columns(const double* values, Index columns, const LayoutPtr& rows);
-
-DeviceProblem with_hints(Matrix<double> matrix, const Hints& hints, int block_size);
-
 /// All that is known of a system before a method is chosen.
-class Study {
+class SystemProfile {
  public:
-  explicit Study(const DeviceProblem& uploaded);
-  /// With the analysis of its present values.
-  Study(const DeviceProblem& uploaded, Analysis known);
+  explicit SystemProfile(const DeviceProblem& uploaded);
+  /// With the matrix of its present values.
+  SystemProfile(const DeviceProblem& uploaded, MatrixProfile known);
 
   /// Looks at new values of the matrix. Returns whether the same methods suit them.
   [[nodiscard]] bool renew();
@@ -61,7 +56,7 @@ class Study {
   bool keep_reachable(Vector<double>& r, bool is_orthogonal = false) const;
   /// Whether the null space of the transpose is yet to be found.
   [[nodiscard]] bool lacks_left_null_space() const {
-    return !analysis.symmetric && !null_space.empty() && !left_null_space;
+    return !matrix.symmetric && !null_space.empty() && !left_null_space;
   }
   void forget_left_null_space();
   /// The vectors that were forgotten last.
@@ -76,7 +71,7 @@ class Study {
   [[nodiscard]] int relaxed_block_size() const;
 
   const DeviceProblem& problem;
-  Analysis analysis;
+  MatrixProfile matrix;
   NullSpace null_space;  // That of floating bodies, the user's, and what a search has found.
   std::optional<NullSpace> left_null_space;  // Of a matrix that is not symmetric.
 

@@ -2,16 +2,16 @@
 
 #include <fmt/format.h>
 
-#include "yoke/direct/direct.hpp"
-#include "yoke/multigrid/balancing.hpp"
-#include "yoke/multigrid/stand_in.hpp"
-#include "yoke/relax/ilu.hpp"
-#include "yoke/relax/point_implicit.hpp"
-#include "yoke/relax/polynomial.hpp"
-#include "yoke/relax/sor.hpp"
-#include "yoke/solve/shape.hpp"
-#include "yoke/sparse/runs.hpp"
-#include "yoke/sparse/scaling.hpp"
+#include "yoke/methods/direct/direct.hpp"
+#include "yoke/methods/multigrid/balancing.hpp"
+#include "yoke/methods/multigrid/surrogate.hpp"
+#include "yoke/methods/relax/ilu.hpp"
+#include "yoke/methods/relax/point_implicit.hpp"
+#include "yoke/methods/relax/polynomial.hpp"
+#include "yoke/methods/relax/sor.hpp"
+#include "yoke/sparse/algebra/scaling.hpp"
+#include "yoke/sparse/blocks.hpp"
+#include "yoke/sparse/formats/runs.hpp"
 
 namespace yoke {
 namespace {
@@ -63,7 +63,7 @@ bool stores_single(const SolverSettings& settings, Place place) {
 /// Jacobi's method for a function, whose diagonal is not known: it divides each row by its size.
 class RowScaling final : public Solver<double> {
  public:
-  RowScaling(MatrixOperatorPtr<double> function, const Analysis& analysis)
+  RowScaling(MatrixOperatorPtr<double> function, const MatrixProfile& analysis)
       : Solver(std::move(function)), analysis_(analysis) {}
   void apply(const Vector<double>& b, Vector<double>& x) override {
     apply_diagonal(analysis_.row_scales, 1, b, x);
@@ -71,12 +71,12 @@ class RowScaling final : public Solver<double> {
   [[nodiscard]] bool refresh() override { return true; }
 
  private:
-  const Analysis& analysis_;
+  const MatrixProfile& analysis_;
 };
 
 class Factory {
  public:
-  Factory(const Study& study, BuiltSolver& built) : study_(study), built_(built) {}
+  Factory(const SystemProfile& profile, BuiltSolver& built) : profile_(profile), built_(built) {}
 
   /// A Krylov method with its preconditioner, or any other method repeated.
   template <class T>
@@ -88,7 +88,7 @@ class Factory {
                            [&](const auto& in) { return step(settings, in, place); });
     } else if (settings.preconditioner) {
       Place inside = place.inside(settings);
-      inside.must_be_definite = needs_stand_in(settings, place);
+      inside.must_be_definite = needs_surrogate(settings, place);
       inner = nested(*settings.preconditioner, system, inside);
     } else {
       inner = std::make_unique<Identity<T>>(system.product);
@@ -96,12 +96,12 @@ class Factory {
     MatrixOperatorPtr<T> product = system.product;
     Vector<T> row_signs;
     if constexpr (std::is_same_v<T, double>) {
-      if (needs_stand_in(settings, place) && study_.analysis.complex_symmetric) {
+      if (needs_surrogate(settings, place) && profile_.matrix.complex_symmetric) {
         row_signs = conjugating_signs(system.rows());
       }
       if (place.outermost)
-        inner = keep_out_of(study_.null_space, system.symmetric, std::move(inner));
-      if (place.outermost && study_.problem.function) product = study_.problem.function;
+        inner = keep_out_of(profile_.null_space, system.symmetric, std::move(inner));
+      if (place.outermost && profile_.problem.function) product = profile_.problem.function;
     }
     return make_krylov<T>(settings.method,
                           {std::move(product), std::move(inner), nested_limits(settings),
@@ -110,21 +110,21 @@ class Factory {
   }
 
  private:
-  [[nodiscard]] bool needs_stand_in(const SolverSettings& settings, Place place) const {
+  [[nodiscard]] bool needs_surrogate(const SolverSettings& settings, Place place) const {
     return place.outermost && settings.method == Method::minres && settings.preconditioner &&
            settings.preconditioner->method == Method::amg &&
-           (study_.analysis.symmetric || study_.analysis.complex_symmetric);
+           (profile_.matrix.symmetric || profile_.matrix.complex_symmetric);
   }
 
   template <class T>
   SolverPtr<T> nested(const SolverSettings& settings, System<T> system, Place place) {
     if (settings.method == Method::automatic) {
       SolverSettings chosen = settings;
-      chosen.method = default_preconditioner(study_.analysis).method;
+      chosen.method = default_preconditioner(profile_.matrix).method;
       return nested(chosen, system, place);
     }
     if (settings.format != Format::automatic && !is_multigrid(settings.method) &&
-        study_.problem.has_matrix) {
+        profile_.problem.has_matrix) {
       system.product = make_operator(system.matrix, settings.format);
     }
     const bool iterates =
@@ -145,9 +145,9 @@ class Factory {
       const Method method = settings.method;
       if (inside.precision == Precision::single_precision && !is_multigrid(method) &&
           !works_on_blocks(method) && method != Method::direct && method != Method::none &&
-          study_.problem.has_matrix) {
+          profile_.problem.has_matrix) {
         Vector<double> left(system.rows());
-        fill(left, place.on_given_matrix ? 1 / study_.analysis.largest_row : 1);
+        fill(left, place.on_given_matrix ? 1 / profile_.matrix.largest_row : 1);
         System<float> single{scale<float>(left, system.matrix, {}), nullptr, system.symmetric};
         single.product = make_operator(single.matrix, inside.format);
         return std::make_unique<Rescaled<double, float>>(system.product, std::move(left),
@@ -161,11 +161,11 @@ class Factory {
   template <class T>
   SolverPtr<T> step(const SolverSettings& settings, const System<T>& system, Place place) {
     if constexpr (std::is_same_v<T, double>) {
-      if (!study_.problem.has_matrix && settings.method == Method::jacobi && !place.outermost) {
-        return std::make_unique<RowScaling>(system.product, study_.analysis);
+      if (!profile_.problem.has_matrix && settings.method == Method::jacobi && !place.outermost) {
+        return std::make_unique<RowScaling>(system.product, profile_.matrix);
       }
     }
-    if (!study_.problem.has_matrix && settings.method != Method::none) {
+    if (!profile_.problem.has_matrix && settings.method != Method::none) {
       throw InputError(fmt::format("{} needs a matrix, but only an operator was given",
                                    name_of(settings.method)));
     }
@@ -198,7 +198,7 @@ class Factory {
         return multigrid(settings, system, place);
       case Method::direct: {
         auto direct =
-            std::make_unique<Direct<T>>(system, !study_.analysis.may_have_lost_couplings());
+            std::make_unique<Direct<T>>(system, !profile_.matrix.may_have_lost_couplings());
         if (place.on_given_matrix) built_.regularity = direct->regularity();
         return direct;
       }
@@ -216,10 +216,10 @@ class Factory {
           system, {size, settings.omega.value_or(1), sweep_of(settings, place),
                    counts_own_sweeps(settings, place) ? *settings.iterations : 1,
                    stores_single<T>(settings, place),
-                   place.on_given_matrix ? study_.problem.given_rows() : std::nullopt});
+                   place.on_given_matrix ? profile_.problem.given_rows() : std::nullopt});
     } catch (const SingularBlock& block) {
       if (!place.on_given_matrix) throw;
-      const GlobalIndex row = study_.problem.given_row(block.first_row);
+      const GlobalIndex row = profile_.problem.given_row(block.first_row);
       throw MethodError(fmt::format(
           "the {0}x{0} diagonal block of node {1} (rows {2} to {3}, counting from 0) is singular; "
           "check that node's equations, and the block size",
@@ -229,7 +229,7 @@ class Factory {
 
   [[nodiscard]] int relaxed_block_size(const SolverSettings& settings, const Layout& rows,
                                        Place place) const {
-    const int wanted = settings.block_size ? *settings.block_size : study_.relaxed_block_size();
+    const int wanted = settings.block_size ? *settings.block_size : profile_.relaxed_block_size();
     if (place.on_given_matrix) check_block_size(wanted);
     // A coarse level may have nodes of another size.
     return rows.divides_into(wanted) ? wanted : 1;
@@ -239,26 +239,26 @@ class Factory {
   SolverPtr<T> multigrid(const SolverSettings& settings, System<T> system, Place place) {
     const Place inside = place.inside(settings);
     AmgOptions options;
-    options.storage = storage_for(inside.precision, study_);
+    options.storage = storage_for(inside.precision, profile_);
     options.format = inside.format;
     options.cycle = {settings.cycle.value_or(Cycle::v), settings.pre.value_or(1),
                      settings.post.value_or(1)};
     options.smoother = level_factory(settings.smoother, true, inside.format);
     options.coarse = level_factory(settings.coarse, false, inside.format);
-    options.placer = study_.problem.placer;
+    options.placer = profile_.problem.placer;
     if (settings.method == Method::gmg) {
-      if (!study_.problem.geometry || !place.on_given_matrix) {
+      if (!profile_.problem.geometry || !place.on_given_matrix) {
         throw InputError("gmg needs a mesh, so it serves only a case's own system; try amg");
       }
-      options.geometry = &*study_.problem.geometry;
+      options.geometry = &*profile_.problem.geometry;
       options.cycle.times_operations = true;
     }
     if (settings.method == Method::auxiliary_space) {
       if constexpr (std::is_same_v<T, double>) {
-        if (study_.problem.edges && place.on_given_matrix) {
-          options.refreshes = study_.problem.may_be_updated;
-          system.symmetric = study_.analysis.may_be_definite();
-          return make_auxiliary_space(system, *study_.problem.edges, options);
+        if (profile_.problem.edges && place.on_given_matrix) {
+          options.refreshes = profile_.problem.may_be_updated;
+          system.symmetric = profile_.matrix.may_be_definite();
+          return make_auxiliary_space(system, *profile_.problem.edges, options);
         }
       }
       throw InputError(
@@ -267,43 +267,44 @@ class Factory {
     }
     if (!place.on_given_matrix) return make_amg(system, options);
 
-    system.symmetric = study_.analysis.may_be_definite();
-    options.sign = study_.analysis.positive_diagonals > 0 ? 1 : -1;
-    options.modes = study_.modes();
-    options.refreshes = study_.problem.may_be_updated;
-    options.block_size = usable_block_size(settings.block_size.value_or(study_.problem.block_size));
-    if (options.geometry != nullptr) options.block_size = study_.problem.block_size;
+    system.symmetric = profile_.matrix.may_be_definite();
+    options.sign = profile_.matrix.positive_diagonals > 0 ? 1 : -1;
+    options.modes = profile_.modes();
+    options.refreshes = profile_.problem.may_be_updated;
+    options.block_size =
+        usable_block_size(settings.block_size.value_or(profile_.problem.block_size));
+    if (options.geometry != nullptr) options.block_size = profile_.problem.block_size;
     if constexpr (std::is_same_v<T, double>) {
-      if (place.must_be_definite) return amg_on_stand_in(system, options);
+      if (place.must_be_definite) return amg_on_surrogate(system, options);
       if (SolverPtr<double> balanced = amg_in_even_units(system, options)) return balanced;
-      if (options.block_size == study_.problem.matrix.block_rows())
-        system.matrix = study_.problem.matrix;
+      if (options.block_size == profile_.problem.matrix.block_rows())
+        system.matrix = profile_.problem.matrix;
     }
     return make_amg(system, options, built_.levels);
   }
 
-  SolverPtr<double> amg_on_stand_in(const System<double>& system, AmgOptions options) {
-    const Analysis& matrix = study_.analysis;
+  SolverPtr<double> amg_on_surrogate(const System<double>& system, AmgOptions options) {
+    const MatrixProfile& matrix = profile_.matrix;
     const double sign = matrix.positive_diagonals >= matrix.negative_diagonals ? 1 : -1;
-    const Matrix<double> stand_in = matrix.complex_symmetric ? complex_stand_in(system.matrix)
-                                    : matrix.may_be_definite()
-                                        ? wave_stand_in(system.matrix)
-                                        : saddle_stand_in(system.matrix, sign);
+    const Matrix<double> surrogate = matrix.complex_symmetric ? complex_surrogate(system.matrix)
+                                     : matrix.may_be_definite()
+                                         ? wave_surrogate(system.matrix)
+                                         : saddle_surrogate(system.matrix, sign);
     // Real and imaginary parts are no longer coupled.
     if (matrix.complex_symmetric && options.block_size == 2 && options.modes == nullptr)
       options.block_size = 1;
     options.sign = 1;
     options.refreshes = false;
-    return make_amg<double>({stand_in, system.product, true}, options, built_.levels);
+    return make_amg<double>({surrogate, system.product, true}, options, built_.levels);
   }
 
   /// Null if constants are as good a mode as any that the sizes of the entries suggest.
   SolverPtr<double> amg_in_even_units(const System<double>& system, AmgOptions options) {
-    if (!study_.analysis.may_mix_units || study_.analysis.zero_diagonals > 0 ||
+    if (!profile_.matrix.may_mix_units || profile_.matrix.zero_diagonals > 0 ||
         options.block_size > 1 || options.modes != nullptr || options.geometry != nullptr) {
       return nullptr;
     }
-    std::optional<Balance> balance = find_balance(system.matrix, study_.analysis.symmetric);
+    std::optional<Balance> balance = find_balance(system.matrix, profile_.matrix.symmetric);
     if (!balance) return nullptr;
     options.refreshes = false;
     SolverPtr<double> cycle =
@@ -315,7 +316,7 @@ class Factory {
   }
 
   void check_block_size(int wanted) const {
-    const Layout& rows = *study_.problem.matrix.scalar_rows();
+    const Layout& rows = *profile_.problem.matrix.scalar_rows();
     if (rows.total() % wanted != 0) {
       throw InputError(fmt::format("block_size = {} does not divide the {} rows; {}", wanted,
                                    rows.total(), advice_on_block_size(rows.total())));
@@ -345,7 +346,7 @@ class Factory {
     return {make, make};
   }
 
-  const Study& study_;
+  const SystemProfile& profile_;
   BuiltSolver& built_;
 };
 
@@ -361,12 +362,13 @@ MatrixOperatorPtr<double> product_of(const DeviceProblem& problem, const Matrix<
 
 }  // namespace
 
-BuiltSolver build_solver(const SolverSettings& settings, const Study& study) {
-  const Matrix<double>& a = needs_only_blocks(settings) ? study.problem.matrix : study.scalars();
-  const System<double> system{a, product_of(study.problem, a, settings.format),
-                              study.analysis.symmetric};
+BuiltSolver build_solver(const SolverSettings& settings, const SystemProfile& profile) {
+  const Matrix<double>& a =
+      needs_only_blocks(settings) ? profile.problem.matrix : profile.scalars();
+  const System<double> system{a, product_of(profile.problem, a, settings.format),
+                              profile.matrix.symmetric};
   BuiltSolver built;
-  built.iteration = Factory(study, built).iteration(settings, system, {.outermost = true});
+  built.iteration = Factory(profile, built).iteration(settings, system, {.outermost = true});
   return built;
 }
 
@@ -377,15 +379,15 @@ bool needs_only_blocks(const SolverSettings& settings) {
          inner.format == Format::automatic;
 }
 
-Storage storage_for(Precision precision, const Study& study) {
+Storage storage_for(Precision precision, const SystemProfile& profile) {
   if (precision == Precision::single_precision) return Storage::single;
   // Small systems gain nothing, and products of rows that differ this much would leave a float.
-  const bool reducible = study.problem.matrix.scalar_entries() >= 200000 &&
-                         study.analysis.largest_row < 1e16 * study.analysis.smallest_row;
+  const bool reducible = profile.problem.matrix.scalar_entries() >= 200000 &&
+                         profile.matrix.largest_row < 1e16 * profile.matrix.smallest_row;
   return precision == Precision::automatic && reducible ? Storage::half : Storage::full;
 }
 
-SolverSettings default_preconditioner(const Analysis& analysis) {
+SolverSettings default_preconditioner(const MatrixProfile& analysis) {
   SolverSettings settings;
   if (analysis.may_be_definite() || (!analysis.symmetric && analysis.zero_diagonals == 0)) {
     settings.method = Method::amg;

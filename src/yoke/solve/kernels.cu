@@ -1,17 +1,12 @@
 #include "yoke/device/cuda_launch.cuh"
-#include "yoke/solve/bodies_kernels.hpp"
 #include "yoke/solve/null_space_kernels.hpp"
 #include "yoke/solve/solve_kernels.hpp"
 
 using namespace yoke;
 
-#define YOKE_INSTANTIATE(Rows)                     \
-  YOKE_CUDA_REDUCE(SurveyRows<Rows>);              \
-  YOKE_CUDA_REDUCE(ProbeSymmetry<Rows>);           \
-  YOKE_CUDA_LAUNCH(CompensatedResidual<Rows>);     \
-  YOKE_CUDA_LAUNCH(ImitateRounding<Rows>);         \
-  YOKE_CUDA_LAUNCH(JoinNeighbours<Rows>);          \
-  YOKE_CUDA_REDUCE(CountUnbalancedUnknowns<Rows>); \
+#define YOKE_INSTANTIATE(Rows)                 \
+  YOKE_CUDA_LAUNCH(CompensatedResidual<Rows>); \
+  YOKE_CUDA_LAUNCH(ImitateRounding<Rows>);     \
   YOKE_CUDA_REDUCE(MeasureResidual<Rows>)
 YOKE_INSTANTIATE(MatrixView<double>);
 YOKE_INSTANTIATE(ScalarRows<double>);
@@ -19,22 +14,10 @@ YOKE_INSTANTIATE(ScalarRows<double>);
 YOKE_CUDA_REDUCE(MeasureGivenResidual);
 YOKE_CUDA_REDUCE(WeighByStiffness);
 YOKE_CUDA_LAUNCH(ImitateRoundingOfFunction);
-YOKE_CUDA_LAUNCH(FillWithProbe);
-YOKE_CUDA_LAUNCH(FillWithScaledNoise);
-YOKE_CUDA_REDUCE(FitRowScales);
 YOKE_CUDA_LAUNCH(ClearEmptyRows);
 YOKE_CUDA_REDUCE(FindFirstAsLarge);
-YOKE_CUDA_LAUNCH(ReadColumn);
-YOKE_CUDA_LAUNCH(WriteColumn);
 YOKE_CUDA_LAUNCH(JoinColumns);
 YOKE_CUDA_LAUNCH(SplitColumns);
-YOKE_CUDA_LAUNCH(FinishProduct);
-
-YOKE_CUDA_LAUNCH(PlantForest);
-YOKE_CUDA_LAUNCH(MarkRoots);
-YOKE_CUDA_LAUNCH(NumberSets);
-YOKE_CUDA_LAUNCH(RenumberBodies);
-YOKE_CUDA_LAUNCH(SplitBodies);
 YOKE_CUDA_LAUNCH(KeysOfBodies);
 YOKE_CUDA_LAUNCH(WriteDirection);
 YOKE_CUDA_LAUNCH(SumChunks);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "yoke/sparse/transpose.hpp"
+#include "yoke/sparse/algebra/transpose.hpp"
 
 namespace yoke {
 namespace {
@@ -41,12 +41,12 @@ bool iterate(MatrixOperator<double>& a, MatrixOperator<double>& transposed, doub
 
 }  // namespace
 
-LeastSquares least_squares(const Study& study, const Columns& rhs) {
-  const Matrix<double>& matrix = study.scalars();
+LeastSquares least_squares(const SystemProfile& profile, const Columns& rhs) {
+  const Matrix<double>& matrix = profile.scalars();
   const MatrixOperatorPtr<double> a =
-      study.problem.function ? study.problem.function : make_operator(matrix);
+      profile.problem.function ? profile.problem.function : make_operator(matrix);
   const MatrixOperatorPtr<double> transposed =
-      study.analysis.symmetric ? a : make_operator(transpose(matrix));
+      profile.matrix.symmetric ? a : make_operator(transpose(matrix));
   const auto most_iterations = static_cast<int>(
       std::clamp<GlobalIndex>(most_entries_read / (matrix.entries() + 1), 200, 20000));
   LeastSquares found;
@@ -55,7 +55,7 @@ LeastSquares least_squares(const Study& study, const Columns& rhs) {
     Vector<double>& x = found.x.emplace_back(matrix.rows());
     found.has_converged &=
         iterate(*a, *transposed,
-                study.problem.function ? study.analysis.stiffest_row : study.analysis.largest_row,
+                profile.problem.function ? profile.matrix.stiffest_row : profile.matrix.largest_row,
                 b, x, most_iterations);
     a->residual(b, x, r);
     if (norm(b) > 0) found.residual = std::max(found.residual, norm(r) / norm(b));

@@ -11,8 +11,8 @@ struct LeastSquares {
 };
 
 /// Collective: moves each x from zero towards the shortest one of least residual, by CG on the
-/// normal equations (CGLS), for a bounded effort. That is slow, but needs no knowledge of the null
+/// normal equations (CGLS), for a bounded control. That is slow, but needs no knowledge of the null
 /// space, and never runs off along it. A function must be symmetric.
-LeastSquares least_squares(const Study& study, const Columns& rhs);
+LeastSquares least_squares(const SystemProfile& profile, const Columns& rhs);
 
 }  // namespace yoke

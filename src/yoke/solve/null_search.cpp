@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "yoke/core/error.hpp"
-#include "yoke/solve/contest.hpp"
+#include "yoke/solve/auto_solver.hpp"
 #include "yoke/solve/residual.hpp"
-#include "yoke/sparse/transpose.hpp"
+#include "yoke/sparse/algebra/transpose.hpp"
 
 namespace yoke {
 namespace {
@@ -18,7 +18,7 @@ constexpr double polished_share = 2e-16;
 // A random vector with entries near one has at least this much of a null vector, but for bad luck.
 constexpr double least_null_part = 1e-4;
 constexpr int most_passes = 6;
-constexpr int search_patience = 60;
+constexpr int search_stall_window = 60;
 constexpr int most_search_iterations = 1000;
 // The user's vectors and matrix may have been printed with six digits.
 constexpr double worst_given_row = 1e-5;
@@ -33,14 +33,15 @@ std::size_t most_vectors(const Layout& rows) {
 }
 
 /// Sets r = -A v, and measures it against |A||v|. The entries of v are near one in size.
-ResidualSize measure_product(const Study& study, const Vector<double>& v, Vector<double>& r) {
+ResidualSize measure_product(const SystemProfile& profile, const Vector<double>& v,
+                             Vector<double>& r) {
   Vector<double> zero(v.layout());
   fill(zero, 0);
-  return measure_residual(study, zero, v, r, {std::max(study.analysis.largest_row, 1e-300), 1});
+  return measure_residual(profile, zero, v, r, {std::max(profile.matrix.largest_row, 1e-300), 1});
 }
 
 /// Takes out of v all that A sees, by solving for it. Returns whether a new null vector is left.
-bool reduce_to_null(const Study& study, const NullSpace& known, const Correct& correct,
+bool reduce_to_null(const SystemProfile& profile, const NullSpace& known, const Correct& correct,
                     Vector<double>& v) {
   Vector<double> r(v.layout());
   Vector<double> d(v.layout());
@@ -50,13 +51,13 @@ bool reduce_to_null(const Study& study, const NullSpace& known, const Correct& c
     known.remove_from(v);
     const double size = norm(v);
     if (!(size > least_null_part && std::isfinite(size))) return false;
-    const ResidualSize product = measure_product(study, v, r);
+    const ResidualSize product = measure_product(profile, v, r);
     const double left = product.scaled.residual;
     if (left <= polished_share * product.terms) return true;
     if (pass == most_passes || !(left < 0.1 * last_product))
       return left <= null_share * product.terms;
     last_product = left;
-    study.keep_reachable(r);
+    profile.keep_reachable(r);
     const double unit = norm(r);
     if (unit == 0) return left <= null_share * product.terms;
     combine(r, {1 / unit * r});
@@ -82,80 +83,80 @@ Vector<double> spread_out(const Vector<double>& vector) {
 }
 
 /// A function has no transpose, but a left null vector is orthogonal to its products.
-void take_right_vectors_that_serve(Study& study) {
-  const LayoutPtr& rows = study.problem.matrix.scalar_rows();
+void take_right_vectors_that_serve(SystemProfile& profile) {
+  const LayoutPtr& rows = profile.problem.matrix.scalar_rows();
   Vector<double> product(rows);
-  study.problem.function->apply(noise(rows, 0), product);
+  profile.problem.function->apply(noise(rows, 0), product);
   const double typical = norm(product) / std::sqrt(static_cast<double>(rows->total()));
-  for (const Vector<double>& unit : study.null_space.basis()) {
+  for (const Vector<double>& unit : profile.null_space.basis()) {
     if (std::fabs(dot_to_host(unit, product)) <= worst_given_row * typical) {
-      study.left_null_space->add(unit);
+      profile.left_null_space->add(unit);
     }
   }
 }
 
 }  // namespace
 
-bool search_null_space(Study& study, Krylov<double>& method) {
-  const LayoutPtr& rows = study.problem.matrix.scalar_rows();
+bool search_null_space(SystemProfile& profile, Krylov<double>& method) {
+  const LayoutPtr& rows = profile.problem.matrix.scalar_rows();
   const auto correct = [&](Vector<double>& r, Vector<double>& d, double reduction) {
     method.solve(r, d,
                  {.reduction = reduction,
                   .max_iterations = most_search_iterations,
-                  .patience = search_patience},
+                  .stall_window = search_stall_window},
                  {});
   };
-  NullSpace& space = study.null_space;
+  NullSpace& space = profile.null_space;
   bool has_found = false;
   for (std::size_t k = space.basis().size(); k < most_vectors(*rows); ++k) {
     Vector<double> v = noise(rows, k);
-    if (!reduce_to_null(study, space, correct, v)) break;
+    if (!reduce_to_null(profile, space, correct, v)) break;
     space.add(v);
     has_found = true;
   }
-  if (has_found) study.forget_left_null_space();
+  if (has_found) profile.forget_left_null_space();
   return has_found;
 }
 
-void search_left_null_space(Study& study, bool allows_direct) {
-  study.left_null_space.emplace(study.analysis);
-  if (study.problem.function) return take_right_vectors_that_serve(study);
+void search_left_null_space(SystemProfile& profile, bool allows_direct) {
+  profile.left_null_space.emplace(profile.matrix);
+  if (profile.problem.function) return take_right_vectors_that_serve(profile);
 
-  const LayoutPtr& rows = study.problem.matrix.scalar_rows();
+  const LayoutPtr& rows = profile.problem.matrix.scalar_rows();
   // Some of many vectors would be of no use.
-  if (study.problem.nullspace.empty() && study.null_space.basis().size() >= most_vectors(*rows))
+  if (profile.problem.nullspace.empty() && profile.null_space.basis().size() >= most_vectors(*rows))
     return;
   DeviceProblem transposed;
-  transposed.matrix = transpose(study.scalars());
-  transposed.block_size = study.problem.block_size;
-  transposed.placer = study.problem.placer;
+  transposed.matrix = transpose(profile.scalars());
+  transposed.block_size = profile.problem.block_size;
+  transposed.placer = profile.problem.placer;
   transposed.seeks_null_space = false;
   SolverSettings settings;
   settings.allow_direct = allows_direct;
   settings.error_tolerance = 1;
   settings.max_iterations = most_search_iterations;
   const OnProgress silent;
-  Contest contest(transposed, settings, silent);
+  AutoSolver solver(transposed, settings, silent);
   const auto correct = [&](Vector<double>& r, Vector<double>& d, double reduction) {
     settings.rtol = reduction;
-    contest.set_limits(settings);
+    solver.set_limits(settings);
     Columns rhs;
     combine(rhs.emplace_back(rows), {r});
     Report report;
-    d = std::move(contest.solve({rhs, {}}, report)[0]);
+    d = std::move(solver.solve({rhs, {}}, report)[0]);
   };
 
-  NullSpace& left = *study.left_null_space;
-  const NullSpace& right = study.null_space;
+  NullSpace& left = *profile.left_null_space;
+  const NullSpace& right = profile.null_space;
   const auto is_found = [&](Vector<double>& v) {
-    return reduce_to_null(contest.study(), left, correct, v);
+    return reduce_to_null(solver.profile(), left, correct, v);
   };
   // Those of the last values may still serve, and so may the right null vectors, as they do where
   // the equations conserve something.
-  Columns starts = study.take_old_left_vectors();
-  if (right.body_count() > 0 && !study.analysis.bodies.are_split) {
-    Vector<double> shape = indicator_of(study.analysis.bodies, rows);
-    if (is_found(shape)) left.set_bodies(study.analysis.bodies, rows, std::move(shape));
+  Columns starts = profile.take_old_left_vectors();
+  if (right.body_count() > 0 && !profile.matrix.bodies.are_split) {
+    Vector<double> shape = indicator_of(profile.matrix.bodies, rows);
+    if (is_found(shape)) left.set_bodies(profile.matrix.bodies, rows, std::move(shape));
   }
   for (const Vector<double>& unit : right.basis()) starts.push_back(spread_out(unit));
   const auto is_complete = [&] {
@@ -171,23 +172,23 @@ void search_left_null_space(Study& study, bool allows_direct) {
   }
 }
 
-bool is_null_vector(const Study& study, const Vector<double>& vector) {
+bool is_null_vector(const SystemProfile& profile, const Vector<double>& vector) {
   Vector<double> r(vector.layout());
-  const ResidualSize product = measure_product(study, spread_out(vector), r);
+  const ResidualSize product = measure_product(profile, spread_out(vector), r);
   return product.scaled.residual <= null_share * product.terms;
 }
 
-void check_given_null_space(const Study& study) {
-  const Columns& given = study.problem.nullspace;
+void check_given_null_space(const SystemProfile& profile) {
+  const Columns& given = profile.problem.nullspace;
   for (std::size_t k = 0; k < given.size(); ++k) {
     const Vector<double> v = spread_out(given[k]);
     Vector<double> r(v.layout());
     Vector<double> scaled(v.layout());
-    const ResidualSize product = measure_product(study, v, r);
-    apply_diagonal(study.analysis.row_scales, 1, r, scaled);
+    const ResidualSize product = measure_product(profile, v, r);
+    apply_diagonal(profile.matrix.row_scales, 1, r, scaled);
     const double worst_row = largest_size(scaled) / largest_size(v);
     // A weak reaction hardly shows in any one row, but it has the same sign in all.
-    const double energy = study.analysis.symmetric
+    const double energy = profile.matrix.symmetric
                               ? std::fabs(dot_to_host(v, scaled)) / (norm(v) * product.terms)
                               : 0;
     if (!(worst_row > worst_given_row) && !(energy > worst_given_energy)) continue;

@@ -1,21 +1,22 @@
 #pragma once
 
-#include "yoke/krylov/krylov.hpp"
+#include "yoke/methods/krylov/krylov.hpp"
 #include "yoke/solve/device_problem.hpp"
 
 // Null vectors that the graph of the matrix does not show. All of it is collective.
 namespace yoke {
 
-/// Adds to the study's null space what `method` cannot tell from it. Returns whether there is any.
-bool search_null_space(Study& study, Krylov<double>& method);
+/// Adds to the profile's null space what `method` cannot tell from it. Returns whether there is
+/// any.
+bool search_null_space(SystemProfile& profile, Krylov<double>& method);
 
 /// Finds the null vectors of the transpose, for a matrix that is not symmetric.
-void search_left_null_space(Study& study, bool allows_direct);
+void search_left_null_space(SystemProfile& profile, bool allows_direct);
 
 /// Whether the matrix annuls it, up to rounding.
-bool is_null_vector(const Study& study, const Vector<double>& vector);
+bool is_null_vector(const SystemProfile& profile, const Vector<double>& vector);
 
 /// Throws InputError if the matrix does not annul each of the user's null vectors.
-void check_given_null_space(const Study& study);
+void check_given_null_space(const SystemProfile& profile);
 
 }  // namespace yoke

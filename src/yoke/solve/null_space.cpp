@@ -46,7 +46,7 @@ int lanes_for_length(GlobalIndex items, GlobalIndex length) {
 
 }  // namespace
 
-NullSpace::NullSpace(const Analysis& matrix)
+NullSpace::NullSpace(const MatrixProfile& matrix)
     : uneven_(matrix.contrast() > most_even_contrast ? &matrix : nullptr) {}
 
 void NullSpace::set_bodies(const FloatingBodies& bodies, const LayoutPtr& rows,

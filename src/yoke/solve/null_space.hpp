@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "yoke/krylov/solver.hpp"
-#include "yoke/solve/analysis.hpp"
+#include "yoke/methods/solver.hpp"
+#include "yoke/sparse/profile/matrix_profile.hpp"
 
 namespace yoke {
 
@@ -13,7 +13,7 @@ class NullSpace {
  public:
   NullSpace() = default;
   /// `matrix` must outlive it.
-  explicit NullSpace(const Analysis& matrix);
+  explicit NullSpace(const MatrixProfile& matrix);
 
   /// It must be empty, and `bodies` must outlive it. Each body's vector is its rows of `shape`, or
   /// constant.
@@ -46,7 +46,7 @@ class NullSpace {
   };
   void remove_bodies(Vector<double>& x, const Vector<double>& row_scales, double unit) const;
 
-  const Analysis* uneven_ = nullptr;  // The matrix, if its rows differ widely.
+  const MatrixProfile* uneven_ = nullptr;  // The matrix, if its rows differ widely.
   const FloatingBodies* bodies_ = nullptr;
   Vector<double> shape_;
   std::vector<Chunks> chunks_;

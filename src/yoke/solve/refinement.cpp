@@ -16,10 +16,10 @@ constexpr double least_pinning_contrast = 1e12;
 
 }  // namespace
 
-Refinement::Refinement(const Study& study, Krylov<double>& method, const Vector<double>& b,
-                       const Vector<double>& x, Vector<double>& residual, Vector<double>& work,
-                       Setup setup)
-    : study_(study),
+Refinement::Refinement(const SystemProfile& profile, Krylov<double>& method,
+                       const Vector<double>& b, const Vector<double>& x, Vector<double>& residual,
+                       Vector<double>& work, Setup setup)
+    : profile_(profile),
       method_(method),
       b_(b),
       x_(x),
@@ -27,13 +27,13 @@ Refinement::Refinement(const Study& study, Krylov<double>& method, const Vector<
       work_(work),
       setup_(setup),
       size_of_x_(norm(x)) {
-  setup.has_residual ? void(study_.keep_reachable(residual_)) : compute_residual();
+  setup.has_residual ? void(profile_.keep_reachable(residual_)) : compute_residual();
   now_ = gauge(residual_);
 }
 
 void Refinement::compute_residual() {
-  accurate_residual(study_, b_, x_, residual_);
-  study_.keep_reachable(residual_);
+  accurate_residual(profile_, b_, x_, residual_);
+  profile_.keep_reachable(residual_);
 }
 
 double Refinement::estimate() const {
@@ -51,18 +51,18 @@ MonitorState Refinement::correct(const Limits& limits, const OnIteration& listen
   // Its rounding would act as a change of b.
   if (std::exchange(setup_.has_residual, false)) compute_residual();
   const double size = norm(residual_);
-  const double scaled_size = norm(residual_, study_.analysis.row_scales);
+  const double scaled_size = norm(residual_, profile_.matrix.row_scales);
   combine(scratch(unit_, residual_.layout()), {1 / size * residual_});
   Vector<double> correction(residual_.layout());
   const MonitorState state =
       method_.solve(unit_, correction, limits, [&](double residual) { listener(residual * size); });
   combine(correction, {size * correction});
-  study_.null_space.remove_from(correction);
+  profile_.null_space.remove_from(correction);
   const double step = norm(correction) / size_of_x_;
 
   Vector<double> rest(residual_.layout());
-  accurate_residual(study_, residual_, correction, rest);
-  study_.keep_reachable(rest);
+  accurate_residual(profile_, residual_, correction, rest);
+  profile_.keep_reachable(rest);
   const Error next = gauge(rest);
   const bool is_solved = state.reason == Reason::tolerance && std::isfinite(step);
   if (is_solved) {
@@ -89,17 +89,17 @@ bool Refinement::probe_sensitivity(const Limits& limits) {
   // Leaves the response in `work_`, which may be v.
   const auto response_to_rounding = [&](const Vector<double>& v) {
     const double size_of_v = norm(v);
-    imitate_rounding(study_, v, residual_);
-    study_.keep_reachable(residual_);
+    imitate_rounding(profile_, v, residual_);
+    profile_.keep_reachable(residual_);
     const double size = norm(residual_);
     if (size == 0) return 0.0;
     combine(residual_, {1 / size * residual_});
     is_solved = method_.solve(residual_, work_, limits, {}).reason == Reason::tolerance;
-    study_.null_space.remove_from(work_);
+    profile_.null_space.remove_from(work_);
     return std::min(1.0, unit_roundoff * size * norm(work_) / size_of_v);
   };
   sensitivity_ = std::max(sensitivity_, response_to_rounding(x_));
-  if (study_.analysis.contrast() < least_pinning_contrast) return true;
+  if (profile_.matrix.contrast() < least_pinning_contrast) return true;
   // Rounding alone may hold an island near zero, and x then hardly responds. But the island's
   // motion dominates the response of ones, and responds to its own rounding in full.
   fill(work_, 1);
@@ -110,7 +110,7 @@ bool Refinement::probe_sensitivity(const Limits& limits) {
 }
 
 Refinement::Error Refinement::gauge(const Vector<double>& residual) {
-  const Analysis& matrix = study_.analysis;
+  const MatrixProfile& matrix = profile_.matrix;
   const double size = norm(residual);
   if (size == 0) return {};
   if (setup_.is_preconditioned) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/krylov/krylov.hpp"
+#include "yoke/methods/krylov/krylov.hpp"
 #include "yoke/solve/residual.hpp"
 
 namespace yoke {
@@ -26,7 +26,7 @@ class Refinement {
   };
 
   /// `residual` and `work` are overwritten.
-  Refinement(const Study& study, Krylov<double>& method, const Vector<double>& b,
+  Refinement(const SystemProfile& profile, Krylov<double>& method, const Vector<double>& b,
              const Vector<double>& x, Vector<double>& residual, Vector<double>& work, Setup setup);
 
   /// The error of x with the corrections so far.
@@ -60,7 +60,7 @@ class Refinement {
   void compute_residual();
   Error gauge(const Vector<double>& residual);
 
-  const Study& study_;
+  const SystemProfile& profile_;
   Krylov<double>& method_;
   const Vector<double>& b_;
   const Vector<double>& x_;

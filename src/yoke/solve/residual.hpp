@@ -27,15 +27,16 @@ struct ResidualSize {
 
 /// Collective: r = b - A x, for the system as given. With `drops_noise`, r gets a zero where it is
 /// only rounding.
-ResidualSize measure_residual(const Study& study, const Vector<double>& b, const Vector<double>& x,
-                              Vector<double>& r, ResidualUnits units, bool drops_noise = false);
+ResidualSize measure_residual(const SystemProfile& profile, const Vector<double>& b,
+                              const Vector<double>& x, Vector<double>& r, ResidualUnits units,
+                              bool drops_noise = false);
 
 /// Collective: r = b - A x, right even where A x cancels b in all digits, unless A is a function.
 /// r may be b.
-void accurate_residual(const Study& study, const Vector<double>& b, const Vector<double>& x,
-                       Vector<double>& r);
+void accurate_residual(const SystemProfile& profile, const Vector<double>& b,
+                       const Vector<double>& x, Vector<double>& r);
 
 /// Collective: what rounding the entries may add to A x, in units of the roundoff.
-void imitate_rounding(const Study& study, const Vector<double>& x, Vector<double>& r);
+void imitate_rounding(const SystemProfile& profile, const Vector<double>& x, Vector<double>& r);
 
 }  // namespace yoke

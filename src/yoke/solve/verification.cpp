@@ -13,11 +13,11 @@ constexpr std::size_t least_batched_columns = 3;
 // The vectors of a method, its cycle and a verifier, for each column.
 constexpr std::int64_t bytes_per_batched_value = 13 * sizeof(double);
 
-void correct(Krylov<double>& method, Verifier& column, const Effort& effort) {
-  const Limits limits = column.limits(effort.patience);
+void correct(Krylov<double>& method, Verifier& column, const IterationControl& control) {
+  const Limits limits = column.limits(control.stall_window);
   const auto listener = [&](double residual) {
     const double relative = column.record(residual);
-    if (effort.on_iteration) effort.on_iteration(column.recorded(), relative);
+    if (control.on_iteration) control.on_iteration(column.recorded(), relative);
   };
   Vector<double>& r = column.unit_residual();
   column.take_correction(method.solve(r, column.correction(), limits, listener));
@@ -25,13 +25,13 @@ void correct(Krylov<double>& method, Verifier& column, const Effort& effort) {
 
 /// The columns are scaled so that all have the same target, which then serves the whole batch.
 void correct_together(Krylov<double>& method, const std::vector<Verifier*>& columns,
-                      const Effort& effort) {
-  Limits limits = columns[0]->limits(effort.patience);
+                      const IterationControl& control) {
+  Limits limits = columns[0]->limits(control.stall_window);
   std::vector<double> needs;
   for (const Verifier* column : columns) {
-    const Limits own = column->limits(effort.patience);
+    const Limits own = column->limits(control.stall_window);
     needs.push_back(own.reduction);
-    limits.patience = std::max(limits.patience, own.patience);
+    limits.stall_window = std::max(limits.stall_window, own.stall_window);
   }
   limits.absolute = *std::min_element(needs.begin(), needs.end());
   limits.reduction = 0;
@@ -53,7 +53,7 @@ void correct_together(Krylov<double>& method, const std::vector<Verifier*>& colu
     for (Verifier* column : columns) {
       worst = std::max(worst, column->record(residual / std::sqrt(first_square)));
     }
-    if (effort.on_iteration) effort.on_iteration(columns[0]->recorded(), worst);
+    if (control.on_iteration) control.on_iteration(columns[0]->recorded(), worst);
   };
 
   Vector<double> r(rows.widened(batch_columns));
@@ -83,26 +83,27 @@ bool has_room_for_batches(const Matrix<double>& a, std::size_t columns) {
 }  // namespace
 
 std::vector<Verdict> solve_and_verify(Krylov<double>* method, const SolverSettings& settings,
-                                      const Study& study, const Task& task, const Effort& effort) {
+                                      const SystemProfile& profile, const RightHandSides& task,
+                                      const IterationControl& control) {
   const std::size_t count = task.rhs.size();
   // A fixed number of iterations must give what it gives for each column alone.
   const bool batches = count >= least_batched_columns && method != nullptr &&
                        method->takes_batches() && !settings.iterations &&
-                       has_room_for_batches(study.problem.matrix, count);
+                       has_room_for_batches(profile.problem.matrix, count);
   std::vector<Verdict> verdicts;
   while (verdicts.size() < count) {
     std::deque<Verifier> group;
     std::vector<Verifier*> open;
     const std::size_t end = std::min(count, verdicts.size() + (batches ? batch_columns : 1));
     for (std::size_t c = verdicts.size(); c < end; ++c) {
-      group.emplace_back(settings, study, task.rhs[c],
+      group.emplace_back(settings, profile, task.rhs[c],
                          task.guess.empty() ? nullptr : &task.guess[c]);
       if (group.back().wants_correction()) open.push_back(&group.back());
     }
-    if (batches && open.size() >= least_batched_columns) correct_together(*method, open, effort);
+    if (batches && open.size() >= least_batched_columns) correct_together(*method, open, control);
     for (Verifier& column : group) {
-      while (method != nullptr && column.wants_correction()) correct(*method, column, effort);
-      if (method != nullptr) column.check_error(*method, effort);
+      while (method != nullptr && column.wants_correction()) correct(*method, column, control);
+      if (method != nullptr) column.check_error(*method, control);
       verdicts.push_back(std::move(column).conclude());
     }
   }

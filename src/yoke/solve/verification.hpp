@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "yoke/krylov/krylov.hpp"
+#include "yoke/methods/krylov/krylov.hpp"
 #include "yoke/solve/verifier.hpp"
 
 namespace yoke {
 
 /// Right-hand sides, and a guess for each or for none.
-struct Task {
+struct RightHandSides {
   const Columns& rhs;
   const Columns& guess;
 };
@@ -16,6 +16,7 @@ struct Task {
 /// Runs `method` on each right-hand side until the true residual meets the rules of convergence, or
 /// stops falling. With no method, it judges the guesses.
 std::vector<Verdict> solve_and_verify(Krylov<double>* method, const SolverSettings& settings,
-                                      const Study& study, const Task& task, const Effort& effort);
+                                      const SystemProfile& profile, const RightHandSides& task,
+                                      const IterationControl& control);
 
 }  // namespace yoke

@@ -17,7 +17,7 @@ constexpr double default_error_tolerance = 1e-5;
 constexpr double function_error_tolerance = 1e-12;
 constexpr double least_error_tolerance = 1e-15;
 // The residual rests or rises while a Krylov method finds each motion of a stiff island.
-constexpr int least_refining_patience = 100;
+constexpr int least_refining_stall_window = 100;
 constexpr int most_refinements = 30;
 // Beyond this, the rounding of stiff rows may outweigh what holds them.
 constexpr double most_harmless_contrast = 1e9;
@@ -36,11 +36,11 @@ bool is_preconditioned(const SolverSettings& settings) {
 
 }  // namespace
 
-Verifier::Verifier(const SolverSettings& settings, const Study& study, const Vector<double>& b,
-                   const Vector<double>* guess)
+Verifier::Verifier(const SolverSettings& settings, const SystemProfile& profile,
+                   const Vector<double>& b, const Vector<double>* guess)
     : settings_(settings),
-      study_(study),
-      rows_(study.problem.matrix.scalar_rows()),
+      profile_(profile),
+      rows_(profile.problem.matrix.scalar_rows()),
       b_(&b),
       most_iterations_(settings.max_iterations.value_or(default_max_iterations)),
       least_iterations_(std::min(settings.min_iterations.value_or(1), most_iterations_)) {
@@ -50,12 +50,12 @@ Verifier::Verifier(const SolverSettings& settings, const Study& study, const Vec
   const bool chases_zero = settings.iterations || settings.atol || settings.reduction;
   const bool has_guess = guess != nullptr && (!is_b_zero_ || chases_zero);
   has_guess ? combine(x, {*guess}) : fill(x, 0);
-  if (has_guess) study.null_space.remove_from(x);
+  if (has_guess) profile.null_space.remove_from(x);
 
   const double rtol = is_b_zero_ ? 0 : settings.rtol.value_or(default_rtol);
   // If b is zero, the first residual stands in for it.
-  if (is_b_zero_) measure_residual(study, b, x, r_, {});
-  units_.scaled = norm(is_b_zero_ ? r_ : b, study.analysis.row_scales);
+  if (is_b_zero_) measure_residual(profile, b, x, r_, {});
+  units_.scaled = norm(is_b_zero_ ? r_ : b, profile.matrix.row_scales);
   if (is_b_zero_) units_.plain = norm(r_);
   if (units_.plain == 0) return;
   if (units_.scaled == 0) units_.scaled = 1;
@@ -74,23 +74,23 @@ Verifier::Verifier(const SolverSettings& settings, const Study& study, const Vec
       now_.plain.residual > 0 && (settings.iterations || !is_met(now_) || least_iterations_ > 0);
 }
 
-Limits Verifier::limits(int patience) const {
+Limits Verifier::limits(int stall_window) const {
   if (settings_.iterations) return {.max_iterations = *settings_.iterations};
   return {.reduction = needed_reduction(),
           .min_iterations = least_iterations_ - verdict_.iterations,
           .max_iterations = most_iterations_ - verdict_.iterations,
           // Noise is not worth a long wait.
-          .patience = is_rounding(now_) ? std::min(patience, 20) : patience};
+          .stall_window = is_rounding(now_) ? std::min(stall_window, 20) : stall_window};
 }
 
 Vector<double>& Verifier::unit_residual() {
   // What rounding leaves in huge rows would hide the small ones from the method. But a residual
   // that is cleaned of it is no longer in the range of a singular matrix.
-  if (!study_.problem.edges && now_.plain.residual <= allowed_ && !is_met(now_) &&
+  if (!profile_.problem.edges && now_.plain.residual <= allowed_ && !is_met(now_) &&
       !is_rounding(now_)) {
     measure(verdict_.x, true);
   }
-  study_.keep_reachable(r_);
+  profile_.keep_reachable(r_);
   has_residual_of_x_ = false;
   size_ = norm(r_);
   combine(r_, {(size_ > 0 ? 1 / size_ : 0) * r_});
@@ -101,7 +101,7 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
   stop_ = state.reason;
   verdict_.iterations += state.iterations;
   combine(candidate_, {verdict_.x, size_ * candidate_});
-  study_.null_space.remove_from(candidate_);
+  profile_.null_space.remove_from(candidate_);
   if (settings_.iterations) {
     goes_on_ = false;
     const ResidualSize next = measure(candidate_, false);
@@ -116,7 +116,7 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
   const bool may_gain = gained && (stop_ == Reason::tolerance || stop_ == Reason::breakdown);
   // If large rows make up the residual, a correction may end before it has touched the small ones.
   const bool deepens = !gained && stop_ == Reason::tolerance && !goes_deep_ &&
-                       !study_.problem.edges && now_.plain.residual <= allowed_ &&
+                       !profile_.problem.edges && now_.plain.residual <= allowed_ &&
                        !is_rounding(now_);
   goes_deep_ |= deepens;
   goes_on_ = is_due && now_.plain.residual > 0 && (is_from_batch || may_gain || deepens);
@@ -130,17 +130,17 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
 
 bool Verifier::has_error_to_check() const {
   // Edge elements may have a null space that is too large to be known.
-  return !settings_.iterations && !is_b_zero_ && !study_.problem.edges &&
+  return !settings_.iterations && !is_b_zero_ && !profile_.problem.edges &&
          settings_.error_tolerance != 1.0 && (is_met(now_) || is_rounding(now_));
 }
 
-void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
+void Verifier::check_error(Krylov<double>& method, const IterationControl& control) {
   Vector<double>& x = verdict_.x;
   if (!has_error_to_check()) return;
   const double rounding = unit_roundoff * now_.terms;
   const double folds = std::log(verdict_.initial_residual / now_.plain.residual);
   Refinement refinement(
-      study_, method, *b_, x, r_, correction(),
+      profile_, method, *b_, x, r_, correction(),
       {.pace = verdict_.iterations / (folds > 0.5 ? folds : 0.5),
        .terms = now_.terms * units_.scaled,
        .is_preconditioned = is_preconditioned(settings_),
@@ -149,12 +149,12 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
   const bool improves = settings_.error_tolerance || !settings_.has_tolerance();
   // Nothing shows a weak link within a function, short of a residual near rounding.
   const double usual =
-      study_.problem.has_matrix ? default_error_tolerance : function_error_tolerance;
+      profile_.problem.has_matrix ? default_error_tolerance : function_error_tolerance;
   const double tolerance =
       improves ? std::max(settings_.error_tolerance.value_or(usual), least_error_tolerance)
                : std::clamp(scaled_slack * allowed_, 1e-3, 0.5);
   const bool is_reached =
-      refine(refinement, improves ? tolerance : tolerance / 10, effort, improves);
+      refine(refinement, improves ? tolerance : tolerance / 10, control, improves);
 
   double estimate = refinement.estimate();
   if (!is_reached) estimate = std::max(estimate, refinement.wandering());
@@ -170,18 +170,18 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
   } else if (!change.empty()) {
     estimate += norm(change) / norm(x);
   }
-  if (improves && is_sure && study_.analysis.contrast() > most_harmless_contrast) {
+  if (improves && is_sure && profile_.matrix.contrast() > most_harmless_contrast) {
     is_sure = refinement.probe_sensitivity(
         {.reduction = 1e-6,
-         .max_iterations = 2 * verdict_.iterations + least_refining_patience,
-         .patience = refining_patience(effort)});
+         .max_iterations = 2 * verdict_.iterations + least_refining_stall_window,
+         .stall_window = refining_stall_window(control)});
     if (!is_sure) estimate = 1;
   }
   if (!is_sure) estimate = std::max(estimate, std::min(1.0, refinement.bound()));
   verdict_.sensitivity = std::max(rounding, refinement.sensitivity());
   // Refinement gets past rounding only where there is one exact solution, and residuals that show
   // it.
-  const bool is_blurred = study_.problem.function || !study_.null_space.empty();
+  const bool is_blurred = profile_.problem.function || !profile_.null_space.empty();
   verdict_.is_lost_in_rounding = verdict_.sensitivity >= (is_blurred ? 1e-3 : 1e-1);
   if (is_blurred || verdict_.is_lost_in_rounding)
     estimate = std::max(estimate, verdict_.sensitivity);
@@ -192,21 +192,22 @@ void Verifier::check_error(Krylov<double>& method, const Effort& effort) {
   is_accurate_ = improves ? is_sure && !verdict_.is_lost_in_rounding : rounding < 0.1;
 }
 
-int Verifier::refining_patience(const Effort& effort) const {
-  return std::max(effort.patience,
-                  settings_.method == Method::direct ? 0 : least_refining_patience);
+int Verifier::refining_stall_window(const IterationControl& control) const {
+  return std::max(control.stall_window,
+                  settings_.method == Method::direct ? 0 : least_refining_stall_window);
 }
 
 /// Returns whether the tolerance is reached. Unless it `counts`, it takes about as many iterations
 /// as the solve at most.
-bool Verifier::refine(Refinement& refinement, double tolerance, const Effort& effort, bool counts) {
+bool Verifier::refine(Refinement& refinement, double tolerance, const IterationControl& control,
+                      bool counts) {
   int budget = counts ? most_iterations_ - verdict_.iterations
-                      : 2 * verdict_.iterations + least_refining_patience;
+                      : 2 * verdict_.iterations + least_refining_stall_window;
   size_ = 1;
   const auto listener = [&](double residual) {
     if (!counts) return;
     const double relative = record(residual);
-    if (effort.on_iteration) effort.on_iteration(recorded(), relative);
+    if (control.on_iteration) control.on_iteration(recorded(), relative);
   };
   for (int round = 0; round < most_refinements; ++round) {
     const double needed = refinement.needed_reduction(tolerance);
@@ -216,7 +217,7 @@ bool Verifier::refine(Refinement& refinement, double tolerance, const Effort& ef
     const MonitorState state =
         refinement.correct({.reduction = std::clamp(0.5 * needed, 1e-10, 0.1),
                             .max_iterations = budget,
-                            .patience = refining_patience(effort)},
+                            .stall_window = refining_stall_window(control)},
                            listener);
     budget -= state.iterations;
     if (counts) verdict_.iterations += state.iterations;
@@ -241,21 +242,21 @@ Verdict Verifier::conclude() && {
 /// The rounding that keeps the residual up may be that of a huge null vector in x. For a symmetric
 /// matrix, the energy of x then all but vanishes.
 bool Verifier::may_hide_null_vector() const {
-  if (!study_.analysis.symmetric) return true;
+  if (!profile_.matrix.symmetric) return true;
   const double size = norm(verdict_.x);
   Vector<double> scaled(rows_);
-  apply_diagonal(study_.analysis.row_scales, 1 / units_.scaled, *b_, scaled);
+  apply_diagonal(profile_.matrix.row_scales, 1 / units_.scaled, *b_, scaled);
   return std::fabs(dot_to_host(verdict_.x, scaled)) / size < 1e-13 * now_.terms;
 }
 
 ResidualSize Verifier::measure(const Vector<double>& x, bool drops_noise) {
-  ResidualSize m = measure_residual(study_, *b_, x, r_, units_, drops_noise);
+  ResidualSize m = measure_residual(profile_, *b_, x, r_, units_, drops_noise);
   has_residual_of_x_ = &x == &verdict_.x && !drops_noise;
   // Where rounding is larger than the tolerance, a residual may meet that by chance.
   if (!drops_noise && allowed_ > 0 && is_met(m) && unit_roundoff * m.terms > allowed_) {
-    accurate_residual(study_, *b_, x, r_);
+    accurate_residual(profile_, *b_, x, r_);
     m.plain.residual = norm(r_) / units_.plain;
-    m.scaled.residual = norm(r_, study_.analysis.row_scales) / units_.scaled;
+    m.scaled.residual = norm(r_, profile_.matrix.row_scales) / units_.scaled;
   }
   return m;
 }
@@ -276,7 +277,7 @@ void Verifier::locate_growth(const ResidualSize& next) {
     return FindFirstAsLarge{r_[p], size, rows.total() - rows.first(p)};
   })[0];
   const GlobalIndex row = rows.total() - std::max<GlobalIndex>(1, from_end);
-  verdict_.growing_row = study_.problem.given_row(row);
+  verdict_.growing_row = profile_.problem.given_row(row);
 }
 
 /// Whether both rules would hold but for rounding.
@@ -288,23 +289,23 @@ bool Verifier::is_rounding(const ResidualSize& m) const {
 /// If b is too far from the range of A, its nearest point there takes its place, which makes x the
 /// least-squares solution.
 void Verifier::set_aside_unreachable() {
-  if (study_.null_space.empty() && study_.analysis.zero_diagonals == 0) return;
+  if (profile_.null_space.empty() && profile_.matrix.zero_diagonals == 0) return;
   Vector<double> reachable(rows_);
   const auto split = [&](bool is_orthogonal) {
     combine(reachable, {*b_});
-    study_.keep_reachable(reachable, is_orthogonal);
+    profile_.keep_reachable(reachable, is_orthogonal);
     combine(correction(), {*b_, -1 * reachable});
     return norm(candidate_) / units_.plain;
   };
   const double plain = split(false);
-  const double scaled = norm(candidate_, study_.analysis.row_scales) / units_.scaled;
+  const double scaled = norm(candidate_, profile_.matrix.row_scales) / units_.scaled;
   if (std::max(plain, scaled / scaled_slack) <= std::max(allowed_, 1e-12)) return;
   verdict_.is_inconsistent = true;
   unreachable_ = split(true);
   // Of a b in the left null space, only rounding is left.
   is_b_zero_ = norm(reachable) < 1e-13 * units_.plain;
   if (is_b_zero_) fill(reachable, 0), fill(verdict_.x, 0);
-  study_.keep_reachable(reachable, true);
+  profile_.keep_reachable(reachable, true);
   reachable_b_ = std::move(reachable);
   b_ = &reachable_b_;
   now_ = measure(verdict_.x, false);
@@ -314,7 +315,7 @@ double Verifier::needed_reduction() const {
   if (is_met(now_)) return 1;
   if (goes_deep_) return deepest_correction;
   // Edge elements may be singular, and then there is nothing to gain below what the rules ask.
-  if (study_.problem.edges && now_.plain.residual <= allowed_) return 0.4;
+  if (profile_.problem.edges && now_.plain.residual <= allowed_) return 0.4;
   // Once only the scaled rule fails, rows differ widely, and they get the full tolerance too.
   const double residual =
       now_.plain.residual <= allowed_ ? now_.scaled.residual : now_.plain.residual;

@@ -25,8 +25,8 @@ struct Verdict {
   Vector<double> x;
 };
 
-struct Effort {
-  int patience;
+struct IterationControl {
+  int stall_window;
   /// Gets the iterations so far and the relative residual.
   std::function<void(int, double)> on_iteration;
 };
@@ -36,12 +36,12 @@ struct Effort {
 class Verifier {
  public:
   /// `guess` may be null.
-  Verifier(const SolverSettings& settings, const Study& study, const Vector<double>& b,
+  Verifier(const SolverSettings& settings, const SystemProfile& profile, const Vector<double>& b,
            const Vector<double>* guess);
 
   [[nodiscard]] bool wants_correction() const { return goes_on_; }
   /// Those of the next correction.
-  [[nodiscard]] Limits limits(int patience) const;
+  [[nodiscard]] Limits limits(int stall_window) const;
   /// What the method solves for, with a norm of one or zero. It may overwrite it.
   Vector<double>& unit_residual();
   /// Where it leaves its solution.
@@ -55,7 +55,7 @@ class Verifier {
   void take_correction(const MonitorState& state, bool is_from_batch = false);
 
   /// After the last correction: estimates the error, and goes on while the rules want it smaller.
-  void check_error(Krylov<double>& method, const Effort& effort);
+  void check_error(Krylov<double>& method, const IterationControl& control);
 
   Verdict conclude() &&;
 
@@ -68,13 +68,14 @@ class Verifier {
   bool consider_candidate();
   void locate_growth(const ResidualSize& next);
   [[nodiscard]] bool has_error_to_check() const;
-  [[nodiscard]] int refining_patience(const Effort& effort) const;
-  bool refine(Refinement& refinement, double tolerance, const Effort& effort, bool counts);
+  [[nodiscard]] int refining_stall_window(const IterationControl& control) const;
+  bool refine(Refinement& refinement, double tolerance, const IterationControl& control,
+              bool counts);
   [[nodiscard]] bool may_hide_null_vector() const;
   [[nodiscard]] std::pair<Status, Reason> judge() const;
 
   const SolverSettings& settings_;
-  const Study& study_;
+  const SystemProfile& profile_;
   const LayoutPtr& rows_;
   const Vector<double>* b_;  // The user's, or if that is inconsistent the next.
   Vector<double> reachable_b_;

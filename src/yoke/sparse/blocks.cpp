@@ -1,5 +1,7 @@
 #include "yoke/sparse/blocks.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -192,5 +194,14 @@ template Matrix<float> to_blocks(const Matrix<float>&, int);
 template Matrix<double> to_blocks(const Matrix<double>&, int);
 template Matrix<float> to_scalars(const Matrix<float>&);
 template Matrix<double> to_scalars(const Matrix<double>&);
+
+std::string advice_on_block_size(GlobalIndex rows) {
+  std::vector<int> sizes;
+  for (int size = 1; size <= 2 * largest_block; ++size) {
+    if (rows % size == 0) sizes.push_back(size);
+  }
+  return fmt::format("try a block size among {}, or leave it out so that it is found",
+                     fmt::join(sizes, ", "));
+}
 
 }  // namespace yoke

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "yoke/core/host_arrays.hpp"
 #include "yoke/sparse/matrix.hpp"
 
@@ -34,5 +36,8 @@ int sample_block_size(const Matrix<double>& matrix);
 /// Collective: as `sample_block_size`, also for blocks that have lost most of their entries.
 int sample_padded_block_size(const HostMatrix& matrix, const Layout& rows);
 int sample_padded_block_size(const Matrix<double>& matrix);
+
+/// What to try, after a block size that does not divide these rows.
+std::string advice_on_block_size(GlobalIndex rows);
 
 }  // namespace yoke

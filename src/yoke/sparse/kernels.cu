@@ -1,11 +1,11 @@
 #include "yoke/device/cuda_launch.cuh"
+#include "yoke/sparse/algebra/scaling_kernels.hpp"
 #include "yoke/sparse/block_kernels.hpp"
-#include "yoke/sparse/colouring_kernels.hpp"
-#include "yoke/sparse/jagged_kernels.hpp"
-#include "yoke/sparse/ordering_kernels.hpp"
-#include "yoke/sparse/runs_kernels.hpp"
-#include "yoke/sparse/scaling_kernels.hpp"
-#include "yoke/sparse/sliced_kernels.hpp"
+#include "yoke/sparse/formats/jagged_kernels.hpp"
+#include "yoke/sparse/formats/runs_kernels.hpp"
+#include "yoke/sparse/formats/sliced_kernels.hpp"
+#include "yoke/sparse/ordering/colouring_kernels.hpp"
+#include "yoke/sparse/ordering/ordering_kernels.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 
 using namespace yoke;

@@ -1,9 +1,9 @@
 #include "yoke/sparse/operator.hpp"
 
 #include "yoke/sparse/block_kernels.hpp"
-#include "yoke/sparse/jagged.hpp"
-#include "yoke/sparse/sliced.hpp"
-#include "yoke/sparse/streamed.hpp"
+#include "yoke/sparse/formats/jagged.hpp"
+#include "yoke/sparse/formats/sliced.hpp"
+#include "yoke/sparse/formats/streamed.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 
 namespace yoke {

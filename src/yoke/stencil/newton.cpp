@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "yoke/solve/solve.hpp"
+#include "yoke/staging/solve.hpp"
 #include "yoke/stencil/assembly.hpp"
 
 namespace yoke::stencil {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "yoke/core/settings.hpp"
-#include "yoke/solve/problem.hpp"
+#include "yoke/staging/problem.hpp"
 #include "yoke/stencil/model.hpp"
 
 namespace yoke::stencil {

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "yoke/io/grid_files.hpp"
+#include "yoke/io/streams/output_file.hpp"
+#include "yoke/mesh/mesh.hpp"
+#include "yoke/mesh/mesh_fields.hpp"
+
+namespace yoke::io {
+
+/// Any text, as it may stand between the quotes of an XML attribute.
+std::string as_attribute(std::string_view name);
+
+/// Writes VTK's XML unstructured grid, with the arrays compressed and appended.
+void write_vtu(OutputFile& file, const Mesh& mesh, const MeshFields& fields);
+
+/// The same for VTK's XML image. The first field is the one that a viewer shows.
+void write_vti(OutputFile& file, const Image& image, const MeshFields& fields);
+
+}  // namespace yoke::io

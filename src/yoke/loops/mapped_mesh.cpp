@@ -1,0 +1,198 @@
+#include "yoke/loops/mapped_mesh.hpp"
+
+#include <algorithm>
+#include <bitset>
+#include <numeric>
+
+namespace yoke {
+namespace {
+
+using loops::Summing;
+
+/// Works out one device's arrays on the host.
+class TileBuilder {
+ public:
+  TileBuilder(const Tiling& tiling, int corners, const Layout& tiles, const MappedMesh& mapped,
+              int part)
+      : tiling_(tiling),
+        corners_(corners),
+        first_tile_(static_cast<Index>(tiles.first(part))),
+        tiles_(tiles.rows(part)),
+        device_(tiles.device(part)),
+        nodes_(mapped.nodes->host_numbering(part)),
+        bins_(mapped.bins->host_numbering(part)) {
+    made_.elements = mapped.elements->layout()->rows(part);
+    for (Index tile = 0; tile <= tiles_; ++tile) {
+      first_bins_.push_back(
+          static_cast<Index>(tiling.first_bins[first_tile_ + tile] - bins_.first));
+    }
+    made_.first_bins = {device_, first_bins_};
+  }
+
+  DeviceTiles build(Summing summing) {
+    add_corners();
+    add_phases();
+    add_bins_of_nodes();
+    // A CPU's thread does a whole tile, so it needs no slots to keep out of others' way.
+    made_.targets_are_bins = summing == Summing::colours ||
+                             (summing == Summing::tiles && device_.kind() == DeviceKind::cpu);
+    if (made_.targets_are_bins) {
+      made_.targets = decltype(made_.targets)::lend_or_copy(device_, bins_of_corners(0, tiles_));
+    } else {
+      add_slots();
+    }
+    if (summing == Summing::colours) add_colours();
+    return std::move(made_);
+  }
+
+ private:
+  [[nodiscard]] std::span<const std::uint16_t> bins_of_corners(Index tile, Index end) const {
+    const auto at = [&](Index own) {
+      return tiling_.bin_of_corner.data() +
+             GlobalIndex{tiling_.first_element(first_tile_ + own)} * corners_;
+    };
+    return {at(tile), at(end)};
+  }
+  [[nodiscard]] Index first_slot(Index tile) const {
+    return tile * tiling_.tile_elements * corners_;
+  }
+  [[nodiscard]] std::span<const Index> bins_of(GlobalIndex node) const {
+    return {tiling_.bins.data() + tiling_.bin_starts[node],
+            tiling_.bins.data() + tiling_.bin_starts[node + 1]};
+  }
+
+  void add_corners() {
+    std::vector<Index> corners(static_cast<std::size_t>(made_.elements) * corners_);
+#pragma omp parallel for
+    for (Index tile = 0; tile < tiles_; ++tile) {
+      const Index* nodes = &tiling_.node_of_bin[tiling_.first_bins[first_tile_ + tile]];
+      Index slot = first_slot(tile);
+      for (const int bin : bins_of_corners(tile, tile + 1))
+        corners[slot++] = nodes_.local(nodes[bin]);
+    }
+    made_.corners = {device_, corners};
+  }
+
+  void add_phases() {
+    const auto is_shared = [&](Index node) {
+      return bins_of(node).front() < bins_.first || bins_of(node).back() >= bins_.first + bins_.own;
+    };
+    order_.resize(tiles_);
+    std::iota(order_.begin(), order_.end(), 0);
+    const auto interior = std::stable_partition(order_.begin(), order_.end(), [&](Index tile) {
+      const Index* nodes = tiling_.node_of_bin.data() + bins_.first;
+      return std::any_of(nodes + first_bins_[tile], nodes + first_bins_[tile + 1], is_shared);
+    });
+    made_.phase_starts = {0, static_cast<Index>(interior - order_.begin()), tiles_};
+    made_.tiles = {device_, order_};
+  }
+
+  void add_bins_of_nodes() {
+    std::vector<Index> starts{0};
+    std::vector<Index> bins;
+    bins.reserve(bins_.own + bins_.ghost_count);
+    for (Index node = 0; node < nodes_.own + nodes_.ghost_count; ++node) {
+      for (const Index bin : bins_of(nodes_.global(node))) bins.push_back(bins_.local(bin));
+      starts.push_back(static_cast<Index>(bins.size()));
+    }
+    made_.bin_starts = {device_, starts};
+    made_.bins = {device_, bins};
+  }
+
+  /// A bin's slots are adjacent, and in the order of their elements.
+  void add_slots() {
+    std::vector<std::uint16_t> slots(made_.corners.size());
+    std::vector<Index> starts(bins_.own + 1);
+    starts.back() = static_cast<Index>(slots.size());
+#pragma omp parallel for
+    for (Index tile = 0; tile < tiles_; ++tile) {
+      const std::span<const std::uint16_t> bins = bins_of_corners(tile, tile + 1);
+      Index* ends = &starts[first_bins_[tile]];
+      for (const int bin : bins) ++ends[bin];
+      ends[0] += first_slot(tile);
+      std::partial_sum(ends, &starts[first_bins_[tile + 1]], ends);
+      for (auto k = std::ssize(bins); k-- > 0;)
+        slots[first_slot(tile) + k] = --ends[bins[k]] - first_slot(tile);
+    }
+    made_.targets = {device_, slots};
+    made_.first_slots = {device_, starts};
+  }
+
+  /// Elements of one colour share no bin.
+  void colour_tile(Index tile, std::vector<std::vector<Index>>& by_colour) const {
+    std::vector<std::bitset<loops::detail::most_block_items>> taken(first_bins_[tile + 1] -
+                                                                    first_bins_[tile]);
+    Index element = tile * tiling_.tile_elements;
+    for (auto left = bins_of_corners(tile, tile + 1); !left.empty();
+         left = left.subspan(corners_)) {
+      decltype(taken)::value_type around;
+      for (const int bin : left.first(corners_)) around |= taken[bin];
+      std::size_t colour = 0;
+      while (around[colour]) ++colour;
+      for (const int bin : left.first(corners_)) taken[bin].set(colour);
+      by_colour.resize(std::max(by_colour.size(), colour + 1));
+      by_colour[colour].push_back(element++);
+    }
+  }
+
+  void add_colours() {
+    std::vector<Index> coloured;
+    for (const int phase : {DeviceTiles::boundary, DeviceTiles::interior}) {
+      std::vector<std::vector<Index>> by_colour;
+      for (Index k = made_.phase_starts[phase]; k < made_.phase_starts[phase + 1]; ++k) {
+        colour_tile(order_[k], by_colour);
+      }
+      made_.colour_starts[phase] = {static_cast<Index>(coloured.size())};
+      for (const std::vector<Index>& elements : by_colour) {
+        coloured.insert(coloured.end(), elements.begin(), elements.end());
+        made_.colour_starts[phase].push_back(static_cast<Index>(coloured.size()));
+      }
+    }
+    made_.coloured = {device_, coloured};
+  }
+
+  const Tiling& tiling_;
+  int corners_;
+  Index first_tile_;
+  Index tiles_;
+  Device& device_;
+  LocalNumbering nodes_;
+  LocalNumbering bins_;
+  std::vector<Index> first_bins_;
+  std::vector<Index> order_;
+  DeviceTiles made_;
+};
+
+}  // namespace
+
+MappedMesh::MappedMesh(const Tiling& tiling, int corners, Summing summing, const Layout& tiles) {
+  const auto layout_of = [&](const auto& first_of) {
+    std::vector<Index> rows(tiles.parts());
+    for (int p = 0; p < tiles.parts(); ++p)
+      rows[p] = first_of(tiles.first(p + 1)) - first_of(tiles.first(p));
+    return tiles.with_rows(rows);
+  };
+  const LayoutPtr element_rows = layout_of([&](Index tile) { return tiling.first_element(tile); });
+  const LayoutPtr node_rows = layout_of([&](Index tile) { return tiling.first_nodes[tile]; });
+  const LayoutPtr bin_rows = layout_of([&](Index tile) { return tiling.first_bins[tile]; });
+
+  Exchange::Wanted other_nodes(tiles.parts());
+  Exchange::Wanted other_bins(tiles.parts());
+  for (int p = 0; p < tiles.parts(); ++p) {
+    for (GlobalIndex bin = bin_rows->first(p); bin < bin_rows->first(p + 1); ++bin) {
+      const Index node = tiling.node_of_bin[bin];
+      if (!node_rows->owns(p, node)) other_nodes[p].push_back(node);
+      for (Index k = tiling.bin_starts[node]; k < tiling.bin_starts[node + 1]; ++k) {
+        if (!bin_rows->owns(p, tiling.bins[k])) other_bins[p].push_back(tiling.bins[k]);
+      }
+    }
+  }
+  elements = std::make_shared<const Exchange>(element_rows, Exchange::Wanted{});
+  nodes = std::make_shared<const Exchange>(node_rows, std::move(other_nodes));
+  bins = std::make_shared<const Exchange>(bin_rows, std::move(other_bins));
+  for (int p = 0; p < tiles.parts(); ++p) {
+    devices.push_back(TileBuilder(tiling, corners, tiles, *this, p).build(summing));
+  }
+}
+
+}  // namespace yoke

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <deque>
+#include <future>
+
+#include "yoke/loops/checkpoint.hpp"
+#include "yoke/loops/series_index.hpp"
+#include "yoke/mesh/mesh_fields.hpp"
+
+namespace yoke {
+
+/// With the fields in the types that a VTU file has.
+MeshFields mesh_fields_of(const std::vector<StoredField>& fields);
+/// Needs the mesh's shape.
+Mesh drawn_mesh_of(const ElementMesh& mesh);
+
+/// Writes VTU files and ParaView's series of them, in order, on another thread.
+class PictureWriter {
+ public:
+  /// `mesh` must outlive it.
+  explicit PictureWriter(const ElementMesh& mesh) : source_(mesh) {}
+  PictureWriter(const PictureWriter&) = delete;
+  PictureWriter& operator=(const PictureWriter&) = delete;
+  ~PictureWriter();
+
+  /// It waits only if the disk has fallen far behind. Throws an earlier file's error.
+  void write(const std::filesystem::path& path, double time, std::vector<StoredField> fields,
+             int threads);
+  void wait() { wait_until(0); }
+
+  [[nodiscard]] const SeriesTimes& series() const { return series_; }
+  void go_on_from(SeriesTimes series);
+
+ private:
+  void wait_until(std::size_t most_left);
+
+  const ElementMesh& source_;
+  SeriesTimes series_;
+  // The other thread works on these.
+  std::map<std::string, std::shared_ptr<SeriesIndex>> indices_;
+  std::optional<Mesh> mesh_;
+  std::deque<std::shared_future<void>> under_way_;
+};
+
+}  // namespace yoke

@@ -1,0 +1,13 @@
+#include "yoke/device/cuda_launch.cuh"
+#include "yoke/methods/krylov/krylov_kernels.hpp"
+
+using namespace yoke;
+
+YOKE_CUDA_LAUNCH(CopyIf<float>);
+YOKE_CUDA_LAUNCH(CopyIf<double>);
+YOKE_CUDA_LAUNCH(StartMonitor);
+YOKE_CUDA_LAUNCH(RecordIteration);
+YOKE_CUDA_LAUNCH(ChooseStep);
+YOKE_CUDA_LAUNCH(RotateColumn);
+YOKE_CUDA_LAUNCH(SolveTriangle);
+YOKE_CUDA_LAUNCH(MinresStep);

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "yoke/methods/krylov/monitor.hpp"
+#include "yoke/methods/solver.hpp"
+
+namespace yoke {
+
+/// A preconditioned iteration. All methods update the residual and never recompute it, so theirs
+/// keeps falling where the true one has met the limit of rounding.
+template <class T>
+class Krylov : public Solver<T> {
+ public:
+  struct Setup {
+    MatrixOperatorPtr<T> matrix;
+    SolverPtr<T> preconditioner;
+    Limits limits;  // Those of `apply`.
+    int restart = 30;
+    /// For MINRES: factors of rows that make the matrix symmetric, if it needs any.
+    Vector<T> row_signs = {};
+  };
+
+  explicit Krylov(Setup setup)
+      : Solver<T>(std::move(setup.matrix)),
+        preconditioner_(std::move(setup.preconditioner)),
+        limits_(setup.limits),
+        restart_(setup.restart) {}
+
+  /// Solves A x = r from zero, and overwrites r.
+  MonitorState solve(Vector<T>& r, Vector<T>& x, Limits limits, OnIteration listener);
+
+  void apply(const Vector<T>& b, Vector<T>& x) final;
+
+  [[nodiscard]] bool is_fixed_and_symmetric() const override { return false; }
+  /// A batch is iterated on as one long vector: Jbilou, Messaoudi and Sadok, "Global FOM and GMRES
+  /// algorithms for matrix equations".
+  [[nodiscard]] bool takes_batches() const override {
+    return this->matrix().takes_batches() && preconditioner_->takes_batches();
+  }
+  [[nodiscard]] bool refresh() final { return preconditioner_->refresh(); }
+
+  [[nodiscard]] Solver<T>& preconditioner() const { return *preconditioner_; }
+  /// Replaces the preconditioner by `wrap(it)`.
+  template <class Wrap>
+  void wrap_preconditioner(const Wrap& wrap) {
+    preconditioner_ = wrap(std::move(preconditioner_));
+  }
+
+ protected:
+  virtual void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) = 0;
+  /// Solves from zero with no monitor, or returns false if the method or the limits need one.
+  virtual bool run_unwatched(const Vector<T>& /*b*/, Vector<T>& /*x*/, const Limits& /*limits*/) {
+    return false;
+  }
+
+  /// Whether x is up to date whenever an iteration is recorded.
+  [[nodiscard]] virtual bool has_each_iterate() const { return true; }
+
+  [[nodiscard]] const Limits& limits() const { return limits_; }
+  [[nodiscard]] int restart() const { return restart_; }
+  Vector<T>& work(Vector<T>& vector) const { return scratch(vector, vector_layout_); }
+  [[nodiscard]] Dots new_dots() const { return Dots(this->rows()); }
+
+  /// y = A x, with the inner products of y with `other` and itself.
+  void multiply(const Vector<T>& x, Vector<T>& y, const Dots& dots, const Vector<T>& other) {
+    this->matrix().multiply(x, y, {.dots = dots, .other = &other});
+  }
+
+ private:
+  void iterate_and_keep_best(Vector<T>& r, Vector<T>& x, Monitor& monitor);
+
+  Scalar start(const Vector<T>& r, Vector<T>& x) {
+    vector_layout_ = r.layout();
+    fill(x, 0);
+    dot(r, r, first_);
+    return first_.square;
+  }
+
+  SolverPtr<T> preconditioner_;
+  Limits limits_;
+  int restart_;
+  LayoutPtr vector_layout_;
+  Dots first_ = new_dots();
+  Vector<T> residual_;
+  Vector<T> best_;
+};
+
+/// A method that is not a Krylov method stands for repeating the preconditioner.
+template <class T>
+std::unique_ptr<Krylov<T>> make_krylov(Method method, typename Krylov<T>::Setup setup);
+
+}  // namespace yoke

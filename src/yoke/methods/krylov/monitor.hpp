@@ -1,0 +1,99 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <vector>
+
+#include "yoke/core/report.hpp"
+#include "yoke/parts/scalar.hpp"
+
+namespace yoke {
+
+/// When an iteration stops.
+struct Limits {
+  double absolute = 0;
+  double reduction = 0;
+  int min_iterations = 1;
+  int max_iterations = 1;
+  /// How many iterations may pass without the residual halving.
+  int stall_window = std::numeric_limits<int>::max();
+  /// For a tolerance that may be out of reach, as on a singular matrix: stop when the residual
+  /// grows, and give the best iterate.
+  bool is_guarded = false;
+  /// Aim no lower than the method around this one needs.
+  bool is_inner = false;
+
+  [[nodiscard]] bool has_tolerance() const { return absolute > 0 || reduction > 0; }
+};
+
+/// Gets the method's own residual norm after each iteration.
+using OnIteration = std::function<void(double residual)>;
+
+/// What a method needs of the number that it divides by.
+enum class Divisor { nonzero, of_one_sign };
+
+struct MonitorState {
+  static constexpr int kept = 32;
+  int done;
+  int iterations;
+  Reason reason;
+  int last_gain;
+  double target;
+  double first;
+  double at_last_gain;
+  double first_divisor;
+  double recent[kept];
+
+  const Layout* rows;  // Only ever compared.
+  double enough;       // The residual at which the method around it is done too.
+  double best;
+  int best_iteration;
+  int is_at_best;
+  int prefers_best;  // To the last iterate.
+
+  [[nodiscard]] YOKE_KERNEL double last() const {
+    return iterations > 0 ? recent[(iterations - 1) % kept] : first;
+  }
+};
+
+/// Decides on the device when a method stops, and from then on makes every kernel skip. The host
+/// looks only now and then, so iterations need no round trip, and the result is the same whenever
+/// it looks.
+class Monitor {
+ public:
+  Monitor(LayoutPtr layout, const Limits& limits, const Scalar& first_square, OnIteration listener);
+  Monitor(const Monitor&) = delete;
+  Monitor& operator=(const Monitor&) = delete;
+  ~Monitor() { release(); }
+
+  /// Ends an iteration that has updated x. A method that smooths its iterates gives the residual of
+  /// the unsmoothed one too.
+  void record(const Scalar& residual_square, const Scalar& divisor = {},
+              Divisor need = Divisor::nonzero, const Scalar& rough_square = {});
+  /// Whether to queue another iteration. Kernels no longer skip once it is false.
+  bool running();
+  /// Waits for the device.
+  const MonitorState& look();
+
+  [[nodiscard]] bool is_inner() const { return limits_.is_inner; }
+  /// `action` is called after each record, and its kernels skip as the method's do.
+  void after_each_record(std::function<void()> action) { after_record_ = std::move(action); }
+  [[nodiscard]] const MonitorState* on_device(int part) const { return states_[part].data(); }
+
+ private:
+  void release();
+  [[nodiscard]] bool may_run_ahead() const;
+  void plan_next_look();
+
+  LayoutPtr layout_;
+  Limits limits_;
+  OnIteration listener_;
+  std::function<void()> after_record_;
+  std::vector<Buffer<MonitorState>> states_;
+  std::vector<const int*> outer_flags_;
+  MonitorState seen_{};
+  int queued_ = 0;
+  int next_look_ = 1;
+};
+
+}  // namespace yoke

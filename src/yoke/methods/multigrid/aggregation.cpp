@@ -1,0 +1,136 @@
+#include "yoke/methods/multigrid/aggregation.hpp"
+
+#include "yoke/methods/multigrid/aggregation_kernels.hpp"
+
+namespace yoke {
+namespace {
+
+using Keys = Vector<std::uint32_t>;
+
+/// The steps of aggregation that need only the graph of strong couplings.
+class Aggregator {
+ public:
+  Aggregator(const Pattern& pattern, std::vector<Buffer<std::uint8_t>> strengths, int lanes)
+      : pattern_(pattern), strengths_(std::move(strengths)), lanes_(lanes) {}
+
+  void find_roots(Keys& keys, Keys& nearby) const {
+    for (bool roots_exist = false;; roots_exist = true) {
+      spread(keys, nearby);
+      const auto choose = [&](int p) {
+        return ChooseRoots{graph(p), nearby[p], roots_exist, keys[p]};
+      };
+      if (total_over_rows(nodes(), choose, lanes_)[0] == 0) return;
+    }
+  }
+
+  Keys find_roots_in_gaps(const Keys& first_keys, Keys& first_nearby) const {
+    spread(first_keys, first_nearby);
+    Keys keys(pattern_.rows);
+    Keys nearby(pattern_.rows);
+    for_each_row(
+        nodes(),
+        [&](int p) {
+          return FindGaps{graph(p), first_nearby[p], nodes().first(p), keys[p], nearby[p]};
+        },
+        lanes_);
+    find_roots(keys, nearby);
+    return keys;
+  }
+
+  [[nodiscard]] Aggregates number_roots(const Keys& keys, const Keys& gap_keys) const {
+    std::vector<Buffer<Index>> starts;
+    std::vector<Index> counts;
+    for (int p = 0; p < nodes().parts(); ++p) {
+      Device& device = nodes().device(p);
+      starts.emplace_back(device, nodes().rows(p) + 1);
+      launch(device, nodes().rows(p), CountRoots{keys[p], gap_keys[p], starts[p].data()});
+      counts.push_back(counts_to_starts(device, starts[p]));
+    }
+    Aggregates roots{nodes().with_rows(counts), Vector<GlobalIndex>(pattern_.rows)};
+    for_each_row(nodes(), [&](int p) {
+      return NumberRoots{starts[p].data(), roots.layout->first(p), roots.of_node[p]};
+    });
+    return roots;
+  }
+
+  /// Two rounds reach every node with a mutual neighbour. The others then follow their own pull.
+  void grow(Vector<GlobalIndex>& aggregate_of) const {
+    Vector<GlobalIndex> next(pattern_.rows);
+    for (const int least : {StrengthGraph::mutual, StrengthGraph::mutual, 1, 1}) {
+      pattern_.columns->update(aggregate_of);
+      for_each_row(
+          nodes(),
+          [&](int p) {
+            return JoinAggregates{graph(p), least, aggregate_of[p], next[p]};
+          },
+          lanes_);
+      std::swap(aggregate_of, next);
+    }
+  }
+
+ private:
+  [[nodiscard]] const Layout& nodes() const { return *pattern_.rows; }
+  [[nodiscard]] StrengthGraph graph(int p) const {
+    return {pattern_.starts[p].data(), pattern_.column_of[p].data(), strengths_[p].data()};
+  }
+
+  void spread(const Keys& keys, Keys& nearby) const {
+    pattern_.columns->update(keys);
+    for_each_row(
+        nodes(),
+        [&](int p) {
+          return SpreadKeys{graph(p), keys[p], nearby[p]};
+        },
+        lanes_);
+    pattern_.columns->update(nearby);
+  }
+
+  const Pattern& pattern_;
+  std::vector<Buffer<std::uint8_t>> strengths_;
+  int lanes_;
+};
+
+template <class T>
+std::vector<Buffer<std::uint8_t>> mark_strong(const Couplings<T>& couplings, T threshold,
+                                              Keys& keys, Keys& nearby) {
+  const Matrix<T>& a = couplings.matrix;
+  Vector<T> strongest(a.rows());
+  update_ghosts(couplings);
+  for_each_row(
+      *a.rows(),
+      [&](int p) {
+        return FindStrongest<T>{view_of(couplings, p), strongest[p]};
+      },
+      a.lanes());
+  a.columns()->update(strongest);
+  auto strengths = a.template entry_buffers<std::uint8_t>();
+  for_each_row(
+      *a.rows(),
+      [&](int p) {
+        return MarkStrong<T>{view_of(couplings, p), strongest[p], threshold, a.rows()->first(p),
+                             strengths[p].data(),   keys[p],      nearby[p]};
+      },
+      a.lanes(2));
+  return strengths;
+}
+
+}  // namespace
+
+template <class T>
+Aggregates aggregate(const Couplings<T>& couplings, AggregationRules rules) {
+  const Matrix<T>& a = couplings.matrix;
+  Keys keys(a.rows());
+  Keys nearby(a.rows());
+  const Aggregator aggregator(*a.pattern(),
+                              mark_strong<T>(couplings, rules.threshold, keys, nearby), a.lanes(8));
+  aggregator.find_roots(keys, nearby);
+  Aggregates aggregates = aggregator.number_roots(
+      keys, rules.fills_gaps ? aggregator.find_roots_in_gaps(keys, nearby) : Keys());
+  aggregator.grow(aggregates.of_node);
+  return aggregates;
+}
+
+template Aggregates aggregate(const Couplings<float>&, AggregationRules);
+template Aggregates aggregate(const Couplings<double>&, AggregationRules);
+
+}  // namespace yoke

@@ -1,0 +1,190 @@
+#include "yoke/methods/multigrid/auxiliary_space.hpp"
+
+#include "yoke/core/error.hpp"
+#include "yoke/methods/multigrid/auxiliary_kernels.hpp"
+#include "yoke/methods/multigrid/equilibration.hpp"
+#include "yoke/methods/relax/polynomial.hpp"
+#include "yoke/sparse/algebra/multiply.hpp"
+#include "yoke/sparse/algebra/scaling.hpp"
+#include "yoke/sparse/algebra/transpose.hpp"
+#include "yoke/sparse/formats/sliced.hpp"
+
+namespace yoke {
+namespace {
+
+// A lower degree is as fast on a coarse mesh, but its iterations grow with refinement.
+constexpr Chebyshev edge_smoother{3, 1.0 / 15, 1};
+
+/// The cycle on a matrix that is equilibrated, in the precision T.
+template <class T>
+class EdgeCycle final : public Solver<T> {
+ public:
+  struct NodalSpace {
+    MatrixOperatorPtr<T> prolongation;
+    MatrixOperatorPtr<T> restriction;
+    MatrixOperatorPtr<T> image;  // The matrix times the prolongation, which is shorter than it.
+    Solver<T>* solver;
+    Vector<T> b = {};
+    Vector<T> x = {};
+  };
+
+  EdgeCycle(const MatrixOperatorPtr<T>& matrix, std::vector<NodalSpace> spaces)
+      : Solver<T>(matrix), smoother_(matrix, edge_smoother), spaces_(std::move(spaces)) {}
+
+  void apply(const Vector<T>& b, Vector<T>& x) override {
+    smoother_.apply(b, x);
+    this->matrix().residual(b, x, scratch(residual_, b.layout()));
+    const auto last = static_cast<int>(spaces_.size()) - 1;
+    for (int k = -last; k <= last; ++k) {
+      NodalSpace& space = spaces_[last - std::abs(k)];
+      space.restriction->apply(residual_, scratch(space.b, space.solver->rows()));
+      space.solver->apply(space.b, scratch(space.x, space.solver->rows()));
+      space.prolongation->multiply(space.x, x, {.first = {1, &x}});
+      if (k < last)
+        space.image->multiply(space.x, residual_, {.product = -1, .first = {1, &residual_}});
+    }
+    smoother_.improve(b, x);
+  }
+
+  [[nodiscard]] bool is_fixed_and_symmetric() const override {
+    return spaces_[0].solver->is_fixed_and_symmetric();
+  }
+
+ private:
+  Polynomial<T> smoother_;
+  std::vector<NodalSpace> spaces_;
+  Vector<T> residual_;
+};
+
+template <class T>
+class AuxiliarySpace final : public Solver<double> {
+ public:
+  AuxiliarySpace(const System<double>& system, const EdgeMesh& mesh, AmgOptions options)
+      : Solver<double>(system.product),
+        a_(system.matrix),
+        mesh_(mesh),
+        options_(std::move(options)),
+        diagonal_(a_.rows()) {
+    for_each_row(
+        *a_.rows(),
+        [&](int p) {
+          return FreeDiagonal{a_[p], diagonal_[p]};
+        },
+        a_.lanes());
+    if (!mesh.annuls_gradients) add_gradients();
+    for (const Vector<double>& lengths : mesh.vectors)
+      spaces_.push_back({weighed(lengths, {}), {}, {}});
+    follow_matrix();
+  }
+
+  void apply(const Vector<double>& b, Vector<double>& x) override { cycle_->apply(b, x); }
+  [[nodiscard]] bool is_fixed_and_symmetric() const override {
+    return cycle_->is_fixed_and_symmetric();
+  }
+
+  /// Keeps the nodal spaces and, while they fit, their coarse levels.
+  [[nodiscard]] bool refresh() override {
+    // Other gradients may be annulled now.
+    if (!options_.refreshes || !mesh_.annuls_gradients) return false;
+    follow_matrix();
+    return true;
+  }
+
+ private:
+  struct Space {
+    Matrix<double> basis;
+    Matrix<T> energies;
+    SolverPtr<T> solver;
+  };
+
+  [[nodiscard]] Matrix<double> weighed(const Vector<double>& lengths,
+                                       const Vector<double>& is_kept) const {
+    const Matrix<double>& g = mesh_.gradient;
+    g.columns()->update(is_kept);
+    auto values = g.entry_buffers<double>();
+    for_each_row(*g.rows(), [&](int p) {
+      return WeighEdges{g[p], diagonal_[p], lengths[p], is_kept[p], values[p].data()};
+    });
+    return {g.pattern(), std::move(values)};
+  }
+
+  /// Those that the matrix does not annul need a space of their own.
+  void add_gradients() {
+    const Matrix<double> edges_of_nodes = transpose(mesh_.gradient);
+    Vector<double> diagonal(a_.rows());
+    combine(diagonal, {diagonal_});
+    edges_of_nodes.columns()->update(diagonal);
+    Vector<double> is_kept(edges_of_nodes.rows());
+    const auto keep = [&](const Matrix<double>& energies) {
+      return total_over_rows(*edges_of_nodes.rows(), [&](int p) {
+        return KeepNodes{edges_of_nodes[p], diagonal[p],
+                         energies.empty() ? MatrixView<double>{} : energies[p], is_kept[p]};
+      })[0];
+    };
+    keep({});
+    const Matrix<double> inner = weighed({}, is_kept);
+    if (keep(multiply(transpose(inner), multiply(a_, inner, ColumnOrder::any))) > 0) {
+      spaces_.push_back({weighed({}, is_kept), {}, {}});
+    }
+  }
+
+  void follow_matrix() {
+    cycle_ = nullptr;
+    Equilibration scales = equilibrate(a_, true, options_.sign);
+    if (scales.dead_rows > 0) throw MethodError("the diagonal is not definite");
+    std::vector<typename EdgeCycle<T>::NodalSpace> operators;
+    for (Space& space : spaces_) {
+      // In double, since a node's energy is what is left after its edges' have cancelled.
+      const Matrix<double> image = multiply(a_, space.basis);
+      Matrix<double> energies = multiply(transpose(space.basis), image);
+      const double size =
+          total_over_rows(*energies.rows(), [&](int p) { return LargestDiagonal{energies[p]}; })[0];
+      for_each_row(*energies.rows(), [&](int p) {
+        return FirmDiagonal{energies[p], size > 0 ? size : 1, energies.values_to_renew(p)};
+      });
+      Vector<double> unit(energies.rows());
+      fill(unit, size > 0 ? 1 / std::sqrt(size) : 1);
+      set_up(space, scale<T>(unit, energies, unit));
+      const Matrix<T> prolongation = scale<T>(scales.modes, space.basis, unit);
+      operators.push_back({make_sliced(prolongation), make_sliced(transpose(prolongation)),
+                           make_sliced(scale<T>(scales.left, image, unit)), space.solver.get()});
+    }
+    auto cycle = std::make_unique<EdgeCycle<T>>(
+        make_sliced(scale<T>(scales.left, a_, scales.right)), std::move(operators));
+    cycle_ = std::make_unique<Rescaled<double, T>>(make_operator(a_), std::move(scales.left),
+                                                   std::move(cycle), std::move(scales.right));
+  }
+
+  void set_up(Space& space, Matrix<T> energies) {
+    if (space.solver) {
+      for (int p = 0; p < energies.parts(); ++p) {
+        copy_values(energies.device(p), space.energies.values_to_renew(p), energies[p].values,
+                    energies[p].entries);
+      }
+      if (space.solver->refresh()) return;
+    }
+    space.solver = nullptr;
+    space.energies = std::move(energies);
+    space.solver = make_amg<T>({space.energies, make_operator(space.energies), true}, options_);
+  }
+
+  Matrix<double> a_;
+  const EdgeMesh& mesh_;
+  AmgOptions options_;
+  Vector<double> diagonal_;
+  std::vector<Space> spaces_;
+  SolverPtr<double> cycle_;
+};
+
+}  // namespace
+
+SolverPtr<double> make_auxiliary_space(const System<double>& system, const EdgeMesh& mesh,
+                                       const AmgOptions& options) {
+  if (!system.symmetric || options.sign < 0)
+    throw MethodError("the matrix is not symmetric with a positive diagonal");
+  if (options.storage == Storage::full)
+    return std::make_unique<AuxiliarySpace<double>>(system, mesh, options);
+  return std::make_unique<AuxiliarySpace<float>>(system, mesh, options);
+}
+
+}  // namespace yoke

@@ -1,0 +1,54 @@
+#include "yoke/device/cuda_launch.cuh"
+#include "yoke/methods/multigrid/aggregation_kernels.hpp"
+#include "yoke/methods/multigrid/auxiliary_kernels.hpp"
+#include "yoke/methods/multigrid/balancing_kernels.hpp"
+#include "yoke/methods/multigrid/equilibration_kernels.hpp"
+#include "yoke/methods/multigrid/modes_kernels.hpp"
+#include "yoke/methods/multigrid/prolongation_kernels.hpp"
+#include "yoke/methods/multigrid/surrogate_kernels.hpp"
+
+using namespace yoke;
+
+#define YOKE_INSTANTIATE(T)                        \
+  YOKE_CUDA_REDUCE(InverseRootOfDiagonal<T>);      \
+  YOKE_CUDA_LAUNCH(EquilibrateSymmetric<T>);       \
+  YOKE_CUDA_REDUCE(EquilibrateRows<T>);            \
+  YOKE_CUDA_REDUCE(EquilibrateSymmetricBlocks<T>); \
+  YOKE_CUDA_REDUCE(EquilibrateBlockRows<T>);       \
+  YOKE_CUDA_LAUNCH(BlockNorms<T>);                 \
+  YOKE_CUDA_LAUNCH(MeanCouplings<T>);              \
+  YOKE_CUDA_LAUNCH(FindStrongest<T>);              \
+  YOKE_CUDA_LAUNCH(MarkStrong<T>);                 \
+  YOKE_CUDA_LAUNCH(SmoothScalarRow<T>);            \
+  YOKE_CUDA_LAUNCH(CompressRows<T>);               \
+  YOKE_CUDA_LAUNCH(ListMembership<T>);             \
+  YOKE_CUDA_LAUNCH(OrthonormaliseModes<T>);        \
+  YOKE_CUDA_LAUNCH(SmoothBlockRow<T>);             \
+  YOKE_CUDA_LAUNCH(KeepSign<T>)
+YOKE_INSTANTIATE(float);
+YOKE_INSTANTIATE(double);
+
+YOKE_CUDA_LAUNCH(MultiplyByTransposes);
+YOKE_CUDA_LAUNCH(SpreadKeys);
+YOKE_CUDA_REDUCE(ChooseRoots);
+YOKE_CUDA_LAUNCH(FindGaps);
+YOKE_CUDA_LAUNCH(CountRoots);
+YOKE_CUDA_LAUNCH(NumberRoots);
+YOKE_CUDA_LAUNCH(JoinAggregates);
+YOKE_CUDA_LAUNCH(ListForeignAggregates);
+YOKE_CUDA_LAUNCH(LocaliseAggregates);
+YOKE_CUDA_LAUNCH(FillConstantMode);
+YOKE_CUDA_LAUNCH(FillRotation);
+YOKE_CUDA_LAUNCH(FreeDiagonal);
+YOKE_CUDA_LAUNCH(WeighEdges);
+YOKE_CUDA_REDUCE(KeepNodes);
+YOKE_CUDA_REDUCE(LargestDiagonal);
+YOKE_CUDA_LAUNCH(FirmDiagonal);
+YOKE_CUDA_REDUCE(SpreadSizes);
+YOKE_CUDA_LAUNCH(ReadDiagonal);
+YOKE_CUDA_REDUCE(VoteOnSigns);
+YOKE_CUDA_LAUNCH(FilterRow<WithinField>);
+YOKE_CUDA_LAUNCH(FilterRow<SumOfParts>);
+YOKE_CUDA_LAUNCH(AddSchurDiagonal);
+YOKE_CUDA_LAUNCH(ReflectRowSum);
+YOKE_CUDA_LAUNCH(FillConjugatingSigns);

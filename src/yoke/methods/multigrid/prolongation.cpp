@@ -1,0 +1,147 @@
+#include "yoke/methods/multigrid/prolongation.hpp"
+
+#include "yoke/methods/multigrid/prolongation_kernels.hpp"
+#include "yoke/sparse/algebra/transpose.hpp"
+
+namespace yoke {
+namespace {
+
+constexpr double jacobi_weight = 0.8;
+
+/// The aggregates of each part's nodes and ghosts, as local columns of a prolongation.
+struct LocalAggregates {
+  ExchangePtr columns;
+  std::vector<Buffer<Index>> of_node;
+};
+
+LocalAggregates localise(const Aggregates& aggregates, const Exchange& nodes) {
+  const Layout& layout = *nodes.layout();
+  nodes.update(aggregates.of_node);
+  Exchange::Wanted wanted(layout.parts());
+  for (int p = 0; p < layout.parts() && nodes.has_ghosts(); ++p) {
+    Device& device = layout.device(p);
+    Buffer<Index> starts(device, nodes.seen(p) + 1);
+    ListForeignAggregates foreign{aggregates.of_node[p], aggregates.layout->first(p),
+                                  aggregates.layout->first(p + 1), starts.data()};
+    launch(device, nodes.seen(p), foreign);
+    const Buffer<GlobalIndex> list(device, counts_to_starts(device, starts));
+    foreign.list = list.data();
+    if (list.size() > 0) launch(device, nodes.seen(p), foreign);
+    wanted[p] = list.to_host();
+  }
+  LocalAggregates local{std::make_shared<Exchange>(aggregates.layout, std::move(wanted)), {}};
+  for (int p = 0; p < layout.parts(); ++p) {
+    local.of_node.emplace_back(layout.device(p), nodes.seen(p));
+    launch(layout.device(p), nodes.seen(p),
+           LocaliseAggregates{aggregates.of_node[p], local.columns->numbering(p),
+                              local.of_node[p].data()});
+  }
+  return local;
+}
+
+template <class T>
+Matrix<T> smooth_scalar(const Couplings<T>& couplings, const LocalAggregates& aggregates,
+                        T threshold) {
+  const LayoutPtr& nodes = couplings.matrix.rows();
+  update_ghosts(couplings);
+  std::vector<MatrixPart<T>> parts;
+  for (int p = 0; p < nodes->parts(); ++p) {
+    Device& device = nodes->device(p);
+    const Index rows = nodes->rows(p);
+    Buffer<Index> counts(device, rows + 1);
+    const Buffer<Index> columns(device, std::size_t(rows) * aggregates_per_node);
+    const Buffer<T> values(device, columns.size());
+    launch(device, rows,
+           SmoothScalarRow<T>{view_of(couplings, p), aggregates.of_node[p].data(), threshold,
+                              T(jacobi_weight), counts.data(), columns.data(), values.data()},
+           couplings.matrix.lanes(1));
+    const auto& part = parts.emplace_back(allocate_rows<T>(device, std::move(counts)));
+    launch(device, rows,
+           CompressRows<T>{columns.data(), values.data(), part.starts.data(), part.column_of.data(),
+                           part.values.data()},
+           aggregates_per_node);
+  }
+  return {nodes, aggregates.columns, std::move(parts)};
+}
+
+/// A row for each aggregate, with its nodes as columns.
+template <class T>
+Matrix<T> members_of(const LocalAggregates& aggregates, const LayoutPtr& nodes) {
+  std::vector<MatrixPart<T>> parts;
+  for (int p = 0; p < nodes->parts(); ++p) {
+    Device& device = nodes->device(p);
+    Buffer<Index> counts(device, nodes->rows(p) + 1);
+    ListMembership<T> list{aggregates.of_node[p].data(), counts.data()};
+    launch(device, nodes->rows(p), list);
+    const auto& part = parts.emplace_back(allocate_rows<T>(device, std::move(counts)));
+    list.columns = part.column_of.data();
+    list.values = part.values.data();
+    if (list.columns != nullptr) launch(device, nodes->rows(p), list);
+  }
+  return transpose(Matrix<T>(nodes, aggregates.columns, std::move(parts)));
+}
+
+template <class Number, class Vectors>
+ModesView<Number> modes_view(Vectors& modes, int part) {
+  ModesView<Number> view;
+  for (auto& mode : modes) view.of[view.count++] = mode[part];
+  return view;
+}
+
+}  // namespace
+
+template <class T>
+Prolongation<T> scalar_prolongation(const Couplings<T>& couplings, const Aggregates& aggregates,
+                                    double threshold) {
+  Prolongation<T> result;
+  result.matrix =
+      smooth_scalar<T>(couplings, localise(aggregates, *couplings.matrix.columns()), threshold);
+  fill(result.coarse_modes.emplace_back(aggregates.layout), 1);
+  return result;
+}
+
+template <class T>
+Prolongation<T> block_prolongation(const Matrix<T>& a, const Couplings<T>& couplings,
+                                   const Modes<T>& modes, const Aggregates& aggregates,
+                                   double weight) {
+  const int count = static_cast<int>(modes.size());
+  const LocalAggregates local = localise(aggregates, *a.columns());
+  Prolongation<T> result;
+  for (int m = 0; m < count; ++m)
+    result.coarse_modes.emplace_back(aggregates.layout->widened(count));
+
+  Vector<double> inverses(aggregates.layout->widened(count * count));
+  const Matrix<T> members = members_of<T>(local, a.rows());
+  for (const Vector<T>& mode : modes) members.columns()->update(mode);
+  for_each_row(
+      *aggregates.layout,
+      [&](int p) {
+        return OrthonormaliseModes<T>{members[p], a.block_rows(), modes_view<const T>(modes, p),
+                                      modes_view<T>(result.coarse_modes, p), inverses[p]};
+      },
+      32);
+
+  const Matrix<T> sketch = smooth_scalar<T>(couplings, local, 0);
+  auto values = sketch.template entry_buffers<T>(a.block_rows() * count);
+  local.columns->update(inverses);
+  for (const Vector<T>& mode : modes) a.columns()->update(mode);
+  for_each_row(
+      *modes[0].layout(),
+      [&](int p) {
+        return SmoothBlockRow<T>{
+            a[p],        sketch[p], local.of_node[p].data(), modes_view<const T>(modes, p),
+            inverses[p], weight,    values[p].data()};
+      },
+      32);
+  result.matrix = Matrix<T>(sketch.pattern(), std::move(values), a.block_rows(), count);
+  return result;
+}
+
+#define YOKE_INSTANTIATE(T)                                                                     \
+  template Prolongation<T> scalar_prolongation(const Couplings<T>&, const Aggregates&, double); \
+  template Prolongation<T> block_prolongation(const Matrix<T>&, const Couplings<T>&,            \
+                                              const Modes<T>&, const Aggregates&, double)
+YOKE_INSTANTIATE(float);
+YOKE_INSTANTIATE(double);
+
+}  // namespace yoke

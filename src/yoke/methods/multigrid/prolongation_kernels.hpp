@@ -1,0 +1,217 @@
+#pragma once
+
+#include <limits>
+
+#include "yoke/methods/multigrid/couplings_kernels.hpp"
+#include "yoke/methods/multigrid/small_dense.hpp"
+#include "yoke/methods/multigrid/tally.hpp"
+
+namespace yoke {
+
+inline constexpr int aggregates_per_node = 4;
+
+/// Without `list`, counts each node's one or no aggregate of another part; with it, writes that.
+struct ListForeignAggregates {
+  const GlobalIndex* aggregate_of;
+  GlobalIndex first;
+  GlobalIndex end;
+  Index* starts;
+  GlobalIndex* list = nullptr;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    const GlobalIndex aggregate = aggregate_of[i];
+    const bool foreign = aggregate >= 0 && (aggregate < first || aggregate >= end);
+    if (list == nullptr) {
+      starts[i] = foreign ? 1 : 0;
+    } else if (foreign) {
+      list[starts[i]] = aggregate;
+    }
+  }
+};
+
+struct LocaliseAggregates {
+  const GlobalIndex* global;
+  LocalNumbering numbering;
+  Index* local;
+  YOKE_KERNEL void operator()(Index i) const { local[i] = numbering.local(global[i]); }
+};
+
+/// Writes a node's own aggregate and the heaviest others, ascending, to `aggregates_per_node`
+/// places. They keep the row's sum.
+template <class T>
+struct SmoothScalarRow {
+  CouplingsView<T> couplings;
+  const Index* aggregate_of;
+  T threshold;
+  T omega;
+  Index* counts;
+  Index* columns;
+  T* values;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    counts[i] = 0;
+    if (aggregate_of[i] < 0) return;
+    Tally<Index, T> tally;
+    tally.add(aggregate_of[i], 0);
+    const T least = threshold * couplings.survey(i, Lanes{}).strongest;
+    T strong = 0;
+    T lumped = 0;
+    T aggregated = 0;
+    couplings.for_each_pull(i, Lanes{}, [&](Index j, T pull) {
+      if (pull <= 0 || pull < least) {
+        lumped -= pull;
+        return;
+      }
+      strong += pull;
+      if (aggregate_of[j] < 0) return;
+      aggregated += pull;
+      tally.add(aggregate_of[j], pull);
+    });
+    const T step = strong > 0 ? omega / larger(lumped, strong) : 0;
+
+    // Loops of a fixed length spare a CPU wrong guesses. Unused places sort last.
+    constexpr int places = aggregates_per_node;
+    const int kept = smaller(tally.count, places);
+    for (int k = 1; k < places && tally.count > places; ++k) tally.swap(k, tally.heaviest(k));
+    for (int k = 0; k < places - 1; ++k) {
+      tally.keys[kept + k] = std::numeric_limits<Index>::max();
+      tally.weights[kept + k] = 0;
+    }
+    T weights[places];
+    T sum = 0;
+    for (int k = 0; k < places; ++k) {
+      weights[k] = step * tally.weights[k] + (k == 0 ? 1 - omega : 0);
+      sum += weights[k];
+    }
+    const T factor = couplings.mode(i) * (1 - omega + step * aggregated) / sum;
+    for (int k = 0; k < places; ++k) {
+      int rank = 0;
+      for (int other = 0; other < places; ++other) rank += int{tally.keys[other] < tally.keys[k]};
+      columns[GlobalIndex{i} * places + rank] = tally.keys[k];
+      values[GlobalIndex{i} * places + rank] = factor * weights[k];
+    }
+    counts[i] = kept;
+  }
+};
+
+template <class T>
+struct CompressRows {
+  const Index* padded_columns;
+  const T* padded_values;
+  const Index* starts;
+  Index* columns;
+  T* values;
+
+  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+    const Index start = starts[i];
+    const Index count = starts[i + 1] - start;
+    for (Index k = lanes.index; k < count; k += lanes.count) {
+      columns[start + k] = padded_columns[GlobalIndex{i} * aggregates_per_node + k];
+      values[start + k] = padded_values[GlobalIndex{i} * aggregates_per_node + k];
+    }
+  }
+};
+
+/// With `starts` but no `columns`, counts each node's one or no entry; with both, writes it.
+template <class T>
+struct ListMembership {
+  const Index* aggregate_of;
+  Index* starts;
+  Index* columns = nullptr;
+  T* values = nullptr;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    if (columns == nullptr) {
+      starts[i] = aggregate_of[i] >= 0 ? 1 : 0;
+    } else if (aggregate_of[i] >= 0) {
+      columns[starts[i]] = aggregate_of[i];
+      values[starts[i]] = 1;
+    }
+  }
+};
+
+template <class T>
+struct ModesView {
+  int count = 0;
+  T* of[largest_block] = {};
+};
+
+/// The QR factorisation of an aggregate's rows of the modes, through their Gram matrix. R is the
+/// coarse modes, and its inverse turns the fine modes into an orthonormal basis.
+template <class T>
+struct OrthonormaliseModes {
+  MatrixView<T> members;
+  int unknowns;
+  ModesView<const T> fine;
+  ModesView<T> coarse;
+  double* inverses;
+
+  YOKE_KERNEL void operator()(Index aggregate) const {
+    const int n = fine.count;
+    double gram[largest_square] = {};
+    for (Index k = members.starts[aggregate]; k < members.starts[aggregate + 1]; ++k) {
+      for (int u = 0; u < unknowns; ++u) {
+        double row[largest_block];
+        for (int m = 0; m < n; ++m) row[m] = fine.of[m][members.column_of[k] * unknowns + u];
+        for (int r = 0; r < n; ++r) {
+          for (int c = r; c < n; ++c) gram[r * n + c] += row[r] * row[c];
+        }
+      }
+    }
+    factor_and_invert(n, gram, inverses + GlobalIndex{aggregate} * n * n, 1e-10);
+    for (int v = 0; v < n * n; ++v)
+      coarse.of[v % n][aggregate * n + v / n] = static_cast<T>(gram[v]);
+  }
+};
+
+/// One scalar row of the prolongation, on the pattern of `sketch`. What falls to other aggregates
+/// is spread over these in proportion to the sketch's values, so the modes are kept.
+template <class T>
+struct SmoothBlockRow {
+  MatrixView<T> a;
+  MatrixView<T> sketch;
+  const Index* aggregate_of;
+  ModesView<const T> modes;
+  const double* inverses;
+  double weight;
+  T* values;
+
+  YOKE_KERNEL void operator()(Index row) const {
+    const int size = a.block_rows;
+    const int n = modes.count;
+    const Index i = row / size;
+    const Index first = sketch.starts[i];
+    const int kept = sketch.starts[i + 1] - first;
+    if (kept == 0) return;
+    double sums[aggregates_per_node + 1][largest_block] = {};
+    for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) {
+      const Index j = a.column_of[k];
+      if (aggregate_of[j] < 0) continue;
+      int place = 0;
+      while (place < kept && sketch.column_of[first + place] != aggregate_of[j]) ++place;
+      const T* entries = a.block(k) + row % size * size;
+      YOKE_UNROLL
+      for (int m = 0; m < largest_block; ++m) {
+        if (m >= n) break;
+        double sum = 0;
+        for (int c = 0; c < size; ++c) sum += double{entries[c]} * modes.of[m][j * size + c];
+        sums[place][m] += (j == i ? modes.of[m][row] : 0) - weight * sum;
+      }
+    }
+    double total = 0;
+    for (int place = 0; place < kept; ++place) total += sketch.values[first + place];
+    for (int place = 0; place < kept; ++place) {
+      const double share = sketch.values[first + place] / total;
+      const double* inverse = inverses + GlobalIndex{sketch.column_of[first + place]} * n * n;
+      T* out = values + (GlobalIndex{first + place} * size + row % size) * n;
+      for (int c = 0; c < n; ++c) {
+        double sum = 0;
+        for (int m = 0; m <= c; ++m)
+          sum += (sums[place][m] + share * sums[kept][m]) * inverse[m * n + c];
+        out[c] = static_cast<T>(sum);
+      }
+    }
+  }
+};
+
+}  // namespace yoke

@@ -1,0 +1,57 @@
+#include "yoke/methods/relax/polynomial.hpp"
+
+namespace yoke {
+
+template <class T>
+Polynomial<T>::Polynomial(MatrixOperatorPtr<T> matrix, Chebyshev shape, Vector<T> weights)
+    : Solver<T>(std::move(matrix)), weights_(std::move(weights)) {
+  const double centre = (shape.upper + shape.lower) / 2;
+  const double radius = (shape.upper - shape.lower) / 2;
+  steps_.push_back({1 / centre, 0});
+  for (double rho = radius / centre; static_cast<int>(steps_.size()) < shape.degree;) {
+    const double denominator = 2 * centre - radius * rho;
+    steps_.push_back({2 / denominator, rho * radius / denominator});
+    rho = radius / denominator;
+  }
+}
+
+template <class T>
+std::optional<double> Polynomial<T>::multiple() const {
+  if (steps_.size() > 1 || !weights_.empty()) return std::nullopt;
+  return steps_[0].size;
+}
+
+template <class T>
+void Polynomial<T>::apply(const Vector<T>& b, Vector<T>& x) {
+  const double first = steps_[0].size;
+  if (steps_.size() == 1 || !weights_.empty()) {
+    apply_diagonal(weights_, first, b, x, *this->rows());
+    return run(&b, x, 1);
+  }
+  // The first iterate is a multiple of b, so it need not be stored.
+  const Step second = steps_[1];
+  this->matrix().multiply(
+      b, x,
+      {.product = -second.size * first, .rhs = {second.size + (1 + second.momentum) * first, &b}});
+  run(&b, x, 2, {first, &b});
+}
+
+template <class T>
+void Polynomial<T>::run(const Vector<T>* b, Vector<T>& x, std::size_t first, Scaled<T> previous) {
+  for (std::size_t k = first; k < steps_.size(); ++k) {
+    const Step step = steps_[k];
+    this->matrix().multiply(x, scratch(other_, x.layout()),
+                            {.product = -step.size,
+                             .rhs = {step.size, b},
+                             .weights = weights_.empty() ? nullptr : &weights_,
+                             .first = {1 + step.momentum, &x},
+                             .second = {-step.momentum * previous.factor, previous.vector}});
+    std::swap(x, other_);
+    previous = {1, &other_};
+  }
+}
+
+template class Polynomial<float>;
+template class Polynomial<double>;
+
+}  // namespace yoke

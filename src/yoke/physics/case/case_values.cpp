@@ -1,0 +1,183 @@
+#include "yoke/physics/case/case_values.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "yoke/core/nearest_word.hpp"
+#include "yoke/core/settings_keys.hpp"
+#include "yoke/expr/tokens.hpp"
+#include "yoke/expr/vocabulary.hpp"
+#include "yoke/io/errors.hpp"
+#include "yoke/io/file_name.hpp"
+#include "yoke/physics/case/case_constants.hpp"
+
+namespace yoke {
+namespace {
+
+using Kind = Entry::Kind;
+
+void check_name(const Entry& constant) {
+  if (!is_name(constant.name)) {
+    constant.refuse(
+        fmt::format("{} cannot name a constant: use letters, digits and '_', and no digit first",
+                    io::quote(constant.name)));
+  }
+  if (is_reserved(constant.name)) {
+    constant.refuse(fmt::format("{}: formulas have their own '{}'; choose another name",
+                                constant.key, constant.name));
+  }
+}
+
+}  // namespace
+
+std::string where_of(const Entry& entry) { return fmt::format("{}: {}", entry.place, entry.key); }
+
+std::string where_and_text_of(const Entry& entry) {
+  return fmt::format("{} = {}", where_of(entry), io::quote(entry.text));
+}
+
+void refuse_other_keys(const Entry& table, const std::vector<std::string_view>& known) {
+  for (const Entry& item : table.as_table()) {
+    if (std::ranges::find(known, item.name) != known.end()) continue;
+    item.refuse(fmt::format("unknown key '{}'{} The keys there are {}", item.key,
+                            did_you_mean(item.name, table.key_of(nearest_word(item.name, known))),
+                            fmt::join(known, ", ")));
+  }
+}
+
+const Entry& required(const Entry& table, std::string_view key, std::string_view example) {
+  if (const Entry* entry = table.find(key)) return *entry;
+  table.refuse(fmt::format("{} is missing; for example, {}", table.key_of(key), example));
+}
+
+std::filesystem::path path_of(const Entry& entry) {
+  if (entry.kind != Kind::text || entry.text.empty()) entry.refuse_for_not_being("a file's name");
+  if (entry.text.find('\0') != std::string::npos) {
+    entry.refuse(fmt::format("{} has a null character", entry.key));
+  }
+  return entry.text;
+}
+
+std::optional<std::filesystem::path> array_file_of(const Entry* entry) {
+  if (entry == nullptr) return {};
+  std::filesystem::path path = path_of(*entry);
+  if (!io::format_named_by(path)) {
+    entry->refuse_for_not_being("a name that ends in .mtx, .mtx.gz, .npz, .npy, .txt or .csv");
+  }
+  return path;
+}
+
+std::span<const Entry> groups_under(const Entry& top, std::string_view key) {
+  const Entry* groups = top.find(key);
+  if (groups == nullptr) return {};
+  for (const Entry& group : groups->as_table()) {
+    if (group.kind == Kind::table) continue;
+    group.refuse(fmt::format("{} is no table; keys go under a group, as in {}[{}.NAME]", group.key,
+                             key == "coil" ? "" : fmt::format("[{}.all] or ", key), key));
+  }
+  return groups->items;
+}
+
+const std::vector<Entry>& items_by_axis(const Entry& list, std::string_view wanted) {
+  if (list.kind != Kind::list || list.items.size() < 2 || list.items.size() > 3) {
+    list.refuse_for_not_being(wanted);
+  }
+  return list.items;
+}
+
+const std::vector<Entry>& components_of(const Entry& list) {
+  if (list.kind != Kind::list || list.items.size() != 3) {
+    list.refuse_for_not_being("a list of 3, for x, y and z");
+  }
+  return list.items;
+}
+
+TimeSpan time_span_of(const Entry& table, const CaseValues& values) {
+  TimeSpan span;
+  span.end = values.number(required(table, "end", "end = 10"), key_range::positive);
+  if (const Entry* step = table.find("step")) {
+    span.step = values.number(*step, key_range::positive);
+    if (span.end / *span.step > key_range::largest_count) {
+      step->refuse(fmt::format("{} = {} would take {:.1e} steps, and 2147483647 are the most",
+                               step->key, *span.step, span.end / *span.step));
+    }
+  }
+  return span;
+}
+
+CaseValues::CaseValues(const Entry* constants, Physics physics, bool has_time)
+    : physics_(physics), has_time_(has_time) {
+  if (constants == nullptr) return;
+  std::ranges::for_each(constants->as_table(), check_name);
+  const auto parse = [&](const Entry& constant) { return parsed(constant); };
+  ConstantReader(constants->items, constants_, parse).define_all();
+}
+
+Formula CaseValues::parsed(const Entry& entry) const {
+  if (entry.kind == Kind::number && std::isfinite(entry.number)) return entry.number;
+  if (entry.kind != Kind::text) entry.refuse_for_not_being("a finite number or a formula");
+  return io::at_place(where_and_text_of(entry), [&] {
+    Formula formula = parse_formula(entry.text, constants_);
+    if (!std::isfinite(formula.constant().value_or(0))) io::refuse("its value is not finite");
+    return formula;
+  });
+}
+
+GivenFormula CaseValues::formula(const Entry& entry) const {
+  GivenFormula given{parsed(entry), where_of(entry)};
+  if (!has_time_ && given.formula.depends_on(Variable::t)) {
+    io::refuse("{} depends on t, but the case is steady{}", given.where,
+               physics_ == Physics::diffusion ? "; add [time] with an end" : "");
+  }
+  return given;
+}
+
+std::optional<GivenFormula> CaseValues::formula_if_given(const Entry& table,
+                                                         std::string_view key) const {
+  const Entry* entry = table.find(key);
+  return entry != nullptr ? std::optional(formula(*entry)) : std::nullopt;
+}
+
+GivenVector CaseValues::vector_if_given(const Entry& table, std::string_view key,
+                                        bool may_be_plane) const {
+  GivenVector vector;
+  const Entry* list = table.find(key);
+  if (list == nullptr) return vector;
+  for (const Entry& item :
+       may_be_plane ? items_by_axis(*list, "a list of one for each axis") : components_of(*list)) {
+    vector.push_back(formula(item));
+  }
+  return vector;
+}
+
+Entry CaseValues::evaluated(const Entry& entry) const {
+  if (entry.kind != Kind::text) return entry;
+  const auto constant = parsed(entry).constant();
+  if (!constant) entry.refuse(fmt::format("{} cannot depend on x, y, z or t", entry.key));
+  Entry number = entry;
+  number.kind = Kind::number;
+  number.number = *constant;
+  number.text = fmt::format("{} = {}", entry.text, *constant);
+  return number;
+}
+
+double CaseValues::number(const Entry& entry, const KeyRange& range) const {
+  return evaluated(entry).as_number(range);
+}
+
+int CaseValues::count(const Entry& entry, const KeyRange& range) const {
+  return static_cast<int>(evaluated(entry).as_number(range, true));
+}
+
+std::vector<double> CaseValues::position(const Entry& entry) const {
+  std::vector<double> coordinates;
+  for (const Entry& item : items_by_axis(entry, "a list of 2 or 3 coordinates")) {
+    coordinates.push_back(number(item, key_range::finite));
+  }
+  return coordinates;
+}
+
+}  // namespace yoke

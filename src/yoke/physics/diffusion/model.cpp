@@ -1,0 +1,261 @@
+#include "yoke/physics/diffusion/model.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "yoke/core/error.hpp"
+#include "yoke/fem/domain/bodies.hpp"
+#include "yoke/fem/domain/extents.hpp"
+#include "yoke/physics/case/groups.hpp"
+#include "yoke/physics/case/regional_formulas.hpp"
+
+namespace yoke {
+namespace {
+
+namespace slot = diffusion_slot;
+
+/// Later tables override earlier ones, key by key.
+MaterialTable merged(const Case& given, const std::vector<int>& tables, int dimension) {
+  MaterialTable material;
+  for (const int t : tables) {
+    const MaterialTable& own = given.materials[t];
+    const auto axes = std::ssize(own.conductivity);
+    if (axes > 1 && axes < dimension) {
+      throw InputError(fmt::format("{}: conductivity has {} values, but the mesh has {} axes",
+                                   own.where, axes, dimension));
+    }
+    if (axes > 0) material.conductivity = own.conductivity;
+    if (own.reaction) material.reaction = own.reaction;
+    if (own.source) material.source = own.source;
+    if (own.capacity) material.capacity = own.capacity;
+  }
+  return material;
+}
+
+/// It looks near the corners and at the centre.
+bool is_rough_in(const Domain& domain, const Patch& solid, const Formula& conductivity) {
+  constexpr double most_contrast = 50;
+  if (conductivity.constant()) return false;
+  const ShapeLattice& lattice = lattice_of(solid.shape);
+  const Position centre = lattice.centre();
+  double least = HUGE_VAL;
+  double greatest = 0;
+  for (int c = 0; c <= lattice.corners; ++c) {
+    const Position at = domain.map(solid).at(
+        c < lattice.corners ? times(0.4, centre) + times(0.6, lattice.corner[c]) : centre);
+    const double value = conductivity(at[0], at[1], at[2], 0);
+    least = std::min(least, value), greatest = std::max(greatest, value);
+  }
+  return greatest > most_contrast * least;
+}
+
+std::vector<MaterialTable> add_materials(const Case& given, const Mesh& mesh, const Domain& domain,
+                                         FormulaTable& formulas) {
+  std::vector<MaterialTable> materials;
+  for (const std::vector<int>& tables : tables_of_regions(mesh, groups_of(given.materials))) {
+    const MaterialTable& material =
+        materials.emplace_back(merged(given, tables, domain.dimension()));
+    for (const GivenFormula& axis : material.conductivity) {
+      formulas.add(axis, Sign::positive, material.conductivity.size() == 1 ? 3 : 1);
+    }
+    if (material.conductivity.size() != 1)
+      formulas.add({}, Sign::any, 3 - static_cast<int>(material.conductivity.size()));
+    formulas.add(material.reaction);
+    formulas.add(given.time ? material.capacity : std::nullopt, Sign::not_negative);
+    formulas.add(material.source);
+    formulas.add({}, Sign::any, 2);
+  }
+  for (Index s = 0; s < domain.solids(); ++s) {
+    const Index region = domain.patches()[s].region;
+    const bool conducts = !materials[region].conductivity.empty();
+    if (conducts && (!given.time || materials[region].capacity)) continue;
+    refuse_lack(given, mesh, domain, s, conducts ? "capacity" : "conductivity");
+  }
+  return materials;
+}
+
+void add_boundaries(const Case& given, const Mesh& mesh, Index first_region, Domain& domain,
+                    FormulaTable& formulas) {
+  const auto entities = entities_of_boundaries(mesh, domain, groups_of(given.boundaries));
+  const auto is_facet = [&](Index entity) {
+    return domain.dimension_of_entity(entity) == domain.dimension() - 1;
+  };
+  int fixing_tables = 0;
+  for (Index b = 0; b < std::ssize(entities); ++b) {
+    const BoundaryTable& table = given.boundaries[b];
+    const bool needs_facets = table.flux || table.convection ||
+                              (table.value && given.element == ElementKind::nonconforming);
+    if (needs_facets && !std::ranges::all_of(entities[b], is_facet)) {
+      throw InputError(fmt::format(
+          "{}: {} needs a group of {}", table.where,
+          table.value ? "a value with the nonconforming element" : "a flux or convection",
+          domain.dimension() == 3 ? "surfaces" : "curves"));
+    }
+    formulas.add({}, Sign::any, 3);
+    formulas.add(table.convection ? std::optional(table.convection->coefficient) : std::nullopt,
+                 Sign::not_negative);
+    formulas.add({});
+    formulas.add(table.flux);
+    formulas.add(table.convection ? std::optional(table.convection->ambient) : std::nullopt);
+    formulas.add(table.value);
+    if (!table.value) continue;
+    ++fixing_tables;
+    for (const Index entity : entities[b]) domain.fix(entity, first_region + b);
+  }
+  for (Index b = 0; b < std::ssize(entities); ++b) {
+    const BoundaryTable& table = given.boundaries[b];
+    for (const Index entity : entities[b]) {
+      // Where fixed sides meet, they share the flow.
+      const bool shares =
+          fixing_tables > 1 && is_facet(entity) && domain.fixed_by(entity) == first_region + b;
+      if (table.flux || table.convection || shares) domain.add_side(entity, first_region + b);
+    }
+  }
+}
+
+Formula or_zero(const std::optional<GivenFormula>& given) { return given ? given->formula : 0; }
+
+}  // namespace
+
+DiffusionModel::DiffusionModel(const Case& given, const Mesh& mesh, Domain& domain)
+    : first_boundary(static_cast<Index>(mesh.group_sets.size())) {
+  check_elements(given, domain);
+  const std::vector<MaterialTable> materials = add_materials(given, mesh, domain, formulas);
+  // A feature that matters shows in one of a few thousand cells.
+  for (Index s = 0; s < domain.solids() && !is_rough; s += 1 + domain.solids() / 5000) {
+    const Patch& solid = domain.patches()[s];
+    is_rough = is_rough_in(domain, solid, materials[solid.region].conductivity[0].formula);
+  }
+  add_boundaries(given, mesh, first_boundary, domain, formulas);
+  for (Index k = 0; k < (first_boundary + std::ssize(given.boundaries)) * slot::count; ++k) {
+    const unsigned bit = formulas.changes(k) ? 1U << k % slot::count : 0;
+    matrix_changes = matrix_changes || (bit & slot::of_matrix) != 0;
+    load_changes = load_changes || (bit & slot::of_load) != 0;
+    has_reaction = has_reaction || (k % slot::count == slot::reaction && !formulas.is_empty(k));
+  }
+  has_reaction_in_solids = std::ranges::any_of(
+      materials, [](const MaterialTable& own) { return own.reaction.has_value(); });
+  for (Index region = 0; region < first_boundary; ++region)
+    names_of_regions.push_back(groups_in_words(mesh, region));
+  add_loads(given, mesh);
+  const std::vector<Extent> extents =
+      extents_of_regions(domain, first_boundary + static_cast<Index>(given.boundaries.size()));
+  add_drives(given, materials, extents);
+  if (given.time) add_timeline(given, materials, extents);
+  find_bodies(domain);
+}
+
+void DiffusionModel::add_loads(const Case& given, const Mesh& mesh) {
+  const std::vector<std::vector<Index>> regions =
+      regions_ruled(mesh, given.materials, [](const MaterialTable& own) { return own.source; });
+  for (std::size_t t = 0; t < regions.size(); ++t) {
+    const MaterialTable& table = given.materials[t];
+    if (!table.source) continue;
+    loads.push_back({table.source->formula, table.source->where, regions[t]});
+    keys_of_loads.push_back({"sources", table.group, "total"});
+  }
+  const std::vector<std::vector<Index>> reacting =
+      regions_ruled(mesh, given.materials, [](const MaterialTable& own) { return own.reaction; });
+  for (std::size_t t = 0; t < reacting.size(); ++t) {
+    if (const std::optional<GivenFormula>& reaction = given.materials[t].reaction)
+      coefficients.push_back({reaction->formula, reaction->where, reacting[t], true});
+  }
+  for (Index b = 0; b < std::ssize(given.boundaries); ++b) {
+    const BoundaryTable& table = given.boundaries[b];
+    const std::vector<Index> own{first_boundary + b};
+    if (table.flux) {
+      loads.push_back({table.flux->formula, table.flux->where, own});
+      keys_of_loads.push_back({"fluxes", table.group, "total"});
+    }
+    if (!table.convection) continue;
+    const auto& [coefficient, ambient] = *table.convection;
+    coefficients.push_back({coefficient.formula, coefficient.where, own, true});
+    ambient_loads.push_back({coefficient.formula * ambient.formula, ambient.where, own});
+  }
+}
+
+void DiffusionModel::add_drives(const Case& given, std::span<const MaterialTable> materials,
+                                std::span<const Extent> extents) {
+  const auto add = [&](Index region, const Formula& reaction, const Formula& source,
+                       const Formula& ambient) {
+    const bool has_cells = extents[region][0].low <= extents[region][0].high;
+    if (!has_cells || (reaction.constant() == 0 && source.constant() == 0)) return;
+    drives_.push_back({extents[region], reaction.compile(), source.compile(), ambient.compile()});
+  };
+  for (Index region = 0; region < first_boundary; ++region)
+    add(region, or_zero(materials[region].reaction), or_zero(materials[region].source), 0);
+  for (Index b = 0; b < std::ssize(given.boundaries); ++b) {
+    const Convection convection = given.boundaries[b].convection.value_or(Convection{});
+    add(first_boundary + b, convection.coefficient.formula, or_zero(given.boundaries[b].flux),
+        convection.ambient.formula);
+  }
+}
+
+Interval DiffusionModel::driven_range(double time) const {
+  Interval range = empty_interval();
+  for (const Drive& drive : drives_) {
+    const auto over = [&](const std::vector<Instruction>& program) {
+      return enclose(program.data(), drive.places, {time, time});
+    };
+    const Enclosure reaction = over(drive.reaction);
+    const Enclosure source = over(drive.source);
+    const Interval ambient = over(drive.ambient).range;
+    if (reaction.range.low < 0) return {-HUGE_VAL, HUGE_VAL};
+    if (reaction.range.low > 0) {
+      const Interval rise = enclosures::quotient(source, reaction).range;
+      range = range.with({ambient.low + rise.low, ambient.high + rise.high});
+      continue;
+    }
+    if (reaction.range.high > 0) range = range.with(ambient);
+    // Rounding may take a source such as sin(pi x) just across zero.
+    const auto [low, high] = source.range;
+    if (high > 0 && high >= -1e-12 * low) range.high = HUGE_VAL;
+    if (low < 0 && -low >= 1e-12 * high) range.low = -HUGE_VAL;
+  }
+  return range;
+}
+
+void DiffusionModel::add_timeline(const Case& given, std::span<const MaterialTable> materials,
+                                  std::span<const Extent> extents) {
+  // By their keys, since one formula may serve many regions.
+  std::map<std::string, std::pair<Formula, Extent>> used;
+  const auto add = [&](const std::optional<GivenFormula>& own, const Extent& places) {
+    if (!own || places[0].low > places[0].high) return;
+    Extent& all = used.try_emplace(own->where, own->formula, places).first->second.second;
+    all = joined(all, places);
+  };
+  Extent whole = empty_extent();
+  for (Index region = 0; region < first_boundary; ++region) {
+    const MaterialTable& own = materials[region];
+    for (const GivenFormula& axis : own.conductivity) add(axis, extents[region]);
+    for (const auto& other : {own.reaction, own.capacity, own.source}) add(other, extents[region]);
+    whole = joined(whole, extents[region]);
+  }
+  for (Index b = 0; b < std::ssize(given.boundaries); ++b) {
+    const BoundaryTable& own = given.boundaries[b];
+    add(own.value, whole);
+    add(own.flux, extents[first_boundary + b]);
+    if (!own.convection) continue;
+    add(own.convection->coefficient, extents[first_boundary + b]);
+    add(own.convection->ambient, extents[first_boundary + b]);
+  }
+  timeline.emplace(given.time->end);
+  for (const auto& [where, use] : used) timeline->add(use.first, use.second, where);
+}
+
+void DiffusionModel::find_bodies(const Domain& domain) {
+  body_of_solid = bodies_of(domain);
+  for (Index s = 0; s < domain.solids(); ++s) {
+    const Index first = body_of_solid[s];
+    if (first == s) bodies.push_back({s});
+    body_of_solid[s] = first == s ? static_cast<Index>(bodies.size()) - 1 : body_of_solid[first];
+  }
+  for (Index e = 0; e < domain.entities(); ++e) {
+    if (domain.fixed_by(e) >= 0)
+      bodies[body_of_solid[domain.entity(e).cell]].has_fixed_value = true;
+  }
+}
+
+}  // namespace yoke

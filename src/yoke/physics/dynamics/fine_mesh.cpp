@@ -1,0 +1,249 @@
+#include "yoke/physics/dynamics/fine_mesh.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "yoke/core/host_memory.hpp"
+#include "yoke/fem/domain/sizing.hpp"
+#include "yoke/fem/elements/quadrature.hpp"
+#include "yoke/io/errors.hpp"
+#include "yoke/mesh/cell_order.hpp"
+#include "yoke/physics/case/groups.hpp"
+
+namespace yoke {
+namespace {
+
+using NodeWeight = FineMesh::NodeWeight;
+
+CellShape only_shape_of(const Mesh& mesh, ElementKind kind, int refinements,
+                        const std::string& name, Ranks& ranks) {
+  std::optional<CellShape> shape;
+  for (const CellBlock& block : mesh.blocks) {
+    if (block.type.dimension() != dimension_of(mesh)) continue;
+    if (block.type.shape != shape.value_or(block.type.shape) ||
+        block.type.shape == CellShape::pyramid) {
+      io::refuse("{}: the cells must all have one shape, and be no pyramids; element {} is not so",
+                 name, block.tags[0]);
+    }
+    shape = block.type.shape;
+  }
+  const auto copies = std::ranges::count(ranks.gather(ranks.node()), ranks.node());
+  const Forecast forecast = forecast_of(mesh, kind, refinements);
+  const double bytes = copies * (20 * forecast.incidences + 200 * forecast.size.rows) +
+                       40 * forecast.cells + 300 * forecast.size.rows;
+  if (bytes > host_memory_bytes() || forecast.incidences >= 0x1p31) {
+    throw ResourceError(fmt::format(
+        "{}: out of memory: refine = {} gives about {:.3g} cells, which need about {:.1f} GiB, and "
+        "must have fewer than 2^31 corners. Refine less",
+        name, refinements, forecast.cells, bytes / 0x1p30));
+  }
+  return shape.value_or(CellShape::point);
+}
+
+/// The integral of each corner's shape function over a point, a line or a face of a solid.
+void add_side(const ElementMesh& mesh, std::span<const Index> side, const Position& inside,
+              std::vector<NodeWeight>& weights) {
+  const int count = static_cast<int>(side.size());
+  const auto at = [&](int corner) { return mesh.positions[side[corner % count]]; };
+  const auto turn = [&](int corner) {
+    return cross(at(corner + 1) - at(corner), at(corner + count - 1) - at(corner));
+  };
+  for (int c = 0; c < count; ++c) {
+    if (count < 3) {
+      weights.push_back({side[c], count == 1 ? 1 : length(at(1) - at(0)) / 2});
+      continue;
+    }
+    const Position area =
+        count == 3 ? times(1.0 / 6, turn(c))
+                   : times(1.0 / 36, times(4.0, turn(c)) + times(2.0, turn(c + 1) + turn(c + 3)) +
+                                         turn(c + 2));
+    weights.push_back(
+        {side[c], length(area), times(inner(area, at(c) - inside) < 0 ? -1.0 : 1.0, area)});
+  }
+}
+
+/// Given the corners of a side of a quadratic element, in order, adds its other nodes in theirs.
+void add_middles(CellShape solid, CellShape shape, std::vector<Index>& side) {
+  const ReferenceShape& reference = reference_shapes[static_cast<int>(solid)];
+  const ReferenceShape& own = reference_shapes[static_cast<int>(shape)];
+  for (const CornerSet middle : own.middles) {
+    CornerSet amid = 0;
+    for (int c = 0; c < own.corners; ++c) amid |= (middle >> c & 1U) << side[c];
+    side.push_back(reference.corners +
+                   (std::ranges::find(reference.middles, amid) - reference.middles.begin()));
+  }
+}
+
+/// As `add_side`, for all nodes of a side that may be curved.
+void add_quadratic_side(const ElementMesh& mesh, CellShape shape, std::span<const Index> side,
+                        const Position& inside, std::vector<NodeWeight>& weights) {
+  static const auto rules = [] {
+    std::array<std::vector<WeightedPoint>, static_cast<int>(CellShape::tetrahedron)> made;
+    for (std::size_t s = 0; s < made.size(); ++s)
+      made[s] = quadrature(static_cast<CellShape>(s), 4);
+    return made;
+  }();
+  const Basis& basis = bases_of(ElementKind::quadratic, 3)[static_cast<int>(shape)];
+  const int dimension = lattice_of(shape).dimension;
+  const auto frame_at = [&](const Position& point) {
+    Axes<double> tangents{};
+    for (int i = 1; i < basis.size; ++i) {
+      const Position slopes = basis.gradient(i, point);
+      for (int d = 0; d < dimension; ++d)
+        tangents[d] =
+            tangents[d] + times(slopes[d], mesh.positions[side[i]] - mesh.positions[side[0]]);
+    }
+    return Frame(tangents, dimension);
+  };
+  const Position centre = lattice_of(shape).centre();
+  std::array<double, most_nodes> values{};
+  basis.evaluate(centre, values.data());
+  Position away{};
+  for (int i = 0; i < basis.size; ++i)
+    away = away + times(values[i], mesh.positions[side[i]] - inside);
+  const double sign = std::copysign(1, inner(frame_at(centre).duals[2], away));
+
+  const std::size_t first = weights.size();
+  for (const Index node : side) weights.push_back({node, 0});
+  for (const auto& [point, weight] : rules.at(static_cast<int>(shape))) {
+    const Frame frame = frame_at(point);
+    basis.evaluate(point, values.data());
+    for (int i = 0; i < basis.size; ++i) {
+      NodeWeight& own = weights[first + i];
+      const double share = weight * std::fabs(frame.measure) * values[i];
+      own.weight += share;
+      own.outward = own.outward + times(sign * share, frame.duals[2]);
+    }
+  }
+}
+
+}  // namespace
+
+FineMesh::FineMesh(Mesh coarse, int refinements, const std::string& name, Ranks& ranks,
+                   ElementKind kind)
+    : coarse_(std::move(coarse)),
+      shape_(only_shape_of(coarse_, kind, refinements, name, ranks)),
+      domain_(coarse_, std::array{1.0}, name),
+      numbering_(domain_, kind, refinements),
+      elements_a_solid_(numbering_.cells().size(shape_)),
+      mesh_(std::make_shared<ElementMesh>()) {
+  const NumberingView view = numbering_.on(*cpu_);
+  const LatticeCell* cells = numbering_.cells().on(*cpu_)[shape_];
+  const Basis& basis = numbering_.basis(shape_);
+  const auto cell_of = [&](Index element) {
+    return FineCell{solid_of(element), cells[element % elements_a_solid_]};
+  };
+  const Index elements = domain_.solids() * elements_a_solid_;
+  *mesh_ = {std::vector<Position>(numbering_.unknowns()), basis.size,
+            std::vector<Index>(GlobalIndex{elements} * basis.size), shape_,
+            kind == ElementKind::quadratic ? CellOrder::second : CellOrder::first};
+#pragma omp parallel for
+  for (Index e = 0; e < elements; ++e) {
+    for (int c = 0; c < basis.size; ++c)
+      mesh_->nodes[e * basis.size + c] = view.unknown(cell_of(e), c);
+  }
+  std::vector<bool> is_placed(numbering_.unknowns());
+  for (Index k = 0; const Index node : mesh_->nodes) {
+    if (!is_placed[node])
+      mesh_->positions[node] =
+          view.position(cell_of(k / basis.size), basis.node_position(k % basis.size));
+    is_placed[node] = true;
+    ++k;
+  }
+}
+
+std::vector<std::int32_t> FineMesh::marks(const std::string& group, bool on_nodes) const {
+  const NamedGroup table{group, on_nodes ? "nodes_in" : "elements_in"};
+  std::vector<std::int32_t> marks(on_nodes ? mesh_->positions.size() : mesh_->elements());
+  const bool is_solid = std::ranges::any_of(coarse_.groups, [&](const PhysicalGroup& own) {
+    return own.dimension == domain_.dimension() && own.name == group;
+  });
+  if (on_nodes && !is_solid) {
+    for (const Index node : nodes_on(entities_of_boundaries(coarse_, domain_, {&table, 1})[0]))
+      marks[node] = 1;
+    return marks;
+  }
+  const std::vector<Index> regions = regions_of(coarse_, table);
+  for (Index e = 0; e < mesh_->elements(); ++e) {
+    if (regions[region_of(e)] == 0) continue;
+    for (const Index item : on_nodes ? mesh_->nodes_of(e) : std::span<const Index>(&e, 1))
+      marks[item] = 1;
+  }
+  return marks;
+}
+
+std::vector<Index> FineMesh::nodes_on(std::span<const Index> entities) const {
+  std::set<Index> closure;
+  for (const Index entity : entities) {
+    for (const Index own : domain_.closure_of(entity)) closure.insert(own);
+  }
+  std::vector<Index> nodes;
+  for (const Index entity : closure) {
+    for (Index node = numbering_.start(entity); node < numbering_.start(entity + 1); ++node)
+      nodes.push_back(node);
+  }
+  return nodes;
+}
+
+void FineMesh::add_weights(Index entity, std::vector<NodeWeight>& weights) const {
+  const ShapeLattice& lattice = lattice_of(shape_);
+  const Topology::Entity& coarse = domain_.entity(entity);
+  const std::vector<Index> on_entity = nodes_on({&entity, 1});
+  std::set<std::vector<Index>> done;  // Several elements may have an edge.
+  for (Index e = coarse.cell * elements_a_solid_; solid_of(e) == coarse.cell; ++e) {
+    const std::span<const Index> nodes = mesh_->nodes_of(e);
+    unsigned corners = 0;
+    Position inside{};
+    for (int c = 0; c < lattice.corners; ++c) {
+      if (std::ranges::binary_search(on_entity, nodes[c])) corners |= 1U << c;
+    }
+    for (const Index node : nodes)
+      inside = inside + times(1.0 / nodes.size(), mesh_->positions[node]);
+    if (corners == 0 || lattice.entity_shape[lattice.entity_with[corners]] != coarse.shape)
+      continue;
+    std::vector<Index> side = corners_in_order(lattice, corners);
+    const bool is_quadratic = mesh_->order == CellOrder::second;
+    if (is_quadratic) add_middles(shape_, coarse.shape, side);
+    for (Index& node : side) node = nodes[node];
+    if (coarse.shape == CellShape::line) std::sort(side.begin(), side.begin() + 2);
+    if (!done.insert(side).second) continue;
+    if (is_quadratic) {
+      add_quadratic_side(*mesh_, coarse.shape, side, inside, weights);
+    } else {
+      add_side(*mesh_, side, inside, weights);
+    }
+  }
+}
+
+std::vector<NodeWeight> FineMesh::weights_on(std::span<const Index> entities) const {
+  std::vector<NodeWeight> all;
+  for (const Index entity : entities) add_weights(entity, all);
+  std::ranges::stable_sort(all, {}, &NodeWeight::node);
+  std::vector<NodeWeight> merged;
+  for (const NodeWeight& own : all) {
+    if (merged.empty() || merged.back().node != own.node) merged.push_back({own.node, 0});
+    merged.back().weight += own.weight;
+    merged.back().outward = merged.back().outward + own.outward;
+  }
+  return merged;
+}
+
+std::vector<NodeWeight> FineMesh::weights_at(const Location& location) const {
+  const ShapeLattice& lattice = lattice_of(shape_);
+  const std::span cells(numbering_.cells().on(*cpu_)[shape_], elements_a_solid_);
+  const auto within = [&](LatticeCell cell) {
+    return lattice.within(cell, times(std::ldexp(1.0, numbering_.refinements()), location.point));
+  };
+  const auto cell = std::ranges::min_element(
+      cells, {}, [&](LatticeCell own) { return lattice.excess(within(own)); });
+  std::array<double, most_nodes> values{};
+  numbering_.basis(shape_).evaluate(within(*cell), values.data());
+  std::vector<NodeWeight> weights;
+  for (const Index node :
+       mesh_->nodes_of(location.solid * elements_a_solid_ + (cell - cells.begin()))) {
+    weights.push_back({node, values[weights.size()]});
+  }
+  return weights;
+}
+
+}  // namespace yoke

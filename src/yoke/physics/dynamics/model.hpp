@@ -1,0 +1,45 @@
+#pragma once
+
+#include "yoke/physics/case/case.hpp"
+#include "yoke/physics/case/outcome.hpp"
+#include "yoke/physics/dynamics/dynamics_kernels.hpp"
+#include "yoke/physics/dynamics/fine_mesh.hpp"
+#include "yoke/physics/dynamics/signal.hpp"
+
+namespace yoke {
+
+/// One thing that a case says, apart from the names that it uses.
+struct Statement {
+  std::string key;    // Such as "traction along x".
+  std::string items;  // A checksum of the elements or nodes that it holds for.
+  GivenFormula given;
+};
+
+/// How a load that depends on place gets to the nodes. Checkpoints of format 1 digest samples.
+enum class LoadRule { integrated, sampled };
+
+/// A case of elastodynamics as values on the elements and nodes of a mesh. An element has the
+/// material at its centre, and masses are lumped at the nodes.
+struct DynamicsModel {
+  /// Throws InputError for what the mesh or a formula's values do not allow.
+  DynamicsModel(const Case& given, const FineMesh& fine, LoadRule rule = LoadRule::integrated);
+
+  std::vector<Statement> statements;  // All that the rest is made from.
+  Bounds bounds;
+  std::vector<Position> positions;  // From the middle of the mesh, so that floats keep the digits.
+  std::vector<Moduli<double>> moduli;
+  std::vector<double> inverse_masses;
+  std::vector<Position> steady_loads;
+  std::vector<Position> displacements;  // At the start, as are the next.
+  std::vector<Position> velocities;
+  std::vector<int> conditions;
+  std::vector<TimedTerm> terms;
+  std::vector<Instruction> programs;
+  std::vector<LoadSignal> signals;  // One for each program of a load.
+  /// What has no signal, so that steps can only sample it: displacements, and loads that travel.
+  std::vector<GivenFormula> sampled_in_time;
+  std::vector<Finding> total_loads;  // At the end.
+  std::vector<std::string> warnings;
+};
+
+}  // namespace yoke

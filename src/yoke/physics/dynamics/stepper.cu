@@ -1,0 +1,1 @@
+#include "yoke/physics/dynamics/stepper.cpp"

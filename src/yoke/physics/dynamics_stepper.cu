@@ -1,1 +1,0 @@
-#include "yoke/physics/dynamics_stepper.cpp"

@@ -1,0 +1,242 @@
+#include "yoke/physics/elasticity/model.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "yoke/fem/domain/bodies.hpp"
+#include "yoke/fem/domain/free_motions.hpp"
+#include "yoke/io/errors.hpp"
+#include "yoke/physics/case/groups.hpp"
+#include "yoke/physics/case/regional_formulas.hpp"
+
+namespace yoke {
+namespace {
+
+void check_axes(const GivenVector& vector, std::string_view where, std::string_view key, int axes) {
+  if (vector.empty() || std::ssize(vector) == axes) return;
+  io::refuse("{}: {} has {} values, but the mesh has {} axes", where, key, vector.size(), axes);
+}
+
+void check_problem(const Case& given, const Domain& domain) {
+  const Statics& statics = given.statics;
+  const int axes = domain.dimension();
+  if (axes != domain.axes()) {
+    io::refuse(
+        "{}: elasticity needs a mesh of volumes, or one of surfaces in a plane of constant z. "
+        "Is the body in a physical group?",
+        given.name);
+  }
+  if (axes == 2 && !statics.plane) {
+    io::refuse(
+        "{} is missing: a plane mesh needs 'stress' for a thin sheet, or 'strain' for a "
+        "section of a long body",
+        statics.plane_where);
+  }
+  if (axes == 3 && statics.plane) {
+    io::refuse("{} is for a plane mesh, and this one is of volumes", statics.plane_where);
+  }
+  if (statics.heat && statics.heat->refine > given.refine) {
+    io::refuse("{}: problem.temperature: {} has a finer mesh; raise mesh.refine from {} to its {}",
+               given.name, statics.heat->name, given.refine, statics.heat->refine);
+  }
+  check_axes(statics.exact, given.name, "output.exact", axes);
+  check_axes(given.gravity, given.name, "problem.gravity", axes);
+  check_elements(given, domain);
+}
+
+/// Later tables override earlier ones, key by key.
+MaterialTable merged(const Case& given, const std::vector<int>& tables, int axes) {
+  MaterialTable material;
+  for (const int t : tables) {
+    const MaterialTable& own = given.materials[t];
+    check_axes(own.body_force, own.where, "body_force", axes);
+    if (own.young) material.young = own.young;
+    if (own.poisson) material.poisson = own.poisson;
+    if (own.density) material.density = own.density;
+    if (own.expansion) material.expansion = own.expansion;
+    if (!own.body_force.empty()) material.body_force = own.body_force;
+  }
+  return material;
+}
+
+/// With the weight, which shares its slots. A negative density makes it no number.
+GivenVector body_force_of(const MaterialTable& material, const GivenVector& gravity) {
+  if (gravity.empty() || !material.density) return material.body_force;
+  const Formula& given = material.density->formula;
+  const Formula density =
+      Formula::of(Operation::choose, {Formula::of(Operation::less, {given, 0}), NAN, given});
+  GivenVector force = material.body_force;
+  force.resize(gravity.size());
+  for (std::size_t d = 0; d < force.size(); ++d) {
+    force[d] = {force[d].formula + density * gravity[d].formula,
+                fmt::format("{} must not be negative, and the weight{}", material.density->where,
+                            material.body_force.empty() ? "" : " with the body_force")};
+  }
+  return force;
+}
+
+void add_materials(const Case& given, const Mesh& mesh, const Domain& domain, ElasticModel& model) {
+  const Statics& statics = given.statics;
+  const bool is_heated = statics.temperature || statics.heat;
+  std::vector<MaterialTable> materials;
+  for (const std::vector<int>& tables : tables_of_regions(mesh, groups_of(given.materials))) {
+    const MaterialTable& material =
+        materials.emplace_back(merged(given, tables, domain.dimension()));
+    model.formulas.add(material.young, Sign::positive);
+    model.formulas.add(material.poisson, Sign::of_poisson_ratio);
+    model.formulas.add(is_heated ? material.expansion : std::nullopt);
+    model.formulas.add(statics.temperature);
+    model.formulas.add(statics.reference_temperature);
+    model.formulas.add_vector(body_force_of(material, given.gravity));
+  }
+  bool expands = false;
+  for (Index s = 0; s < domain.solids(); ++s) {
+    const MaterialTable& material = materials[domain.patches()[s].region];
+    if (!material.young) refuse_lack(given, mesh, domain, s, "young");
+    if (!material.poisson) refuse_lack(given, mesh, domain, s, "poisson");
+    if (!material.density && !given.gravity.empty()) refuse_lack(given, mesh, domain, s, "density");
+    expands = expands || material.expansion;
+    // A thin sheet keeps its volume by its thickness.
+    if (!model.is_plane_stress &&
+        material.poisson->formula.constant().value_or(1) > most_compressible_poisson) {
+      model.may_lock = true;
+    }
+  }
+  if (is_heated && !expands) {
+    model.warnings.emplace_back(
+        "problem.temperature does nothing, since no material has an expansion");
+  }
+  if (!is_heated && (expands || statics.reference_temperature)) {
+    model.warnings.emplace_back("nothing expands, since problem.temperature is not given");
+  }
+}
+
+void list_body_loads(const Case& given, const Mesh& mesh, ElasticModel& model) {
+  const auto regions = regions_ruled(mesh, given.materials, [&](const MaterialTable& own) {
+    return !own.body_force.empty() || (own.density && !given.gravity.empty());
+  });
+  for (std::size_t t = 0; t < regions.size(); ++t) {
+    if (!regions[t].empty())
+      model.loads.push_back({{"loads", given.materials[t].group, "body"}, regions[t]});
+  }
+}
+
+void check_boundary(const BoundaryTable& table, const std::vector<Index>& entities,
+                    const Domain& domain) {
+  const int axes = domain.dimension();
+  check_axes(table.traction, table.where, "traction", axes);
+  check_axes(table.force, table.where, "force", axes);
+  if (axes == 2 && table.displacement[2]) {
+    io::refuse("{}: a plane mesh has no displacement along z", table.displacement[2]->where);
+  }
+  if (!table.force.empty() && entities.empty()) {
+    io::refuse("{}: the other tables leave no face for this force", table.where);
+  }
+  for (const Index entity : entities) {
+    if ((table.pressure || !table.traction.empty()) &&
+        domain.dimension_of_entity(entity) != axes - 1) {
+      io::refuse("{}: a traction or pressure needs a group of {}; a force may act on any group",
+                 table.where, axes == 3 ? "surfaces" : "curves");
+    }
+    if (table.pressure && !domain.is_outer_facet(entity)) {
+      io::refuse(
+          "{}: the group is inside the body at {}, where a pressure has no direction; give "
+          "a traction",
+          table.pressure->where, in_words(domain.centre_of(entity)));
+    }
+  }
+}
+
+/// Of the side that was added last, which lies on this facet.
+double outward_sign(const Domain& domain, Index facet) {
+  const Patch& side = domain.patches().back();
+  const ShapeLattice& lattice = lattice_of(side.shape);
+  const Frame frame(domain.map(side).tangents(lattice.centre()), lattice.dimension);
+  return std::copysign(
+      1, inner(normal_of_side(frame, domain.dimension()), domain.outward_normal(facet)));
+}
+
+void add_boundary(const BoundaryTable& table, const std::vector<Index>& entities, Domain& domain,
+                  ElasticModel& model) {
+  check_boundary(table, entities, domain);
+  const auto region = static_cast<Index>(model.first_boundary + model.forces.size());
+  for (const auto& component : table.displacement) model.formulas.add(component);
+  model.formulas.add({});
+  model.formulas.add(table.pressure);
+  model.formulas.add_vector(table.traction);
+  if (table.pressure || !table.traction.empty())
+    model.loads.push_back({{"loads", table.group, "surface"}, {region}});
+  Position& total = model.forces.emplace_back();
+  std::ranges::transform(table.force, total.begin(),
+                         [](const GivenFormula& given) { return given.formula(0, 0, 0, 0); });
+  for (const Index entity : entities) {
+    for (int axis = 0; axis < domain.dimension(); ++axis) {
+      if (table.displacement[axis]) domain.fix(entity, region, axis);
+    }
+    if (!table.pressure && table.traction.empty() && table.force.empty()) continue;
+    domain.add_side(entity, region);
+    model.outward.push_back(table.pressure ? outward_sign(domain, entity) : 0);
+  }
+}
+
+std::string direction_in_words(const Position& direction) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (direction[(axis + 1) % 3] == 0 && direction[(axis + 2) % 3] == 0) return {"xyz"[axis]};
+  }
+  return in_words(direction);
+}
+
+std::string motion_in_words(const RigidMotion& motion, int axes) {
+  const std::string direction = direction_in_words(motion.direction);
+  if (!motion.through) return "move along " + direction;
+  if (axes == 2) return "rotate about " + in_words(*motion.through);
+  return fmt::format("rotate about an axis along {} through {}", direction,
+                     in_words(*motion.through));
+}
+
+void check_supports(const Case& given, const Domain& domain) {
+  const std::optional<LooseBody> body = find_loose_body(domain);
+  if (!body) return;
+  std::vector<std::string> motions;
+  for (const RigidMotion& motion : body->motions) {
+    motions.push_back(motion_in_words(motion, domain.dimension()));
+  }
+  const int all_motions = domain.dimension() * (domain.dimension() + 1) / 2;
+  if (std::ssize(motions) == all_motions) motions = {"move and rotate in every direction"};
+  std::string hint;
+  if (body->is_hinged) {
+    hint = fmt::format(". It meets another body only at {}, which is a hinge",
+                       domain.dimension() == 3 ? "a point or an edge" : "a point");
+  } else if (const std::optional<Contact> contact = find_contact(domain)) {
+    hint = fmt::format(
+        ". Bodies touch at {} but share no nodes; to join them, use Coherence or "
+        "BooleanFragments in Gmsh",
+        in_words(contact->place));
+  }
+  const Patch& solid = domain.patches()[body->solid];
+  const std::string which =
+      fmt::format(" of element {}, near {},", domain.tag(body->solid),
+                  in_words(domain.centre_of(domain.entities_of(solid).back())));
+  io::refuse(
+      "{}: the body{} is not held: it can {}. Fix more of its displacement under [boundary]{}",
+      given.name, body->is_alone ? "" : which, fmt::join(motions, ", and "), hint);
+}
+
+}  // namespace
+
+ElasticModel::ElasticModel(const Case& given, const Mesh& mesh, Domain& domain)
+    : first_boundary(static_cast<Index>(mesh.group_sets.size())),
+      is_plane_stress(given.statics.plane == Plane::stress) {
+  check_problem(given, domain);
+  add_materials(given, mesh, domain, *this);
+  list_body_loads(given, mesh, *this);
+  const auto entities = entities_of_boundaries(mesh, domain, groups_of(given.boundaries));
+  for (std::size_t b = 0; b < entities.size(); ++b) {
+    add_boundary(given.boundaries[b], entities[b], domain, *this);
+  }
+  check_supports(given, domain);
+}
+
+}  // namespace yoke

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "yoke/fem/domain/domain.hpp"
+#include "yoke/physics/case/formula_table.hpp"
+
+namespace yoke {
+
+/// The slots of each region: those of a material, and those of a boundary.
+namespace elastic_slot {
+enum : int {
+  young,
+  poisson,
+  expansion,
+  temperature,
+  reference,
+  body_force,
+  count = body_force + 3
+};
+enum : int { displacement, pressure = 4, traction };
+static_assert(count == slots_per_region && int{traction} == int{body_force});
+inline constexpr unsigned of_stress = (1U << body_force) - 1;
+inline constexpr unsigned of_solid = (1U << count) - 1;
+inline constexpr unsigned of_side = of_solid >> pressure << pressure;
+}  // namespace elastic_slot
+
+/// Above this Poisson's ratio, displacements alone begin to lock.
+inline constexpr double most_compressible_poisson = 0.42;
+
+/// Along a side, whichever way its corners run. Its length is one.
+YOKE_KERNEL Position normal_of_side(const Frame& frame, int dimension) {
+  if (dimension == 3) return frame.duals[2];
+  const Position& line = frame.duals[0];
+  return times(1 / length(line), Position{line[1], -line[0], 0});
+}
+
+/// A case's coefficients, tied to its mesh. The regions are the mesh's sets of groups, and then the
+/// boundary tables. A fixed component's condition is its table's region.
+struct ElasticModel {
+  /// Gives the domain its fixed components and its sides. Throws InputError for what does not fit,
+  /// and for a body that is not held.
+  ElasticModel(const Case& given, const Mesh& mesh, Domain& domain);
+
+  FormulaTable formulas;
+  Index first_boundary;
+  bool is_plane_stress;
+  bool may_lock = false;         // Whether some Poisson's ratio is too high, or is a formula.
+  std::vector<Position> forces;  // The total on each boundary.
+  /// For each side, the sign that makes its normal point out, or zero if it bears no pressure.
+  Mirrored<double> outward;
+  /// The regions where one table's loads act, and the keys of their total in the report.
+  struct Load {
+    std::vector<std::string> keys;
+    std::vector<Index> regions;
+  };
+  std::vector<Load> loads;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace yoke

@@ -1,0 +1,200 @@
+#include "yoke/physics/elasticity/system.hpp"
+
+#include "yoke/parts/vector_algebra.hpp"
+#include "yoke/physics/case/regional_formulas.hpp"
+
+namespace yoke {
+namespace {
+
+/// There is no mass to integrate, and degree three passes the patch test on a curved tetrahedron,
+/// with 8 points in place of 27.
+std::vector<WeightedPoint> rule_for(ElementKind kind, CellShape shape) {
+  if (kind == ElementKind::linear) return quadrature(shape, 2);
+  return quadrature(shape, shape == CellShape::tetrahedron ? 3 : 4);
+}
+
+/// Those of `ElasticMaterials::expansions`. The factors of a strain may each have small features,
+/// so it is their product that is integrated.
+std::vector<RegionalFormula> expansions_of(const ElasticModel& model, bool has_nodal_temperature) {
+  std::vector<RegionalFormula> formulas;
+  for (Index region = 0; region < model.first_boundary; ++region) {
+    const Index first = region * slots_per_region;
+    if (model.formulas.is_empty(first + elastic_slot::expansion)) continue;
+    GivenFormula given = model.formulas.given(first + elastic_slot::expansion);
+    if (!has_nodal_temperature) {
+      const GivenFormula& warmth = model.formulas.given(first + elastic_slot::temperature);
+      const GivenFormula& reference = model.formulas.given(first + elastic_slot::reference);
+      if (depends_on_place(warmth.formula)) given.where = warmth.where;
+      given.formula = given.formula * (warmth.formula - reference.formula);
+    }
+    add_region(formulas, given, region);
+  }
+  return formulas;
+}
+
+}  // namespace
+
+ElasticSystem::ElasticSystem(const ElasticModel& model, const Space& space,
+                             Vector<double> temperature)
+    : model_(model),
+      space_(space),
+      temperature_(std::move(temperature)),
+      constraints_(space),
+      matrix_(make_matrix(space)),
+      load_(space.field_rows()),
+      fixed_values_(space.field_rows()) {
+  space.exchange()->update(temperature_);
+  assemble_all();
+  constraints_.impose_on(matrix_);
+  model.formulas.evaluate_at_rows(space, constraints_.conditions(), elastic_slot::displacement, 0,
+                                  fixed_values_);
+}
+
+void ElasticSystem::assemble_all() {
+  const Layout& rows = *space_.rows();
+  const Tabulation tables(space_.numbering(), [&](CellShape shape) {
+    return rule_for(space_.numbering().kind(), shape);
+  });
+  has_pressure_ = would_lock(tables);
+  Mirrored<Position> spread(model_.forces.begin(), model_.forces.end());
+  for (Index b = 0; b < std::ssize(spread); ++b) {
+    if (spread[b] == Position{}) continue;
+    const Totals<1> size = space_.total_over_sides([&](int p) {
+      return MeasureSides{space_[p], tables.on(rows.device(p)), model_.first_boundary + b};
+    });
+    spread[b] = times(1 / size[0], spread[b]);
+  }
+  const AdaptiveVector forces(space_, tables, model_.formulas, elastic_slot::body_force);
+  AdaptiveQuadrature pressures(
+      space_, tables,
+      formulas_in_slot(model_.formulas, elastic_slot::pressure, model_.first_boundary));
+  pressures.advance_to(0);
+  forces.add_warnings(warnings_);
+  pressures.add_warnings(warnings_);
+  AdaptiveQuadrature expansions(space_, tables, expansions_of(model_, !temperature_.empty()));
+  expansions.advance_to(0);
+  expansions.add_warnings(warnings_);
+  const auto materials_of_part = [&](int p, const PressureView& pressure) {
+    ElasticMaterials own = materials_on(rows.device(p), temperature_[p], pressure);
+    own.expansions = expansions[p];
+    return own;
+  };
+  const auto loads = [&](int p) {
+    return ElasticLoads{model_.first_boundary, spread.on(rows.device(p)),
+                        model_.outward.on(rows.device(p)), forces[p], pressures[p]};
+  };
+  const auto integrand = [&](int p, const TermsOfCells<ElasticTerms>& room) {
+    Device& device = rows.device(p);
+    const ElasticityTerms terms{space_[p], tables.on(device), materials_of_part(p, {}), loads(p),
+                                room};
+    model_.formulas.check_cells(reduce_to_host(device, room.end - room.first, terms, cell_weight),
+                                space_, p);
+  };
+  assemble(space_, tables, integrand, matrix_, load_);
+  sum_loads(tables, loads);
+  if (!has_pressure_) return;
+  pressure_.emplace(space_, tables, Sides(space_, materials()), materials_of_part);
+}
+
+void ElasticSystem::sum_loads(const Tabulation& tables,
+                              const std::function<ElasticLoads(int part)>& loads) {
+  for (const ElasticModel::Load& load : model_.loads) {
+    Mirrored<Index> is_marked(model_.formulas.regions(), 0);
+    for (const Index region : load.regions) is_marked[region] = 1;
+    const bool is_on_sides = load.regions[0] >= model_.first_boundary;
+    const auto kernel = [&](int p) {
+      Device& device = space_.rows()->device(p);
+      return SumLoads{space_[p], tables.on(device),    model_.formulas.on(device, 0),
+                      loads(p),  is_marked.on(device), is_on_sides ? space_[p].solids : 0};
+    };
+    const Totals<3> sum =
+        is_on_sides ? space_.total_over_sides(kernel) : space_.total_over_solids(kernel);
+    total_loads_.push_back({sum[0], sum[1], sum[2]});
+  }
+}
+
+bool ElasticSystem::would_lock(const Tabulation& tables) const {
+  if (!model_.may_lock) return false;
+  const Totals<0, 1> greatest = space_.total_over_solids([&](int p) {
+    Device& device = space_.rows()->device(p);
+    return FindPoissonRatio{space_[p], tables.on(device), model_.formulas.on(device, 0)};
+  });
+  return greatest[0] > 1 + most_compressible_poisson;
+}
+
+Vector<double> ElasticSystem::load() const {
+  Vector<double> load(space_.field_rows());
+  if (pressure_) {
+    combine(load, {load_, -1.0 * pressure_->push(pressure_->values())});
+  } else {
+    combine(load, {load_});
+  }
+  return load;
+}
+
+std::vector<Position> ElasticSystem::reactions(const Vector<double>& displacement) const {
+  Vector<double> unbalanced(space_.field_rows());
+  constraints_.unbalanced(load(), displacement, unbalanced);
+  std::vector<Position> forces;
+  for (Index b = 0; b < std::ssize(model_.forces); ++b) {
+    const Totals<3> sum = total_over_rows(*space_.rows(), [&](int p) {
+      return SumReaction{matrix_.block_rows(), model_.first_boundary + b,
+                         constraints_.conditions()[p], unbalanced[p]};
+    });
+    forces.push_back({sum[0], sum[1], sum[2]});
+  }
+  return forces;
+}
+
+NodalResults ElasticSystem::at_nodes(const Vector<double>& displacement) const {
+  const LayoutPtr& rows = space_.rows();
+  const Tabulation tables = Tabulation::at_nodes(space_.numbering(), space_.numbering());
+  const Sides sides(space_, materials());
+  NodalResults results{sides.most(), Vector<double>(rows->widened(sides.most() * Stress().size())),
+                       Vector<double>(rows), Vector<double>(rows), Vector<double>(rows)};
+  space_.exchange()->update(displacement);
+  if (pressure_) space_.exchange()->update(pressure_->values());
+  for (const int p : rows->launch_order()) {
+    Device& device = rows->device(p);
+    const StressAtNodes kernel{
+        space_[p],
+        tables.on(device),
+        materials_on(device, temperature_[p], pressure_ ? pressure_->on(p) : PressureView()),
+        sides[p],
+        sides.most(),
+        displacement[p],
+        results.stress[p],
+        results.least_von_mises[p],
+        results.greatest_von_mises[p],
+        results.distance[p]};
+    const Totals<0, 2> totals = reduce_to_host(device, rows->rows(p), kernel, cell_weight);
+    model_.formulas.check_cells({{totals[0]}}, space_, p);
+    results.slope = std::max(results.slope, totals[1]);
+  }
+  results.slope = rows->ranks().max(results.slope);
+  return results;
+}
+
+Stress ElasticSystem::stress_at(const Vector<double>& displacement,
+                                std::span<const Location> locations, Device& cpu) const {
+  const Neighbourhood around(space_, locations, cpu);
+  const std::vector<double> displacements = around.values_of(displacement);
+  const std::vector<double> temperatures = around.values_of(temperature_);
+  ElasticMaterials own = materials_on(cpu, temperatures.empty() ? nullptr : temperatures.data());
+  std::vector<double> pressures;
+  std::vector<double> side_materials;
+  if (pressure_) {
+    pressures = around.values_of(pressure_->values());
+    side_materials = around.values_of(pressure_->side_materials());
+    own.pressure = pressure_->on(cpu, pressures.data(), side_materials.data());
+  }
+  std::vector<Stress> stresses;
+  around.for_each_cell([&](const auto& at, const CellPoints& points, const Index* places) {
+    stresses.push_back(
+        own.stress(around.numbering(), at.cell, at.point, points, displacements.data(), places)
+            .stress);
+  });
+  return mean_of_greatest_side(around, own.view(), stresses, von_mises);
+}
+
+}  // namespace yoke

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "yoke/solve/prepared_solver.hpp"
+
+namespace yoke {
+
+/// All work from the plain arrays on the device to x there: studies the system, climbs the planner
+/// of solvers until one succeeds, and keeps that one for later solves.
+class AutoSolver {
+ public:
+  /// The first and the last must outlive it.
+  AutoSolver(const DeviceProblem& problem, SolverSettings wanted, const OnProgress& on_progress);
+
+  void set_limits(const SolverSettings& wanted);
+  /// The matrix has new values.
+  void follow(Reuse reuse);
+  /// Sets up the first solver that the matrix allows, unless one is kept.
+  void set_up();
+  /// For a method of the user's, which applies it so often. Throws MethodError if there is none.
+  Solver<double>& preconditioner(int applications);
+
+  /// Fills in how it went in `report`, with all set-up since the last solve. Throws InputError
+  /// if the matrix does not annul the user's null space.
+  Columns solve(const RightHandSides& task, Report& report);
+
+  [[nodiscard]] const SystemProfile& profile() const { return *profile_; }
+
+ private:
+  [[nodiscard]] bool needs_profile() const;
+  void renew_profile(bool may_keep);
+  void rebuild();
+  Attempt attempt(const RightHandSides& given);
+  Attempt attempt_on_reachable(const RightHandSides& given);
+  bool search();
+  void settle_for_least_squares(const RightHandSides& given, Attempt& best) const;
+  std::optional<Attempt> attempt_with_kept(const RightHandSides& task,
+                                           std::vector<AttemptReport>& abandoned);
+  [[nodiscard]] const Layout& rows() const { return *problem_.matrix.scalar_rows(); }
+
+  const DeviceProblem& problem_;
+  SolverSettings wanted_;
+  const OnProgress& on_progress_;
+  std::optional<SystemProfile> profile_;
+  bool is_profile_stale_ = false;
+  bool is_null_space_checked_ = false;
+  std::optional<PreparedSolver> kept_;
+  bool has_searched_ = false;  // For null vectors, with the present values.
+  bool is_fallback_ = false;   // Whether the kept solver was not the first choice.
+  int updates_on_fallback_ = 0;
+  int fallback_term_ = 1;  // The updates after which the first choice is tried again.
+  double setup_seconds_ = 0;
+};
+
+}  // namespace yoke

@@ -1,0 +1,191 @@
+#include "yoke/solve/prepared_solver.hpp"
+
+#include <fmt/format.h>
+
+#include "yoke/core/error.hpp"
+#include "yoke/parts/stopwatch.hpp"
+#include "yoke/solve/messages.hpp"
+
+namespace yoke {
+namespace {
+
+// Iterations in which the residual must halve.
+constexpr int longest_stall_window = 3000;
+constexpr int direct_stall_window = 3;
+// While b may be inconsistent, unknown to the solver.
+constexpr int unprojected_stall_window = 100;
+// A set-up costs about as much as a solve, so a stale one may take only a little longer.
+constexpr double most_slowdown = 1.25;
+
+bool is_worse(const Verdict& a, const Verdict& b) {
+  const auto rank = [](const Verdict& v) {
+    const bool failed = v.status == Status::not_converged;
+    const bool is_limit = v.reason == Reason::rounding_limit;
+    // First comes a column that another solver may mend.
+    return std::tuple(failed, failed && !is_limit && v.reason != Reason::inconsistent,
+                      v.reason == Reason::inconsistent, is_limit, v.residual);
+  };
+  return rank(a) > rank(b);
+}
+
+/// Makes `worst` speak for one more column.
+void absorb(Verdict other, Verdict& worst) {
+  if (is_worse(other, worst)) std::swap(other, worst);
+  worst.initial_residual = std::max(worst.initial_residual, other.initial_residual);
+  worst.error_estimate = std::max(worst.error_estimate, other.error_estimate);
+  worst.sensitivity = std::max(worst.sensitivity, other.sensitivity);
+  worst.is_lost_in_rounding |= other.is_lost_in_rounding;
+  worst.has_large_error |= other.has_large_error;
+  worst.is_inconsistent |= other.is_inconsistent;
+  worst.hints_at_null_space |= other.hints_at_null_space;
+}
+
+const SolverSettings& innermost(const SolverSettings& solver) {
+  const SolverSettings* inner = &solver;
+  while (is_krylov(inner->method) && inner->preconditioner) inner = inner->preconditioner.get();
+  return *inner;
+}
+
+}  // namespace
+
+bool Attempt::is_final() const {
+  switch (worst.reason) {
+    case Reason::rounding_limit:
+    case Reason::inconsistent:
+      return true;
+    case Reason::inaccurate:
+    case Reason::stagnation:
+      return is_hopeless;
+    case Reason::max_iterations:
+      return is_out_of_iterations();
+    default:
+      return !failed();
+  }
+}
+
+PreparedSolver::PreparedSolver(Candidate candidate, const SystemProfile& profile,
+                               const OnProgress& on_progress)
+    : candidate_(std::move(candidate)), profile_(profile), on_progress_(on_progress) {
+  const Layout& rows = *profile.problem.matrix.scalar_rows();
+  Stopwatch watch(rows);
+  if (on_progress) on_progress({label_of(candidate_.settings), 0, 1});
+  try {
+    built_ = build_solver(candidate_.settings, profile);
+  } catch (const MethodError& error) {
+    obstacle_ = fmt::format(": {}; try method = \"auto\"", error.what());
+  }
+  setup_seconds_ = watch.lap(rows);
+}
+
+std::string PreparedSolver::obstacle() const {
+  return fmt::format("{} cannot be set up{}", label_of(candidate_.settings), obstacle_);
+}
+
+bool PreparedSolver::follow(Reuse reuse) {
+  // These formats are copies of the old values.
+  const Format format = candidate_.settings.format;
+  if (method() == nullptr || format == Format::sliced || format == Format::jagged) return false;
+  if (fresh_applications_ == 0) fresh_applications_ = applications_;
+  if (std::exchange(applications_, 0) > most_slowdown * fresh_applications_ + 1) is_worn_ = true;
+  // Sweeps with old values would solve the old system.
+  if (reuse == Reuse::all && candidate_.settings.method == Method::point_implicit) {
+    reuse = Reuse::automatic;
+  }
+  const bool renews_all = works_on_blocks(innermost(candidate_.settings).method);
+  if (reuse == Reuse::automatic &&
+      (renews_all ? !needs_only_blocks(candidate_.settings) : is_worn_)) {
+    return false;
+  }
+  try {
+    if (reuse == Reuse::automatic && !method()->refresh()) return false;
+  } catch (const MethodError&) {
+    return false;
+  }
+  if (reuse == Reuse::automatic && renews_all) {
+    stale_.reset();
+    is_worn_ = false;
+    kept_ = Kept::ordering;
+    return true;
+  }
+  stale_ = reuse;
+  is_worn_ = false;
+  if (reuse == Reuse::automatic) kept_ = Kept::coarse_levels;
+  if (reuse == Reuse::all && kept_ == Kept::nothing) kept_ = Kept::everything;
+  return true;
+}
+
+int PreparedSolver::stall_window() const {
+  int fresh = candidate_.is_tentative              ? candidate_.stall_window
+              : candidate_.settings.max_iterations ? std::numeric_limits<int>::max()
+                                                   : longest_stall_window;
+  if (candidate_.settings.method == Method::direct) fresh = direct_stall_window;
+  if (profile_.lacks_left_null_space()) fresh = std::min(fresh, unprojected_stall_window);
+  if (!stale_) return fresh;
+  return std::min(fresh, stale_ == Reuse::all ? usual_stall_window + static_cast<int>(4 * pace_)
+                                              : 10 + static_cast<int>(2 * pace_));
+}
+
+void PreparedSolver::note_pace(const Verdict& verdict) {
+  const double decades = std::log10(verdict.initial_residual / verdict.residual);
+  if (verdict.status == Status::not_converged || !std::isfinite(decades)) return;
+  if ((!stale_ || pace_ == 0) && decades >= 1) pace_ = verdict.iterations / decades;
+  is_worn_ = stale_ == Reuse::automatic && pace_ > 0 &&
+             verdict.iterations > most_slowdown * pace_ * std::max(decades, 1.0) + 1;
+}
+
+Attempt PreparedSolver::attempt(const RightHandSides& task) {
+  const Layout& rows = *profile_.problem.matrix.scalar_rows();
+  Stopwatch watch(rows);
+  const std::string label = label_of(candidate_.settings);
+  IterationControl control{stall_window(), {}};
+  if (on_progress_) {
+    control.on_iteration = [&](int done, double residual) {
+      on_progress_({label, done, residual});
+    };
+  }
+  const Traffic before = rows.ranks().traffic();
+  for (LevelReport& level : *built_.levels) {
+    level.solve_seconds = 0;
+    level.operation_seconds.reset();
+  }
+
+  Attempt result;
+  result.solver = candidate_.settings;
+  for (Verdict& verdict :
+       solve_and_verify(method(), candidate_.settings, profile_, task, control)) {
+    result.x.push_back(std::move(verdict.x));
+    result.x.size() == 1 ? void(result.worst = std::move(verdict))
+                         : absorb(std::move(verdict), result.worst);
+  }
+  note_pace(result.worst);
+  // Where factors fail, a weaker method could only overlook what they saw, unless a contrast that
+  // its check allows for is the cause.
+  result.is_hopeless = result.worst.reason == Reason::inaccurate &&
+                       (profile_.matrix.may_have_lost_couplings()
+                            ? result.worst.is_lost_in_rounding
+                            : is_krylov(candidate_.settings.method) && built_.regularity);
+  result.worst.is_lost_in_rounding |= result.is_hopeless;
+  result.solve_seconds = watch.lap(rows);
+  const double setup_seconds = std::exchange(setup_seconds_, 0);
+  result.seconds = setup_seconds + result.solve_seconds;
+  result.kept = std::exchange(kept_, Kept::everything);
+  const Traffic& after = rows.ranks().traffic();
+  result.traffic = {after.messages - before.messages, after.bytes - before.bytes,
+                    after.reductions - before.reductions};
+  result.levels = *built_.levels;
+  for (LevelReport& level : *built_.levels) level.setup_seconds = 0;
+  if (result.levels.empty() || method() == nullptr) {
+    result.levels = {level_report(profile_.problem.matrix)};
+    result.levels[0].setup_seconds = setup_seconds;
+    result.levels[0].solve_seconds = result.solve_seconds;
+  }
+
+  // Singular factors solve any consistent system, also if its null space is too large to be known.
+  if (built_.regularity == Regularity::singular && result.worst.reason == Reason::stagnation) {
+    result.is_hopeless = result.worst.is_inconsistent = true;
+  }
+  result.message = explain(result.worst, result.solver) + (result.failed() ? obstacle_ : "");
+  return result;
+}
+
+}  // namespace yoke

@@ -1,0 +1,256 @@
+#include "yoke/sparse/algebra/multiply.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "yoke/core/error.hpp"
+#include "yoke/sparse/block_shape.hpp"
+#include "yoke/sparse/distribution/overlap.hpp"
+#include "yoke/sparse/small_sort.hpp"
+
+// On the host: Gustavson, "Two fast algorithms for sparse matrices". Whether a column is new to a
+// row is a coin toss to the branch predictor, so the inner loops have no branch.
+namespace yoke {
+namespace {
+
+constexpr GlobalIndex entries_per_task = 8192;
+
+/// One thread's rows of a product, from when they are computed until their place is known.
+template <class T, class Shape>
+class RowBatch {
+ public:
+  RowBatch(MatrixView<T> a, MatrixView<T> b, Shape shape, ColumnOrder order)
+      : a_(a),
+        b_(b),
+        shape_(shape),
+        order_(order),
+        last_row_(b.columns, -1),
+        sums_(b.columns * size()) {}
+
+  [[nodiscard]] std::size_t entries() const { return entries_; }
+  void clear() { entries_ = 0; }
+
+  void add(Index i) {
+    const bool is_short = b_.entries <= 4 * GlobalIndex{b_.rows};
+    const std::size_t terms = is_short ? list_terms<4>(i) : list_terms<12>(i);
+    const std::size_t room = entries_ + std::min<std::size_t>(terms, b_.columns) + 1;
+    if (columns_.size() < room) columns_.resize(2 * room), values_.resize(2 * room * size());
+
+    const std::span row(columns_.data() + entries_, sum_terms(i, terms));
+    if (order_ == ColumnOrder::ascending)
+      for_each_rank(row, [&](Index column, Index /*place*/, Index rank) { row[rank] = column; });
+    T* const sums = sums_.data();
+    T* out = values_.data() + entries_ * size();
+    for (const Index column : row) {
+      for (std::size_t v = 0; v < size(); ++v) *out++ = std::exchange(sums[column * size() + v], 0);
+    }
+    entries_ += row.size();
+  }
+
+  void write(MatrixPart<T>& c, std::size_t start) const {
+    std::copy_n(columns_.data(), entries_, c.column_of.data() + start);
+    std::copy_n(values_.data(), entries_ * size(), c.values.data() + start * size());
+  }
+
+ private:
+  static constexpr bool is_scalar = Shape::most_values == 1;
+  static constexpr std::ptrdiff_t lead = 16;  // Rows of b are fetched so many entries of a ahead.
+
+  struct Factors {
+    Index of_a;
+    Index of_b;
+  };
+  using Term = std::conditional_t<is_scalar, T, Factors>;
+
+  [[nodiscard]] std::size_t size() const { return shape_.rows * shape_.columns; }
+
+  /// Rows of b are short and of any length, so their entries are listed in whole groups, and the
+  /// work on them is then one long loop.
+  template <Index Group>
+  std::size_t list_terms(Index i) {
+    const MatrixView<T> a = a_;
+    const MatrixView<T> b = b_;
+    std::size_t count = 0;
+    std::size_t room = terms_.size();
+    for (Index k = a.starts[i], end = a.starts[i + 1]; k < end; ++k) {
+      if (k < a.entries - 2 * lead) fetch_ahead<Group>(a.column_of + k);
+      const Index first = b.starts[a.column_of[k]];
+      const Index length = b.starts[a.column_of[k] + 1] - first;
+      if (count + length + Group > room) {
+        room = 2 * (count + length + Group);
+        terms_.resize(room), term_columns_.resize(room);
+      }
+      if (first + length > b.entries - Group) [[unlikely]] {
+        for (Index done = 0; done < length; ++done) list<1>(k, first + done, count + done);
+      } else {
+        Index done = 0;
+        do list<Group>(k, first + done, count + done);
+        while ((done += Group) < length);
+      }
+      count += length;
+    }
+    return count;
+  }
+
+  /// Rows of b lie anywhere in memory, and waiting for them would take half of the time.
+  template <Index Group>
+  void fetch_ahead(const Index* rows) const {
+    constexpr GlobalIndex last = Group - 1;
+    prefetch(b_.starts + rows[2 * lead], 0);
+    const Index first = b_.starts[rows[lead]];
+    const T* const values = b_.values + first * std::size_t(shape_.inner * shape_.columns);
+    prefetch(b_.column_of + first, 0);
+    prefetch(values, 0);
+    if constexpr (Group > 4) {
+      prefetch(b_.column_of + first, last * sizeof(Index));
+      prefetch(values, last * sizeof(T));
+    }
+  }
+
+  template <Index Group>
+  void list(Index of_a, Index of_b, std::size_t place) {
+    Term* const terms = terms_.data() + place;
+    const T* const values = b_.values + of_b;
+    Index* const columns = term_columns_.data() + place;
+    const Index* const given = b_.column_of + of_b;
+    const T factor = a_.values[of_a];
+#pragma omp simd
+    for (Index g = 0; g < Group; ++g) {
+      columns[g] = given[g];
+      if constexpr (is_scalar) {
+        terms[g] = factor * values[g];
+      } else {
+        terms[g] = {of_a, of_b + g};
+      }
+    }
+  }
+
+  /// Appends the distinct columns, and returns their number.
+  std::size_t sum_terms(Index i, std::size_t count) {
+    const Shape shape = shape_;
+    const Index* const columns = term_columns_.data();
+    const Term* const terms = terms_.data();
+    Index* const last_row = last_row_.data();
+    T* const sums = sums_.data();
+    Index* const distinct = columns_.data() + entries_;
+    std::size_t found = 0;
+    for (std::size_t t = 0; t < count; ++t) {
+      const Index column = distinct[found] = columns[t];
+      found += static_cast<int>(std::exchange(last_row[column], i) != i);
+      if constexpr (is_scalar) {
+        sums[column] += terms[t];
+      } else {
+        add_product(shape, a_.values + std::size_t(terms[t].of_a) * shape.rows * shape.inner,
+                    b_.values + std::size_t(terms[t].of_b) * shape.inner * shape.columns,
+                    sums + column * size());
+      }
+    }
+    return found;
+  }
+
+  MatrixView<T> a_;
+  MatrixView<T> b_;
+  Shape shape_;
+  ColumnOrder order_;
+  std::vector<Index> last_row_;
+  std::vector<T> sums_;
+  std::vector<Index> term_columns_;
+  std::vector<Term> terms_;
+  std::vector<Index> columns_;
+  std::vector<T> values_;
+  std::size_t entries_ = 0;
+};
+
+/// Somewhat more than the product's entries, as a rule, from one row in every few.
+template <class T, class Shape>
+std::size_t guess_entries(MatrixView<T> a, MatrixView<T> b, Shape shape) {
+  const Index step = std::max(16, a.rows / 1024);
+  RowBatch<T, Shape> sample(a, b, shape, ColumnOrder::any);
+  for (Index first = 0; first < a.rows; first += step) {
+    sample.add(first + static_cast<Index>(hash_of(first) % std::min(step, a.rows - first)));
+  }
+  const double doubt = 0.02 + 2 * std::sqrt(step / (1.0 + a.rows));
+  return static_cast<std::size_t>((1 + doubt) * step * sample.entries());
+}
+
+/// Returns the number of entries. If `c` has no room for them, its content is of no use.
+template <class T, class Shape>
+std::size_t fill_rows(MatrixView<T> a, MatrixView<T> b, Shape shape, ColumnOrder order, int threads,
+                      MatrixPart<T>& c) {
+  // Tasks of about equal work keep the threads from waiting for their turn.
+  const Index rows_per_task = std::max<GlobalIndex>(1, entries_per_task * a.rows / (1 + a.entries));
+  Index* const starts = c.starts.data();
+  std::size_t entries = starts[0] = 0;
+#pragma omp parallel num_threads(threads) if (a.rows > rows_per_task)
+  {
+    RowBatch<T, Shape> batch(a, b, shape, order);
+#pragma omp for ordered schedule(dynamic)
+    for (GlobalIndex first = 0; first < a.rows; first += rows_per_task) {
+      const auto end = static_cast<Index>(std::min<GlobalIndex>(first + rows_per_task, a.rows));
+      batch.clear();
+      for (auto i = static_cast<Index>(first); i < end; ++i) {
+        batch.add(i);
+        starts[i + 1] = static_cast<Index>(batch.entries());
+      }
+      std::size_t start = 0;
+#pragma omp ordered
+      start = std::exchange(entries, entries + batch.entries());
+      if (start + batch.entries() > c.column_of.size()) continue;
+      for (auto i = first; i < end; ++i) starts[i + 1] += static_cast<Index>(start);
+      batch.write(c, start);
+    }
+  }
+  return entries;
+}
+
+/// Counting the entries first would cost nearly as much as computing them, so room is guessed.
+template <class T, class Shape>
+MatrixPart<T> multiply_on_host(HostDevice& host, MatrixView<T> a, MatrixView<T> b, Shape shape,
+                               ColumnOrder order) {
+  const std::size_t size = shape.rows * shape.columns;
+  constexpr std::size_t most = std::numeric_limits<Index>::max();
+  std::size_t entries = 0;
+  host.run([&] { entries = std::min(most, guess_entries(a, b, shape)); });
+  for (host.wait(); entries <= most;) {
+    MatrixPart<T> c{Buffer<Index>(host, a.rows + 1), Buffer<Index>(host, entries),
+                    Buffer<T>(host, entries * size)};
+    host.run([&] { entries = fill_rows(a, b, shape, order, host.threads(), c); });
+    host.wait();
+    if (entries > c.column_of.size()) continue;
+    c.column_of.shorten(entries);
+    c.values.shorten(entries * size);
+    return c;
+  }
+  throw ResourceError("a part would exceed 2^31 entries: raise placement.parts");
+}
+
+}  // namespace
+
+template <class T>
+MatrixPart<T> multiply_part(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnOrder order) {
+  if constexpr (with_cuda) {
+    if (device.kind() == DeviceKind::cuda) return cuda::multiply(device, a, b, order);
+  }
+  MatrixPart<T> c;
+  with_shape({a.block_rows, a.block_columns, b.block_columns},
+             [&](auto shape) { c = multiply_on_host(as_host(device), a, b, shape, order); });
+  return c;
+}
+
+template <class T>
+Matrix<T> multiply(const Matrix<T>& a, Matrix<T> b, ColumnOrder order) {
+  b = with_ghost_rows(b, *a.columns());
+  std::vector<MatrixPart<T>> parts;
+  parts.reserve(a.parts());
+  for (int p = 0; p < a.parts(); ++p) {
+    parts.push_back(multiply_part(a.device(p), a[p], b[p], order));
+  }
+  return {a.rows(), b.columns(), std::move(parts), a.block_rows(), b.block_columns()};
+}
+
+template MatrixPart<double> multiply_part(Device&, MatrixView<double>, MatrixView<double>,
+                                          ColumnOrder);
+template Matrix<float> multiply(const Matrix<float>&, Matrix<float>, ColumnOrder);
+template Matrix<double> multiply(const Matrix<double>&, Matrix<double>, ColumnOrder);
+
+}  // namespace yoke

@@ -1,0 +1,137 @@
+#include "yoke/sparse/ordering/host_order.hpp"
+
+#include <algorithm>
+
+#include "yoke/device/kernel.hpp"
+#include "yoke/sparse/ordering/row_order.hpp"
+#include "yoke/sparse/small_sort.hpp"
+
+namespace yoke {
+namespace {
+
+// Below this, x stays in a core's own cache in any order.
+constexpr Index least_reordered_nodes = 1 << 17;
+// Grids in their natural order, and meshes by fronts, take less than one.
+constexpr double most_lines_per_row = 2;
+constexpr Index lead = 8;  // Rows are fetched so far ahead, and their starts twice as far.
+
+std::vector<Index> inverse_of(const std::vector<Index>& order) {
+  std::vector<Index> place(order.size());
+  for (std::size_t k = 0; k < order.size(); ++k) place[order[k]] = static_cast<Index>(k);
+  return place;
+}
+
+/// The cache lines of x that a row reads and the rows shortly before it do not, from a sample.
+template <class OldOf, class NewOf>
+double lines_per_row(const HostMatrix& matrix, int block, OldOf old_of, NewOf new_of) {
+  constexpr Index windows = 16;
+  constexpr Index window_nodes = 256;
+  constexpr Index line_rows = 8;
+  const Index nodes = matrix.rows / block;
+  const Index node_rows = block * matrix.block_size;
+  std::vector<Index> lines;
+  double count = 0;
+  for (Index window = 0; window < windows; ++window) {
+    const Index first = nodes / windows * window + (nodes / windows - window_nodes) / 2;
+    lines.clear();
+    for (Index node = first; node < first + window_nodes; ++node) {
+      for_each_neighbour(matrix, block, old_of(node), [&](Index other) {
+        lines.push_back(new_of(other) * node_rows / line_rows);
+      });
+    }
+    std::sort(lines.begin(), lines.end());
+    count += static_cast<double>(std::unique(lines.begin(), lines.end()) - lines.begin());
+  }
+  return count / (windows * window_nodes * node_rows);
+}
+
+}  // namespace
+
+std::vector<Index> breadth_first(const HostMatrix& matrix, int block, Index root) {
+  const Index nodes = matrix.rows / block;
+  std::vector<bool> seen(nodes);
+  std::vector<Index> order(nodes + 1);
+  Index count = 0;
+  const auto add = [&](Index node) {
+    order[count] = node;
+    count += seen[node] ? 0 : 1;
+    seen[node] = true;
+  };
+  add(root);
+  for (Index next = 0, unseen = 0; next < nodes; ++next) {
+    while (next == count) add(unseen++);
+    if (next + 2 * lead < count) {
+      prefetch(&matrix.row_starts[order[next + 2 * lead] * block], 0);
+      prefetch(matrix.column_of.data() + matrix.row_starts[order[next + lead] * block], 0, 128);
+    }
+    for_each_neighbour(matrix, block, order[next], add);
+  }
+  order.pop_back();
+  return order;
+}
+
+std::vector<Index> local_order(const HostMatrix& matrix, int block) {
+  if (matrix.rows / block < least_reordered_nodes) return {};
+  const auto same = [](Index node) { return node; };
+  const double before = lines_per_row(matrix, block, same, same);
+  if (before <= most_lines_per_row) return {};
+  std::vector<Index> order = breadth_first(matrix, block, 0);
+  const std::vector<Index> place = inverse_of(order);
+  const double after = lines_per_row(
+      matrix, block, [&](Index node) { return order[node]; },
+      [&](Index node) { return place[node]; });
+  if (2 * after > before) return {};
+  return order;
+}
+
+HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
+                    int threads) {
+  const RowOrder rows{order.data(), block};
+  const std::size_t each = matrix.block_values();
+  HostMatrix result{matrix.rows, matrix.columns, {}, {}, {}, {}, matrix.block_size};
+  std::vector<Index> new_row(matrix.rows);
+  result.row_starts.resize(matrix.row_starts.size());
+  // Nothing may throw within the threads, so room is taken first.
+  result.column_of.reserve(matrix.entries());
+  result.values.reserve(matrix.values.size());
+#pragma omp parallel sections num_threads(threads)
+  {
+#pragma omp section
+    result.values.resize(matrix.values.size());
+#pragma omp section
+    {
+      result.column_of.resize(matrix.entries());
+      for (Index row = 0; row < matrix.rows; ++row) {
+        const Index from = rows.given(row);
+        const GlobalIndex length = matrix.row_starts[from + 1] - matrix.row_starts[from];
+        new_row[from] = row;
+        result.row_starts[row + 1] = result.row_starts[row] + length;
+      }
+    }
+  }
+
+  std::vector<Index> columns;
+#pragma omp parallel for schedule(static) private(columns) num_threads(threads)
+  for (Index row = 0; row < matrix.rows; ++row) {
+    if (row + 2 * lead < matrix.rows) {
+      prefetch(&matrix.row_starts[rows.given(row + 2 * lead)], 0);
+      const GlobalIndex ahead = matrix.row_starts[rows.given(row + lead)];
+      prefetch(matrix.column_of.data() + ahead, 0, 128);
+      prefetch(matrix.values.data() + ahead * each, 0, 192);
+    }
+    const GlobalIndex from = matrix.row_starts[rows.given(row)];
+    const GlobalIndex to = result.row_starts[row];
+    columns.resize(result.row_starts[row + 1] - to);
+    for (std::size_t k = 0; k < columns.size(); ++k)
+      columns[k] = new_row[matrix.column_of[from + k]];
+    for_each_rank(columns, [&](Index column, Index place, Index rank) {
+      result.column_of[to + rank] = column;
+      const double* values = matrix.values.data() + (from + place) * each;
+      double* moved = result.values.data() + (to + rank) * each;
+      each == 1 ? void(*moved = *values) : void(std::copy_n(values, each, moved));
+    });
+  }
+  return result;
+}
+
+}  // namespace yoke

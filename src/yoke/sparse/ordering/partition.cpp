@@ -1,0 +1,197 @@
+#include "yoke/sparse/ordering/partition.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "yoke/core/error.hpp"
+#include "yoke/sparse/ordering/host_order.hpp"
+
+#ifdef YOKE_WITH_MPI
+#include <metis.h>
+#endif
+
+namespace yoke {
+namespace {
+
+// The share of nodes on a boundary up to which a cut is left alone.
+constexpr double small_halo = 0.25;
+// In smaller ranges most nodes are on the boundary, however they are chosen.
+constexpr Index least_nodes_per_range = 1000;
+
+/// The rows that follow from giving each node a range.
+class Ranges {
+ public:
+  Ranges(const HostMatrix& matrix, int block)
+      : matrix_(matrix), block_(block), range_of(matrix.rows / block) {}
+
+  /// Consecutive nodes of `order`, or of the matrix if that is empty.
+  void cut(const std::vector<Index>& order, std::span<const double> shares) {
+    const double whole = std::accumulate(shares.begin(), shares.end(), 0.0);
+    const auto weight = static_cast<double>(matrix_.entries() + matrix_.rows);
+    double due = shares[0] / whole * weight;
+    double given = 0;
+    for (Index k = 0, range = 0; k < nodes(); ++k) {
+      while (given >= due && range + 1 < std::ssize(shares))
+        due += shares[++range] / whole * weight;
+      const Index node = order.empty() ? k : order[k];
+      range_of[node] = range;
+      given += static_cast<double>(entries_of(node) + block_);
+    }
+  }
+
+  [[nodiscard]] bool is_boundary(Index node) const {
+    bool boundary = false;
+    for_each_neighbour(matrix_, block_, node,
+                       [&](Index other) { boundary |= range_of[other] != range_of[node]; });
+    return boundary;
+  }
+
+  /// Judged by a sample.
+  [[nodiscard]] bool has_small_halo() const {
+    const Index step = nodes() / 5003 + 1;
+    Index boundary = 0;
+    for (Index node = 0; node < nodes(); node += step) boundary += is_boundary(node) ? 1 : 0;
+    return 1.0 * boundary * step <= small_halo * nodes();
+  }
+
+  [[nodiscard]] std::vector<Index> rows(std::size_t ranges) const {
+    std::vector<Index> counts(ranges);
+    for (const Index range : range_of) counts[range] += block_;
+    return counts;
+  }
+
+  [[nodiscard]] Index nodes() const { return static_cast<Index>(range_of.size()); }
+  [[nodiscard]] GlobalIndex entries_of(Index node) const {
+    return matrix_.row_starts[(node + 1) * block_] - matrix_.row_starts[node * block_];
+  }
+
+ private:
+  const HostMatrix& matrix_;
+  int block_;
+
+ public:
+  std::vector<Index> range_of;
+};
+
+#ifdef YOKE_WITH_MPI
+/// Karypis and Kumar, "Multilevel k-way partitioning scheme for irregular graphs".
+/// Leaves `ranges` as they are if the graph is too large for METIS's indices.
+void call_metis(const HostMatrix& matrix, int block, std::span<const double> shares,
+                Ranges& ranges) {
+  if (2 * matrix.entries() / (block * block) > std::numeric_limits<idx_t>::max()) return;
+  // METIS needs each edge in both directions, and once.
+  std::vector<std::vector<idx_t>> one_sided(ranges.nodes());
+  for (Index node = 0; node < ranges.nodes(); ++node) {
+    for_each_neighbour(matrix, block, node, [&](Index other) {
+      const auto first = matrix.column_of.begin() + matrix.row_starts[other * block];
+      const auto last = matrix.column_of.begin() + matrix.row_starts[other * block + 1];
+      const auto back = std::lower_bound(first, last, node * block);
+      if (back == last || *back / block != node) one_sided[other].push_back(node);
+    });
+  }
+  std::vector<idx_t> starts{0};
+  std::vector<idx_t> neighbours;
+  std::vector<idx_t> weights;
+  for (Index node = 0; node < ranges.nodes(); ++node) {
+    for_each_neighbour(matrix, block, node, [&](Index other) { neighbours.push_back(other); });
+    neighbours.insert(neighbours.end(), one_sided[node].begin(), one_sided[node].end());
+    weights.push_back(static_cast<idx_t>(neighbours.size()) - starts.back() + 1);
+    starts.push_back(static_cast<idx_t>(neighbours.size()));
+  }
+
+  const double whole = std::accumulate(shares.begin(), shares.end(), 0.0);
+  std::vector<Index> used;
+  std::vector<real_t> targets;
+  for (Index range = 0; range < std::ssize(shares); ++range) {
+    if (shares[range] == 0) continue;
+    used.push_back(range);
+    targets.push_back(static_cast<real_t>(shares[range] / whole));
+  }
+  idx_t nodes = ranges.nodes();
+  idx_t constraints = 1;
+  auto count = static_cast<idx_t>(used.size());
+  idx_t edges_cut = 0;
+  std::vector<idx_t> found(nodes);
+  if (METIS_PartGraphKway(&nodes, &constraints, starts.data(), neighbours.data(), weights.data(),
+                          nullptr, nullptr, &count, targets.data(), nullptr, nullptr, &edges_cut,
+                          found.data()) != METIS_OK) {
+    throw ResourceError("METIS could not partition the matrix");
+  }
+  for (Index node = 0; node < nodes; ++node) ranges.range_of[node] = used[found[node]];
+}
+#else
+void call_metis(const HostMatrix& /*matrix*/, int /*block*/, std::span<const double> /*shares*/,
+                Ranges& /*ranges*/) {}
+#endif
+
+}  // namespace
+
+std::vector<Index> cut_rows(const RowStarts& starts, Index first, Index end,
+                            std::span<const double> shares, int block) {
+  // Empty rows weigh something too.
+  const auto weight = [&](Index row) { return starts(row) + row; };
+  const double whole = std::accumulate(shares.begin(), shares.end(), 0.0);
+  std::vector<Index> counts;
+  double given = 0;
+  for (Index done = first; const double share : shares) {
+    given += share;
+    const double due = weight(first) + given / whole * (weight(end) - weight(first));
+    Index low = done / block;
+    for (Index high = end / block; low < high;) {
+      const Index middle = low + (high - low) / 2;
+      weight(middle * block) < due ? low = middle + 1 : high = middle;
+    }
+    counts.push_back(low * block - std::exchange(done, low * block));
+  }
+  return counts;
+}
+
+std::vector<Index> cut_rows(const HostMatrix& matrix, Index first, Index end,
+                            std::span<const double> shares, int block) {
+  const auto starts = [&](Index row) { return static_cast<double>(matrix.row_starts[row]); };
+  return cut_rows(starts, first, end, shares, block);
+}
+
+std::vector<Index> cut_graph(const HostMatrix& graph, std::span<const double> shares) {
+  Ranges ranges(graph, 1);
+  auto next = ranges.range_of.begin();
+  Index used = 0;
+  for (Index range = 0; const Index rows : cut_rows(graph, 0, graph.rows, shares, 1)) {
+    used += shares[range] > 0 ? 1 : 0;
+    next = std::fill_n(next, rows, range++);
+  }
+  // METIS leaves shares of a tiny graph empty.
+  if (used > 1 && graph.rows >= 32 * used) call_metis(graph, 1, shares, ranges);
+  return std::move(ranges.range_of);
+}
+
+Partition partition(const HostMatrix& matrix, std::span<const double> shares, int block,
+                    bool may_call_metis) {
+  const auto used =
+      std::count_if(shares.begin(), shares.end(), [](double share) { return share > 0; });
+  Partition result{{}, cut_rows(matrix, 0, matrix.rows, shares, block)};
+  if (used < 2 || matrix.rows / block < least_nodes_per_range * used) return result;
+  Ranges ranges(matrix, block);
+  ranges.cut({}, shares);
+  if (ranges.has_small_halo()) return result;
+
+  // The last node that one search reaches is a far end, from which fronts are narrow.
+  result.order = breadth_first(matrix, block, breadth_first(matrix, block, 0).back());
+  ranges.cut(result.order, shares);
+  if (may_call_metis && !ranges.has_small_halo()) {
+    call_metis(matrix, block, shares, ranges);
+    // With its boundary first, the rest of a range is one run that needs no message.
+    std::vector<Index> keys(ranges.nodes());
+    for (Index node = 0; node < ranges.nodes(); ++node) {
+      keys[node] = 2 * ranges.range_of[node] + (ranges.is_boundary(node) ? 0 : 1);
+    }
+    std::stable_sort(result.order.begin(), result.order.end(),
+                     [&](Index a, Index b) { return keys[a] < keys[b]; });
+  }
+  result.rows = ranges.rows(shares.size());
+  return result;
+}
+
+}  // namespace yoke

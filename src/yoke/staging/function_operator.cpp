@@ -1,0 +1,63 @@
+#include "yoke/staging/function_operator.hpp"
+
+#include "yoke/staging/staging_kernels.hpp"
+
+namespace yoke {
+namespace {
+
+class FunctionOperator final : public MatrixOperator<double> {
+ public:
+  FunctionOperator(UserFunction function, const Staging& staging, LayoutPtr layout)
+      : MatrixOperator(std::move(layout)), function_(std::move(function)), staging_(staging) {}
+
+  void multiply(const Vector<double>& x, Vector<double>& out,
+                const Update<double>& update) override {
+    // A method may have queued more iterations than it needs, and the user must not see those.
+    const int* skips = rows()->device(0).skip_flag();
+    if (skips != nullptr && read_value(rows()->device(0), skips) != 0) return;
+    const Vector<double> product = call(x);
+    for_each_row(*rows(), [&](int p) {
+      return FinishProduct{product[p], finish_of(update, out, p)};
+    });
+    if (!update.dots.cross.empty()) dot(out, *update.other, update.dots);
+  }
+
+ private:
+  Vector<double> call(const Vector<double>& x) {
+    if (staging_.is_in_place(function_.memory, *rows())) {
+      Vector<double> y(rows());
+      call_on(rows()->device(0), x[0], y[0]);
+      return y;
+    }
+    Device& memory = function_.memory != nullptr ? *function_.memory : *host_;
+    const Buffer<double> given_x(memory, staging_.given_rows());
+    const Buffer<double> given_y(memory, staging_.given_rows());
+    staging_.take_back({&x, 1}, {given_x.data(), staging_.given_rows(), 1, function_.memory});
+    call_on(memory, given_x.data(), given_y.data());
+    return std::move(
+        staging_.bring({given_y.data(), staging_.given_rows(), 1, function_.memory}, rows())[0]);
+  }
+
+  void call_on(Device& memory, const double* x, double* y) {
+    // The function may wait for other ranks, so none may enter it while another has failed.
+    rows()->ranks().meet();
+    memory.wait();
+    const auto apply = [&] { function_.apply(x, y); };
+    // The debug device's memory traps outside its own queue.
+    memory.kind() == DeviceKind::cuda ? apply() : as_host(memory).run(apply);
+    memory.wait_for_all();
+  }
+
+  UserFunction function_;
+  const Staging& staging_;
+  std::unique_ptr<Device> host_ = make_cpu_device(1);
+};
+
+}  // namespace
+
+MatrixOperatorPtr<double> make_function_operator(UserFunction function, const Staging& staging,
+                                                 LayoutPtr rows) {
+  return std::make_shared<FunctionOperator>(std::move(function), staging, std::move(rows));
+}
+
+}  // namespace yoke

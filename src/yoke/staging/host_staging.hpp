@@ -1,0 +1,40 @@
+#pragma once
+
+#include "yoke/staging/device_plan.hpp"
+#include "yoke/staging/staging.hpp"
+
+namespace yoke {
+
+/// From host memory to any ranks and devices.
+class HostStaging final : public Staging {
+ public:
+  /// `given` must outlive it. `is_reused` says that the time to start a GPU does not count.
+  HostStaging(const HostSystem& given, const Settings& settings, const RunOptions& options,
+              bool is_reused);
+
+  [[nodiscard]] Ranks& ranks() const override { return *ranks_; }
+  [[nodiscard]] Index given_rows() const override { return given_rows_; }
+
+  DeviceProblem upload() override;
+  void renew(Matrix<double>* uploaded) override;
+  bool attempt(const std::function<void()>& work, const std::function<void()>& release) override;
+  void describe(const Layout& rows, std::int64_t vector_bytes, Report& report) override;
+
+ private:
+  [[nodiscard]] const RowDistribution* mover() const override {
+    return distribution_.moves_rows() ? &distribution_ : nullptr;
+  }
+  void spread_rows(const Settings& settings);
+  [[nodiscard]] bool may_localise(const Settings& settings) const;
+
+  RanksPtr ranks_;
+  Index given_rows_;
+  DevicePlan device_plan_;
+  RowDistribution distribution_;
+  bool is_localised_ = false;
+  // Not yet reported.
+  double upload_seconds_ = 0;
+  double setup_seconds_ = 0;
+};
+
+}  // namespace yoke

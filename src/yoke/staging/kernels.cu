@@ -1,0 +1,8 @@
+#include "yoke/device/cuda_launch.cuh"
+#include "yoke/staging/staging_kernels.hpp"
+
+using namespace yoke;
+
+YOKE_CUDA_LAUNCH(ReadColumn);
+YOKE_CUDA_LAUNCH(WriteColumn);
+YOKE_CUDA_LAUNCH(FinishProduct);

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "yoke/parts/layout.hpp"
+#include "yoke/sparse/ordering/row_order.hpp"
+#include "yoke/staging/shape.hpp"
+
+namespace yoke {
+
+/// Moves a real system's rows, in host memory, from where the user has them to where they are
+/// solved, and vectors there and back. All of it is collective.
+class RowDistribution {
+ public:
+  /// `given` must outlive it. Cuts also avoid blocks of `wanted_block` rows, if those given do.
+  RowDistribution(const HostSystem& given, const RanksPtr& ranks, Device& cpu,
+                  GlobalIndex wanted_block = 1);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  /// The rows of the user's nodes, or of blocks found in the matrix.
+  [[nodiscard]] int block() const { return block_; }
+  /// If there are none, those of blocks that lack entries; else 1.
+  [[nodiscard]] int padded_block() const { return padded_block_; }
+  /// Cuts are at multiples of this. Like `first_row`, it counts the rows of the matrix as stored.
+  [[nodiscard]] int cutting_step() const { return step_ / shape_.entry_size; }
+
+  /// For a system that one rank has: cuts it into ranges of the given shares, first reordering it
+  /// if their halo would be large. With several ranks, each share is a rank's, and gets its range.
+  void partition(const std::vector<double>& shares);
+  /// For a system on one rank: reorders it and returns true, if its neighbours lie far apart.
+  bool localise();
+  /// Sends this rank's rows to `host`, which is this rank or an earlier one with only its guests
+  /// between.
+  void hand_over(int host);
+
+  [[nodiscard]] const HostSystem& system() const { return own_ ? *own_ : given_; }
+  [[nodiscard]] GlobalIndex first_row() const { return now_->first(0) / shape_.entry_size; }
+  [[nodiscard]] double reordering_seconds() const { return reordering_seconds_; }
+  /// The most that the given system and its copies took.
+  [[nodiscard]] std::int64_t peak_bytes() const { return peak_bytes_; }
+
+  /// Whether rows are solved on another rank or in another order than the user has them in.
+  [[nodiscard]] bool moves_rows() const { return now_ != before_ || !order_.empty(); }
+  /// Takes the present values of the given matrix, whose pattern is unchanged. The array that holds
+  /// them stays where it is.
+  void renew_values();
+  /// The user's numbers of the rows that this rank solves, if they were reordered.
+  [[nodiscard]] std::optional<std::vector<Index>> given_rows() const;
+  /// In host memory; or nothing, unless rows were reordered and stay on their rank.
+  [[nodiscard]] std::optional<RowOrder> order_on_rank() const;
+  /// From the user's rows to those that this rank solves.
+  [[nodiscard]] HostArray bring(HostArray given) const;
+  /// The reverse.
+  [[nodiscard]] HostArray take_back(HostArray x) const;
+
+ private:
+  [[nodiscard]] HostMatrix permuted_matrix() const;
+  void adopt(std::vector<Index> order);
+  void move_to(Index rows);
+  void replace(HostSystem next);
+
+  const HostSystem& given_;
+  Shape shape_;
+  LayoutPtr before_;
+  LayoutPtr now_;
+  int block_ = 1;
+  int padded_block_ = 1;
+  int step_ = 1;
+  std::optional<HostSystem> own_;
+  std::vector<Index> order_;
+  double reordering_seconds_ = 0;
+  std::int64_t peak_bytes_ = 0;
+};
+
+}  // namespace yoke

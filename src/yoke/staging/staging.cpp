@@ -1,0 +1,54 @@
+#include "yoke/staging/staging.hpp"
+
+#include "yoke/staging/staging_kernels.hpp"
+
+namespace yoke {
+
+bool Staging::is_in_place(const Device* memory, const Layout& rows) const {
+  return mover() == nullptr && order_in_place(memory, rows);
+}
+
+std::optional<RowOrder> Staging::order_in_place(const Device* memory, const Layout& rows) const {
+  const std::string name = memory != nullptr ? memory->name() : "cpu";
+  if (rows.parts() != 1 || rows.device(0).name() != name) return std::nullopt;
+  if (mover() == nullptr) return RowOrder{};
+  return memory == nullptr ? mover()->order_on_rank() : std::nullopt;
+}
+
+Columns Staging::bring(const CallerArray& array, const LayoutPtr& rows) const {
+  if (const auto order = order_in_place(array.device, *rows)) {
+    Columns columns;
+    for (Index c = 0; c < array.columns; ++c) {
+      launch(rows->device(0), array.rows,
+             ReadColumn{array, c, columns.emplace_back(rows)[0], *order});
+    }
+    return columns;
+  }
+  if (mover() == nullptr && array.device == nullptr && array.is_by_columns()) {
+    return upload_columns(array.values, array.columns, rows);
+  }
+  const HostArray own = mover() != nullptr ? mover()->bring(copy_of(array)) : copy_of(array);
+  return upload_columns(own.values.data(), own.columns, rows);
+}
+
+void Staging::take_back(std::span<const Vector<double>> columns, const CallerArray& array) const {
+  const Layout& rows = *columns[0].layout();
+  const auto download = [&](double* values) {
+    for (Index c = 0; c < array.columns; ++c) columns[c].to_host(values + c * rows.rank_rows());
+  };
+  if (const auto order = order_in_place(array.device, rows)) {
+    for (Index c = 0; c < array.columns; ++c) {
+      launch(rows.device(0), array.rows, WriteColumn{array, c, columns[c][0], *order});
+    }
+    return rows.wait();
+  }
+  if (mover() == nullptr && array.device == nullptr && array.is_by_columns()) {
+    return download(array.values);
+  }
+  HostArray own = blank_array(static_cast<Index>(rows.rank_rows()), array.columns);
+  download(own.values.data());
+  if (mover() != nullptr) own = mover()->take_back(std::move(own));
+  copy_into(array, own);
+}
+
+}  // namespace yoke

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+
+#include "yoke/core/report.hpp"
+#include "yoke/staging/caller_array.hpp"
+#include "yoke/staging/row_distribution.hpp"
+#include "yoke/staging/upload.hpp"
+
+namespace yoke {
+
+/// The way of a real system and its vectors from the caller's memory to the devices that solve it,
+/// and back. All of it is collective.
+class Staging {
+ public:
+  Staging() = default;
+  Staging(const Staging&) = delete;
+  Staging& operator=(const Staging&) = delete;
+  virtual ~Staging() = default;
+
+  [[nodiscard]] virtual Ranks& ranks() const = 0;
+  /// The rows that this rank's caller has.
+  [[nodiscard]] virtual Index given_rows() const = 0;
+
+  /// The result must not outlive the staging.
+  virtual DeviceProblem upload() = 0;
+  /// Takes the values that the caller's matrix has now, also into `uploaded` unless that is null.
+  virtual void renew(Matrix<double>* uploaded) = 0;
+  /// Runs `work`. If that fails, it calls `release`, and throws or returns false: the system is
+  /// then to be uploaded again, and will take less of the GPUs' memory.
+  virtual bool attempt(const std::function<void()>& work, const std::function<void()>& release) = 0;
+  /// Adds the system's size, the devices, and what they took.
+  virtual void describe(const Layout& rows, std::int64_t vector_bytes, Report& report) = 0;
+
+  /// Whether the array's memory is that of the only part, and has its rows in the same order.
+  [[nodiscard]] bool is_in_place(const Device* memory, const Layout& rows) const;
+  [[nodiscard]] Columns bring(const CallerArray& array, const LayoutPtr& rows) const;
+  void take_back(std::span<const Vector<double>> columns, const CallerArray& array) const;
+
+ protected:
+  /// Null if no row is moved.
+  [[nodiscard]] virtual const RowDistribution* mover() const { return nullptr; }
+
+ private:
+  /// Nothing, unless a kernel of the only part can reach all its rows in that memory.
+  [[nodiscard]] std::optional<RowOrder> order_in_place(const Device* memory,
+                                                       const Layout& rows) const;
+};
+
+}  // namespace yoke
