@@ -100,7 +100,7 @@ test-mpich: test-packages $(test_venv)
 	  -DYOKE_TESTS=ON -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DMPIEXEC_EXECUTABLE=$(MPICH_EXEC)
 	cmake --build $(mpich_build) --target yoke_program ranks_tests api_ranks_tests
 	ctest --test-dir $(mpich_build) --output-on-failure --no-tests=error -R ranks_tests
-	$(call pytest,$(mpich_build)) tests/cli/test_ranks.py tests/cli/test_launchers.py
+	$(call pytest,$(mpich_build)) tests/cli/machines/test_ranks.py tests/cli/machines/test_launchers.py
 
 test-install: configure-tests example
 	cmake --build $(BUILD) --target yoke_program yoke_library
@@ -120,7 +120,7 @@ $(SYCL_DIR)/bin/icpx:
 test-sycl: configure-tests $(if $(SYCL_COMPILER),,$(SYCL_DIR)/bin/icpx)
 	cmake --build $(BUILD) --target yoke_program
 	$(call pytest,$(BUILD),$(or $(SYCL_COMPILER),$(abspath $(SYCL_DIR))/bin/icpx)) \
-	  tests/cli/test_stencil_projects.py -k test_sycl
+	  tests/cli/stencil/test_stencil_projects.py -k test_sycl
 
 $(BUILD)/cuda-%/bin/nvcc:
 	$(CONDA) create -y -p $(abspath $(BUILD))/cuda-$* -c conda-forge \
@@ -136,7 +136,7 @@ $(conda_program):
 test-builds: test-packages $(test_venv) $(conda_program)
 	$(install_packages) dist mpich
 	CONDA_PROGRAM="$(conda_program)" MPICH_MPICC="$(MPICH_MPICC)" MPICH_EXEC="$(MPICH_EXEC)" \
-	  $(test_python) -m pytest -m builds tests/cli/test_manual_builds.py
+	  $(test_python) -m pytest -m builds tests/cli/manual/test_manual_builds.py
 
 test-lint:
 	.ci/run tidy_all

@@ -28,6 +28,7 @@ from program import PROGRAM, parse_report, relative_residual, usable_devices
 from runs import CASES
 from systems import SIDE, cantilever, laplacian, random_vector
 
+MAGNETS = "tests/cli/magnetics/test_magnet_answers.py"
 # A check is a target of the Makefile, a file, or FILE::TEST.
 RUN_ELSEWHERE = {
     ".ci/run": [
@@ -61,7 +62,7 @@ RUN_ELSEWHERE = {
         "tools/install_packages.sh build dist",
     ],
     "test-builds": test_manual_builds.COMMANDS,
-    "tests/cli/test_manual_benchmarks.py::test_ranks_share_a_gpu_through_mps": [
+    "tests/cli/manual/test_manual_benchmarks.py::test_ranks_share_a_gpu_through_mps": [
         "nvidia-cuda-mps-control -d"
     ],
     "tests/packages/check_install.sh": [
@@ -71,18 +72,16 @@ RUN_ELSEWHERE = {
         "gfortran $(pkg-config --variable=fortran_source yoke) first.f90 $(pkg-config --libs yoke)",
     ],
     "tests/packages/check_pip.sh": ["pip install .", "pip install dist/*.whl"],
-    "tests/cli/test_stencil_projects.py::test_openmp": [
+    "tests/cli/stencil/test_stencil_projects.py::test_openmp": [
         "cmake -S . -B build && cmake --build build"
     ],
-    "tests/cli/test_run_output.py::test_the_tutorial_runs": commands_of("docs/tutorial.md"),
-    "tests/cli/test_magnet_answers.py::test_the_tutorial_shows_the_case_and_its_figures": [
+    "tests/cli/run/test_run_output.py::test_the_tutorial_runs": commands_of("docs/tutorial.md"),
+    f"{MAGNETS}::test_the_tutorial_shows_the_case_and_its_figures": [
         "cd examples/team20",
         "for current in 1000 3000 4500 5000; do yoke run team20.toml"
         " --set coil.winding.ampere_turns=$current -o $current.vtu --report $current.json done",
     ],
-    "tests/cli/test_magnet_answers.py::test_the_tutorial_draws_its_picture": [
-        "python draw_pole.py 5000.vtu team20.png"
-    ],
+    f"{MAGNETS}::test_the_tutorial_draws_its_picture": ["python draw_pole.py 5000.vtu team20.png"],
     "tests/python/test_launched.py::test_petsc_preconditioner": [
         "mpirun -n 4 python program.py -ksp_type cg -pc_type python -pc_python_type yoke.petsc.PC"
     ],

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from program import HANG_SECONDS, LAUNCHER, PROGRAM, environment, has_mpi, usable_gpus
 
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[3]
 PAGES = [
     "README.md",
     "bench/README.md",

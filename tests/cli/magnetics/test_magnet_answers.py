@@ -15,7 +15,7 @@ from runs import CASES, places, run_case
 
 CHECKS = json.loads((CASES / "expected_magnetic.json").read_text())
 PLACES = {place.name: place for place in places()}
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[3]
 TEAM20 = REPOSITORY / "examples/team20"
 STEEL = Path(os.environ.get("YOKE_DATA_DIR", "")).resolve() / "team20/bh_curve.csv"
 # Saturation takes long, so away from the CPU only the deepest is tried.

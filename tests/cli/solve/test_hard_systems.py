@@ -10,7 +10,7 @@ from places import Place, cpu_ranks
 from program import NO_DIRECT, relative_residual, settings, usable_gpus
 from systems import laplacian, random_vector, shuffled
 
-sys.path.append(str(Path(__file__).parents[2] / "bench"))
+sys.path.append(str(Path(__file__).parents[3] / "bench"))
 import hard_systems
 
 PLACES = [

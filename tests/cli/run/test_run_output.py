@@ -16,7 +16,7 @@ from runs import CASES, ELEMENTS, SHAPES, box, places, refusal, run_case, sets
 
 meshio = pytest.importorskip("meshio")
 
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[3]
 T4 = CASES / "t4.toml"
 SYSTEM = ("output.matrix=A.mtx", "output.rhs=b.mtx")
 PLANE_FIELD = """
