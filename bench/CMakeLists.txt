@@ -8,6 +8,7 @@ file(CONFIGURE OUTPUT bracket_text.cpp @ONLY CONTENT
 yoke_sources_in(workload_sources ${CMAKE_CURRENT_SOURCE_DIR}/workloads)
 add_library(yoke_bench_common STATIC
   run_record.cpp shared_problem.cpp variant.cpp ${workload_sources} ${CMAKE_CURRENT_BINARY_DIR}/bracket_text.cpp)
+yoke_compile_by_folder(yoke_bench_common)
 target_include_directories(yoke_bench_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(yoke_bench_common PUBLIC yoke_common yoke_internal CLI11::CLI11)
 # A fused multiply-add would break ties in refinement another way, and give another matrix.
@@ -16,6 +17,7 @@ target_compile_options(yoke_bench_common PRIVATE -ffp-contract=off)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_executable(yoke-bench main.cpp trial.cpp)
+yoke_compile_by_folder(yoke-bench)
 target_link_libraries(yoke-bench PRIVATE yoke_bench_common)
 # It reads no files, so it need not ask for the libraries that do where it is copied to.
 target_link_options(yoke-bench PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
@@ -35,6 +37,10 @@ if(YOKE_CUDA)
   target_link_libraries(yoke-bench-steps PRIVATE yoke_bench_cusparse)
 endif()
 
+# CLI11 is slow to optimise. All that these programs time is in shared libraries, or in other files.
+set_source_files_properties(reuse.cpp hypre/main.cpp hypre/ams_main.cpp
+  PROPERTIES COMPILE_OPTIONS -Og)
+
 add_executable(yoke-bench-reuse reuse.cpp)
 target_link_libraries(yoke-bench-reuse PRIVATE yoke_bench_common yoke::yoke)
 target_link_options(yoke-bench-reuse PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
@@ -43,6 +49,7 @@ find_path(HYPRE_INCLUDE_DIR HYPRE.h PATH_SUFFIXES hypre)
 find_library(HYPRE_LIBRARY HYPRE)
 if(YOKE_MPI AND HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY)
   add_library(yoke_bench_hypre STATIC hypre/hypre_objects.cpp hypre/hypre_system.cpp)
+  yoke_compile_by_folder(yoke_bench_hypre)
   target_include_directories(yoke_bench_hypre SYSTEM PUBLIC ${HYPRE_INCLUDE_DIR})
   target_compile_definitions(yoke_bench_hypre PUBLIC YOKE_WITH_MPI)
   target_link_libraries(yoke_bench_hypre PUBLIC yoke_bench_common ${HYPRE_LIBRARY} MPI::MPI_CXX)

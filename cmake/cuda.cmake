@@ -23,7 +23,7 @@ set(CMAKE_CUDA_STANDARD_REQUIRED ON)
 
 # Kernels are compiled for the host too, so nvcc's host pass needs the same flags and OpenMP.
 string(JOIN "," host_flags ${yoke_host_flags} ${OpenMP_CXX_FLAGS})
-set(cuda_flags --expt-relaxed-constexpr -lineinfo -Xcompiler=${host_flags})
+set(cuda_flags --expt-relaxed-constexpr -Xcompiler=${host_flags})
 if(YOKE_WERROR)
   list(APPEND cuda_flags -Werror=all-warnings)
 endif()

@@ -22,6 +22,9 @@ find_package(nanobind CONFIG REQUIRED)
 set(package ${CMAKE_BINARY_DIR}/python/yoke)
 
 nanobind_add_module(yoke_core_module NB_SUPPRESS_WARNINGS src/module.cpp)
+if(YOKE_UNITY AND TARGET nanobind-static)
+  set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 target_compile_features(yoke_core_module PRIVATE cxx_std_20)
 target_link_libraries(yoke_core_module PRIVATE yoke::yoke $<TARGET_NAME_IF_EXISTS:yoke_checks>)
 set_target_properties(yoke_core_module PROPERTIES

@@ -1,4 +1,5 @@
 add_library(yoke_api_support STATIC caller.cpp systems.cpp)
+yoke_compile_by_folder(yoke_api_support)
 target_include_directories(yoke_api_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(yoke_api_support PUBLIC yoke::yoke yoke_checks GTest::gtest)
 # The work is in the library, and these sources compile much sooner this way.
@@ -18,6 +19,7 @@ target_compile_options(yoke_loops_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcom
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX loops_test)
 add_executable(api_tests ${sources})
+yoke_compile_by_folder(api_tests)
 target_link_libraries(api_tests PRIVATE yoke_loops_tests GTest::gtest_main)
 add_test(NAME api_tests COMMAND api_tests --gtest_filter=-*gpu*)
 add_test(NAME api_gpu_tests COMMAND api_tests --gtest_filter=*gpu*)

@@ -7,7 +7,7 @@
 namespace api_test {
 namespace {
 
-constexpr int side = 8;
+constexpr int nodes_a_side = 8;
 
 /// Only blocks whose columns ascend stay on a GPU.
 Matrix sorted_grid(int length) {
@@ -23,7 +23,8 @@ class BlockInput : public AtEachPlace {};
 INSTANTIATE_TEST_SUITE_P(Places, BlockInput, testing::ValuesIn(places()), name_of_place);
 
 TEST_P(BlockInput, TakesEveryLayoutAndNewValuesInTheSame) {
-  for (const Matrix& nodes : {sorted_grid(side), grouped_by_row(scrambled(grid(side), 1))}) {
+  for (const Matrix& nodes :
+       {sorted_grid(nodes_a_side), grouped_by_row(scrambled(grid(nodes_a_side), 1))}) {
     for (const int flags : {0, YOKE_ROW_MAJOR, YOKE_ONE_BASED | YOKE_INDEX_64}) {
       SCOPED_TRACE(flags);
       const Caller solver(GetParam());
@@ -31,7 +32,7 @@ TEST_P(BlockInput, TakesEveryLayoutAndNewValuesInTheSame) {
       const Blocks first = random_blocks(nodes, 5, flags == YOKE_ROW_MAJOR, 1);
       ASSERT_TRUE(solver.ok(solver.give_bsr(first, flags)));
       EXPECT_TRUE(solver.solves(first.spelt_out()));
-      EXPECT_EQ(solver.reported("rows"), std::to_string(5 * side * side));
+      EXPECT_EQ(solver.reported("rows"), std::to_string(5 * nodes_a_side * nodes_a_side));
 
       const Blocks second = random_blocks(nodes, 5, flags == YOKE_ROW_MAJOR, 2);
       ASSERT_TRUE(solver.ok(solver.update(second.values)));
@@ -43,7 +44,7 @@ TEST_P(BlockInput, TakesEveryLayoutAndNewValuesInTheSame) {
 
 TEST_P(BlockInput, StaysOnItsGpu) {
   const Caller solver(GetParam());
-  const Blocks a = random_blocks(sorted_grid(side), 5, false, 1);
+  const Blocks a = random_blocks(sorted_grid(nodes_a_side), 5, false, 1);
   ASSERT_TRUE(solver.ok(solver.give_bsr(a)));
   EXPECT_TRUE(solver.solves(a.spelt_out()));
   const std::string report = yoke_report(solver);
@@ -56,12 +57,12 @@ TEST_P(BlockInput, StaysOnItsGpu) {
 TEST_P(BlockInput, MayChangeItsSizeAndGiveWayToScalars) {
   const Caller solver(GetParam());
   for (const int size : {3, 2, 1}) {
-    const Blocks a = random_blocks(sorted_grid(side), size, false, size);
+    const Blocks a = random_blocks(sorted_grid(nodes_a_side), size, false, size);
     ASSERT_TRUE(solver.ok(solver.give_bsr(a)));
     EXPECT_TRUE(solver.solves(a.spelt_out()));
   }
-  ASSERT_TRUE(solver.ok(solver.give_csr(grid(side))));
-  EXPECT_TRUE(solver.solves(grid(side)));
+  ASSERT_TRUE(solver.ok(solver.give_csr(grid(nodes_a_side))));
+  EXPECT_TRUE(solver.solves(grid(nodes_a_side)));
 }
 
 TEST_P(BlockInput, MultigridFollowsNewValues) {
@@ -84,7 +85,7 @@ TEST_P(BlockInput, FixedSweepsNeverUseOldValues) {
   solver.set("reuse", "all");
   for (const unsigned seed : {1, 2, 3}) {
     if (seed == 3) solver.set("iterations", nullptr);
-    const Blocks a = random_blocks(sorted_grid(side), 4, false, seed);
+    const Blocks a = random_blocks(sorted_grid(nodes_a_side), 4, false, seed);
     ASSERT_TRUE(solver.ok(solver.give_bsr(a)));
     EXPECT_TRUE(solver.solves(a.spelt_out()));
   }
@@ -92,7 +93,7 @@ TEST_P(BlockInput, FixedSweepsNeverUseOldValues) {
 
 TEST_P(BlockInput, RefusesBadBlocksAndKeepsTheOld) {
   const Caller solver(GetParam());
-  const Blocks a = random_blocks(sorted_grid(side), 3, false, 1);
+  const Blocks a = random_blocks(sorted_grid(nodes_a_side), 3, false, 1);
   ASSERT_TRUE(solver.ok(solver.give_bsr(a)));
   Blocks bad = a;
   bad.values[9 + 1] = NAN;  // Of the first row's second block, and below its corner.
@@ -101,7 +102,7 @@ TEST_P(BlockInput, RefusesBadBlocksAndKeepsTheOld) {
   EXPECT_TRUE(solver.fails(solver.update(a.nodes.values), "new values"));
   EXPECT_TRUE(solver.fails(solver.give_bsr(a, YOKE_COMPLEX), "must be real"));
   bad = a;
-  bad.nodes.column_of.back() = side * side;
+  bad.nodes.column_of.back() = nodes_a_side * nodes_a_side;
   EXPECT_TRUE(solver.fails(solver.give_bsr(bad), "column index 64"));
   bad.size = 0;
   EXPECT_TRUE(solver.fails(solver.give_bsr(bad), "block size is 0"));

@@ -5,7 +5,7 @@
 
 #include "api/caller.hpp"
 
-namespace api_test {
+namespace api_test::cpp_interface {
 namespace {
 
 constexpr int side = 16;
@@ -230,4 +230,4 @@ TEST_P(CppViews, SayWhereTheArraysAre) {
 }
 
 }  // namespace
-}  // namespace api_test
+}  // namespace api_test::cpp_interface

@@ -10,7 +10,7 @@
 extern "C" std::size_t __sanitizer_get_current_allocated_bytes();
 #endif
 
-namespace api_test {
+namespace api_test::errors {
 namespace {
 
 constexpr int side = 16;
@@ -331,4 +331,4 @@ TEST(gpu, MemoryIsReleasedOnRequest) {
 }
 
 }  // namespace
-}  // namespace api_test
+}  // namespace api_test::errors

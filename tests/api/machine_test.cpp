@@ -10,7 +10,7 @@
 namespace api_test {
 namespace {
 
-constexpr int side = 200;
+constexpr int large_side = 200;
 
 /// A child that hangs is ended by its alarm.
 bool holds_in_a_child(const std::function<bool()>& check) {
@@ -28,7 +28,8 @@ bool holds_in_a_child(const std::function<bool()>& check) {
 std::string solve_on(const char* device, const char* threads = "1") {
   const Caller solver({device, device});
   solver.set("threads", threads);
-  const bool is_right = solver.ok(solver.give_csr(grid(side))) && solver.solves(grid(side));
+  const bool is_right =
+      solver.ok(solver.give_csr(grid(large_side))) && solver.solves(grid(large_side));
   return is_right ? yoke_report(solver) : "";
 }
 

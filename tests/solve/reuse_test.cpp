@@ -6,7 +6,7 @@
 namespace yoke {
 namespace {
 
-constexpr const char* iterative = "allow_direct = false\n";
+constexpr const char* no_direct = "allow_direct = false\n";
 
 /// A solver that is kept while its matrix changes.
 class Sequence {
@@ -14,7 +14,7 @@ class Sequence {
   Sequence(const Place& place, Problem first)
       : place_(place),
         problem_(std::move(first)),
-        settings_(settings_at(place, iterative)),
+        settings_(settings_at(place, no_direct)),
         persistent_(std::make_unique<HostStaging>(problem_, settings_, options_at(place), true),
                     settings_.solver, {.may_be_updated = true}) {
     solve();
@@ -26,7 +26,7 @@ class Sequence {
     persistent_.follow(Reuse::automatic);
     const Report report = solve();
     EXPECT_LE(report.iterations,
-              1.25 * solve_at(place_, problem_, iterative).report.iterations + 1);
+              1.25 * solve_at(place_, problem_, no_direct).report.iterations + 1);
     return report.kept;
   }
 
@@ -100,7 +100,7 @@ YOKE_SUITE(Batches, every_placement());
 
 TEST_P(Batches, SolveEachColumnWhateverItsSize) {
   const std::vector<double> sizes{1, 1e-30, 0, 1e30, 1, 3};
-  for (const auto& [wind, solver] : {std::pair{0.0, iterative}, std::pair{0.3, iterative},
+  for (const auto& [wind, solver] : {std::pair{0.0, no_direct}, std::pair{0.3, no_direct},
                                      std::pair{0.0, "method = 'cg'\npreconditioner = 'jacobi'"},
                                      std::pair{0.3, "method = 'gmres'\npreconditioner = 'ilu'"}}) {
     Problem many = loaded_problem(diffusion({.side = 32, .wind = wind}));
