@@ -7,6 +7,7 @@ ifeq ($(BUILD),$(CONDA_TOOLCHAIN_BUILD))
 endif
 CMAKE_FLAGS ?=
 DIST ?= dist
+VENV ?= $(BUILD)/venv
 YOKE_DATA_DIR ?= ../shared/data
 MPICH_MPICC ?= /usr/bin/mpicc.mpich
 MPICH_EXEC ?= /usr/bin/mpiexec.mpich
@@ -22,8 +23,8 @@ INSTALL ?= $(if $(shell command -v apt-get),yes,no)
 ifeq ($(INSTALL),yes)
   install_packages = tools/install_packages.sh
   PYTHON ?= /usr/bin/python3
-  test_venv = $(BUILD)/venv/installed
-  test_python = $(abspath $(BUILD))/venv/bin/python
+  test_venv = $(VENV)/installed
+  test_python = $(abspath $(VENV))/bin/python
   petsc_example = -DYOKE_PETSC_EXAMPLE=ON
 else
   install_packages = @true
@@ -45,6 +46,8 @@ pytest = YOKE_PROGRAM="$(abspath $(1))/yoke" YOKE_DATA_DIR="$(abspath $(YOKE_DAT
   PYTHONPATH="$(abspath $(1))/python" $(test_python) -m pytest
 # Threads that spin while they wait would take the cores from the test beside them.
 side_by_side = OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1
+# The tests of one file share their runs and their compiled stencils, so they stay together.
+workers = -n $(TEST_JOBS) --dist loadfile
 old_cudas = $(BUILD)/cuda-12.0/bin/nvcc $(BUILD)/cuda-12.2/bin/nvcc
 few_gpus = 90-real;75-virtual
 mpich_build = $(BUILD)/mpich
@@ -76,7 +79,7 @@ dist:
 test-packages:
 	$(install_packages) build test
 
-$(BUILD)/venv/installed: python/requirements-test.txt | test-packages
+$(VENV)/installed: python/requirements-test.txt | test-packages
 	$(PYTHON) -m venv --system-site-packages $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
@@ -88,11 +91,11 @@ configure-tests: test-packages $(test_venv)
 test: configure-tests
 	cmake --build $(BUILD)
 	$(side_by_side) ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j $(TEST_JOBS)
-	$(side_by_side) $(call pytest,$(BUILD)) -n $(TEST_JOBS)
+	$(side_by_side) $(call pytest,$(BUILD)) $(workers)
 
 test-slow: configure-tests
 	cmake --build $(BUILD)
-	$(side_by_side) $(call pytest,$(BUILD)) -n $(TEST_JOBS) -m slow
+	$(side_by_side) $(call pytest,$(BUILD)) $(workers) -m slow
 
 test-mpich: test-packages $(test_venv)
 	$(install_packages) mpich

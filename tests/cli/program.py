@@ -50,6 +50,23 @@ def usable_gpus():
     return usable_devices()[1:]
 
 
+@cache
+def own_cores(ranks):
+    """Words that keep a launcher to the cores of this worker of pytest-xdist, where that helps.
+
+    Ranks of Open MPI give way while they wait. If another test shares their core, each message then
+    costs a whole time slice.
+    """
+    cores = sorted(os.sched_getaffinity(0))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+    if not 1 < workers <= len(cores) <= ranks:
+        return []
+    if b"open-mpi" not in subprocess.run([LAUNCHER, "--version"], capture_output=True).stdout:
+        return []
+    worker = int(os.environ["PYTEST_XDIST_WORKER"].removeprefix("gw"))
+    return ["taskset", "--cpu-list", ",".join(map(str, cores[worker % workers :: workers]))]
+
+
 def keys_of(table, keys):
     return [word for key, value in keys.items() for word in ("--set", f"{table}.{key}={value}")]
 
@@ -114,8 +131,9 @@ class Yoke:
         return [LAUNCHER, *words[1:]]
 
     def run(self, *arguments, code=0, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **process):
+        command = self.command(arguments)
         result = subprocess.run(
-            list(map(str, self.command(arguments))),
+            list(map(str, [*own_cores(len(self.ranks)), *command])),
             cwd=self.folder,
             env=environment(**self.variables),
             stdout=stdout,
