@@ -7,8 +7,8 @@
 #include "exit_code.hpp"
 #include "selection.hpp"
 #include "trial.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/device/catalog.hpp"
+#include "yoke/methods/settings_input.hpp"
 #include "yoke/parts/launcher.hpp"
 
 namespace yoke::bench {

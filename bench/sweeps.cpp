@@ -127,7 +127,7 @@ int run_all(int argc, char** argv) {
   int block_size = 5;
   Variant base;
   base.rounds = 5;
-  base.settings.solver.method = Method::point_implicit;
+  base.settings.solver.method = "point-implicit";
   base.settings.solver.iterations = 15;
   bool runs_cusparse = false;
   app.add_option("workloads", workloads, "euler:N, or a workload of yoke-bench for its pattern")

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "yoke/core/error.hpp"
-#include "yoke/core/settings_input.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 namespace yoke::bench {
 namespace {

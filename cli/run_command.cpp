@@ -2,9 +2,9 @@
 #include "progress_line.hpp"
 #include "solving.hpp"
 #include "text_output.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/file_name.hpp"
+#include "yoke/methods/settings_input.hpp"
 #include "yoke/physics/case/case_file.hpp"
 #include "yoke/physics/run.hpp"
 

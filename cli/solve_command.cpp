@@ -6,8 +6,8 @@
 #include "solving.hpp"
 #include "text_output.hpp"
 #include "yoke/core/json_output.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/io/files.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 namespace yoke {
 namespace {

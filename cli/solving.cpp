@@ -4,8 +4,8 @@
 #include <omp.h>
 
 #include "text_output.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/io/files.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 namespace yoke {
 

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "yoke/core/error.hpp"
+#include "yoke/methods/method.hpp"
 #include "yoke/physics/dynamics/elastodynamics.hpp"
 #include "yoke/physics/stencil/stencil.hpp"
 

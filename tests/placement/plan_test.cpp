@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "support/matrices.hpp"
-#include "yoke/core/settings_input.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 namespace yoke {
 namespace {

@@ -3,7 +3,7 @@
 #include "ranks/world.hpp"
 #include "support/reference.hpp"
 #include "yoke/core/error.hpp"
-#include "yoke/core/settings_input.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 namespace yoke {
 namespace {

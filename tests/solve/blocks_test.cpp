@@ -5,6 +5,7 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
+#include "yoke/methods/build.hpp"
 #include "yoke/methods/relax/ilu.hpp"
 #include "yoke/methods/relax/point_implicit.hpp"
 #include "yoke/sparse/blocks.hpp"
@@ -218,8 +219,9 @@ TEST_P(BlockParts, IluIsDenseEliminationWithoutTheHighLevelsOfFill) {
 
 TEST_P(BlockParts, AFixedNumberOfSweepsNeverWaits) {
   const System<double> system = system_of(jacobian(scattered_nodes(60), 5), false);
-  const auto solver = make_krylov<double>(
-      Method::point_implicit, {system.product, make_point_implicit(system, {.block_size = 5}), {}});
+  const auto solver =
+      make_iteration<double>(method_named("point-implicit"),
+                             {system.product, make_point_implicit(system, {.block_size = 5}), {}});
   Vector<double> b(system.rows(), random_values(300, 2).data());
   Vector<double> x(system.rows());
   const int colours = 1 + std::ranges::max(colours_of(system.matrix));

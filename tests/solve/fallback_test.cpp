@@ -4,6 +4,7 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
+#include "yoke/methods/method.hpp"
 
 // Each step of the ladder, forced by a matrix too large to be factored at once.
 namespace yoke {

@@ -3,6 +3,7 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
+#include "yoke/methods/build.hpp"
 #include "yoke/methods/krylov/krylov.hpp"
 
 namespace yoke {
@@ -65,11 +66,12 @@ class Counter final : public Solver<double> {
   int& count_;
 };
 
-std::unique_ptr<Krylov<double>> inner_solver(Method method, const System<double>& system,
+std::unique_ptr<Krylov<double>> inner_solver(std::string_view method, const System<double>& system,
                                              double reduction, int& count) {
-  return make_krylov<double>(method, {system.product,
-                                      std::make_unique<Counter>(system.product, count),
-                                      {.reduction = reduction, .max_iterations = 1000}});
+  return make_iteration<double>(method_named(method),
+                                {system.product,
+                                 std::make_unique<Counter>(system.product, count),
+                                 {.reduction = reduction, .max_iterations = 1000}});
 }
 
 YOKE_SUITE(InnerSolves, every_placement());
@@ -127,7 +129,7 @@ TEST_P(InnerSolves, AimAtATenthOfTheOuterTargetAtMost) {
 TEST_P(InnerSolves, StopAndReturnTheirBestIterateWhereTheToleranceIsOutOfReach) {
   const Problem problem = singular_problem(1e-3);
   const System<double> system = system_of(problem.matrix, true);
-  for (const Method method : {Method::cg, Method::cr}) {
+  for (const std::string_view method : {"cg", "cr"}) {
     int count = 0;
     const auto inner = inner_solver(method, system, 1e-8, count);
     Vector<double> r = on_device(problem.rhs.values);
@@ -139,7 +141,7 @@ TEST_P(InnerSolves, StopAndReturnTheirBestIterateWhereTheToleranceIsOutOfReach) 
     const std::vector<double> x = applied(*inner, problem.rhs.values);
     EXPECT_LT(relative_residual(problem, x), 1.06e-3);
     EXPECT_LT(length_of(x), 2 * length_of(known_solution(edges)));
-    if (method == Method::cg) {
+    if (method == "cg") {
       EXPECT_LT(count, 500);
     }
   }
@@ -152,8 +154,8 @@ TEST_P(InnerSolves, WaitFarLessThanOnceAnIteration) {
   const Problem problem = singular_problem(0);
   const System<double> system = system_of(problem.matrix, true);
   int count = 0;
-  const auto outer = make_krylov<double>(
-      Method::cg, {system.product, inner_solver(Method::cg, system, 1e-3, count), {}});
+  const auto outer = make_iteration<double>(
+      method_named("cg"), {system.product, inner_solver("cg", system, 1e-3, count), {}});
   Vector<double> r = on_device(problem.rhs.values);
   Vector<double> x(system.rows());
   const DeviceCounters before = device().counters();

@@ -6,6 +6,7 @@
 #include "support/places.hpp"
 #include "support/reference.hpp"
 #include "yoke/methods/direct/dense_inverse.hpp"
+#include "yoke/methods/method.hpp"
 #include "yoke/methods/relax/ilu.hpp"
 #include "yoke/methods/relax/polynomial.hpp"
 #include "yoke/methods/relax/sor.hpp"

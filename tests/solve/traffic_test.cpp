@@ -1,6 +1,7 @@
 #include "support/places.hpp"
 #include "support/reference.hpp"
 #include "yoke/core/names.hpp"
+#include "yoke/methods/build.hpp"
 #include "yoke/methods/krylov/krylov.hpp"
 #include "yoke/methods/multigrid/amg.hpp"
 
@@ -18,10 +19,10 @@ YOKE_SUITE(Traffic, away_from_the_host());
 TEST_P(Traffic, AnIterationCopiesNoVectorAndWaitsLessThanOnce) {
   const Problem problem = loaded_problem(diffusion({.side = 40}));
   const System<double> system = system_of(problem.matrix, true);
-  for (const Method method : {Method::cg, Method::cr, Method::minres, Method::gcr, Method::gmres,
-                              Method::bicgstab, Method::amg}) {
-    SCOPED_TRACE(name_of(method));
-    const auto krylov = make_krylov<double>(method, {system.product, make_amg(system, {}), {}});
+  for (const std::string_view method : {"cg", "cr", "minres", "gcr", "gmres", "bicgstab", "amg"}) {
+    SCOPED_TRACE(method);
+    const auto krylov =
+        make_iteration<double>(method_named(method), {system.product, make_amg(system, {}), {}});
     Vector<double> r = on_device(problem.rhs.values);
     Vector<double> x(system.rows());
     const DeviceCounters before = device().counters();

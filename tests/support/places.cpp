@@ -1,8 +1,8 @@
 #include "support/places.hpp"
 
 #include "support/matrices.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/device/catalog.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 namespace yoke {
 namespace {

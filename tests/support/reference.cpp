@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "yoke/methods/method.hpp"
+
 namespace yoke {
 
 Row row_of(const HostMatrix& a, Index i) {

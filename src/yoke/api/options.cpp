@@ -7,10 +7,10 @@
 
 #include "yoke/core/json_output.hpp"
 #include "yoke/core/nearest_word.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/core/settings_keys.hpp"
 #include "yoke/device/catalog.hpp"
 #include "yoke/io/errors.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 namespace yoke {
 namespace {

@@ -9,9 +9,9 @@
 #include "yoke/api/kept_rhs.hpp"
 #include "yoke/core/error.hpp"
 #include "yoke/core/json_output.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/core/version.hpp"
 #include "yoke/device/catalog.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 struct yoke_solver {  // NOLINT(readability-identifier-naming)
   yoke::Handle handle;

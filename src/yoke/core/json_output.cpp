@@ -13,7 +13,7 @@ using Json = nlohmann::ordered_json;
 
 template <typename T>
 Json setting_as_json(const T& setting) {
-  if constexpr (std::is_arithmetic_v<T>) {
+  if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     return setting;
   } else if constexpr (std::is_same_v<T, Bytes>) {
     return setting.count;

@@ -2,30 +2,6 @@
 
 namespace yoke {
 
-std::span<const Named<Method>> names_for(Method) {
-  static constexpr Named<Method> names[] = {
-      {"auto", Method::automatic},
-      {"cg", Method::cg},
-      {"cr", Method::cr},
-      {"minres", Method::minres},
-      {"gcr", Method::gcr},
-      {"gmres", Method::gmres},
-      {"bicgstab", Method::bicgstab},
-      {"jacobi", Method::jacobi},
-      {"sor", Method::sor},
-      {"gauss-seidel", Method::sor},
-      {"chebyshev", Method::chebyshev},
-      {"point-implicit", Method::point_implicit},
-      {"ilu", Method::ilu},
-      {"amg", Method::amg},
-      {"gmg", Method::gmg},
-      {"auxiliary-space", Method::auxiliary_space},
-      {"direct", Method::direct},
-      {"none", Method::none},
-  };
-  return names;
-}
-
 std::span<const Named<Sweep>> names_for(Sweep) {
   static constexpr Named<Sweep> names[] = {{"forward", Sweep::forward},
                                            {"symmetric", Sweep::symmetric}};

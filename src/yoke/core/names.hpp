@@ -16,7 +16,6 @@ struct Named {
 
 // Every word for each kind of value, which the argument selects. Where two words mean the same,
 // the first is the one that Yoke writes.
-std::span<const Named<Method>> names_for(Method);
 std::span<const Named<Sweep>> names_for(Sweep);
 std::span<const Named<Ordering>> names_for(Ordering);
 std::span<const Named<Cycle>> names_for(Cycle);

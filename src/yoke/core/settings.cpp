@@ -1,10 +1,6 @@
 #include "yoke/core/settings.hpp"
 
-#include "yoke/core/names.hpp"
-
 namespace yoke {
-
-std::string_view name_of(Method method) { return name_of<Method>(method); }
 
 void copy_limits(const SolverSettings& from, SolverSettings& solver) {
   solver.rtol = from.rtol;
@@ -16,13 +12,10 @@ void copy_limits(const SolverSettings& from, SolverSettings& solver) {
   solver.iterations = from.iterations;
 }
 
-std::string label_of(const SolverSettings& solver) {
-  std::string label(name_of(solver.method));
-  if (is_krylov(solver.method) && solver.preconditioner &&
-      solver.preconditioner->method != Method::none) {
-    label += " + " + label_of(*solver.preconditioner);
-  }
-  return label;
+SolverSettings plain_solver(std::string_view method) {
+  SolverSettings solver;
+  solver.method = method;
+  return solver;
 }
 
 }  // namespace yoke

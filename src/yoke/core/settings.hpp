@@ -8,25 +8,6 @@
 
 namespace yoke {
 
-enum class Method {
-  automatic,
-  cg,
-  cr,
-  minres,
-  gcr,
-  gmres,
-  bicgstab,
-  jacobi,
-  sor,
-  chebyshev,
-  point_implicit,
-  ilu,
-  amg,
-  gmg,
-  auxiliary_space,
-  direct,
-  none
-};
 enum class Sweep { forward, symmetric };
 enum class Ordering { colour, natural };
 enum class Cycle { v, w, f, full };
@@ -36,7 +17,7 @@ enum class Format { automatic, csr_scalar, csr_vector, sliced, jagged };
 /// One solver; a preconditioner, a smoother and a coarse solver are each another.
 /// A key that the user left out is empty, since its default depends on where the solver stands.
 struct SolverSettings {
-  Method method = Method::automatic;
+  std::string method = "auto";  // The name of a row in the table of methods.
 
   std::optional<double> rtol;
   std::optional<double> atol;
@@ -66,6 +47,7 @@ struct SolverSettings {
   Precision precision = Precision::automatic;
   Format format = Format::automatic;
 
+  [[nodiscard]] bool is_automatic() const { return method == "auto"; }
   /// Whether one is given for the residual.
   [[nodiscard]] bool has_tolerance() const { return rtol || atol || reduction; }
 };
@@ -93,20 +75,7 @@ struct Settings {
 /// Gives `solver` the tolerances and iteration limits of `from`, which no set-up depends on.
 void copy_limits(const SolverSettings& from, SolverSettings& solver);
 
-/// The method's name as users type it.
-std::string_view name_of(Method method);
-
-/// A solver and its preconditioners in a few words, such as "cg + amg".
-std::string label_of(const SolverSettings& solver);
-
-inline bool is_krylov(Method method) { return method >= Method::cg && method <= Method::bicgstab; }
-
-inline bool works_on_blocks(Method method) {
-  return method == Method::point_implicit || method == Method::ilu;
-}
-
-inline bool is_multigrid(Method method) {
-  return method >= Method::amg && method <= Method::auxiliary_space;
-}
+/// That method with all its defaults.
+SolverSettings plain_solver(std::string_view method);
 
 }  // namespace yoke

@@ -69,4 +69,25 @@ void for_each_key(MaybeConst<Settings> auto& settings, auto&& visit) {
   visit("placement", settings.placement);
 }
 
+/// Gives one key of `to` the value that it has in `from`.
+template <typename Table>
+void copy_key(std::string_view key, const Table& from, Table& to) {
+  for_each_key(to, [&]<typename Field>(std::string_view name, Field& field, const auto&...) {
+    for_each_key(from, [&]<typename Other>(const char* other, const Other& value, const auto&...) {
+      if constexpr (std::is_same_v<Field, Other>) {
+        if (name == key && other == key) field = value;
+      }
+    });
+  });
+}
+
+/// Whether a key that may be left out has a value.
+inline bool has_key(const SolverSettings& solver, std::string_view key) {
+  bool is_set = false;
+  for_each_key(solver, [&]<typename Field>(const char* name, const Field& field, const auto&...) {
+    is_set = is_set || (name == key && field != Field());
+  });
+  return is_set;
+}
+
 }  // namespace yoke

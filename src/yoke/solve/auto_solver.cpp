@@ -4,7 +4,8 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/core/json_output.hpp"
-#include "yoke/core/unused_keys.hpp"
+#include "yoke/methods/method.hpp"
+#include "yoke/methods/unused_keys.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/solve/least_squares.hpp"
 #include "yoke/solve/messages.hpp"
@@ -82,7 +83,7 @@ void AutoSolver::follow(Reuse reuse) {
 /// A profile takes two passes over the matrix, and a fixed number of sweeps uses none of its
 /// findings.
 bool AutoSolver::needs_profile() const {
-  return wanted_.method != Method::point_implicit || !wanted_.iterations ||
+  return !method_of(wanted_).repeats_own_sweeps || !wanted_.iterations ||
          !needs_only_blocks(wanted_) || !profile_->null_space.empty() ||
          profile_->matrix.zero_diagonals > 0;
 }
@@ -127,16 +128,17 @@ Solver<double>& AutoSolver::preconditioner(int applications) {
 /// Where the solver's factors or its failure point to a null space, it looks for that and tries
 /// again.
 Attempt AutoSolver::attempt(const RightHandSides& given) {
-  const bool may_search = problem_.seeks_null_space && !problem_.edges && !wanted_.iterations &&
-                          kept_->method() != nullptr;
+  const bool may_search = problem_.seeks_null_space && !problem_.may_have_large_null_space() &&
+                          !wanted_.iterations && kept_->method() != nullptr;
   if (may_search && kept_->regularity() == Regularity::singular && !has_searched_) search();
   Attempt result = attempt_on_reachable(given);
   const bool fell_short = result.failed() && result.worst.reason != Reason::inconsistent &&
                           result.worst.reason != Reason::rounding_limit;
   if (may_search && (fell_short || result.worst.hints_at_null_space)) {
     bool has_learnt = false;
-    // Factors have shown all that there is. An island cannot be told from a null vector. A function
-    // has no later step that would see more.
+    // No search follows a factorization, which has shown all null vectors, or a contrast so high
+    // that a stiff island would pass for one. An operator is searched at once, as it is never
+    // factored.
     const MatrixProfile& matrix = profile_->matrix;
     const bool is_promising = problem_.function
                                   ? matrix.symmetric && fell_short
@@ -199,11 +201,11 @@ void AutoSolver::settle_for_least_squares(const RightHandSides& given, Attempt& 
 
 /// A stale set-up is not the reason why a solve fails, unless the user asked to keep it and to
 /// stop.
-std::optional<Attempt> AutoSolver::attempt_with_kept(const RightHandSides& task,
+std::optional<Attempt> AutoSolver::attempt_with_kept(const RightHandSides& given,
                                                      std::vector<AttemptReport>& abandoned) {
   if (!kept_) return std::nullopt;
   if (kept_->is_worn()) rebuild();
-  std::optional<Attempt> first = attempt(task);
+  std::optional<Attempt> first = attempt(given);
   const Reason reason = first->worst.reason;
   if (!kept_->staleness() || !first->failed() || reason == Reason::rounding_limit ||
       reason == Reason::inconsistent ||
@@ -213,10 +215,10 @@ std::optional<Attempt> AutoSolver::attempt_with_kept(const RightHandSides& task,
   abandoned.push_back(first->summary());
   first.reset();
   rebuild();
-  return attempt(task);
+  return attempt(given);
 }
 
-Columns AutoSolver::solve(const RightHandSides& task, Report& report) {
+Columns AutoSolver::solve(const RightHandSides& given, Report& report) {
   Stopwatch watch(rows());
   // Nothing tells when a function begins to compute something else.
   if (problem_.function || (is_profile_stale_ && needs_profile())) renew_profile(true);
@@ -224,7 +226,7 @@ Columns AutoSolver::solve(const RightHandSides& task, Report& report) {
   if (!std::exchange(is_null_space_checked_, true)) check_given_null_space(*profile_);
 
   std::vector<AttemptReport> stale;
-  std::optional<Attempt> early = attempt_with_kept(task, stale);
+  std::optional<Attempt> early = attempt_with_kept(given, stale);
   const Candidate early_candidate = kept_ ? kept_->candidate() : Candidate();
   const bool is_settled =
       early && early->is_final() && !(is_fallback_ && early->is_out_of_iterations());
@@ -241,7 +243,7 @@ Columns AutoSolver::solve(const RightHandSides& task, Report& report) {
     // One search with an iteration is enough, but factors see more.
     if (kept_.emplace(std::move(*candidate), *profile_, on_progress_).regularity())
       has_searched_ = false;
-    return attempt(task);
+    return attempt(given);
   };
 
   std::optional<Attempt> best;
@@ -263,7 +265,7 @@ Columns AutoSolver::solve(const RightHandSides& task, Report& report) {
     }
     if (final) break;
   }
-  settle_for_least_squares(task, *best);
+  settle_for_least_squares(given, *best);
   if (!is_settled) is_fallback_ = tried.size() > 1;
   if (!is_fallback_) fallback_term_ = 1;
   tried.erase(tried.begin() + static_cast<std::ptrdiff_t>(best_place));

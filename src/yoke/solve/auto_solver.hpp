@@ -4,11 +4,11 @@
 
 namespace yoke {
 
-/// All work from the plain arrays on the device to x there: studies the system, climbs the planner
-/// of solvers until one succeeds, and keeps that one for later solves.
+/// Solves a system that is on its devices: profiles it, tries the planner's candidates until one
+/// succeeds, and keeps that one for later solves.
 class AutoSolver {
  public:
-  /// The first and the last must outlive it.
+  /// `problem` and `on_progress` must outlive it.
   AutoSolver(const DeviceProblem& problem, SolverSettings wanted, const OnProgress& on_progress);
 
   void set_limits(const SolverSettings& wanted);
@@ -16,12 +16,13 @@ class AutoSolver {
   void follow(Reuse reuse);
   /// Sets up the first solver that the matrix allows, unless one is kept.
   void set_up();
-  /// For a method of the user's, which applies it so often. Throws MethodError if there is none.
+  /// For the user's own Krylov method, which is about to apply it so many times. Throws MethodError
+  /// if none can be set up.
   Solver<double>& preconditioner(int applications);
 
   /// Fills in how it went in `report`, with all set-up since the last solve. Throws InputError
   /// if the matrix does not annul the user's null space.
-  Columns solve(const RightHandSides& task, Report& report);
+  Columns solve(const RightHandSides& given, Report& report);
 
   [[nodiscard]] const SystemProfile& profile() const { return *profile_; }
 
@@ -33,7 +34,7 @@ class AutoSolver {
   Attempt attempt_on_reachable(const RightHandSides& given);
   bool search();
   void settle_for_least_squares(const RightHandSides& given, Attempt& best) const;
-  std::optional<Attempt> attempt_with_kept(const RightHandSides& task,
+  std::optional<Attempt> attempt_with_kept(const RightHandSides& given,
                                            std::vector<AttemptReport>& abandoned);
   [[nodiscard]] const Layout& rows() const { return *problem_.matrix.scalar_rows(); }
 

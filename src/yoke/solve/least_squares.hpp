@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/solve/device_problem.hpp"
+#include "yoke/solve/system_profile.hpp"
 
 namespace yoke {
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "yoke/methods/method.hpp"
+
 namespace yoke {
 
 std::string explain(const Verdict& verdict, const SolverSettings& solver) {
@@ -10,10 +12,8 @@ std::string explain(const Verdict& verdict, const SolverSettings& solver) {
       fmt::format("a relative residual of {:.2e} after {} iteration{}", verdict.residual,
                   verdict.iterations, verdict.iterations == 1 ? "" : "s");
   if (verdict.growing_row && verdict.status != Status::converged) {
-    return fmt::format(
-        "{} diverged, most in row {}, counting from 0, and left {}; the diagonal blocks are too "
-        "weak for sweeps alone, so try a smaller time step, omega below 1, or method = \"auto\"",
-        method, *verdict.growing_row, state);
+    return fmt::format("{} diverged, most in row {}, counting from 0, and left {}; {}", method,
+                       *verdict.growing_row, state, method_of(solver).advice_on_divergence);
   }
   switch (verdict.reason) {
     case Reason::tolerance:

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "yoke/methods/krylov/krylov.hpp"
-#include "yoke/solve/device_problem.hpp"
+#include "yoke/solve/system_profile.hpp"
 
 // Null vectors that the graph of the matrix does not show. All of it is collective.
 namespace yoke {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "yoke/solve/device_problem.hpp"
+#include "yoke/solve/system_profile.hpp"
 
 namespace yoke {
 
@@ -29,38 +29,39 @@ class Planner {
   [[nodiscard]] std::string grounds() const;
 
  private:
+  /// Each adds some candidates, once all before them have failed.
   enum class Stage {
-    is_tentative,
-    surrogate,
-    incomplete,
+    iterative,
+    indefinite,
+    incomplete_factors,
     cheap_direct,
     natural_order,
-    patient,
-    costly_direct,
-    done
+    no_stall_limit,
+    costly_direct
   };
 
+  void add_stage(Stage stage, const std::vector<AttemptReport>& failures);
   void add_iterative();
   void add_for_solid(const Geometry& geometry);
   void add_surrogate();
   void add_incomplete();
   void add_direct();
   void add_natural_order();
-  void add_patient(const std::vector<AttemptReport>& failures);
-  void add(Method method, const SolverSettings& preconditioner, bool is_tentative = true);
+  void add_without_stall_limit(const std::vector<AttemptReport>& failures);
+  void add(std::string_view method, const SolverSettings& preconditioner, bool is_tentative = true);
   [[nodiscard]] bool may_be_indefinite(const std::vector<AttemptReport>& failures) const;
   [[nodiscard]] bool reduces_precision() const;
   [[nodiscard]] int long_restart() const;
   [[nodiscard]] bool may_factor() const;
   [[nodiscard]] double bytes_to_factor() const;
   [[nodiscard]] bool starts_direct() const;
-  [[nodiscard]] Method first_krylov_method() const;
+  [[nodiscard]] std::string_view first_krylov_method() const;
 
   SolverSettings wanted_;
   const SystemProfile& profile_;
   bool chooses_method_;
   bool chooses_preconditioner_;
-  Stage stage_ = Stage::is_tentative;
+  std::deque<Stage> stages_;
   double direct_bytes_ = HUGE_VAL;  // Infinite if the factors do not fit.
   std::deque<Candidate> candidates_;
 };

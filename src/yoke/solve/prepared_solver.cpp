@@ -3,16 +3,17 @@
 #include <fmt/format.h>
 
 #include "yoke/core/error.hpp"
+#include "yoke/methods/method.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/solve/messages.hpp"
 
 namespace yoke {
 namespace {
 
-// Iterations in which the residual must halve.
+// A stall window is the number of iterations in which the residual must halve.
 constexpr int longest_stall_window = 3000;
 constexpr int direct_stall_window = 3;
-// While b may be inconsistent, unknown to the solver.
+// While the left null space is not known, b may be inconsistent, and the residual then never falls.
 constexpr int unprojected_stall_window = 100;
 // A set-up costs about as much as a solve, so a stale one may take only a little longer.
 constexpr double most_slowdown = 1.25;
@@ -41,9 +42,8 @@ void absorb(Verdict other, Verdict& worst) {
 }
 
 const SolverSettings& innermost(const SolverSettings& solver) {
-  const SolverSettings* inner = &solver;
-  while (is_krylov(inner->method) && inner->preconditioner) inner = inner->preconditioner.get();
-  return *inner;
+  const SolverSettings& inner = preconditioner_or_self(solver);
+  return &inner == &solver ? solver : innermost(inner);
 }
 
 }  // namespace
@@ -70,7 +70,9 @@ PreparedSolver::PreparedSolver(Candidate candidate, const SystemProfile& profile
   Stopwatch watch(rows);
   if (on_progress) on_progress({label_of(candidate_.settings), 0, 1});
   try {
-    built_ = build_solver(candidate_.settings, profile);
+    SetupFindings findings;
+    iteration_ = build_outer_iteration(candidate_.settings, profile, findings);
+    findings_ = findings;
   } catch (const MethodError& error) {
     obstacle_ = fmt::format(": {}; try method = \"auto\"", error.what());
   }
@@ -88,10 +90,10 @@ bool PreparedSolver::follow(Reuse reuse) {
   if (fresh_applications_ == 0) fresh_applications_ = applications_;
   if (std::exchange(applications_, 0) > most_slowdown * fresh_applications_ + 1) is_worn_ = true;
   // Sweeps with old values would solve the old system.
-  if (reuse == Reuse::all && candidate_.settings.method == Method::point_implicit) {
+  if (reuse == Reuse::all && method_of(candidate_.settings).repeats_own_sweeps) {
     reuse = Reuse::automatic;
   }
-  const bool renews_all = works_on_blocks(innermost(candidate_.settings).method);
+  const bool renews_all = method_of(innermost(candidate_.settings)).works_on_blocks;
   if (reuse == Reuse::automatic &&
       (renews_all ? !needs_only_blocks(candidate_.settings) : is_worn_)) {
     return false;
@@ -118,7 +120,7 @@ int PreparedSolver::stall_window() const {
   int fresh = candidate_.is_tentative              ? candidate_.stall_window
               : candidate_.settings.max_iterations ? std::numeric_limits<int>::max()
                                                    : longest_stall_window;
-  if (candidate_.settings.method == Method::direct) fresh = direct_stall_window;
+  if (method_of(candidate_.settings).is_direct) fresh = direct_stall_window;
   if (profile_.lacks_left_null_space()) fresh = std::min(fresh, unprojected_stall_window);
   if (!stale_) return fresh;
   return std::min(fresh, stale_ == Reuse::all ? usual_stall_window + static_cast<int>(4 * pace_)
@@ -133,7 +135,7 @@ void PreparedSolver::note_pace(const Verdict& verdict) {
              verdict.iterations > most_slowdown * pace_ * std::max(decades, 1.0) + 1;
 }
 
-Attempt PreparedSolver::attempt(const RightHandSides& task) {
+Attempt PreparedSolver::attempt(const RightHandSides& given) {
   const Layout& rows = *profile_.problem.matrix.scalar_rows();
   Stopwatch watch(rows);
   const std::string label = label_of(candidate_.settings);
@@ -144,7 +146,7 @@ Attempt PreparedSolver::attempt(const RightHandSides& task) {
     };
   }
   const Traffic before = rows.ranks().traffic();
-  for (LevelReport& level : *built_.levels) {
+  for (LevelReport& level : *findings_.levels) {
     level.solve_seconds = 0;
     level.operation_seconds.reset();
   }
@@ -152,7 +154,7 @@ Attempt PreparedSolver::attempt(const RightHandSides& task) {
   Attempt result;
   result.solver = candidate_.settings;
   for (Verdict& verdict :
-       solve_and_verify(method(), candidate_.settings, profile_, task, control)) {
+       solve_and_verify(method(), candidate_.settings, profile_, given, control)) {
     result.x.push_back(std::move(verdict.x));
     result.x.size() == 1 ? void(result.worst = std::move(verdict))
                          : absorb(std::move(verdict), result.worst);
@@ -163,7 +165,7 @@ Attempt PreparedSolver::attempt(const RightHandSides& task) {
   result.is_hopeless = result.worst.reason == Reason::inaccurate &&
                        (profile_.matrix.may_have_lost_couplings()
                             ? result.worst.is_lost_in_rounding
-                            : is_krylov(candidate_.settings.method) && built_.regularity);
+                            : method_of(candidate_.settings).is_krylov() && findings_.regularity);
   result.worst.is_lost_in_rounding |= result.is_hopeless;
   result.solve_seconds = watch.lap(rows);
   const double setup_seconds = std::exchange(setup_seconds_, 0);
@@ -172,8 +174,8 @@ Attempt PreparedSolver::attempt(const RightHandSides& task) {
   const Traffic& after = rows.ranks().traffic();
   result.traffic = {after.messages - before.messages, after.bytes - before.bytes,
                     after.reductions - before.reductions};
-  result.levels = *built_.levels;
-  for (LevelReport& level : *built_.levels) level.setup_seconds = 0;
+  result.levels = *findings_.levels;
+  for (LevelReport& level : *findings_.levels) level.setup_seconds = 0;
   if (result.levels.empty() || method() == nullptr) {
     result.levels = {level_report(profile_.problem.matrix)};
     result.levels[0].setup_seconds = setup_seconds;
@@ -181,7 +183,7 @@ Attempt PreparedSolver::attempt(const RightHandSides& task) {
   }
 
   // Singular factors solve any consistent system, also if its null space is too large to be known.
-  if (built_.regularity == Regularity::singular && result.worst.reason == Reason::stagnation) {
+  if (findings_.regularity == Regularity::singular && result.worst.reason == Reason::stagnation) {
     result.is_hopeless = result.worst.is_inconsistent = true;
   }
   result.message = explain(result.worst, result.solver) + (result.failed() ? obstacle_ : "");

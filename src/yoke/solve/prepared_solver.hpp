@@ -1,6 +1,7 @@
 #pragma once
 
-#include "yoke/solve/factory.hpp"
+#include "yoke/core/progress.hpp"
+#include "yoke/solve/outer_iteration.hpp"
 #include "yoke/solve/planner.hpp"
 #include "yoke/solve/verification.hpp"
 
@@ -41,21 +42,22 @@ class PreparedSolver {
 
   [[nodiscard]] const Candidate& candidate() const { return candidate_; }
   /// Null if it could not be set up.
-  [[nodiscard]] Krylov<double>* method() const { return built_.iteration.get(); }
+  [[nodiscard]] Krylov<double>* method() const { return iteration_.get(); }
   /// What its factors show of the matrix, if it has any.
-  [[nodiscard]] std::optional<Regularity> regularity() const { return built_.regularity; }
+  [[nodiscard]] std::optional<Regularity> regularity() const { return findings_.regularity; }
   [[nodiscard]] std::string obstacle() const;
   /// If some of it was set up for older values of the matrix, the rule by which that was kept.
   [[nodiscard]] std::optional<Reuse> staleness() const { return stale_; }
-  /// Whether that has begun to cost many iterations.
+  /// Whether that stale set-up has begun to cost many iterations.
   [[nodiscard]] bool is_worn() const { return is_worn_; }
 
   void set_limits(const SolverSettings& wanted) { copy_limits(wanted, candidate_.settings); }
   /// Follows new values of the matrix. If it returns false, it must not be used again.
   [[nodiscard]] bool follow(Reuse reuse);
 
-  Attempt attempt(const RightHandSides& task);
-  /// Of its preconditioner by the user. Their number between updates stands for iterations.
+  Attempt attempt(const RightHandSides& given);
+  /// Counts the user's applications of its preconditioner, whose number between two updates stands
+  /// for the iterations of a solve.
   void note_applications(int count) { applications_ += count; }
 
  private:
@@ -65,7 +67,8 @@ class PreparedSolver {
   Candidate candidate_;
   const SystemProfile& profile_;
   const OnProgress& on_progress_;
-  BuiltSolver built_;
+  SetupFindings findings_;
+  std::unique_ptr<Krylov<double>> iteration_;
   std::string obstacle_;
   double setup_seconds_ = 0;  // That no attempt has reported yet.
   Kept kept_ = Kept::nothing;

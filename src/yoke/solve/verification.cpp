@@ -83,9 +83,9 @@ bool has_room_for_batches(const Matrix<double>& a, std::size_t columns) {
 }  // namespace
 
 std::vector<Verdict> solve_and_verify(Krylov<double>* method, const SolverSettings& settings,
-                                      const SystemProfile& profile, const RightHandSides& task,
+                                      const SystemProfile& profile, const RightHandSides& given,
                                       const IterationControl& control) {
-  const std::size_t count = task.rhs.size();
+  const std::size_t count = given.rhs.size();
   // A fixed number of iterations must give what it gives for each column alone.
   const bool batches = count >= least_batched_columns && method != nullptr &&
                        method->takes_batches() && !settings.iterations &&
@@ -96,8 +96,8 @@ std::vector<Verdict> solve_and_verify(Krylov<double>* method, const SolverSettin
     std::vector<Verifier*> open;
     const std::size_t end = std::min(count, verdicts.size() + (batches ? batch_columns : 1));
     for (std::size_t c = verdicts.size(); c < end; ++c) {
-      group.emplace_back(settings, profile, task.rhs[c],
-                         task.guess.empty() ? nullptr : &task.guess[c]);
+      group.emplace_back(settings, profile, given.rhs[c],
+                         given.guess.empty() ? nullptr : &given.guess[c]);
       if (group.back().wants_correction()) open.push_back(&group.back());
     }
     if (batches && open.size() >= least_batched_columns) correct_together(*method, open, control);

@@ -16,7 +16,7 @@ struct RightHandSides {
 /// Runs `method` on each right-hand side until the true residual meets the rules of convergence, or
 /// stops falling. With no method, it judges the guesses.
 std::vector<Verdict> solve_and_verify(Krylov<double>* method, const SolverSettings& settings,
-                                      const SystemProfile& profile, const RightHandSides& task,
+                                      const SystemProfile& profile, const RightHandSides& given,
                                       const IterationControl& control);
 
 }  // namespace yoke

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "yoke/methods/method.hpp"
+#include "yoke/solve/error_check.hpp"
 #include "yoke/solve/solve_kernels.hpp"
 
 namespace yoke {
@@ -13,25 +15,17 @@ constexpr int default_max_iterations = 10000;
 constexpr double scaled_slack = 100;
 // Beyond this a method's own residual has parted from the true one.
 constexpr double deepest_correction = 1e-14;
-constexpr double default_error_tolerance = 1e-5;
-constexpr double function_error_tolerance = 1e-12;
-constexpr double least_error_tolerance = 1e-15;
-// The residual rests or rises while a Krylov method finds each motion of a stiff island.
-constexpr int least_refining_stall_window = 100;
-constexpr int most_refinements = 30;
-// Beyond this, the rounding of stiff rows may outweigh what holds them.
-constexpr double most_harmless_contrast = 1e9;
 // At the rounding limit, for an x whose error is not known.
 constexpr double worst_unchecked_residual = 1e-4;
 
-/// It is within the tolerance where both rules hold.
+/// Of the plain residual and that with scaled rows, the one that is further from its tolerance.
 double worst_of(const ResidualSize& m) {
   return std::max(m.plain.residual, m.scaled.residual / scaled_slack);
 }
 
 bool is_preconditioned(const SolverSettings& settings) {
-  if (!is_krylov(settings.method)) return settings.method != Method::none;
-  return settings.preconditioner && settings.preconditioner->method != Method::none;
+  if (method_of(settings).is_krylov() && !settings.preconditioner) return false;
+  return !method_of(preconditioner_or_self(settings)).is_identity;
 }
 
 }  // namespace
@@ -79,15 +73,15 @@ Limits Verifier::limits(int stall_window) const {
   return {.reduction = needed_reduction(),
           .min_iterations = least_iterations_ - verdict_.iterations,
           .max_iterations = most_iterations_ - verdict_.iterations,
-          // Noise is not worth a long wait.
+          // A residual that is only rounding is not worth a long wait.
           .stall_window = is_rounding(now_) ? std::min(stall_window, 20) : stall_window};
 }
 
 Vector<double>& Verifier::unit_residual() {
   // What rounding leaves in huge rows would hide the small ones from the method. But a residual
   // that is cleaned of it is no longer in the range of a singular matrix.
-  if (!profile_.problem.edges && now_.plain.residual <= allowed_ && !is_met(now_) &&
-      !is_rounding(now_)) {
+  if (!profile_.problem.may_have_large_null_space() && now_.plain.residual <= allowed_ &&
+      !is_met(now_) && !is_rounding(now_)) {
     measure(verdict_.x, true);
   }
   profile_.keep_reachable(r_);
@@ -116,8 +110,8 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
   const bool may_gain = gained && (stop_ == Reason::tolerance || stop_ == Reason::breakdown);
   // If large rows make up the residual, a correction may end before it has touched the small ones.
   const bool deepens = !gained && stop_ == Reason::tolerance && !goes_deep_ &&
-                       !profile_.problem.edges && now_.plain.residual <= allowed_ &&
-                       !is_rounding(now_);
+                       !profile_.problem.may_have_large_null_space() &&
+                       now_.plain.residual <= allowed_ && !is_rounding(now_);
   goes_deep_ |= deepens;
   goes_on_ = is_due && now_.plain.residual > 0 && (is_from_batch || may_gain || deepens);
   if (goes_on_ && verdict_.iterations >= most_iterations_) {
@@ -129,8 +123,7 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
 }
 
 bool Verifier::has_error_to_check() const {
-  // Edge elements may have a null space that is too large to be known.
-  return !settings_.iterations && !is_b_zero_ && !profile_.problem.edges &&
+  return !settings_.iterations && !is_b_zero_ && !profile_.problem.may_have_large_null_space() &&
          settings_.error_tolerance != 1.0 && (is_met(now_) || is_rounding(now_));
 }
 
@@ -145,84 +138,32 @@ void Verifier::check_error(Krylov<double>& method, const IterationControl& contr
        .terms = now_.terms * units_.scaled,
        .is_preconditioned = is_preconditioned(settings_),
        .has_residual = has_residual_of_x_ && now_.scaled.residual > 30 * rounding});
-  // A tolerance on the residual alone leaves x as it is, and the corrections only measure.
-  const bool improves = settings_.error_tolerance || !settings_.has_tolerance();
-  // Nothing shows a weak link within a function, short of a residual near rounding.
-  const double usual =
-      profile_.problem.has_matrix ? default_error_tolerance : function_error_tolerance;
-  const double tolerance =
-      improves ? std::max(settings_.error_tolerance.value_or(usual), least_error_tolerance)
-               : std::clamp(scaled_slack * allowed_, 1e-3, 0.5);
-  const bool is_reached =
-      refine(refinement, improves ? tolerance : tolerance / 10, control, improves);
-
-  double estimate = refinement.estimate();
-  if (!is_reached) estimate = std::max(estimate, refinement.wandering());
-  // Rounding may stop a search for more digits than the default.
-  bool is_sure = is_reached || (improves && settings_.error_tolerance.value_or(0) == 0 &&
-                                refinement.needed_reduction(default_error_tolerance) >= 1);
-  const Vector<double>& change = refinement.change();
-  if (!change.empty() && improves) {
-    combine(x, {x, change});
-    now_ = measure(x, false);
-    // The corrections have only lowered the residual, so what is new is the rounding of x.
-    now_.plain.excess = now_.scaled.excess = 0;
-  } else if (!change.empty()) {
-    estimate += norm(change) / norm(x);
-  }
-  if (improves && is_sure && profile_.matrix.contrast() > most_harmless_contrast) {
-    is_sure = refinement.probe_sensitivity(
-        {.reduction = 1e-6,
-         .max_iterations = 2 * verdict_.iterations + least_refining_stall_window,
-         .stall_window = refining_stall_window(control)});
-    if (!is_sure) estimate = 1;
-  }
-  if (!is_sure) estimate = std::max(estimate, std::min(1.0, refinement.bound()));
-  verdict_.sensitivity = std::max(rounding, refinement.sensitivity());
-  // Refinement gets past rounding only where there is one exact solution, and residuals that show
-  // it.
-  const bool is_blurred = profile_.problem.function || !profile_.null_space.empty();
-  verdict_.is_lost_in_rounding = verdict_.sensitivity >= (is_blurred ? 1e-3 : 1e-1);
-  if (is_blurred || verdict_.is_lost_in_rounding)
-    estimate = std::max(estimate, verdict_.sensitivity);
-  verdict_.error_estimate = estimate;
-  verdict_.has_large_error = !improves && !(estimate <= tolerance);
-  verdict_.hints_at_null_space = !is_sure || verdict_.is_lost_in_rounding;
-  // An x that drowns b in the rounding of A x meets no tolerance.
-  is_accurate_ = improves ? is_sure && !verdict_.is_lost_in_rounding : rounding < 0.1;
-}
-
-int Verifier::refining_stall_window(const IterationControl& control) const {
-  return std::max(control.stall_window,
-                  settings_.method == Method::direct ? 0 : least_refining_stall_window);
-}
-
-/// Returns whether the tolerance is reached. Unless it `counts`, it takes about as many iterations
-/// as the solve at most.
-bool Verifier::refine(Refinement& refinement, double tolerance, const IterationControl& control,
-                      bool counts) {
-  int budget = counts ? most_iterations_ - verdict_.iterations
-                      : 2 * verdict_.iterations + least_refining_stall_window;
   size_ = 1;
   const auto listener = [&](double residual) {
-    if (!counts) return;
     const double relative = record(residual);
     if (control.on_iteration) control.on_iteration(recorded(), relative);
   };
-  for (int round = 0; round < most_refinements; ++round) {
-    const double needed = refinement.needed_reduction(tolerance);
-    if (needed >= 1) return true;
-    if (counts && budget <= 0) stop_ = Reason::max_iterations;
-    if (budget <= 0 || !refinement.is_gaining()) return false;
-    const MonitorState state =
-        refinement.correct({.reduction = std::clamp(0.5 * needed, 1e-10, 0.1),
-                            .max_iterations = budget,
-                            .stall_window = refining_stall_window(control)},
-                           listener);
-    budget -= state.iterations;
-    if (counts) verdict_.iterations += state.iterations;
+  const ErrorFindings found =
+      yoke::check_error(settings_, profile_, refinement, x,
+                        {.iterations = verdict_.iterations,
+                         .iterations_left = most_iterations_ - verdict_.iterations,
+                         .stall_window = control.stall_window,
+                         .allowed_residual = allowed_,
+                         .rounding = rounding},
+                        listener);
+  verdict_.iterations += found.iterations;
+  if (found.is_out_of_iterations) stop_ = Reason::max_iterations;
+  if (found.has_changed_x) {
+    now_ = measure(x, false);
+    // The corrections have only lowered the residual, so what is new is the rounding of x.
+    now_.plain.excess = now_.scaled.excess = 0;
   }
-  return false;
+  verdict_.error_estimate = found.estimate;
+  verdict_.sensitivity = found.sensitivity;
+  verdict_.is_lost_in_rounding = found.is_lost_in_rounding;
+  verdict_.has_large_error = found.has_large_error;
+  verdict_.hints_at_null_space = found.hints_at_null_space;
+  is_accurate_ = found.is_accurate;
 }
 
 Verdict Verifier::conclude() && {
@@ -265,9 +206,9 @@ bool Verifier::is_met(const ResidualSize& m) const {
   return m.is_finite() && worst_of(m) <= allowed_;
 }
 
-/// Where sweeps diverge, the flow solver that calls them has a cell to look at.
+/// Finds the row with the largest residual, so that a flow solver has a cell to look at.
 void Verifier::locate_growth(const ResidualSize& next) {
-  if (settings_.method != Method::point_implicit || is_met(next) || is_rounding(next) ||
+  if (method_of(settings_).advice_on_divergence.empty() || is_met(next) || is_rounding(next) ||
       next.plain.residual <= now_.plain.residual) {
     return;
   }
@@ -277,7 +218,7 @@ void Verifier::locate_growth(const ResidualSize& next) {
     return FindFirstAsLarge{r_[p], size, rows.total() - rows.first(p)};
   })[0];
   const GlobalIndex row = rows.total() - std::max<GlobalIndex>(1, from_end);
-  verdict_.growing_row = profile_.problem.given_row(row);
+  verdict_.growing_row = profile_.info().given_row(row);
 }
 
 /// Whether both rules would hold but for rounding.
@@ -314,8 +255,8 @@ void Verifier::set_aside_unreachable() {
 double Verifier::needed_reduction() const {
   if (is_met(now_)) return 1;
   if (goes_deep_) return deepest_correction;
-  // Edge elements may be singular, and then there is nothing to gain below what the rules ask.
-  if (profile_.problem.edges && now_.plain.residual <= allowed_) return 0.4;
+  // With a null space that is not projected out, there is nothing to gain below what the rules ask.
+  if (profile_.problem.may_have_large_null_space() && now_.plain.residual <= allowed_) return 0.4;
   // Once only the scaled rule fails, rows differ widely, and they get the full tolerance too.
   const double residual =
       now_.plain.residual <= allowed_ ? now_.scaled.residual : now_.plain.residual;

@@ -20,13 +20,13 @@ struct Verdict {
   bool is_lost_in_rounding = false;  // Whether that may leave it no correct digit.
   bool has_large_error = false;      // For the tolerance that the user gave, which x meets.
   bool is_inconsistent = false;
-  bool hints_at_null_space = false;        // One that is not known yet.
+  bool hints_at_null_space = false;        // At one that is not known yet.
   std::optional<GlobalIndex> growing_row;  // The user's, where sweeps made the residual largest.
   Vector<double> x;
 };
 
 struct IterationControl {
-  int stall_window;
+  int stall_window;  // As in `Limits`.
   /// Gets the iterations so far and the relative residual.
   std::function<void(int, double)> on_iteration;
 };
@@ -40,7 +40,7 @@ class Verifier {
            const Vector<double>* guess);
 
   [[nodiscard]] bool wants_correction() const { return goes_on_; }
-  /// Those of the next correction.
+  /// When the method is to stop its next correction.
   [[nodiscard]] Limits limits(int stall_window) const;
   /// What the method solves for, with a norm of one or zero. It may overwrite it.
   Vector<double>& unit_residual();
@@ -68,16 +68,13 @@ class Verifier {
   bool consider_candidate();
   void locate_growth(const ResidualSize& next);
   [[nodiscard]] bool has_error_to_check() const;
-  [[nodiscard]] int refining_stall_window(const IterationControl& control) const;
-  bool refine(Refinement& refinement, double tolerance, const IterationControl& control,
-              bool counts);
   [[nodiscard]] bool may_hide_null_vector() const;
   [[nodiscard]] std::pair<Status, Reason> judge() const;
 
   const SolverSettings& settings_;
   const SystemProfile& profile_;
   const LayoutPtr& rows_;
-  const Vector<double>* b_;  // The user's, or if that is inconsistent the next.
+  const Vector<double>* b_;  // The user's, or `reachable_b_` if that is inconsistent.
   Vector<double> reachable_b_;
   int most_iterations_;
   int least_iterations_;

@@ -46,6 +46,7 @@ YOKE_INSTANTIATE_SLICED(FullEntries<double>);
   YOKE_CUDA_LAUNCH(ScaleBlocks<Out, In, 0, 0>)
 YOKE_INSTANTIATE_SCALING(float, float);
 YOKE_INSTANTIATE_SCALING(float, double);
+YOKE_INSTANTIATE_SCALING(double, float);
 YOKE_INSTANTIATE_SCALING(double, double);
 
 YOKE_CUDA_LAUNCH(BlockProduct<double>);

@@ -8,13 +8,13 @@
 #include "yoke/core/control_groups.hpp"
 #include "yoke/core/host_memory.hpp"
 #include "yoke/device/catalog.hpp"
+#include "yoke/methods/method.hpp"
 
 namespace yoke {
 
 bool may_use_multigrid(const SolverSettings& solver) {
   if (solver.preconditioner) return may_use_multigrid(*solver.preconditioner);
-  return solver.method == Method::automatic || is_multigrid(solver.method) ||
-         is_krylov(solver.method);
+  return solver.is_automatic() || method_of(solver).is_multigrid || method_of(solver).is_krylov();
 }
 
 DevicePlan::DevicePlan(SystemSize size, const Settings& settings, const RunOptions& options,

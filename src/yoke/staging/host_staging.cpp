@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "yoke/core/host_memory.hpp"
-#include "yoke/core/unused_keys.hpp"
+#include "yoke/methods/unused_keys.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/placement/cost_model.hpp"
 #include "yoke/sparse/distribution/transfer.hpp"

@@ -55,8 +55,9 @@ double default_omega(const Design& design) {
   return by_axes[axes - 1];
 }
 
-Method method_of(const std::shared_ptr<const SolverSettings>& solver) {
-  return solver ? solver->method : Method::automatic;
+std::string_view method_or_auto(const std::shared_ptr<const SolverSettings>& solver) {
+  if (!solver) return "auto";
+  return solver->method;
 }
 
 void choose_limits(const SolverSettings& solver, double contrast, Plan& plan) {
@@ -77,10 +78,10 @@ void choose_smoother(Design& design) {
   SolverSettings& solver = design.settings.solver;
   Plan& plan = design.plan;
   SolverSettings smoother = solver.smoother ? *solver.smoother : SolverSettings{};
-  plan.is_jacobi = smoother.method == Method::jacobi;
+  plan.is_jacobi = smoother.method == "jacobi";
   plan.is_symmetric_sweep = smoother.sweep == Sweep::symmetric;
   plan.omega = smoother.omega.value_or(solver.omega.value_or(default_omega(design)));
-  smoother.method = plan.is_jacobi ? Method::jacobi : Method::sor;
+  smoother.method = plan.is_jacobi ? "jacobi" : "sor";
   smoother.omega = plan.omega;
   solver.pre = solver.pre.value_or(plan.pre);
   solver.post = solver.post.value_or(plan.post);
@@ -98,13 +99,13 @@ void choose_coarse_solver(Design& design) {
   SolverSettings& solver = design.settings.solver;
   Plan& plan = design.plan;
   SolverSettings coarse = solver.coarse ? *solver.coarse : SolverSettings{};
-  if (coarse.method == Method::cg && !design.analysis.is_symmetric) {
+  if (coarse.method == "cg" && !design.analysis.is_symmetric) {
     throw InputError(
         "solver.coarse = 'cg' needs a symmetric operator, and with its boundaries this one may not "
         "be; use 'bicgstab' or 'auto'");
   }
-  design.uses_cg = design.analysis.is_symmetric && coarse.method != Method::bicgstab;
-  coarse.method = design.uses_cg ? Method::cg : Method::bicgstab;
+  design.uses_cg = design.analysis.is_symmetric && coarse.method != "bicgstab";
+  coarse.method = design.uses_cg ? "cg" : "bicgstab";
   plan.coarse_rtol = coarse.iterations ? 0 : coarse.rtol.value_or(plan.coarse_rtol);
   plan.coarse_iterations =
       coarse.iterations.value_or(coarse.max_iterations.value_or(plan.coarse_iterations));
@@ -114,22 +115,21 @@ void choose_coarse_solver(Design& design) {
 }  // namespace
 
 std::string obstacle_in(const SolverSettings& solver) {
-  const auto named = [](const char* key, Method method) {
-    return std::string(key) + " = '" + std::string(name_of(method)) + "' is asked for";
+  const auto named = [](const char* key, std::string_view method) {
+    return std::string(key) + " = '" + std::string(method) + "' is asked for";
   };
-  const auto is_among = [](Method method, Method one, Method other) {
-    return method == Method::automatic || method == one || method == other;
+  const auto is_among = [](std::string_view method, std::string_view one, std::string_view other) {
+    return method == "auto" || method == one || method == other;
   };
-  const Method smoother = method_of(solver.smoother);
-  const Method coarse = method_of(solver.coarse);
-  const Method preconditioner = method_of(solver.preconditioner);
-  if (!is_among(solver.method, Method::gmg, Method::gmg))
-    return named("solver.method", solver.method);
-  if (!is_among(preconditioner, Method::none, Method::gmg)) {
+  const std::string_view smoother = method_or_auto(solver.smoother);
+  const std::string_view coarse = method_or_auto(solver.coarse);
+  const std::string_view preconditioner = method_or_auto(solver.preconditioner);
+  if (!is_among(solver.method, "gmg", "gmg")) return named("solver.method", solver.method);
+  if (!is_among(preconditioner, "none", "gmg")) {
     return named("solver.preconditioner", preconditioner);
   }
-  if (!is_among(smoother, Method::jacobi, Method::sor)) return named("solver.smoother", smoother);
-  if (!is_among(coarse, Method::cg, Method::bicgstab)) return named("solver.coarse", coarse);
+  if (!is_among(smoother, "jacobi", "sor")) return named("solver.smoother", smoother);
+  if (!is_among(coarse, "cg", "bicgstab")) return named("solver.coarse", coarse);
   if (solver.error_tolerance.value_or(1) < 1) return "solver.error_tolerance is asked for";
   return {};
 }
@@ -158,7 +158,7 @@ Design design_for(const Model& model, const Analysis& analysis, const Settings& 
                                               ? suits_single
                                               : solver.precision == Precision::single_precision);
   solver.precision = plan.is_single ? Precision::single_precision : Precision::double_precision;
-  solver.method = Method::gmg;
+  solver.method = "gmg";
   solver.cycle = solver.cycle.value_or(Cycle::v);
   plan.cycle = static_cast<CycleShape>(*solver.cycle);
   plan.small_level = settings.placement.gpu_min_rows.value_or(plan.small_level);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "yoke/methods/build.hpp"
 #include "yoke/methods/direct/factorisation.hpp"
-#include "yoke/methods/solver.hpp"
 #include "yoke/parts/redistribution.hpp"
 #include "yoke/sparse/distribution/transfer.hpp"
 
@@ -40,5 +40,14 @@ class Direct final : public Solver<T> {
   std::optional<Factorisation> factors_;
   Regularity regularity_ = Regularity::regular;
 };
+
+template <class T>
+SolverPtr<T> build_direct(const BuildRequest<T>& request) {
+  const MatrixInfo& info = request.info;
+  auto direct =
+      std::make_unique<Direct<T>>(request.system, !info.profile().may_have_lost_couplings());
+  if (info.findings != nullptr) info.findings->regularity = direct->regularity();
+  return direct;
+}
 
 }  // namespace yoke

@@ -1,12 +1,6 @@
 #include "yoke/methods/krylov/krylov.hpp"
 
-#include "yoke/methods/krylov/bicgstab.hpp"
-#include "yoke/methods/krylov/cg.hpp"
-#include "yoke/methods/krylov/cr.hpp"
-#include "yoke/methods/krylov/gcr.hpp"
-#include "yoke/methods/krylov/gmres.hpp"
-#include "yoke/methods/krylov/minres.hpp"
-#include "yoke/methods/krylov/richardson.hpp"
+#include "yoke/methods/krylov/krylov_kernels.hpp"
 
 namespace yoke {
 
@@ -51,30 +45,5 @@ void Krylov<T>::iterate_and_keep_best(Vector<T>& r, Vector<T>& x, Monitor& monit
 
 template class Krylov<float>;
 template class Krylov<double>;
-
-template <class T>
-std::unique_ptr<Krylov<T>> make_krylov(Method method, typename Krylov<T>::Setup setup) {
-  switch (method) {
-    case Method::cg:
-      return std::make_unique<Cg<T>>(std::move(setup));
-    case Method::cr:
-      return std::make_unique<Cr<T>>(std::move(setup));
-    case Method::minres: {
-      Vector<T> row_signs = std::move(setup.row_signs);
-      return std::make_unique<Minres<T>>(std::move(row_signs), std::move(setup));
-    }
-    case Method::gcr:
-      return std::make_unique<Gcr<T>>(std::move(setup));
-    case Method::gmres:
-      return std::make_unique<Gmres<T>>(std::move(setup));
-    case Method::bicgstab:
-      return std::make_unique<Bicgstab<T>>(std::move(setup));
-    default:
-      return std::make_unique<Richardson<T>>(std::move(setup));
-  }
-}
-
-template std::unique_ptr<Krylov<float>> make_krylov<float>(Method, Krylov<float>::Setup);
-template std::unique_ptr<Krylov<double>> make_krylov<double>(Method, Krylov<double>::Setup);
 
 }  // namespace yoke

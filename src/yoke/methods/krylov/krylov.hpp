@@ -5,25 +5,29 @@
 
 namespace yoke {
 
+template <class T>
+struct KrylovSetup {
+  MatrixOperatorPtr<T> matrix;
+  SolverPtr<T> preconditioner;
+  Limits limits;  // Those of `apply`.
+  int restart = 30;
+  /// For a method that needs symmetry: factors of rows that give it, if the matrix needs any.
+  Vector<T> row_signs = {};
+};
+
 /// A preconditioned iteration. All methods update the residual and never recompute it, so theirs
 /// keeps falling where the true one has met the limit of rounding.
 template <class T>
 class Krylov : public Solver<T> {
  public:
-  struct Setup {
-    MatrixOperatorPtr<T> matrix;
-    SolverPtr<T> preconditioner;
-    Limits limits;  // Those of `apply`.
-    int restart = 30;
-    /// For MINRES: factors of rows that make the matrix symmetric, if it needs any.
-    Vector<T> row_signs = {};
-  };
+  using Setup = KrylovSetup<T>;
 
   explicit Krylov(Setup setup)
       : Solver<T>(std::move(setup.matrix)),
         preconditioner_(std::move(setup.preconditioner)),
         limits_(setup.limits),
-        restart_(setup.restart) {}
+        restart_(setup.restart),
+        row_signs_(std::move(setup.row_signs)) {}
 
   /// Solves A x = r from zero, and overwrites r.
   MonitorState solve(Vector<T>& r, Vector<T>& x, Limits limits, OnIteration listener);
@@ -57,6 +61,7 @@ class Krylov : public Solver<T> {
 
   [[nodiscard]] const Limits& limits() const { return limits_; }
   [[nodiscard]] int restart() const { return restart_; }
+  [[nodiscard]] const Vector<T>& row_signs() const { return row_signs_; }
   Vector<T>& work(Vector<T>& vector) const { return scratch(vector, vector_layout_); }
   [[nodiscard]] Dots new_dots() const { return Dots(this->rows()); }
 
@@ -78,14 +83,11 @@ class Krylov : public Solver<T> {
   SolverPtr<T> preconditioner_;
   Limits limits_;
   int restart_;
+  Vector<T> row_signs_;
   LayoutPtr vector_layout_;
   Dots first_ = new_dots();
   Vector<T> residual_;
   Vector<T> best_;
 };
-
-/// A method that is not a Krylov method stands for repeating the preconditioner.
-template <class T>
-std::unique_ptr<Krylov<T>> make_krylov(Method method, typename Krylov<T>::Setup setup);
 
 }  // namespace yoke

@@ -10,11 +10,11 @@ namespace yoke {
 template <class T>
 class Minres final : public Krylov<T> {
  public:
-  Minres(Vector<T> row_signs, typename Krylov<T>::Setup setup)
-      : Krylov<T>(std::move(setup)), row_signs_(std::move(row_signs)) {}
+  using Krylov<T>::Krylov;
 
  private:
   void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) override {
+    const Vector<T>& signs = this->row_signs();
     // The Lanczos vectors are u / beta, and v is the preconditioned one.
     Vector<T>& u = this->work(u_);
     Vector<T>& old_u = this->work(old_u_);
@@ -22,15 +22,15 @@ class Minres final : public Krylov<T> {
     Vector<T>& w = this->work(w_);
     Vector<T>& old_w = this->work(old_w_);
     for (Vector<T>* vector : {&old_u, &w, &old_w}) fill(*vector, 0);
-    apply_diagonal(row_signs_, 1, r, u, *this->rows());
-    if (!row_signs_.empty()) combine(r, {u});
+    apply_diagonal(signs, 1, r, u, *this->rows());
+    if (!signs.empty()) combine(r, {u});
     precondition({});
     const Scalar beta = get(offsetof(MinresScalars, beta));
     const Scalar gamma = get(offsetof(MinresScalars, gamma));
     const Scalar sn = get(offsetof(MinresScalars, sn));
     while (monitor.running()) {
       combine(v, {get(offsetof(MinresScalars, sign)) / beta * z_});
-      this->matrix().multiply(v, z_, {.weights = row_signs_.empty() ? nullptr : &row_signs_});
+      this->matrix().multiply(v, z_, {.weights = signs.empty() ? nullptr : &signs});
       combine(old_u, {z_, -beta / get(offsetof(MinresScalars, old_beta)) * old_u}, alpha_, &v);
       combine(old_u, {old_u, -alpha_.cross / beta * u});
       std::swap(u, old_u);
@@ -60,7 +60,6 @@ class Minres final : public Krylov<T> {
     return scalars_.at(static_cast<int>(offset / sizeof(double)));
   }
 
-  Vector<T> row_signs_;
   Vector<T> u_, old_u_, v_, z_, w_, old_w_;
   Scalar scalars_{this->rows(), sizeof(MinresScalars) / sizeof(double)};
   Dots alpha_ = this->new_dots(), uz_ = this->new_dots(), rr_ = this->new_dots();

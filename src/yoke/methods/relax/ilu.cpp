@@ -84,4 +84,17 @@ SolverPtr<T> make_ilu(const System<T>& system, const IluOptions& options) {
 template SolverPtr<float> make_ilu(const System<float>&, const IluOptions&);
 template SolverPtr<double> make_ilu(const System<double>&, const IluOptions&);
 
+template <class T>
+SolverPtr<T> build_ilu(const BuildRequest<T>& request) {
+  const SolverSettings& settings = request.settings;
+  return make_ilu(request.system,
+                  {.block_size = relaxed_block_size(settings, request.info, *request.system.rows()),
+                   .fill = settings.fill.value_or(0),
+                   .ordering = settings.ordering.value_or(Ordering::colour),
+                   .in_single = request.stores_single()});
+}
+
+template SolverPtr<float> build_ilu(const BuildRequest<float>&);
+template SolverPtr<double> build_ilu(const BuildRequest<double>&);
+
 }  // namespace yoke

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/methods/solver.hpp"
+#include "yoke/methods/build.hpp"
 
 namespace yoke {
 
@@ -17,5 +17,8 @@ struct IluOptions {
 /// pattern.
 template <class T>
 SolverPtr<T> make_ilu(const System<T>& system, const IluOptions& options);
+
+template <class T>
+SolverPtr<T> build_ilu(const BuildRequest<T>& request);
 
 }  // namespace yoke

@@ -1,5 +1,7 @@
 #include "yoke/methods/relax/point_implicit.hpp"
 
+#include <fmt/format.h>
+
 #include "yoke/methods/relax/staged_matrix.hpp"
 #include "yoke/sparse/blocks.hpp"
 #include "yoke/sparse/ordering/colouring.hpp"
@@ -113,5 +115,30 @@ SolverPtr<T> make_point_implicit(const System<T>& system, const PointImplicitOpt
 
 template SolverPtr<float> make_point_implicit(const System<float>&, const PointImplicitOptions&);
 template SolverPtr<double> make_point_implicit(const System<double>&, const PointImplicitOptions&);
+
+template <class T>
+SolverPtr<T> build_point_implicit(const BuildRequest<T>& request) {
+  const auto& [settings, system, info, position] = request;
+  const int size = relaxed_block_size(settings, info, *system.rows());
+  try {
+    return make_point_implicit(
+        system, {.block_size = size,
+                 .omega = settings.omega.value_or(1),
+                 .sweep = request.sweep(),
+                 .sweeps = request.counts_own_sweeps() ? settings.iterations.value_or(1) : 1,
+                 .in_single = request.stores_single(),
+                 .given_rows = info.given_rows()});
+  } catch (const SingularBlock& block) {
+    if (info.is_level) throw;
+    const GlobalIndex row = info.given_row(block.first_row);
+    throw MethodError(fmt::format(
+        "the {0}x{0} diagonal block of node {1} (rows {2} to {3}, counting from 0) is singular; "
+        "check that node's equations, and the block size",
+        size, row / size, row, row + size - 1));
+  }
+}
+
+template SolverPtr<float> build_point_implicit(const BuildRequest<float>&);
+template SolverPtr<double> build_point_implicit(const BuildRequest<double>&);
 
 }  // namespace yoke

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "yoke/core/error.hpp"
-#include "yoke/methods/solver.hpp"
+#include "yoke/methods/build.hpp"
 
 namespace yoke {
 
@@ -29,5 +29,8 @@ struct PointImplicitOptions {
 /// A refresh takes all new values, and keeps the order. Both throw SingularBlock.
 template <class T>
 SolverPtr<T> make_point_implicit(const System<T>& system, const PointImplicitOptions& options);
+
+template <class T>
+SolverPtr<T> build_point_implicit(const BuildRequest<T>& request);
 
 }  // namespace yoke

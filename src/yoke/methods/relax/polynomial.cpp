@@ -1,6 +1,25 @@
 #include "yoke/methods/relax/polynomial.hpp"
 
+#include "yoke/methods/relax/weights.hpp"
+
 namespace yoke {
+namespace {
+
+/// Jacobi's method for an operator, whose diagonal is not known: it divides each row by its size.
+class RowScaling final : public Solver<double> {
+ public:
+  RowScaling(MatrixOperatorPtr<double> function, const MatrixProfile& profile)
+      : Solver(std::move(function)), profile_(profile) {}
+  void apply(const Vector<double>& b, Vector<double>& x) override {
+    apply_diagonal(profile_.row_scales, 1, b, x);
+  }
+  [[nodiscard]] bool refresh() override { return true; }
+
+ private:
+  const MatrixProfile& profile_;
+};
+
+}  // namespace
 
 template <class T>
 Polynomial<T>::Polynomial(MatrixOperatorPtr<T> matrix, Chebyshev shape, Vector<T> weights)
@@ -53,5 +72,30 @@ void Polynomial<T>::run(const Vector<T>* b, Vector<T>& x, std::size_t first, Sca
 
 template class Polynomial<float>;
 template class Polynomial<double>;
+
+template <class T>
+SolverPtr<T> build_jacobi(const BuildRequest<T>& request) {
+  const auto& [settings, system, info, position] = request;
+  if constexpr (std::is_same_v<T, double>) {
+    if (!info.has_entries) return std::make_unique<RowScaling>(system.product, info.profile());
+  }
+  // Undamped, a smoother would leave the roughest errors as they are.
+  const double centre = 1 / settings.omega.value_or(position.is_smoother ? 2.0 / 3 : 1);
+  return std::make_unique<Polynomial<T>>(system.product, Chebyshev{1, centre, centre},
+                                         inverse_diagonal(system.matrix));
+}
+
+template <class T>
+SolverPtr<T> build_chebyshev(const BuildRequest<T>& request) {
+  const int degree = request.settings.degree.value_or(2);
+  const Chebyshev shape{degree, 1 / (4.0 + 1.0 * degree * degree), 1};
+  return std::make_unique<Polynomial<T>>(request.system.product, shape,
+                                         inverse_row_sums(request.system.matrix));
+}
+
+template SolverPtr<float> build_jacobi(const BuildRequest<float>&);
+template SolverPtr<double> build_jacobi(const BuildRequest<double>&);
+template SolverPtr<float> build_chebyshev(const BuildRequest<float>&);
+template SolverPtr<double> build_chebyshev(const BuildRequest<double>&);
 
 }  // namespace yoke

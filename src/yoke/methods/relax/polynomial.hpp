@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/methods/solver.hpp"
+#include "yoke/methods/build.hpp"
 
 namespace yoke {
 
@@ -40,5 +40,10 @@ class Polynomial final : public Solver<T> {
   Vector<T> weights_;
   Vector<T> other_;
 };
+
+template <class T>
+SolverPtr<T> build_jacobi(const BuildRequest<T>& request);
+template <class T>
+SolverPtr<T> build_chebyshev(const BuildRequest<T>& request);
 
 }  // namespace yoke

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "yoke/methods/build.hpp"
 #include "yoke/methods/relax/weights.hpp"
-#include "yoke/methods/solver.hpp"
 #include "yoke/sparse/ordering/colouring.hpp"
 
 namespace yoke {
@@ -53,5 +53,11 @@ class Sor final : public Solver<T> {
   Sweep sweep_;
   int lanes_;
 };
+
+template <class T>
+SolverPtr<T> build_sor(const BuildRequest<T>& request) {
+  return std::make_unique<Sor<T>>(request.system, request.settings.omega.value_or(1),
+                                  request.sweep(), request.format());
+}
 
 }  // namespace yoke

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "yoke/core/entry_input.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/core/settings_keys.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/file_name.hpp"
+#include "yoke/methods/settings_input.hpp"
 #include "yoke/physics/case/case_values.hpp"
 #include "yoke/physics/diffusion/keys.hpp"
 #include "yoke/physics/elasticity/keys.hpp"

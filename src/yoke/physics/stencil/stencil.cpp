@@ -1,5 +1,5 @@
 #include "yoke/physics/stencil/stencil.hpp"
-#include "yoke/core/unused_keys.hpp"
+#include "yoke/methods/unused_keys.hpp"
 
 #include <fmt/format.h>
 
@@ -106,7 +106,7 @@ class StencilRun {
     }
     if (!obstacle.empty()) return solve_sparse(given_.settings, obstacle, false);
 
-    const bool may_fall_back = solver.method == Method::automatic && !solver.iterations;
+    const bool may_fall_back = solver.is_automatic() && !solver.iterations;
     const bool has_matrix = may_fall_back && analysis_.is_linear;
     Settings plain{{}, given_.settings.placement};
     copy_limits(solver, plain.solver);

@@ -46,6 +46,7 @@ Matrix<Out> scale(const Vector<double>& left, const Matrix<In>& matrix,
 
 template Matrix<float> scale(const Vector<double>&, const Matrix<float>&, const Vector<double>&);
 template Matrix<float> scale(const Vector<double>&, const Matrix<double>&, const Vector<double>&);
+template Matrix<double> scale(const Vector<double>&, const Matrix<float>&, const Vector<double>&);
 template Matrix<double> scale(const Vector<double>&, const Matrix<double>&, const Vector<double>&);
 
 }  // namespace yoke

@@ -1,4 +1,4 @@
-#include "yoke/core/settings_input.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 #include <fmt/format.h>
 
@@ -11,6 +11,7 @@
 #include "yoke/core/names.hpp"
 #include "yoke/core/nearest_word.hpp"
 #include "yoke/core/settings_keys.hpp"
+#include "yoke/methods/method.hpp"
 
 namespace yoke {
 namespace {
@@ -21,6 +22,18 @@ void read(const Entry& entry, SolverSettings& solver);
 void read(const Entry& entry, PlacementSettings& placement);
 
 void read(const Entry& entry, bool& flag) { flag = entry.as_flag(); }
+
+/// The only setting that is text is a method's name.
+void read(const Entry& entry, std::string& name) {
+  std::vector<std::string_view> words;
+  std::vector<std::string_view> names;
+  for (const Method& method : all_methods()) {
+    words.push_back(method.name);
+    if (!method.alias.empty()) words.push_back(method.alias);
+    names.resize(words.size(), method.name);
+  }
+  name = names[entry.as_choice(words)];
+}
 
 void read(const Entry& entry, Bytes& bytes) {
   static constexpr Named<double> units[] = {
@@ -103,7 +116,7 @@ void read_table(const Entry& entry, Table& table) {
       if (key != child.name) return;
       known = true;
       if (child.kind == Kind::unset) {
-        field = {};
+        copy_key(key, Table(), table);
       } else {
         read(child, field, range...);
       }

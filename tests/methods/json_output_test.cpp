@@ -7,8 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "yoke/core/settings_input.hpp"
 #include "yoke/core/version.hpp"
+#include "yoke/methods/method.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 namespace yoke {
 namespace {
@@ -50,9 +51,9 @@ TEST(SettingsJson, KeepsEveryDigitThroughJsonAndToml) {
 }
 
 TEST(SettingsJson, GivesBackEveryMethod) {
-  for (int i = 0; i <= static_cast<int>(Method::none); ++i) {
+  for (const Method& method : all_methods()) {
     Settings settings;
-    settings.solver.method = static_cast<Method>(i);
+    settings.solver.method = method.name;
     EXPECT_EQ(parse_settings(settings_json(settings), "f").solver.method, settings.solver.method);
   }
 }
@@ -70,7 +71,7 @@ TEST(ReportJson, SpellsOutLevelsAndAttempts) {
   report.reason = Reason::max_iterations;
   report.levels.push_back({100, 5'000'000'000, {40, 60}, 3, 0.5, 0.25});
   report.attempts.resize(1);
-  report.attempts[0].solver.method = Method::cg;
+  report.attempts[0].solver.method = "cg";
   report.attempts[0].reason = Reason::indefinite;
   report.peak_bytes = {1, 2};
   report.traffic = {3, 4, 5};

@@ -1,4 +1,4 @@
-#include "yoke/core/unused_keys.hpp"
+#include "yoke/methods/unused_keys.hpp"
 
 #include <fmt/ranges.h>
 
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "yoke/core/settings_keys.hpp"
+#include "yoke/methods/method.hpp"
 
 namespace yoke {
 namespace {
@@ -13,9 +14,10 @@ namespace {
 enum class Role { outermost, preconditioner, on_level };
 using Nested = std::shared_ptr<const SolverSettings>;
 
-bool has_lower_precision(const SolverSettings& solver) {
-  // A Krylov method that is nested can itself work in single precision.
-  return solver.method != Method::direct && solver.method != Method::none;
+/// Whether a key is one that only some methods read.
+bool is_key_of_a_method(std::string_view key) {
+  return std::ranges::any_of(all_methods(),
+                             [&](const Method& method) { return method.reads(key); });
 }
 
 void drop_limits(SolverSettings& solver, Role role) {
@@ -27,30 +29,22 @@ void drop_limits(SolverSettings& solver, Role role) {
 }
 
 SolverSettings pruned(SolverSettings solver, Role role) {
-  const Method method = solver.method;
   // `auto` hands its keys to what it chooses, but the levels of a hierarchy have fixed defaults.
-  if (method == Method::automatic) return role == Role::on_level ? SolverSettings() : solver;
-  const auto keep_if = [](bool is_used, auto&... keys) {
-    if (!is_used) ((keys = {}), ...);
-  };
-  const bool sweeps = method == Method::sor || method == Method::point_implicit;
-  const bool is_plain = solver.preconditioner && solver.preconditioner->method == Method::none;
+  if (solver.is_automatic()) return role == Role::on_level ? SolverSettings() : solver;
+  const Method& method = method_of(solver);
   drop_limits(solver, role);
-  keep_if(method == Method::gmres || method == Method::gcr, solver.restart);
-  keep_if(is_krylov(method) || is_plain, solver.preconditioner);
-  keep_if(sweeps || method == Method::jacobi, solver.omega);
-  keep_if(sweeps, solver.sweep);
-  keep_if(method == Method::chebyshev, solver.degree);
-  keep_if(method == Method::ilu, solver.fill, solver.ordering);
-  keep_if(is_multigrid(method), solver.cycle, solver.pre, solver.post, solver.smoother,
-          solver.coarse);
-  keep_if(method == Method::amg || works_on_blocks(method), solver.block_size);
-  keep_if(method != Method::direct || solver.allow_direct != false, solver.allow_direct);
-  if (solver.precision == Precision::single_precision) {
-    const bool hands_down = role == Role::outermost && is_krylov(method);
-    keep_if(
-        has_lower_precision(hands_down && solver.preconditioner ? *solver.preconditioner : solver),
-        solver.precision);
+  for_each_key(solver, [&](std::string_view key, auto& field, const auto&...) {
+    if (is_key_of_a_method(key) && !method.reads(key)) field = {};
+  });
+  const bool is_plain = solver.preconditioner && method_of(*solver.preconditioner).is_identity;
+  if (!method.is_krylov() && !is_plain) solver.preconditioner.reset();
+  if (method.is_direct && solver.allow_direct == false) solver.allow_direct.reset();
+  // The outermost iteration is always in double, but a nested Krylov method may be in single.
+  const SolverSettings& in_single =
+      role == Role::outermost ? preconditioner_or_self(solver) : solver;
+  if (solver.precision == Precision::single_precision &&
+      !method_of(in_single).has_single_precision()) {
+    solver.precision = Precision::automatic;
   }
   const auto descend = [](Nested& nested, Role its_role) {
     if (nested) nested = std::make_shared<SolverSettings>(pruned(*nested, its_role));
@@ -65,7 +59,7 @@ SolverSettings pruned(SolverSettings solver, Role role) {
 void list_keys(const SolverSettings& solver, const std::string& table,
                std::vector<std::string>& keys) {
   for_each_key(solver, [&]<class Field>(const char* name, const Field& field, const auto&...) {
-    if (field == Field()) return;
+    if (field == Field() || std::is_same_v<Field, std::string>) return;
     keys.push_back(table + name);
     if constexpr (std::is_same_v<Field, Nested>) list_keys(*field, table + name + ".", keys);
   });
@@ -86,7 +80,7 @@ std::optional<std::string> warning_of_unused_keys(const SolverSettings& wanted,
   list_keys(without_unused_keys(used), "", kept);
   const auto is_kept = [&](const std::string& key) { return std::ranges::count(kept, key) > 0; };
   const bool hands_down = !wanted.preconditioner;
-  const bool is_open = wanted.preconditioner && wanted.preconditioner->method == Method::automatic;
+  const bool is_open = wanted.preconditioner && wanted.preconditioner->is_automatic();
   std::vector<std::string> unused;
   for (const std::string& key : given) {
     if (is_kept(key) || (hands_down && is_kept("preconditioner." + key))) continue;
@@ -96,7 +90,7 @@ std::optional<std::string> warning_of_unused_keys(const SolverSettings& wanted,
   }
   if (unused.empty()) return std::nullopt;
   return fmt::format("{} had no effect on {}{}", fmt::join(unused, ", "), label_of(used),
-                     used.preconditioner && is_krylov(used.method) && !hands_down
+                     used.preconditioner && method_of(used).is_krylov() && !hands_down
                          ? "; a key of the preconditioner goes under solver.preconditioner"
                          : "");
 }

@@ -1,4 +1,4 @@
-#include "yoke/solve/device_problem.hpp"
+#include "yoke/solve/system_profile.hpp"
 
 #include <algorithm>
 
@@ -17,15 +17,6 @@ MatrixProfile profile_of(const DeviceProblem& problem) {
 }
 
 }  // namespace
-
-GlobalIndex DeviceProblem::given_row(GlobalIndex row) const {
-  const std::optional<std::vector<Index>> numbers = given_rows();
-  if (!numbers) return row;
-  const Layout& rows = *matrix.scalar_rows();
-  const GlobalIndex own = row - rows.first(0);
-  return static_cast<GlobalIndex>(
-      rows.ranks().max(own >= 0 && own < rows.rank_rows() ? (*numbers)[own] : 0));
-}
 
 SystemProfile::SystemProfile(const DeviceProblem& uploaded)
     : SystemProfile(uploaded, profile_of(uploaded)) {}
@@ -109,6 +100,21 @@ int SystemProfile::relaxed_block_size() const {
   if (problem.block_size > 1) return problem.block_size;
   if (padded_block_size_ == 0) padded_block_size_ = sample_padded_block_size(problem.matrix);
   return padded_block_size_;
+}
+
+MatrixInfo SystemProfile::info() const {
+  return {.profile = [this]() -> const MatrixProfile& { return matrix; },
+          .relaxed_block_size = [this] { return relaxed_block_size(); },
+          .given_rows = problem.given_rows,
+          .block_size = problem.block_size,
+          .as_stored = problem.matrix,
+          .entries = problem.matrix.scalar_entries(),
+          .near_null_space = modes(),
+          .geometry = problem.geometry ? &*problem.geometry : nullptr,
+          .edges = problem.edges ? &*problem.edges : nullptr,
+          .placer = problem.placer,
+          .has_entries = problem.has_matrix,
+          .may_be_updated = problem.may_be_updated};
 }
 
 const Columns* SystemProfile::modes() const {

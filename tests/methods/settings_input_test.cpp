@@ -1,4 +1,4 @@
-#include "yoke/core/settings_input.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -12,6 +12,7 @@
 #include "support/text.hpp"
 #include "yoke/core/error.hpp"
 #include "yoke/core/json_output.hpp"
+#include "yoke/methods/method.hpp"
 
 namespace yoke {
 namespace {
@@ -44,7 +45,7 @@ std::string refusal_of_set(std::string_view assignment) {
 
 TEST(ParseSettings, LeavesUnnamedKeysEmpty) {
   const SolverSettings solver = parse_settings("", "f.toml").solver;
-  EXPECT_EQ(solver.method, Method::automatic);
+  EXPECT_EQ(solver.method, "auto");
   EXPECT_FALSE(solver.has_tolerance());
   EXPECT_EQ(solver.preconditioner, nullptr);
 }
@@ -72,10 +73,10 @@ parts = 3)",
   const SolverSettings& amg = *settings.solver.preconditioner;
   EXPECT_EQ(amg.cycle, Cycle::w);
   EXPECT_EQ(amg.precision, Precision::single_precision);
-  EXPECT_EQ(amg.smoother->method, Method::sor);
+  EXPECT_EQ(amg.smoother->method, "sor");
   EXPECT_EQ(amg.smoother->sweep, Sweep::symmetric);
   EXPECT_EQ(amg.smoother->omega, 1.25);
-  EXPECT_EQ(amg.coarse->method, Method::direct);
+  EXPECT_EQ(amg.coarse->method, "direct");
 }
 
 TEST(ParseSettings, ReadsWindowsFilesAsClean) {
@@ -105,7 +106,7 @@ TEST(ReadSettings, ReadsAFileAndNamesOneThatItCannot) {
   const std::filesystem::path folder = testing::TempDir();
   const std::filesystem::path path = folder / "yoke_read_settings_test.toml";
   std::ofstream(path) << "solver = 'minres'";
-  EXPECT_EQ(read_settings(path).solver.method, Method::minres);
+  EXPECT_EQ(read_settings(path).solver.method, "minres");
   std::filesystem::remove(path);
   EXPECT_THAT(refusal_of([&] { read_settings(path); }),
               AllOf(HasSubstr(path.string()), HasSubstr("No such file")));
@@ -117,7 +118,7 @@ TEST(OverrideSetting, TakesTomlOrABareWord) {
       overridden({"solver.method=cg", "solver.format = csr-vector", "solver.allow_direct=false",
                   "solver.rtol=1e-06", "solver.precision=\"double\""})
           .solver;
-  EXPECT_EQ(solver.method, Method::cg);
+  EXPECT_EQ(solver.method, "cg");
   EXPECT_EQ(solver.format, Format::csr_vector);
   EXPECT_EQ(solver.allow_direct, false);
   EXPECT_EQ(solver.rtol, 1e-6);
@@ -129,7 +130,7 @@ TEST(OverrideSetting, ADottedPathChangesOneKey) {
   Settings after = before;
   override_setting(after, "solver.preconditioner.pre=2");
   EXPECT_EQ(after.solver.rtol, 0.5);
-  EXPECT_EQ(after.solver.preconditioner->method, Method::amg);
+  EXPECT_EQ(after.solver.preconditioner->method, "amg");
   EXPECT_EQ(after.solver.preconditioner->pre, 2);
   EXPECT_FALSE(before.solver.preconditioner->pre);
 }
