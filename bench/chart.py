@@ -11,7 +11,16 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
-from tables import H100_PEERS, Record, converged, fastest, solve_ms, total_ms, workload_of
+from tables import (
+    H100_PEERS,
+    Record,
+    converged,
+    fastest,
+    is_in_double,
+    solve_ms,
+    total_ms,
+    workload_of,
+)
 
 # The background is the page's, so each colour has to stand out from both white and black.
 TEXT, YOKE, PEER = "#777f88", "#2f81f7", "#9aa1a9"
@@ -52,7 +61,8 @@ def is_like_the_peers(run: Record) -> bool:
 
 def headline_runs(records: Sequence[Record]) -> list[Record]:
     """The best run of each system. With one left out, the chart would flatter."""
-    runs = [run for run in records if is_like_the_peers(run) and converged(run)]
+    defaults = (run for run in records if not is_in_double(run))
+    runs = [run for run in defaults if is_like_the_peers(run) and converged(run)]
     by_system = {name: [run for run in runs if workload_of(run) == name] for name in H100_PEERS}
     if missing := [name for name, own in by_system.items() if not own]:
         raise ValueError(f"no run converged on one GPU for {', '.join(missing)}")

@@ -18,7 +18,7 @@ from programs import (
     positive,
     repeated,
 )
-from tables import Record, cpu_table, gpu_table
+from tables import IN_DOUBLE, Record, cpu_table, gpu_table
 
 ROOT = Path(__file__).resolve().parent.parent
 GPU_WORKLOADS = ["poisson", "poisson:100", *CPU_WORKLOADS[1:]]
@@ -36,14 +36,13 @@ def build(devices: Sequence[str], jobs: int) -> Path:
     return folder
 
 
-def yoke_command(options: argparse.Namespace, device: str) -> list[str]:
-    settings = repeated("--set", options.set)
-    return [str(options.programs / "yoke-bench"), "--device", device, "--both", *settings]
+def yoke_command(options: argparse.Namespace) -> list[str]:
+    return [str(options.programs / "yoke-bench"), "--both", *repeated("--set", options.set)]
 
 
 def run_on_cpu(options: argparse.Namespace) -> list[Record]:
     """Rounds interleave the solvers, so that a busy spell of the machine hits both."""
-    yoke = [*yoke_command(options, "cpu"), "--threads", str(options.cores)]
+    yoke = [*yoke_command(options), "--device", "cpu", "--threads", str(options.cores)]
     hypre = [str(options.programs / "yoke-bench-hypre"), "--both"]
     records: list[Record] = []
     for _ in range(options.rounds):
@@ -55,7 +54,9 @@ def run_on_cpu(options: argparse.Namespace) -> list[Record]:
 
 def run_on_gpu(options: argparse.Namespace) -> list[Record]:
     workloads = options.workloads or GPU_WORKLOADS
-    return list(measure(DIRECTLY, [*yoke_command(options, options.gpu), *workloads]))
+    variants = [f"default {options.gpu}", f"{IN_DOUBLE} {options.gpu} solver.precision=double"]
+    command = [*yoke_command(options), *repeated("--variant", variants), *workloads]
+    return list(measure(DIRECTLY, command))
 
 
 def spelt_out(workloads: Sequence[str]) -> list[str]:

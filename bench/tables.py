@@ -9,10 +9,12 @@ Record = dict[str, Any]
 TOLERANCE = 1e-8
 ABSENT = "n/a"
 TIMES = "Milliseconds, set-up + solve / solve alone."
+# The label of the variant whose multigrid hierarchy is in double precision.
+IN_DOUBLE = "double"
 
 
 class PeerFigures(NamedTuple):
-    """Milliseconds on one H100 for the plain system; README.md says how they were taken."""
+    """Milliseconds on one H100 for the plain system; docs/performance.md has the method."""
 
     total: float
     solve: float
@@ -45,6 +47,10 @@ def total_ms(run: Record) -> float:
 
 def workload_of(run: Record) -> str:
     return f"{run['workload']}:{run['size']}"
+
+
+def is_in_double(run: Record) -> bool:
+    return run.get("variant") == IN_DOUBLE
 
 
 def fastest(runs: Iterable[Record]) -> Record:
@@ -109,18 +115,19 @@ def cpu_table(records: Sequence[Record]) -> str:
     return markdown(f"CPU, {hypre['ranks']} cores, hypre {hypre['version']}", columns, rows)
 
 
+def peer_ratios(run: Record) -> str:
+    peer = H100_PEERS.get(workload_of(run))
+    if peer is None or not converged(run):
+        return ABSENT
+    return f"{total_ms(run) / peer.total:.2f} / {solve_ms(run) / peer.solve:.2f}"
+
+
 def peer_cells(run: Record) -> list[str]:
     product = f"{1e3 * run['cusparse_seconds']:.3f}" if "cusparse_seconds" in run else ABSENT
     peer = H100_PEERS.get(workload_of(run))
     if peer is None:
         return [ABSENT, ABSENT, product, ABSENT]
-    ratios = f"{total_ms(run) / peer.total:.2f} / {solve_ms(run) / peer.solve:.2f}"
-    return [
-        f"{peer.total} / {peer.solve}",
-        ratios if converged(run) else ABSENT,
-        product,
-        f"{peer.product:.3f}",
-    ]
+    return [f"{peer.total} / {peer.solve}", peer_ratios(run), product, f"{peer.product:.3f}"]
 
 
 def gpu_table(records: Sequence[Record]) -> str:
@@ -130,5 +137,9 @@ def gpu_table(records: Sequence[Record]) -> str:
             f"{measured['gpu_name']}, copying {measured['copy_bytes_per_second'] / 1e9:.0f} GB/s"
         )
     peer_columns = ["Best peer, H100", "Yoke ÷ peer", "cuSPARSE product", "The same, peers' H100"]
-    rows = [cells + peer_cells(run) for run, cells in yoke_rows(records)]
-    return markdown(caption, YOKE_COLUMNS + peer_columns, rows)
+    rows = []
+    for run, cells in yoke_rows([run for run in records if not is_in_double(run)]):
+        double = best_run(filter(is_in_double, records), "yoke", workload_of(run), run["scaled"])
+        rows.append([*cells, times(double), peer_ratios(double), *peer_cells(run)])
+    columns = [*YOKE_COLUMNS, "Yoke, all in double", "In double ÷ peer", *peer_columns]
+    return markdown(caption, columns, rows)

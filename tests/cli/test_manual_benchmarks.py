@@ -28,6 +28,7 @@ from runs import HEX
 BENCH = REPOSITORY / "bench"
 sys.path.append(str(BENCH))
 import run  # noqa: E402
+from tables import gpu_table  # noqa: E402
 
 pytestmark = pytest.mark.skipif(is_sanitized(), reason="the program was built with sanitizers")
 
@@ -64,7 +65,9 @@ SCRIPTS = {
 }
 # tests/python/test_package.py and tests/tools/test_chart.py run these.
 RUN_ELSEWHERE = ("bench/time_loop.py", "bench/chart.py")
-STEPS = f"bench/workloads/graded_block.toml mesh.box.cells=[2,2,2] 'one {GPU} seconds=0.01'"
+# A smaller mesh would not be cut into the default 48 parts.
+SMALL_BLOCK = "bench/workloads/graded_block.toml mesh.box.cells=[13,13,13]"
+STEPS = f"{SMALL_BLOCK} 'one {GPU} seconds=0.01'"
 POLE = 3
 MAGNET = """
 problem.physics = "magnetostatics"
@@ -84,6 +87,9 @@ def filled_in(command):
     """A synopsis stands for each of its script's commands."""
     if command.startswith("yoke-bench-steps CASE"):
         return [f"yoke-bench-steps {STEPS}"]
+    if command.startswith("yoke-bench-steps"):
+        brief = re.sub(r"'([^']+)'", r"'\1 seconds=0.01'", command)
+        return [re.sub(r"bench/workloads/\S+", SMALL_BLOCK, brief)]
     if re.match(r"bench/\S+ (COMMAND|TABLE)", command):
         script = command.split()[0]
         own = [f"bench/{name}" for name in SCRIPTS if f"bench/{name}".startswith(script)]
@@ -106,7 +112,7 @@ COMMANDS = sorted(
 @pytest.mark.parametrize("command", [each for each in COMMANDS if not each.startswith("bench/")])
 def test_a_program_prints_its_records(command):
     if GPU == "debug":
-        command = command.replace(" --cusparse", "")
+        command = re.sub(" (--)?cusparse", "", command)
         if command.startswith("yoke-bench-sweeps") and "gpu" in command:
             # A device alone first times copies of 1 GiB, which takes `debug` minutes.
             command = re.sub(r"('\S+) [cg]pu(?=[ '])", r"\1 cpu+gpu", command)
@@ -200,7 +206,20 @@ def test_a_script_prints_its_table(command, tmp_path):
         assert_measured(table, workloads, converges=script != "cases.py")
     if "--records" in words:
         lines = (tmp_path / words[words.index("--records") + 1]).read_text().splitlines()
-        assert len([*map(json.loads, lines)]) == len(tables[0])
+        # Each row has a run with the defaults, and one in double.
+        assert len([*map(json.loads, lines)]) == 2 * len(tables[0])
+
+
+def test_the_gpu_table_keeps_the_run_in_double_apart():
+    system = {"solver": "yoke", "workload": "poisson", "size": 256, "scaled": False, "rows": 1}
+    result = {"residual": 1e-9, "iterations": 1, "peak_ratio": 1, "setup_seconds": 0.1}
+    records = [
+        system | result | {"variant": variant, "solve_seconds": seconds}
+        for variant, seconds in (("default", 0.296), ("double", 0.074))
+    ]
+    ((row,),) = tables_in(gpu_table(records))
+    assert (row["Yoke"], row["Yoke ÷ peer"]) == ("396.0 / 296.0", "1.00 / 2.00")
+    assert (row["Yoke, all in double"], row["In double ÷ peer"]) == ("174.0 / 74.0", "0.44 / 0.50")
 
 
 def test_ranks_share_a_gpu_through_mps(tmp_path, monkeypatch):

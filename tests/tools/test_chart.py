@@ -36,6 +36,7 @@ def chart(folder, runs):
 
 def test_it_shows_the_best_comparable_run_beside_the_peers(tmp_path):
     unlike = [{"scaled": True}, {"device": "cpu+gpu:0"}, {"ranks": 2}, {"residual": 1e-3}]
+    unlike.append({"variant": "double"})
     faster = [run for change in unlike for run in records(setup_seconds=0, **change)]
     result = chart(tmp_path, [*faster, *records(setup_seconds=1), *records()])
     assert result.returncode == 0, result.stderr
