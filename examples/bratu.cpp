@@ -1,5 +1,5 @@
-// Newton's method for Bratu's problem, -u'' = lambda exp(u) with u(0) = u(1) = 0. The Jacobian is a
-// function, and the matrix of -u'' alone builds the preconditioner, once.
+// Newton's method for Bratu's problem, -u'' = lambda exp(u) with u(0) = u(1) = 0. The Jacobian is
+// matrix-free, and the preconditioner is built once, from the matrix of -u'' alone.
 //
 //   c++ -std=c++17 bratu.cpp $(pkg-config --cflags --libs yoke)
 #include <cmath>

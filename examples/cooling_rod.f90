@@ -1,5 +1,5 @@
-! Steps u_t = u_xx with backward Euler and linear elements. The elements' entries are given as they
-! come, in coordinate form, and Yoke adds them up. Halfway, a longer step gives them new values.
+! Steps u_t = u_xx with backward Euler and linear elements. The element matrices are given
+! unassembled, in coordinate form, and Yoke sums them. Halfway, a longer step changes their values.
 !
 !   gfortran $(pkg-config --variable=fortran_source yoke) cooling_rod.f90 $(pkg-config --libs yoke)
 program cooling_rod

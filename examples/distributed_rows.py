@@ -17,7 +17,7 @@ comm = MPI.COMM_WORLD
 own = np.arange(POINTS**2 * comm.rank // comm.size, POINTS**2 * (comm.rank + 1) // comm.size)
 i, j = np.divmod(own, POINTS)
 
-# Rows count within the rank, and columns across all ranks.
+# Row indices are local to the rank, and column indices are global.
 stencil = [(0, 0, 4.0), (-1, 0, -1.0), (1, 0, -1.0), (0, -1, -1.0), (0, 1, -1.0)]
 A = sp.csr_matrix((len(own), POINTS**2))
 for di, dj, weight in stencil:

@@ -97,7 +97,7 @@ static PetscErrorCode assemble_laplacian(PetscInt side, Mat* matrix) {
                          matrix));
   PetscCall(MatGetOwnershipRange(*matrix, &first, &last));
   for (PetscInt row = first; row < last; ++row) {
-    /* PETSc passes over negative columns. */
+    /* PETSc ignores entries with a negative column index. */
     const PetscInt columns[] = {row, row % side > 0 ? row - 1 : -1,
                                 row % side < side - 1 ? row + 1 : -1, row - side,
                                 row + side < rows ? row + side : -1};

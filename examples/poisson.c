@@ -27,7 +27,7 @@ static void add_entry(int row, int column, double value) {
   values[entry] = value;
 }
 
-/* Five points are exact for u = x (1 - x) y (1 - y), so the answer can be checked closely. */
+/* The five-point stencil is exact for u = x (1 - x) y (1 - y), so the check can be strict. */
 static void assemble(void) {
   const double h = 1.0 / (side + 1);
   for (int row = 0; row < rows; ++row) {

@@ -68,8 +68,8 @@ inline Mesh ramp_channel(int n) {
 struct Dual {
   std::vector<int> row_starts{0};
   std::vector<int> column_of;
-  std::vector<Point> between;  // For each neighbour.
-  std::vector<Point> inlet;    // These three for each node.
+  std::vector<Point> between;  // An entry for each neighbour.
+  std::vector<Point> inlet;    // This and the next two have an entry for each node.
   std::vector<Point> outlet;
   std::vector<Point> wall;
 
@@ -78,7 +78,7 @@ struct Dual {
     find_neighbours(mesh);
     between.resize(column_of.size());
     for (const Tetrahedron& cell : mesh.cells) add_faces(mesh, cell);
-    // A cell is closed, so what its other faces leave open is wall.
+    // The area vectors of a closed dual cell add up to zero, which gives that of its wall.
     for (int i = 0; i < nodes(); ++i) {
       for (int k = row_starts[i]; k < row_starts[i + 1]; ++k) add(wall[i], -1, between[k]);
       add(wall[i], -1, inlet[i]);

@@ -14,8 +14,11 @@ from program import HANG_SECONDS, LAUNCHER, PROGRAM, environment, has_mpi, usabl
 REPOSITORY = Path(__file__).parents[2]
 PAGES = [
     "README.md",
-    "bench/README.md",
-    *(f"docs/{path.name}" for path in sorted(REPOSITORY.glob("docs/*.md"))),
+    *(
+        f"{folder}/{path.name}"
+        for folder in ("bench", "docs")
+        for path in sorted(REPOSITORY.glob(f"{folder}/*.md"))
+    ),
 ]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # In running text, a program's name without arguments is a mention and no command.

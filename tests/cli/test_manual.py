@@ -14,6 +14,7 @@ import scipy.io
 import scipy.sparse as sp
 import test_manual_builds
 from manual import (
+    BLOCK,
     PAGES,
     REPOSITORY,
     as_it_runs_here,
@@ -114,6 +115,27 @@ def test_the_listed_checks_and_targets_exist():
         assert test in (REPOSITORY / file).read_text()
     words = {word for each in LISTED if each.startswith("make ") for word in each.split()[1:]}
     assert {word for word in words if "=" not in word} <= targets
+
+
+def anchors_of(path):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", path.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_each_link_has_its_target(page):
+    path = REPOSITORY / page
+    for link in re.findall(r"\]\((?!https:)([^)]+)\)", BLOCK.sub("", path.read_text())):
+        file, _, anchor = link.partition("#")
+        target = path.parent / file if file else path
+        assert target.exists(), link
+        assert not anchor or anchor in anchors_of(target), link
+
+
+def test_the_citation_has_the_version_of_the_program(tmp_path):
+    (version,) = re.findall(r"^version: (.*)", (REPOSITORY / "CITATION.cff").read_text(), re.M)
+    assert version in output_of([PROGRAM, "--version"], tmp_path).split()
 
 
 @pytest.fixture
