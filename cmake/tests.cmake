@@ -71,6 +71,7 @@ if(YOKE_MPI)
 endif()
 
 add_subdirectory(tests/mocks)
+include(${CMAKE_CURRENT_LIST_DIR}/sanitized_readers.cmake)
 
 # What follows sees only what a user does: the public headers and the shared library.
 enable_language(C)
