@@ -1,6 +1,10 @@
 # The target `sanitized_tests` compiles the code that reads users' files, formulas, settings and
 # cases once more, with sanitizers, and takes the rest from the ordinary library. That is far
 # quicker than a whole build with YOKE_SANITIZE. `ctest -C sanitized -R sanitized` runs the tests.
+
+# clang-tidy would read a file once for each command that compiles it.
+set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
+
 set(root ${PROJECT_SOURCE_DIR}/src/yoke)
 file(GLOB_RECURSE readers CONFIGURE_DEPENDS ${root}/core/*.cpp ${root}/expr/*.cpp ${root}/io/*.cpp)
 file(GLOB key_readers CONFIGURE_DEPENDS ${root}/methods/*.cpp ${root}/physics/case/*.cpp)
@@ -18,7 +22,10 @@ foreach(folder core expr io methods physics)
   yoke_compile_by_folder(${program})
   target_link_libraries(${program} PRIVATE yoke_sanitized_readers yoke_test_common)
   add_dependencies(sanitized_tests ${program})
-  add_test(NAME ${program} COMMAND ${program} CONFIGURATIONS sanitized)
+  # The tests of stencils spend their time in compilers, which are not sanitized.
+  add_test(NAME ${program} COMMAND ${program} --gtest_filter=-Stencil.* CONFIGURATIONS sanitized)
   # NVIDIA's driver maps memory where AddressSanitizer forbids it.
   set_tests_properties(${program} PROPERTIES ENVIRONMENT "${test_environment};CUDA_VISIBLE_DEVICES=")
 endforeach()
+
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

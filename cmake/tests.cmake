@@ -63,8 +63,8 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
-# It takes longest, so it starts first.
-set_tests_properties(solve_tests PROPERTIES COST 100)
+# They take longest, so they start first.
+set_tests_properties(solve_tests physics_tests PROPERTIES COST 100)
 
 if(YOKE_MPI)
   yoke_add_launched_tests(ranks_tests 1 2 3 4)

@@ -29,6 +29,8 @@ Scratch::Scratch() {
 Scratch::~Scratch() { std::filesystem::remove_all(folder_); }
 
 std::filesystem::path Scratch::file(std::string_view name, std::string_view bytes) const {
+  // ext4 waits for the disk when a file is truncated and written again.
+  std::filesystem::remove(path(name));
   std::ofstream(path(name), std::ios::binary) << bytes;
   return path(name);
 }

@@ -83,7 +83,7 @@ def test_the_forecast_for_a_stencil_is_what_it_takes(cpu):
 @pytest.mark.parametrize("kind", [resource.RLIMIT_AS, resource.RLIMIT_DATA], ids=["-v", "-d"])
 def test_ulimit_ends_a_solve_with_exit_3(yoke, kind):
     size = (200 if kind == resource.RLIMIT_AS else 100) * MIB
-    matrix = yoke.save("A", laplacian(700))
+    matrix = yoke.save("A", laplacian(900))
     assert "memory" in yoke.refusal(matrix, *ON_CPU, code=3, **under_ulimit(kind, size))
     arguments = ["run", STENCIL, "--set", "grid.cells=[256,256,256]"]
     assert "`ulimit -" in yoke.run(*arguments, code=3, **under_ulimit(kind, size)).stderr
