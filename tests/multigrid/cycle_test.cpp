@@ -3,8 +3,9 @@
 
 #include "support/places.hpp"
 #include "support/reference.hpp"
-#include "yoke/methods/multigrid/aggregation.hpp"
+#include "yoke/methods/multigrid/aggregation/aggregates.hpp"
 #include "yoke/methods/multigrid/amg.hpp"
+#include "yoke/methods/multigrid/coarsening.hpp"
 #include "yoke/methods/multigrid/modes.hpp"
 
 namespace yoke {
@@ -16,7 +17,7 @@ TEST_P(Hierarchies, AggregateEveryNodeWithANeighbour) {
   const HostMatrix a = diffusion({.side = 24, .fixed_walls = false});
   for (const bool fills_gaps : {false, true}) {
     const Aggregates aggregates =
-        aggregate(Couplings<double>{on_device(a)}, {.fills_gaps = fills_gaps});
+        aggregate(StrengthMatrix<double>{on_device(a)}, {.fills_gaps = fills_gaps});
     const std::vector<GlobalIndex> of_node = aggregates.of_node.to_host();
     std::vector<int> sizes(aggregates.layout->total());
     for (Index i = 0; i < a.rows; ++i) {
@@ -31,20 +32,72 @@ TEST_P(Hierarchies, AggregateEveryNodeWithANeighbour) {
   }
 }
 
-TEST_P(Hierarchies, AggregateAlongStrongCouplingsOnly) {
+TEST_P(Hierarchies, AggregateAlongStrongConnectionsOnly) {
   const HostMatrix plain = diffusion({.side = 24});
   const HostMatrix a = matrix_from_rows(plain.rows, plain.rows, [&](Index i) {
     Row row = row_of(plain, i);
     for (auto& [j, value] : row) value = j == i ? 2.002 : j / 24 == i / 24 ? -1 : -0.001;
     return row;
   });
-  const Aggregates aggregates = aggregate(Couplings<double>{on_device(a)}, {});
+  const Aggregates aggregates = aggregate(StrengthMatrix<double>{on_device(a)}, {});
   const std::vector<GlobalIndex> of_node = aggregates.of_node.to_host();
   std::vector<Index> line_of(aggregates.layout->total(), -1);
   for (Index i = 0; i < a.rows; ++i) {
     const Index before = std::exchange(line_of.at(of_node[i]), i / 24);
     EXPECT_TRUE(before < 0 || before == i / 24) << i;
   }
+}
+
+TEST_P(Hierarchies, KeepTheNullSpaceInTheRangeOfASmoothedProlongator) {
+  const Matrix<double> a = on_device(diffusion({.side = 24, .fixed_walls = false}));
+  const AmgOptions options;
+  Equilibration scales = equilibrate(a, true, 1);
+  const Modes<double> constants = constant_modes(a.rows(), 1);
+  auto level = equilibrated_level<double>(0, a, true, scales, constants, {}, options);
+  const auto coarsening = choose_coarsening(level, options);
+  coarsening->prepare(level, level.matrix, {options, level.is_scalar});
+  const Prolongator<double> p = coarsening->make_prolongators(level).right;
+
+  Vector<double> fine(a.rows());
+  make_operator(p.matrix)->apply(p.coarse_modes.at(0), fine);
+  std::vector<double> unscaled = fine.to_host();
+  const std::vector<double> right = scales.right.to_host();
+  for (std::size_t i = 0; i < right.size(); ++i) unscaled[i] *= right[i];
+  EXPECT_GT(unscaled[0], 0);
+  for (const double value : unscaled) EXPECT_NEAR(value / unscaled[0], 1, 1e-12);
+  EXPECT_LT(4 * p.matrix.columns()->layout()->total(), a.rows()->total());
+}
+
+TEST_P(Hierarchies, TakeTheSpacesOfAMeshAndThenAggregate) {
+  const HostMatrix a = matrix_from_rows(1023, 1023, [](Index i) {
+    Row row{{i, 2}};
+    if (i > 0) row.emplace_back(i - 1, -1);
+    if (i < 1022) row.emplace_back(i + 1, -1);
+    return row;
+  });
+  Geometry geometry;
+  geometry.spaces = 2;
+  geometry.prolongation = [&](int /*depth*/, const LayoutPtr& rows) {
+    const auto fine = static_cast<Index>(rows->total());
+    return on_device(matrix_from_rows(fine, fine / 2, [&](Index i) {
+      Row linear;
+      if (i > 0) linear.emplace_back((i - 1) / 2, 0.5);
+      if (i < fine - 1) linear.emplace_back(i / 2, 0.5);
+      return linear;
+    }));
+  };
+  AmgOptions options;
+  options.geometry = &geometry;
+  const auto levels = std::make_shared<std::vector<LevelReport>>();
+  const auto cycle = make_amg(system_of(a, true), options, levels);
+
+  ASSERT_EQ(levels->size(), 4U);
+  EXPECT_EQ(levels->at(1).rows, 511);
+  EXPECT_EQ(levels->at(2).rows, 255);
+  EXPECT_LT(levels->at(3).rows, 127);
+  const std::vector<double> u = known_solution(a.rows);
+  const std::vector<double> error = plus(u, -1, applied(*cycle, product(a, u)));
+  EXPECT_LT(inner_product(error, product(a, error)), 0.05 * inner_product(u, product(a, u)));
 }
 
 TEST_P(Hierarchies, GetRigidBodyModesThatStrainNothing) {

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <utility>
+
 #include "yoke/methods/krylov/krylov.hpp"
 #include "yoke/methods/krylov/krylov_kernels.hpp"
+#include "yoke/methods/krylov/residual_smoothing.hpp"
 
 namespace yoke {
 
-/// Hestenes and Stiefel, "Methods of conjugate gradients for solving linear systems". With a
-/// varying preconditioner: Notay, "Flexible conjugate gradients".
+/// Preconditioned conjugate gradients, with z = M⁻¹ r and q = A p. As an inner solve, it returns
+/// smoothed iterates.
 template <class T>
 class Cg final : public Krylov<T> {
  public:
@@ -14,49 +17,58 @@ class Cg final : public Krylov<T> {
 
  private:
   void iterate(Vector<T>& r, Vector<T>& x, Monitor& monitor) override {
-    Vector<T>& z = this->work(z_);
-    Vector<T>& p = this->work(p_);
-    Vector<T>& q = this->work(q_);
-    const bool flexible = !this->preconditioner().is_fixed_and_symmetric();
-    const bool smooths = monitor.is_inner();
-    Vector<T>& own_x = smooths ? this->work(rough_x_) : x;
-    if (smooths) {
-      fill(own_x, 0);
-      combine(this->work(smooth_r_), {r});
-    }
+    for (Vector<T>* vector : {&z_, &p_, &q_}) this->work(*vector);
+    if (monitor.is_inner()) smoothing_.start(r);
+    this->preconditioner().is_fixed_and_symmetric() ? plain(r, x, monitor)
+                                                    : flexible(r, x, monitor);
+  }
+
+  /// Hestenes and Stiefel, "Methods of conjugate gradients for solving linear systems".
+  void plain(Vector<T>& r, Vector<T>& x, Monitor& monitor) {
     for (bool first = true; monitor.running(); first = false) {
-      this->preconditioner().apply(r, z);
+      this->preconditioner().apply(r, z_);
       std::swap(rz_, old_rz_);
-      dot(r, z, rz_);
+      dot(r, z_, rz_);
       if (first) {
-        std::swap(p, z);
-      } else if (flexible) {
-        dot(z, q, zq_);
-        combine(p, {z, -zq_.cross / qp_.cross * p});
+        std::swap(p_, z_);
       } else {
-        combine(p, {z, rz_.cross / old_rz_.cross * p});
+        combine(p_, {z_, rz_.cross / old_rz_.cross * p_});
       }
-      this->multiply(p, q, qp_, p);
-      const Coefficient alpha = flexible ? flexible_step(r, q, monitor) : rz_.cross / qp_.cross;
-      combine(own_x, {own_x, alpha * p});
-      combine(r, {r, -alpha * q}, rr_);
-      if (smooths) smooth(r, x);
-      monitor.record((smooths ? ss_ : rr_).square, qp_.cross, Divisor::of_one_sign, rr_.square);
+      this->multiply(p_, q_, qp_, p_);
+      advance(rz_.cross / qp_.cross, r, x, monitor);
     }
   }
 
-  /// Zhou and Walker, "Residual smoothing techniques for iterative methods". CG's own residual
-  /// stays many times above the part of b that no x can match, and this one falls to it.
-  void smooth(const Vector<T>& r, Vector<T>& x) {
-    Vector<T>& change = z_;
-    combine(change, {r, -1 * smooth_r_}, change_dots_, &smooth_r_);
-    const Coefficient share = -change_dots_.cross / change_dots_.square;
-    combine(smooth_r_, {smooth_r_, share * change}, ss_);
-    combine(x, {x, -share * x, share * rough_x_});
+  /// Notay, "Flexible conjugate gradients", for a preconditioner that varies or is not symmetric.
+  /// Each direction is explicitly made conjugate to the one before.
+  void flexible(Vector<T>& r, Vector<T>& x, Monitor& monitor) {
+    for (bool first = true; monitor.running(); first = false) {
+      this->preconditioner().apply(r, z_);
+      dot(r, z_, rz_);
+      if (first) {
+        std::swap(p_, z_);
+      } else {
+        dot(z_, q_, zq_);
+        combine(p_, {z_, -zq_.cross / qp_.cross * p_});
+      }
+      this->multiply(p_, q_, qp_, p_);
+      advance(flexible_step(r, monitor), r, x, monitor);
+    }
   }
 
-  Coefficient flexible_step(const Vector<T>& r, const Vector<T>& q, const Monitor& monitor) {
-    dot(r, q, rq_);
+  /// x += alpha p and r -= alpha q, which ends an iteration.
+  void advance(const Coefficient& alpha, Vector<T>& r, Vector<T>& x, Monitor& monitor) {
+    const bool smooths = monitor.is_inner();
+    Vector<T>& own_x = smooths ? smoothing_.unsmoothed() : x;
+    combine(own_x, {own_x, alpha * p_});
+    combine(r, {r, -alpha * q_}, rr_);
+    const Scalar& residual_square = smooths ? smoothing_.update(r, x, z_) : rr_.square;
+    monitor.record(residual_square, qp_.cross, Divisor::of_one_sign, rr_.square);
+  }
+
+  /// The usual r.z / q.p, unless only the minimal-residual step would reach the tolerance.
+  Coefficient flexible_step(const Vector<T>& r, const Monitor& monitor) {
+    dot(r, q_, rq_);
     for (int p = 0; p < this->rows()->parts(); ++p) {
       launch(this->rows()->device(p), 1,
              ChooseStep{monitor.on_device(p), rz_.cross[p], qp_.cross[p], qp_.square[p],
@@ -65,11 +77,11 @@ class Cg final : public Krylov<T> {
     return step_;
   }
 
-  Vector<T> z_, p_, q_, rough_x_, smooth_r_;
+  Vector<T> z_, p_, q_;
   Scalar step_{this->rows()};
   Dots rz_ = this->new_dots(), old_rz_ = this->new_dots(), zq_ = this->new_dots();
   Dots qp_ = this->new_dots(), rr_ = this->new_dots(), rq_ = this->new_dots();
-  Dots change_dots_ = this->new_dots(), ss_ = this->new_dots();
+  ResidualSmoothing<T> smoothing_{this->rows()};
 };
 
 }  // namespace yoke

@@ -1,8 +1,11 @@
 #include "yoke/methods/multigrid/amg.hpp"
 
+#include <utility>
+
 #include "yoke/core/error.hpp"
-#include "yoke/methods/multigrid/coarsener.hpp"
-#include "yoke/methods/multigrid/modes.hpp"
+#include "yoke/methods/multigrid/hierarchy.hpp"
+#include "yoke/methods/multigrid/refresh.hpp"
+#include "yoke/sparse/blocks.hpp"
 
 namespace yoke {
 namespace {
@@ -17,18 +20,14 @@ class Amg final : public Solver<In> {
         options_(options),
         reports_(std::move(reports)) {
     Stopwatch watch(*system.rows());
-    // The factories do not outlive the set-up.
+    // A smoother or coarse solver of the user's choice is always set up afresh.
     options_.refreshes = options.refreshes && !options.smoother && !options.coarse;
-    Coarsener<T> coarsener(options_, system.symmetric);
-    Equilibration scales = enter(coarsener, true, [](const Equilibration& /*scales*/) {});
+    auto [finest, scales] = equilibrate_finest();
     std::vector<LevelReport> levels;
-    MatrixOperatorPtr<T> finest;
-    std::tie(finest, hierarchy_) = coarsener.build(levels, watch);
+    hierarchy_ = build_hierarchy(std::move(finest), options_, levels, watch);
     if (reports_) *reports_ = std::move(levels);
-
-    coarsening_ = coarsener.take_coarsening();
-    if (coarsening_.transfers.empty()) system_.matrix = {};
-    close(std::move(finest), std::move(scales));
+    if (!can_refresh()) system_.matrix = {};
+    set_cycle(std::move(scales));
   }
 
   void apply(const Vector<In>& b, Vector<In>& x) override { cycle_->apply(b, x); }
@@ -37,55 +36,56 @@ class Amg final : public Solver<In> {
   }
   [[nodiscard]] bool takes_batches() const override { return cycle_->takes_batches(); }
 
-  /// Sets up the finest level anew, and as many more as no longer fit it, with the same transfers.
   [[nodiscard]] bool refresh() override {
-    if (coarsening_.transfers.empty()) return false;
+    if (!can_refresh()) return false;
     Stopwatch watch(*this->rows());
+    // The old finest level is freed before the new one takes memory.
     cycle_ = nullptr;
-    hierarchy_[0].smoother = nullptr;
-
-    Coarsener<T> coarsener(options_, system_.symmetric);
-    Rescaling change;
-    const bool is_scalar =
-        options_.block_size == 1 && (options_.modes == nullptr || options_.modes->size() == 1);
-    Equilibration scales = enter(coarsener, is_scalar, [&](const Equilibration& next) {
-      change =
-          rescaling_to(left_, next, options_.block_size, system_.symmetric ? options_.sign : 1);
-    });
-    MatrixOperatorPtr<T> finest = coarsener.renew(hierarchy_, coarsening_, std::move(change));
-    if (finest == nullptr) return false;
-    close(std::move(finest), std::move(scales));
+    hierarchy_.finest = nullptr;
+    hierarchy_.levels[0].smoother = nullptr;
+    auto [finest, scales] = equilibrate_finest();
+    if (!refresh_hierarchy(hierarchy_, std::move(finest), options_)) return false;
+    set_cycle(std::move(scales));
     if (reports_) (*reports_)[0].setup_seconds = watch.lap(*this->rows());
     return true;
   }
 
  private:
-  /// Gives the coarsener the finest level. `look` sees its scales while they are complete.
-  template <class Look>
-  Equilibration enter(Coarsener<T>& coarsener, bool with_modes, const Look& look) const {
-    const Matrix<In> a = system_.matrix.block_rows() > 1
-                             ? system_.matrix
-                             : to_blocks(system_.matrix, options_.block_size);
-    Equilibration scales = equilibrate(a, system_.symmetric, options_.sign);
-    if (scales.dead_rows > 0) {
-      throw MethodError(system_.symmetric ? "the diagonal is not definite"
-                                          : "the diagonal is singular");
+  [[nodiscard]] bool can_refresh() const { return !hierarchy_.transfers.empty(); }
+
+  /// The finest level for the system's present values, and the scales that lead to it.
+  [[nodiscard]] std::pair<LevelMatrix<T>, Equilibration> equilibrate_finest() const {
+    const bool symmetric = system_.symmetric;
+    const int size = options_.block_size;
+    const Matrix<In> a =
+        system_.matrix.block_rows() > 1 ? system_.matrix : to_blocks(system_.matrix, size);
+    Equilibration scales = equilibrate(a, symmetric, options_.sign);
+    if (scales.singular_rows > 0) {
+      throw MethodError(symmetric ? "the diagonal is not definite" : "the diagonal is singular");
     }
-    look(scales);
-    const bool given = with_modes && options_.modes != nullptr;
-    const auto constants = with_modes && !given ? constant_modes(this->rows(), options_.block_size)
-                                                : std::vector<Vector<double>>();
-    const auto& modes = given ? *options_.modes : constants;
-    coarsener.enter(a, scales, modes, modes);
-    return scales;
+    const bool is_refresh = !old_left_.empty();
+    Rescaling rescaling;
+    if (is_refresh)
+      rescaling = rescaling_to(old_left_, scales, size, symmetric ? options_.sign : 1);
+
+    // A refresh makes no prolongators, and needs the mode only to store a scalar level.
+    const bool is_scalar = size == 1 && (options_.modes == nullptr || options_.modes->size() == 1);
+    const bool needs_modes = !is_refresh || is_scalar;
+    const bool given = needs_modes && options_.modes != nullptr;
+    const auto constants =
+        needs_modes && !given ? constant_modes(this->rows(), size) : Modes<double>();
+    const Modes<double>& modes = given ? *options_.modes : constants;
+    LevelMatrix<T> level = equilibrated_level<T>(0, a, symmetric, scales, modes, modes, options_);
+    level.rescaling = std::move(rescaling);
+    return {std::move(level), std::move(scales)};
   }
 
-  void close(MatrixOperatorPtr<T> finest, Equilibration scales) {
-    if (!coarsening_.transfers.empty())
-      combine(scratch(left_, scales.left.layout()), {scales.left});
+  /// The cycle works on the equilibrated system, so it is wrapped in the finest level's scales.
+  void set_cycle(Equilibration scales) {
+    if (can_refresh()) combine(scratch(old_left_, scales.left.layout()), {scales.left});
     cycle_ = std::make_unique<Rescaled<In, T>>(
         system_.product, std::move(scales.left),
-        make_cycle(hierarchy_, options_.cycle, std::move(finest), reports_),
+        make_cycle<T>(hierarchy_.levels, options_.cycle, hierarchy_.finest, reports_),
         std::move(scales.right));
   }
 
@@ -94,9 +94,7 @@ class Amg final : public Solver<In> {
   LevelReports reports_;
   Hierarchy<T> hierarchy_;
   SolverPtr<In> cycle_;
-  // For `refresh`: the transfers, and the scaling of the finest level that they are made for.
-  Coarsening<T> coarsening_;
-  Vector<double> left_;
+  Vector<double> old_left_;  // For a refresh: the row scales that the transfers are made for.
 };
 
 }  // namespace

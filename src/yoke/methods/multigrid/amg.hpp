@@ -5,13 +5,16 @@
 
 #include "yoke/methods/multigrid/cycle.hpp"
 #include "yoke/methods/multigrid/geometry.hpp"
+#include "yoke/methods/multigrid/modes.hpp"
 #include "yoke/placement/level_placer.hpp"
 
 namespace yoke {
 
-/// How a hierarchy stores its matrices. With `half`, all else is in single precision.
+/// The precision of a hierarchy's matrices. With `half`, only the scalar levels are stored so, and
+/// vectors and Galerkin products are in single precision.
 enum class Storage { half, single, full };
 
+/// Makes a smoother or a coarse solver, in whichever precision the hierarchy has.
 struct SolverFactory {
   std::function<SolverPtr<float>(const System<float>&)> in_single;
   std::function<SolverPtr<double>(const System<double>&)> in_double;
@@ -24,8 +27,9 @@ struct SolverFactory {
 struct AmgOptions {
   int block_size = 1;
   double sign = 1;  // Of the diagonal of a symmetric matrix.
-  /// At most `largest_block`. None stands for a constant in each of a node's unknowns.
-  const std::vector<Vector<double>>* modes = nullptr;
+  /// The near-null space, of at most `largest_block` modes. Null stands for a constant in each of
+  /// a node's unknowns.
+  const Modes<double>* modes = nullptr;
   /// If given, its spaces are the first coarse levels. With `coarse` too, they are the only ones.
   const Geometry* geometry = nullptr;
   Storage storage = Storage::full;
@@ -35,11 +39,16 @@ struct AmgOptions {
   bool refreshes = false;  // Whether to keep what `refresh` needs.
   SolverFactory smoother;  // Empty for Chebyshev polynomials.
   SolverFactory coarse;    // Empty for a dense inverse.
+
+  /// Whether the level after the one at `depth` is one of the geometry's spaces.
+  [[nodiscard]] bool has_mesh_below(int depth) const {
+    return geometry != nullptr && depth < geometry->spaces;
+  }
 };
 
-/// Multigrid with Galerkin products, set up on the system's devices. Fills `levels`, if given.
-/// The matrix may be in blocks of the options' size. Throws MethodError if the diagonal does not
-/// allow it.
+/// Multigrid with Galerkin coarse matrices, set up on the system's devices. Fills `levels`, if
+/// given. The matrix is scalar, or in blocks of the options' size. Throws MethodError if the
+/// diagonal is singular or, for a symmetric matrix, not definite.
 template <class T>
 SolverPtr<T> make_amg(const System<T>& system, const AmgOptions& options,
                       const LevelReports& levels = nullptr);

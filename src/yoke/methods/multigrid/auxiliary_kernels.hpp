@@ -4,7 +4,7 @@
 
 namespace yoke {
 
-/// A fixed edge gets a zero, and any other its diagonal.
+/// The diagonal of the matrix, with a zero for each Dirichlet edge.
 struct FreeDiagonal {
   MatrixView<double> a;
   double* diagonal;
@@ -15,9 +15,9 @@ struct FreeDiagonal {
   }
 };
 
-/// The values of a nodal space on the free edges: those of one axis if `lengths` along it are
-/// given, and else gradients.
-struct WeighEdges {
+/// The interpolation from a nodal space to the free edges: of a vector field along one axis if the
+/// edges' `lengths` along it are given, and else of gradients.
+struct InterpolateToEdges {
   MatrixView<double> gradient;
   const double* diagonal;
   const double* lengths;
@@ -34,12 +34,12 @@ struct WeighEdges {
   }
 };
 
-/// Keeps the nodes with no fixed edge and, if `energies` is given, a gradient that the matrix does
-/// not annul. Returns their number.
+/// Keeps the nodes with no Dirichlet edge and, if the Galerkin product Gᵀ A G is given, a gradient
+/// that is not in the null space. Returns their number.
 struct KeepNodes {
   MatrixView<double> edges_of_nodes;
   const double* diagonal;
-  MatrixView<double> energies;
+  MatrixView<double> galerkin;
   double* is_kept;
 
   YOKE_KERNEL Totals<1> operator()(Index i) const {
@@ -49,8 +49,8 @@ struct KeepNodes {
       sum += diagonal[edges_of_nodes.column_of[k]];
       kept = kept && diagonal[edges_of_nodes.column_of[k]] != 0;
     }
-    if (energies.values != nullptr)
-      kept = kept && energies.values[energies.find(i, i)] > 1e-12 * sum;
+    if (galerkin.values != nullptr)
+      kept = kept && galerkin.values[galerkin.find(i, i)] > 1e-12 * sum;
     is_kept[i] = kept ? 1 : 0;
     return {{is_kept[i]}};
   }
@@ -61,10 +61,10 @@ struct LargestDiagonal {
   YOKE_KERNEL Totals<0, 1> operator()(Index i) const { return {{a.values[a.find(i, i)]}}; }
 };
 
-/// A node that a space leaves out, or whose edges have no length along its axis, becomes a row of
-/// its own. The others are lifted a little: a space holds fields with hardly any curl, and solving
-/// for those would only magnify rounding.
-struct FirmDiagonal {
+/// A node that a space leaves out, or whose edges have no length along its axis, gets `size` on its
+/// diagonal. The other diagonals are shifted a little: a space holds fields with hardly any curl,
+/// and solving for those would only magnify rounding errors.
+struct RegulariseDiagonal {
   MatrixView<double> a;
   double size;
   double* values;

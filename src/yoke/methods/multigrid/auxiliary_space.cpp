@@ -15,14 +15,15 @@ namespace {
 // A lower degree is as fast on a coarse mesh, but its iterations grow with refinement.
 constexpr Chebyshev edge_smoother{3, 1.0 / 15, 1};
 
-/// The cycle on a matrix that is equilibrated, in the precision T.
+/// A symmetric multiplicative cycle on the equilibrated matrix, in the precision T: it smooths,
+/// corrects in each nodal space forwards and then backwards, and smooths again.
 template <class T>
 class EdgeCycle final : public Solver<T> {
  public:
   struct NodalSpace {
     MatrixOperatorPtr<T> prolongation;
     MatrixOperatorPtr<T> restriction;
-    MatrixOperatorPtr<T> image;  // The matrix times the prolongation, which is shorter than it.
+    MatrixOperatorPtr<T> image;  // A P, which updates the residual faster than A does.
     Solver<T>* solver;
     Vector<T> b = {};
     Vector<T> x = {};
@@ -73,8 +74,8 @@ class AuxiliarySpace final : public Solver<double> {
         a_.lanes());
     if (!mesh.annuls_gradients) add_gradients();
     for (const Vector<double>& lengths : mesh.vectors)
-      spaces_.push_back({weighed(lengths, {}), {}, {}});
-    follow_matrix();
+      spaces_.push_back({interpolation(lengths, {}), {}, {}});
+    set_up_cycle();
   }
 
   void apply(const Vector<double>& b, Vector<double>& x) override { cycle_->apply(b, x); }
@@ -84,68 +85,68 @@ class AuxiliarySpace final : public Solver<double> {
 
   /// Keeps the nodal spaces and, while they fit, their coarse levels.
   [[nodiscard]] bool refresh() override {
-    // Other gradients may be annulled now.
+    // New values may change which gradients are in the null space.
     if (!options_.refreshes || !mesh_.annuls_gradients) return false;
-    follow_matrix();
+    set_up_cycle();
     return true;
   }
 
  private:
   struct Space {
-    Matrix<double> basis;
-    Matrix<T> energies;
+    Matrix<double> basis;  // The interpolation P from nodes to edges.
+    Matrix<T> galerkin;    // Pᵀ A P
     SolverPtr<T> solver;
   };
 
-  [[nodiscard]] Matrix<double> weighed(const Vector<double>& lengths,
-                                       const Vector<double>& is_kept) const {
+  [[nodiscard]] Matrix<double> interpolation(const Vector<double>& lengths,
+                                             const Vector<double>& is_kept) const {
     const Matrix<double>& g = mesh_.gradient;
     g.columns()->update(is_kept);
     auto values = g.entry_buffers<double>();
     for_each_row(*g.rows(), [&](int p) {
-      return WeighEdges{g[p], diagonal_[p], lengths[p], is_kept[p], values[p].data()};
+      return InterpolateToEdges{g[p], diagonal_[p], lengths[p], is_kept[p], values[p].data()};
     });
     return {g.pattern(), std::move(values)};
   }
 
-  /// Those that the matrix does not annul need a space of their own.
+  /// Gradients that are not in the null space, as in a conductor, need a nodal space of their own.
   void add_gradients() {
     const Matrix<double> edges_of_nodes = transpose(mesh_.gradient);
     Vector<double> diagonal(a_.rows());
     combine(diagonal, {diagonal_});
     edges_of_nodes.columns()->update(diagonal);
     Vector<double> is_kept(edges_of_nodes.rows());
-    const auto keep = [&](const Matrix<double>& energies) {
+    const auto keep = [&](const Matrix<double>& galerkin) {
       return total_over_rows(*edges_of_nodes.rows(), [&](int p) {
         return KeepNodes{edges_of_nodes[p], diagonal[p],
-                         energies.empty() ? MatrixView<double>{} : energies[p], is_kept[p]};
+                         galerkin.empty() ? MatrixView<double>{} : galerkin[p], is_kept[p]};
       })[0];
     };
     keep({});
-    const Matrix<double> inner = weighed({}, is_kept);
+    const Matrix<double> inner = interpolation({}, is_kept);
     if (keep(multiply(transpose(inner), multiply(a_, inner, ColumnOrder::any))) > 0) {
-      spaces_.push_back({weighed({}, is_kept), {}, {}});
+      spaces_.push_back({interpolation({}, is_kept), {}, {}});
     }
   }
 
-  void follow_matrix() {
+  void set_up_cycle() {
     cycle_ = nullptr;
     Equilibration scales = equilibrate(a_, true, options_.sign);
-    if (scales.dead_rows > 0) throw MethodError("the diagonal is not definite");
+    if (scales.singular_rows > 0) throw MethodError("the diagonal is not definite");
     std::vector<typename EdgeCycle<T>::NodalSpace> operators;
     for (Space& space : spaces_) {
-      // In double, since a node's energy is what is left after its edges' have cancelled.
+      // The Galerkin product is in double, since its terms nearly cancel.
       const Matrix<double> image = multiply(a_, space.basis);
-      Matrix<double> energies = multiply(transpose(space.basis), image);
+      Matrix<double> galerkin = multiply(transpose(space.basis), image);
       const double size =
-          total_over_rows(*energies.rows(), [&](int p) { return LargestDiagonal{energies[p]}; })[0];
-      for_each_row(*energies.rows(), [&](int p) {
-        return FirmDiagonal{energies[p], size > 0 ? size : 1, energies.values_to_renew(p)};
+          total_over_rows(*galerkin.rows(), [&](int p) { return LargestDiagonal{galerkin[p]}; })[0];
+      for_each_row(*galerkin.rows(), [&](int p) {
+        return RegulariseDiagonal{galerkin[p], size > 0 ? size : 1, galerkin.values_to_renew(p)};
       });
-      Vector<double> unit(energies.rows());
+      Vector<double> unit(galerkin.rows());
       fill(unit, size > 0 ? 1 / std::sqrt(size) : 1);
-      set_up(space, scale<T>(unit, energies, unit));
-      const Matrix<T> prolongation = scale<T>(scales.modes, space.basis, unit);
+      set_up_solver(space, scale<T>(unit, galerkin, unit));
+      const Matrix<T> prolongation = scale<T>(scales.inverse, space.basis, unit);
       operators.push_back({make_sliced(prolongation), make_sliced(transpose(prolongation)),
                            make_sliced(scale<T>(scales.left, image, unit)), space.solver.get()});
     }
@@ -155,17 +156,17 @@ class AuxiliarySpace final : public Solver<double> {
                                                    std::move(cycle), std::move(scales.right));
   }
 
-  void set_up(Space& space, Matrix<T> energies) {
+  void set_up_solver(Space& space, Matrix<T> galerkin) {
     if (space.solver) {
-      for (int p = 0; p < energies.parts(); ++p) {
-        copy_values(energies.device(p), space.energies.values_to_renew(p), energies[p].values,
-                    energies[p].entries);
+      for (int p = 0; p < galerkin.parts(); ++p) {
+        copy_values(galerkin.device(p), space.galerkin.values_to_renew(p), galerkin[p].values,
+                    galerkin[p].entries);
       }
       if (space.solver->refresh()) return;
     }
     space.solver = nullptr;
-    space.energies = std::move(energies);
-    space.solver = make_amg<T>({space.energies, make_operator(space.energies), true}, options_);
+    space.galerkin = std::move(galerkin);
+    space.solver = make_amg<T>({space.galerkin, make_operator(space.galerkin), true}, options_);
   }
 
   Matrix<double> a_;

@@ -6,24 +6,26 @@
 namespace yoke {
 namespace {
 
-// The factors are then even over some aggregates.
-constexpr int steps = 40;
-// It is one for finite differences, a little more for elements, and near two for elasticity.
+// After so many, the factors vary smoothly across a few aggregates.
+constexpr int power_steps = 40;
+// A step's growth is one for finite differences, a little more for finite elements, and near two
+// for elasticity.
 constexpr double most_growth = 1.25;
 // By then the largest factors have spread, and only the matrix's own growth is left.
 constexpr int settling_steps = 10;
 
-/// Empty if the entries off the diagonal outweigh it in any units.
+/// An approximate Perron vector of |D⁻¹ A|. Empty if the entries off the diagonal outweigh it under
+/// every scaling.
 Vector<double> column_factors(const Matrix<double>& a) {
   Vector<double> x(a.rows());
   Vector<double> next(a.rows());
   fill(x, 1);
-  for (int step = 0; step < steps; ++step) {
+  for (int step = 0; step < power_steps; ++step) {
     a.columns()->update(x);
     const double growth = total_over_rows(
         *a.rows(),
         [&](int p) {
-          return SpreadSizes{a[p], x[p], next[p]};
+          return AbsolutePowerStep{a[p], x[p], next[p]};
         },
         a.lanes())[0];
     if (step >= settling_steps && !(growth <= most_growth * a.rows()->total())) return {};

@@ -6,14 +6,15 @@
 
 namespace yoke {
 
-/// Positive factors of rows and of columns.
+/// A diagonal scaling `left * A * right`, by positive factors of the rows and of the columns.
 struct Balance {
   Vector<double> left;
   Vector<double> right;
 };
 
-/// Factors with which the diagonal of a scalar matrix about dominates its rows and its columns, as
-/// that of diffusion does before units are mixed. Returns none if the matrix is of another kind.
+/// A scaling that makes a scalar matrix about diagonally dominant by rows and by columns, as that
+/// of diffusion is before units are mixed. Constants are then its near-null space again. Returns
+/// none if there is no such scaling, that is, if the matrix is far from an H-matrix.
 std::optional<Balance> find_balance(const Matrix<double>& a, bool symmetric);
 
 }  // namespace yoke

@@ -4,9 +4,9 @@
 
 namespace yoke {
 
-/// A step of the power method on the sizes of the entries, with each row over twice its diagonal.
+/// A step of the power method with |D⁻¹ A| / 2, where D is the diagonal of A.
 /// Returns the sum of the factors by which the rows grew.
-struct SpreadSizes {
+struct AbsolutePowerStep {
   MatrixView<double> a;
   const double* x;
   double* next;

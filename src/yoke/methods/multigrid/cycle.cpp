@@ -11,10 +11,10 @@ namespace {
 template <class T>
 class Multigrid final : public Solver<T> {
  public:
-  Multigrid(Hierarchy<T>& hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
+  Multigrid(std::span<Level<T>> levels, CycleShape shape, MatrixOperatorPtr<T> finest,
             LevelReports reports)
       : Solver<T>(std::move(finest)),
-        levels_(hierarchy),
+        levels_(levels),
         shape_(shape),
         work_(levels_.size() - 1),
         reports_(std::move(reports)),
@@ -22,7 +22,7 @@ class Multigrid final : public Solver<T> {
 
   void apply(const Vector<T>& b, Vector<T>& x) override {
     if (b.layout()->total() != work_rows_) allocate_work(b.layout()->total());
-    // Timing needs waits, so the second cycle stands for all later ones.
+    // Timing waits for the device, so the second cycle's times stand for all later ones.
     timed_ = reports_ && ++cycles_ <= 2;
     if (timed_) {
       std::fill(seconds_.begin(), seconds_.end(), OperationSeconds{});
@@ -30,7 +30,8 @@ class Multigrid final : public Solver<T> {
     }
     shape_.kind == Cycle::full ? full_cycle(0, b, x) : cycle(0, shape_.kind, b, x, true);
     charge(0, CycleStep::post_smoothing);
-    for (std::size_t l = 0; reports_ && l < levels_.size(); ++l) book(seconds_[l], (*reports_)[l]);
+    for (std::size_t l = 0; reports_ && l < levels_.size(); ++l)
+      add_to_report(seconds_[l], (*reports_)[l]);
   }
 
   [[nodiscard]] bool is_fixed_and_symmetric() const override {
@@ -72,12 +73,12 @@ class Multigrid final : public Solver<T> {
       seconds_[l][static_cast<int>(operation)] += watch_->lap(*levels_[l].smoother->rows());
   }
 
-  /// The same where the level stays.
-  void itemise(std::size_t l, CycleStep operation) {
+  /// The same between two operations of one level, if those are timed apart.
+  void charge_operation(std::size_t l, CycleStep operation) {
     if (shape_.times_operations) charge(l, operation);
   }
 
-  void book(const OperationSeconds& seconds, LevelReport& report) const {
+  void add_to_report(const OperationSeconds& seconds, LevelReport& report) const {
     OperationSeconds sums = report.operation_seconds.value_or(OperationSeconds{});
     for (std::size_t k = 0; k < sums.size(); ++k) {
       sums[k] += seconds[k];
@@ -86,15 +87,15 @@ class Multigrid final : public Solver<T> {
     if (shape_.times_operations) report.operation_seconds = sums;
   }
 
-  void descend(std::size_t l, const Vector<T>& residual) {
+  void restrict_residual(std::size_t l, const Vector<T>& residual) {
     levels_[l].restrict_to(residual, work_[l].coarse_b);
     charge(l, CycleStep::restriction);
   }
 
-  void ascend(std::size_t l, Scaled<T> base, Vector<T>& x) {
+  void add_correction(std::size_t l, Scaled<T> base, Vector<T>& x) {
     charge(l + 1, CycleStep::post_smoothing);
     levels_[l].prolong(work_[l].coarse_x, base, x);
-    itemise(l, CycleStep::prolongation);
+    charge_operation(l, CycleStep::prolongation);
   }
 
   void cycle(std::size_t l, Cycle kind, const Vector<T>& b, Vector<T>& x, bool from_zero) {
@@ -102,23 +103,23 @@ class Multigrid final : public Solver<T> {
     if (l == work_.size()) return from_zero ? smoother.apply(b, x) : smoother.improve(b, x);
     Work& work = work_[l];
 
-    const Scaled<T> smoothed = smooth_first(smoother, b, x, from_zero);
-    itemise(l, CycleStep::pre_smoothing);
+    const Scaled<T> smoothed = pre_smooth(smoother, b, x, from_zero);
+    charge_operation(l, CycleStep::pre_smoothing);
     smoother.matrix().multiply(*smoothed.vector, work.residual,
                                {.product = -smoothed.factor, .rhs = {1, &b}});
-    itemise(l, CycleStep::residual);
-    descend(l, work.residual);
+    charge_operation(l, CycleStep::residual);
+    restrict_residual(l, work.residual);
     cycle(l + 1, kind, work.coarse_b, work.coarse_x, true);
     if (kind != Cycle::v && l + 1 < work_.size()) {
-      itemise(l + 1, CycleStep::post_smoothing);
+      charge_operation(l + 1, CycleStep::post_smoothing);
       cycle(l + 1, kind == Cycle::w ? Cycle::w : Cycle::v, work.coarse_b, work.coarse_x, false);
     }
-    ascend(l, smoothed, x);
+    add_correction(l, smoothed, x);
     for (int sweep = 0; sweep < shape_.post; ++sweep) smoother.improve(b, x);
   }
 
   /// Returns the smoothed iterate. Where that is a multiple of b, it is not written to x.
-  Scaled<T> smooth_first(Solver<T>& smoother, const Vector<T>& b, Vector<T>& x, bool from_zero) {
+  Scaled<T> pre_smooth(Solver<T>& smoother, const Vector<T>& b, Vector<T>& x, bool from_zero) {
     if (from_zero && shape_.pre == 0) return {0, &b};
     if (from_zero && shape_.pre == 1 && smoother.multiple()) return {*smoother.multiple(), &b};
     for (int sweep = 0; sweep < shape_.pre; ++sweep) {
@@ -127,15 +128,16 @@ class Multigrid final : public Solver<T> {
     return {1, &x};
   }
 
+  /// Full multigrid: the solution of the next level is the first guess of a V-cycle.
   void full_cycle(std::size_t l, const Vector<T>& b, Vector<T>& x) {
     if (l == work_.size()) return levels_[l].smoother->apply(b, x);
-    descend(l, b);
+    restrict_residual(l, b);
     full_cycle(l + 1, work_[l].coarse_b, work_[l].coarse_x);
-    ascend(l, {}, x);
+    add_correction(l, {}, x);
     cycle(l, Cycle::v, b, x, false);
   }
 
-  Hierarchy<T>& levels_;
+  std::span<Level<T>> levels_;
   CycleShape shape_;
   std::vector<Work> work_;
   GlobalIndex work_rows_ = 0;
@@ -150,14 +152,15 @@ class Multigrid final : public Solver<T> {
 
 template <class T>
 void Level<T>::restrict_to(const Vector<T>& fine, Vector<T>& coarse) {
-  restriction->apply(fine, moves ? unmoved_like(fine) : coarse);
-  if (moves) redistribute(unmoved_, coarse);
+  restriction->apply(fine, redistributes ? unmoved_like(fine) : coarse);
+  if (redistributes) redistribute(unmoved_, coarse);
 }
 
 template <class T>
 void Level<T>::prolong(const Vector<T>& coarse, Scaled<T> base, Vector<T>& fine) {
-  if (moves) redistribute(coarse, unmoved_like(fine));
-  prolongation->multiply(moves ? unmoved_ : coarse, fine, {.product = weight, .first = base});
+  if (redistributes) redistribute(coarse, unmoved_like(fine));
+  prolongation->multiply(redistributes ? unmoved_ : coarse, fine,
+                         {.product = weight, .first = base});
 }
 
 template <class T>
@@ -171,14 +174,14 @@ template struct Level<float>;
 template struct Level<double>;
 
 template <class T>
-SolverPtr<T> make_cycle(Hierarchy<T>& hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
+SolverPtr<T> make_cycle(std::span<Level<T>> levels, CycleShape shape, MatrixOperatorPtr<T> finest,
                         LevelReports reports) {
-  return std::make_unique<Multigrid<T>>(hierarchy, shape, std::move(finest), std::move(reports));
+  return std::make_unique<Multigrid<T>>(levels, shape, std::move(finest), std::move(reports));
 }
 
-template SolverPtr<float> make_cycle(Hierarchy<float>&, CycleShape, MatrixOperatorPtr<float>,
+template SolverPtr<float> make_cycle(std::span<Level<float>>, CycleShape, MatrixOperatorPtr<float>,
                                      LevelReports);
-template SolverPtr<double> make_cycle(Hierarchy<double>&, CycleShape, MatrixOperatorPtr<double>,
-                                      LevelReports);
+template SolverPtr<double> make_cycle(std::span<Level<double>>, CycleShape,
+                                      MatrixOperatorPtr<double>, LevelReports);
 
 }  // namespace yoke

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "yoke/core/report.hpp"
@@ -13,37 +14,35 @@ struct Level {
   SolverPtr<T> smoother;
   MatrixOperatorPtr<T> restriction;
   MatrixOperatorPtr<T> prolongation;
-  /// Whether the next level has other parts than those that the transfers work in.
-  bool moves = false;
-  /// Of the coarse correction. It makes up for coarse levels that are older than this one.
+  /// Whether the next level is agglomerated onto other parts than those of the transfers.
+  bool redistributes = false;
+  /// A factor on the coarse-grid correction. After a refresh, it makes up for older coarse levels.
   double weight = 1;
 
   void restrict_to(const Vector<T>& fine, Vector<T>& coarse);
-  /// fine = base + the weighted and prolonged correction
+  /// fine = base + weight * P coarse
   void prolong(const Vector<T>& coarse, Scaled<T> base, Vector<T>& fine);
 
  private:
   Vector<T>& unmoved_like(const Vector<T>& fine);
 
-  Vector<T> unmoved_;
+  Vector<T> unmoved_;  // A coarse vector in the parts of the transfers.
 };
-
-template <class T>
-using Hierarchy = std::vector<Level<T>>;
 
 struct CycleShape {
   Cycle kind = Cycle::v;
-  int pre = 1;
-  int post = 1;
-  bool times_operations = false;  // And not only levels. It takes more waits.
+  int pre = 1;   // Smoothing steps before the coarse-grid correction.
+  int post = 1;  // And after it.
+  /// Whether to time each operation of a level by itself, which takes more waits for the device.
+  bool times_operations = false;
 };
 
 using LevelReports = std::shared_ptr<std::vector<LevelReport>>;
 
-/// Each cycle adds to the `solve_seconds` of `reports`, which has one for each level, or is null.
-/// `hierarchy` must outlive the result.
+/// A solver that runs one cycle over `levels`, which must outlive it. Each cycle adds to the
+/// `solve_seconds` of `reports`, which has one for each level, or is null.
 template <class T>
-SolverPtr<T> make_cycle(Hierarchy<T>& hierarchy, CycleShape shape, MatrixOperatorPtr<T> finest,
+SolverPtr<T> make_cycle(std::span<Level<T>> levels, CycleShape shape, MatrixOperatorPtr<T> finest,
                         LevelReports reports);
 
 }  // namespace yoke

@@ -10,21 +10,26 @@ namespace yoke {
 struct Equilibration {
   Vector<double> left;
   Vector<double> right;  // Empty, for the identity, if A is not symmetric.
-  Vector<double> modes;  // Takes null vectors of A^T to those of the scaled matrix's transpose.
+  /// The inverse of the transpose of `left`, up to signs. It takes null vectors of Aᵀ to those of
+  /// the scaled matrix's transpose.
+  Vector<double> inverse;
   /// Rows that were scaled to zero, since their diagonal is zero or, if A is symmetric, has the
   /// wrong sign.
-  GlobalIndex dead_rows = 0;
+  GlobalIndex singular_rows = 0;
 };
 
 /// `sign` is that of the diagonal of a symmetric matrix.
 template <class T>
 Equilibration equilibrate(const Matrix<T>& a, bool symmetric, double sign);
 
-/// Takes rows that `scales.left` has scaled to rows that `old_left` has, and the transpose of that.
+/// The block diagonal matrix that takes rows in a new equilibration to rows in an old one, and its
+/// transpose.
 struct Rescaling {
   Vector<double> rows;
   Vector<double> transposed;
 };
+
+/// `old_left` times the inverse of `scales.left`.
 Rescaling rescaling_to(const Vector<double>& old_left, const Equilibration& scales, int block_size,
                        double sign);
 

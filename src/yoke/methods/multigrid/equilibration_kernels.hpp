@@ -4,7 +4,8 @@
 #include "yoke/methods/relax/block_inverse.hpp"
 #include "yoke/sparse/product_kernels.hpp"
 
-// Each reducing kernel here returns the number of dead rows.
+// Each reducing kernel here returns the number of singular rows. `modes` is
+// `Equilibration::inverse`, which the near-null space is multiplied by.
 namespace yoke {
 
 template <class T>
@@ -44,6 +45,7 @@ struct EquilibrateSymmetric {
   }
 };
 
+/// Divides each row by its l1 norm, with the sign of its diagonal.
 template <class T>
 struct EquilibrateRows {
   MatrixView<T> a;
@@ -66,6 +68,7 @@ YOKE_KERNEL void read_diagonal_block(const MatrixView<T>& a, Index i, double fac
   for (int v = 0; v < a.block_values(); ++v) block[v] = k >= 0 ? factor * a.block(k)[v] : 0;
 }
 
+/// Scales by the inverse Cholesky factor of each diagonal block, which becomes the identity.
 template <class T>
 struct EquilibrateSymmetricBlocks {
   MatrixView<T> a;
@@ -80,16 +83,16 @@ struct EquilibrateSymmetricBlocks {
     double u[largest_square];
     double* inverse = right + GlobalIndex{i} * n * n;
     read_diagonal_block(a, i, sign, u);
-    const int dead = factor_and_invert(n, u, inverse, tolerance);
+    const int singular = factor_and_invert(n, u, inverse, tolerance);
     for (int v = 0; v < n * n; ++v) {
       left[GlobalIndex{i} * n * n + v] = sign * inverse[v % n * n + v / n];
       modes[GlobalIndex{i} * n * n + v] = u[v];
     }
-    return {{static_cast<double>(dead)}};
+    return {{static_cast<double>(singular)}};
   }
 };
 
-/// The inverse of the diagonal block, over the largest l1 norm of the rows that it gives.
+/// Scales by the inverse of the diagonal block, and then by the largest l1 norm of its rows.
 template <class T>
 struct EquilibrateBlockRows {
   MatrixView<T> a;
@@ -103,11 +106,11 @@ struct EquilibrateBlockRows {
     double* own_modes = modes + GlobalIndex{i} * n * n;
     read_diagonal_block(a, i, 1, block);
     // An aggregate with fewer unknowns than modes leaves a zero row and column.
-    int dead = 0;
+    int singular = 0;
     for (int r = 0; r < n; ++r) {
       double size = 0;
       for (int c = 0; c < n; ++c) size += std::fabs(block[r * n + c]) * std::fabs(block[c * n + r]);
-      if (size == 0) block[r * n + r] = 1, ++dead;
+      if (size == 0) block[r * n + r] = 1, ++singular;
     }
     for (int v = 0; v < n * n; ++v) own_modes[v] = block[v % n * n + v / n];
     const double bound =
@@ -116,7 +119,7 @@ struct EquilibrateBlockRows {
       inverse[v] = bound > 0 ? inverse[v] / bound : 0;
       own_modes[v] *= bound;
     }
-    return {{static_cast<double>(bound > 0 ? dead : n)}};
+    return {{static_cast<double>(bound > 0 ? singular : n)}};
   }
 
   YOKE_KERNEL double largest_row_sum(Index i, const double* inverse) const {

@@ -1,10 +1,10 @@
 #include "yoke/device/cuda_launch.cuh"
-#include "yoke/methods/multigrid/aggregation_kernels.hpp"
+#include "yoke/methods/multigrid/aggregation/aggregates_kernels.hpp"
+#include "yoke/methods/multigrid/aggregation/prolongator_kernels.hpp"
 #include "yoke/methods/multigrid/auxiliary_kernels.hpp"
 #include "yoke/methods/multigrid/balancing_kernels.hpp"
 #include "yoke/methods/multigrid/equilibration_kernels.hpp"
 #include "yoke/methods/multigrid/modes_kernels.hpp"
-#include "yoke/methods/multigrid/prolongation_kernels.hpp"
 #include "yoke/methods/multigrid/surrogate_kernels.hpp"
 
 using namespace yoke;
@@ -16,7 +16,7 @@ using namespace yoke;
   YOKE_CUDA_REDUCE(EquilibrateSymmetricBlocks<T>); \
   YOKE_CUDA_REDUCE(EquilibrateBlockRows<T>);       \
   YOKE_CUDA_LAUNCH(BlockNorms<T>);                 \
-  YOKE_CUDA_LAUNCH(MeanCouplings<T>);              \
+  YOKE_CUDA_LAUNCH(SymmetriseStrength<T>);         \
   YOKE_CUDA_LAUNCH(FindStrongest<T>);              \
   YOKE_CUDA_LAUNCH(MarkStrong<T>);                 \
   YOKE_CUDA_LAUNCH(SmoothScalarRow<T>);            \
@@ -29,7 +29,7 @@ YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);
 
 YOKE_CUDA_LAUNCH(MultiplyByTransposes);
-YOKE_CUDA_LAUNCH(SpreadKeys);
+YOKE_CUDA_LAUNCH(PropagateKeys);
 YOKE_CUDA_REDUCE(ChooseRoots);
 YOKE_CUDA_LAUNCH(FindGaps);
 YOKE_CUDA_LAUNCH(CountRoots);
@@ -40,11 +40,11 @@ YOKE_CUDA_LAUNCH(LocaliseAggregates);
 YOKE_CUDA_LAUNCH(FillConstantMode);
 YOKE_CUDA_LAUNCH(FillRotation);
 YOKE_CUDA_LAUNCH(FreeDiagonal);
-YOKE_CUDA_LAUNCH(WeighEdges);
+YOKE_CUDA_LAUNCH(InterpolateToEdges);
 YOKE_CUDA_REDUCE(KeepNodes);
 YOKE_CUDA_REDUCE(LargestDiagonal);
-YOKE_CUDA_LAUNCH(FirmDiagonal);
-YOKE_CUDA_REDUCE(SpreadSizes);
+YOKE_CUDA_LAUNCH(RegulariseDiagonal);
+YOKE_CUDA_REDUCE(AbsolutePowerStep);
 YOKE_CUDA_LAUNCH(ReadDiagonal);
 YOKE_CUDA_REDUCE(VoteOnSigns);
 YOKE_CUDA_LAUNCH(FilterRow<WithinField>);

@@ -6,8 +6,8 @@
 
 namespace yoke {
 
-std::vector<Vector<double>> constant_modes(const LayoutPtr& rows, int unknowns) {
-  std::vector<Vector<double>> modes;
+Modes<double> constant_modes(const LayoutPtr& rows, int unknowns) {
+  Modes<double> modes;
   for (int unknown = 0; unknown < unknowns; ++unknown) {
     Vector<double>& mode = modes.emplace_back(rows);
     for_each_row(*rows, [&](int p) { return FillConstantMode{unknowns, unknown, mode[p]}; });
@@ -15,14 +15,14 @@ std::vector<Vector<double>> constant_modes(const LayoutPtr& rows, int unknowns) 
   return modes;
 }
 
-std::vector<Vector<double>> rigid_body_modes(const LayoutPtr& rows,
-                                             const std::vector<Vector<double>>& coordinates) {
+Modes<double> rigid_body_modes(const LayoutPtr& rows,
+                               const std::vector<Vector<double>>& coordinates) {
   const LayoutPtr& nodes = coordinates[0].layout();
   const int axes = static_cast<int>(coordinates.size());
   const int unknowns = static_cast<int>(rows->total() / nodes->total());
   const int rotations = axes * (axes - 1) / 2;
   const bool has_angles = axes == 3 && unknowns == 6;
-  std::vector<Vector<double>> modes = constant_modes(rows, unknowns);
+  Modes<double> modes = constant_modes(rows, unknowns);
   if (unknowns < axes) return modes;
   modes.resize(has_angles ? axes : smaller(unknowns, largest_block - rotations));
 
@@ -46,5 +46,22 @@ std::vector<Vector<double>> rigid_body_modes(const LayoutPtr& rows,
   }
   return modes;
 }
+
+template <class T, class In>
+Modes<T> normalised_modes(const Modes<In>& modes, const Vector<double>& map) {
+  Modes<T> mapped;
+  Vector<double> wide;
+  for (const Vector<In>& mode : modes) {
+    apply_diagonal(map, 1, mode, scratch(wide, mode.layout()));
+    const double size = largest_size(wide);
+    apply_diagonal(Vector<double>(), size > 0 ? 1 / size : 0, wide,
+                   mapped.emplace_back(mode.layout()));
+  }
+  return mapped;
+}
+
+template Modes<float> normalised_modes(const Modes<float>&, const Vector<double>&);
+template Modes<float> normalised_modes(const Modes<double>&, const Vector<double>&);
+template Modes<double> normalised_modes(const Modes<double>&, const Vector<double>&);
 
 }  // namespace yoke

@@ -31,7 +31,8 @@ struct FillRotation {
   }
 };
 
-/// Keeps a relaxed mode from vanishing or changing sign, where couplings would lose their meaning.
+/// Keeps a relaxed mode from vanishing or changing sign, since it is a factor in every strength of
+/// connection of its node.
 template <class T>
 struct KeepSign {
   const T* before;

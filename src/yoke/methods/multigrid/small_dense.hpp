@@ -7,7 +7,7 @@ namespace yoke {
 
 inline constexpr int largest_square = largest_block * largest_block;
 
-/// Overwrites a symmetric matrix with the upper triangular U of U^T U, and writes U's inverse.
+/// Overwrites a symmetric matrix with its upper Cholesky factor U, and writes the inverse of U.
 /// A column whose pivot falls below `tolerance` times its diagonal depends on those before it: it
 /// gets a zero row in U and a zero column in the inverse. Returns how many do.
 YOKE_KERNEL int factor_and_invert(int n, double* u, double* inverse, double tolerance) {

@@ -9,7 +9,7 @@ namespace {
 
 constexpr Chebyshev mode_relaxation{6, 1.0 / 40, 1};
 
-/// With its ghosts.
+/// With its halo up to date.
 Vector<double> diagonal_of(const Matrix<double>& a) {
   Vector<double> diagonal(a.rows());
   for_each_row(*a.rows(), [&](int p) { return ReadDiagonal{a[p], diagonal[p]}; });
@@ -33,7 +33,8 @@ Matrix<double> filtered(const Matrix<double>& a, const MakeRule& make_rule) {
   return {a.rows(), a.columns(), std::move(parts)};
 }
 
-Matrix<double> fields_apart(const Matrix<double>& a, const Vector<double>& diagonal) {
+/// Drops the blocks that couple the two fields, and makes the diagonal positive.
+Matrix<double> diagonal_blocks(const Matrix<double>& a, const Vector<double>& diagonal) {
   return filtered(a, [&](int p) { return WithinField{diagonal[p]}; });
 }
 
@@ -52,7 +53,7 @@ Matrix<double> with_sums_reflected(Matrix<double> a) {
 
 Matrix<double> saddle_surrogate(const Matrix<double>& a, double sign) {
   const Vector<double> diagonal = diagonal_of(a);
-  Matrix<double> surrogate = fields_apart(a, diagonal);
+  Matrix<double> surrogate = diagonal_blocks(a, diagonal);
   const auto eliminate = [&](const Vector<double>& pivots, double of_sign) {
     for_each_row(*a.rows(), [&](int p) {
       return AddSchurDiagonal{a[p], pivots[p], of_sign, surrogate[p], surrogate.values_to_renew(p)};
@@ -65,7 +66,7 @@ Matrix<double> saddle_surrogate(const Matrix<double>& a, double sign) {
 }
 
 Matrix<double> wave_surrogate(const Matrix<double>& a) {
-  return with_sums_reflected(fields_apart(a, diagonal_of(a)));
+  return with_sums_reflected(diagonal_blocks(a, diagonal_of(a)));
 }
 
 Matrix<double> complex_surrogate(const Matrix<double>& a) {

@@ -2,23 +2,25 @@
 
 #include "yoke/sparse/matrix.hpp"
 
-// Positive definite matrices on which multigrid can be built for scalar matrices that are not.
+// Preconditioning matrices: multigrid needs a positive definite matrix, so for an indefinite scalar
+// one it is built on one of these surrogates, while MINRES iterates on the system itself.
 namespace yoke {
 
-/// For [A Bᵀ; B -C] in any order of rows, where the diagonal of A has the sign `sign`: A beside
+/// For a saddle point [A Bᵀ; B -C] in any order of rows, where the diagonal of A has the sign
+/// `sign`: the block diagonal matrix of A and the approximate Schur complement
 /// C + diag(B diag(A)⁻¹ Bᵀ). See Silvester and Wathen, "Fast iterative solution of stabilised
 /// Stokes systems. Part II: using general block preconditioners".
 Matrix<double> saddle_surrogate(const Matrix<double>& a, double sign);
 
-/// For K - M, or its negative: about K + M. See Laird and Giles, "Preconditioned
-/// iterative solution of the 2D Helmholtz equation".
+/// For a Helmholtz matrix K - M, or its negative: about the shifted Laplacian K + M. See Laird and
+/// Giles, "Preconditioned iterative solution of the 2D Helmholtz equation".
 Matrix<double> wave_surrogate(const Matrix<double>& a);
 
-/// For the real form of a symmetric R + iS: that of |R| + |S|, where each has the sign that makes
-/// its diagonal positive, treated as a wave.
+/// For the equivalent real form of a complex symmetric R + iS: that of ±R ± S, with the signs that
+/// make both diagonals positive, and then shifted as a Helmholtz matrix is.
 Matrix<double> complex_surrogate(const Matrix<double>& a);
 
-/// 1 for real parts and -1 for imaginary ones, which as factors of rows make that form symmetric.
+/// 1 for real parts and -1 for imaginary ones. As factors of rows, they make that form symmetric.
 Vector<double> conjugating_signs(const LayoutPtr& rows);
 
 }  // namespace yoke

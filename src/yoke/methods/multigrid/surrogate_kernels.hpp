@@ -56,8 +56,8 @@ struct VoteOnSigns {
   }
 };
 
-/// Counts a row's entries that `rule` does not make zero, or writes them if there is room. The
-/// diagonal is always one of them.
+/// Writes the diagonal, and a row's other entries that `rule` does not make zero. A first pass,
+/// without `values`, counts them.
 template <class Rule>
 struct FilterRow {
   MatrixView<double> a;
@@ -83,8 +83,9 @@ struct FilterRow {
   }
 };
 
-/// Rows that are not of the field with the sign `sign` gain what eliminating that would give them.
-/// With a sign of zero, rows with no pivot yet gain it from all that have one, or else get one.
+/// Eliminates the field whose pivots have the sign `sign`, and adds the diagonal of the Schur
+/// complement to the other rows. With a sign of zero, it eliminates all positive pivots from the
+/// rows that still have none, and a row that gains nothing from that gets a 1.
 struct AddSchurDiagonal {
   MatrixView<double> a;
   const double* pivots;
@@ -105,7 +106,7 @@ struct AddSchurDiagonal {
 };
 
 /// Turns a row's negative sum into a positive one. It must be negative for constants and for a
-/// smoother mode too, since either alone also feels walls and uneven scales.
+/// smoother mode too, since either alone also feels Dirichlet boundaries and uneven scales.
 struct ReflectRowSum {
   MatrixView<double> a;
   const double* mode;

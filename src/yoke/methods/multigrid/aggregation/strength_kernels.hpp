@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/methods/multigrid/couplings.hpp"
+#include "yoke/methods/multigrid/aggregation/strength.hpp"
 #include "yoke/sparse/product_kernels.hpp"
 
 namespace yoke {
@@ -10,7 +10,7 @@ namespace yoke {
 inline constexpr float dominated_share = 0.2F;
 
 template <class T>
-struct CouplingsView {
+struct StrengthView {
   MatrixView<T> a;
   const T* modes;
 
@@ -19,39 +19,39 @@ struct CouplingsView {
   struct Row {
     T diagonal = 0;
     T strongest = 0;
-    T total = 0;
+    T total = 0;  // Of the absolute values off the diagonal.
     [[nodiscard]] YOKE_KERNEL bool is_dominant() const {
       return total <= dominated_share * diagonal;
     }
   };
 
-  /// Calls visit(j, pull) for the whole row. The diagonal's pull is negative.
+  /// Calls visit(j, strength) for the whole row. The diagonal's strength is negative.
   template <class Visit>
-  YOKE_KERNEL void for_each_pull(Index i, Lanes lanes, Visit visit) const {
+  YOKE_KERNEL void for_each_connection(Index i, Lanes lanes, Visit visit) const {
     const T own = mode(i);
     for_each_entry(a, i, lanes, [&](Index j, T value) { visit(j, -value * (own * mode(j))); });
   }
 
-  [[nodiscard]] YOKE_KERNEL Row survey(Index i, Lanes lanes) const {
+  [[nodiscard]] YOKE_KERNEL Row summarise_row(Index i, Lanes lanes) const {
     Row row;
-    for_each_pull(i, lanes, [&](Index j, T pull) {
-      row.diagonal -= j == i ? pull : 0;
-      row.total += j == i ? 0 : std::fabs(pull);
-      row.strongest = larger(row.strongest, pull);
+    for_each_connection(i, lanes, [&](Index j, T strength) {
+      row.diagonal -= j == i ? strength : 0;
+      row.total += j == i ? 0 : std::fabs(strength);
+      row.strongest = larger(row.strongest, strength);
     });
     return {lanes.sum(row.diagonal), lanes.max(row.strongest), lanes.sum(row.total)};
   }
 };
 
-/// Fetches the ghosts of the mode.
+/// The halo exchange of the mode.
 template <class T>
-void update_ghosts(const Couplings<T>& couplings) {
-  if (couplings.mode != nullptr) couplings.matrix.columns()->update(*couplings.mode);
+void update_ghosts(const StrengthMatrix<T>& strength) {
+  if (strength.mode != nullptr) strength.matrix.columns()->update(*strength.mode);
 }
 
 template <class T>
-CouplingsView<T> view_of(const Couplings<T>& couplings, int part) {
-  return {couplings.matrix[part], couplings.mode != nullptr ? (*couplings.mode)[part] : nullptr};
+StrengthView<T> view_of(const StrengthMatrix<T>& strength, int part) {
+  return {strength.matrix[part], strength.mode != nullptr ? (*strength.mode)[part] : nullptr};
 }
 
 template <class T>
@@ -69,17 +69,17 @@ struct BlockNorms {
 };
 
 template <class T>
-struct MeanCouplings {
-  CouplingsView<T> forward;
-  CouplingsView<T> backward;
+struct SymmetriseStrength {
+  StrengthView<T> forward;
+  StrengthView<T> backward;
   LocalNumbering forward_columns;
   LocalNumbering backward_columns;
   T* mean;
 
   YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
     const MatrixView<T>& a = forward.a;
-    // Others pulling on a boundary row must not draw it into an aggregate.
-    const bool dominant = forward.survey(i, lanes).is_dominant();
+    // Other rows' connections to a Dirichlet row must not draw it into an aggregate.
+    const bool dominant = forward.summarise_row(i, lanes).is_dominant();
     for (Index k = a.starts[i] + lanes.index; k < a.starts[i + 1]; k += lanes.count) {
       const Index j = a.column_of[k];
       const Index back_j = backward_columns.local(forward_columns.global(j));

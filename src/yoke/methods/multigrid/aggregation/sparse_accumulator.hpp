@@ -4,9 +4,10 @@
 
 namespace yoke {
 
-/// Sums weights for the few aggregates around one node. Any beyond its capacity are ignored.
+/// Sums weights by key, for the few aggregates around one node. Keys keep the order of their
+/// arrival, and any beyond the capacity are ignored.
 template <class Key, class Weight>
-struct Tally {
+struct SparseAccumulator {
   static constexpr int capacity = 24;
   int count = 0;
   Key keys[capacity];
@@ -43,8 +44,8 @@ struct Tally {
 
 #ifndef __CUDA_ARCH__
  private:
-  /// A CPU cannot guess where a search ends, and this has none. It fails if another key has the
-  /// hash.
+  /// Avoids the linear search, whose end a CPU mispredicts. Returns false if another key has the
+  /// same hash, or if there is no room.
   bool add_by_hash(Key key, Weight weight) {
     const unsigned hash = static_cast<std::uint32_t>(key) * 0x9e3779b9U >> 26;
     const int is_new = static_cast<int>(~hashes_ >> hash & 1U);

@@ -2,18 +2,19 @@
 
 #include <bit>
 
-#include "yoke/methods/multigrid/couplings_kernels.hpp"
-#include "yoke/methods/multigrid/tally.hpp"
+#include "yoke/methods/multigrid/aggregation/sparse_accumulator.hpp"
+#include "yoke/methods/multigrid/aggregation/strength_kernels.hpp"
 
 namespace yoke {
 
-/// A byte for each entry: its share of the row's strongest in the low bits, or zero if it is weak,
-/// and `mutual` if it is strong in both rows.
+/// The graph of strong connections, with a weight for each entry, which is zero for a weak one.
+/// Else its low bits are the share of the row's strongest, plus `mutual` if it is strong in both
+/// rows.
 struct StrengthGraph {
   static constexpr int mutual = 128;
   const Index* starts;
   const Index* column_of;
-  std::uint8_t* strengths;
+  std::uint8_t* weights;
 
   /// The largest value among i and its mutual neighbours.
   [[nodiscard]] YOKE_KERNEL std::uint32_t largest_around(Index i, Lanes lanes,
@@ -21,13 +22,13 @@ struct StrengthGraph {
     std::uint32_t largest = values[i];
     const Index end = starts[i + 1];
 #ifndef __CUDA_ARCH__
-    constexpr GlobalIndex lead = 512;  // Rows are skipped, so a CPU sees no stream to fetch.
+    constexpr GlobalIndex lead = 512;  // Rows are skipped, so a CPU would not prefetch them.
     prefetch(column_of + end, lead * sizeof(Index), (lead + 32) * sizeof(Index));
-    prefetch(strengths + end, lead);
+    prefetch(weights + end, lead);
 #endif
     YOKE_UNROLL_BY_FOUR
     for (Index k = starts[i] + lanes.index; k < end; k += lanes.count) {
-      const std::uint32_t counts = 0U - static_cast<std::uint32_t>(strengths[k] / mutual);
+      const std::uint32_t counts = 0U - static_cast<std::uint32_t>(weights[k] / mutual);
       largest = larger(largest, values[column_of[k]] & counts);
     }
     return lanes.max(largest);
@@ -42,51 +43,51 @@ YOKE_KERNEL std::uint32_t priority_of(GlobalIndex node) {
   return larger(1U, smaller(hash_of(node), key_root - 1));
 }
 
-/// Zero for a dominant row.
+/// Each row's strongest connection, or zero if the row is strongly diagonally dominant.
 template <class T>
 struct FindStrongest {
-  CouplingsView<T> couplings;
+  StrengthView<T> strength;
   T* strongest;
 
   YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
-    const auto row = couplings.survey(i, lanes);
+    const auto row = strength.summarise_row(i, lanes);
     if (lanes.first()) strongest[i] = row.is_dominant() ? 0 : row.strongest;
   }
 };
 
-/// Also makes each node that has a mutual neighbour a candidate for a root.
+/// Fills the strength graph, and makes each node with a mutual neighbour a candidate for a root.
 template <class T>
 struct MarkStrong {
-  CouplingsView<T> couplings;
+  StrengthView<T> strength;
   const T* strongest;
   T threshold;
   GlobalIndex first;
-  std::uint8_t* strengths;
+  std::uint8_t* weights;
   std::uint32_t* keys;
   std::uint32_t* nearby;
 
   YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
-    const MatrixView<T>& a = couplings.a;
+    const MatrixView<T>& a = strength.a;
     const T own = strongest[i];
     const T to_share = own > 0 ? (StrengthGraph::mutual - 2) / own : 0;
-    const T own_mode = couplings.mode(i);
+    const T own_mode = strength.mode(i);
     const Index end = a.starts[i + 1];
     int best = 0;
     for (Index k = a.starts[i] + lanes.index; k < end; k += lanes.count) {
       const Index j = a.column_of[k];
-      const T pull = -a.values[k] * (own_mode * couplings.mode(j));
+      const T connection = -a.values[k] * (own_mode * strength.mode(j));
       const T other = strongest[j];
-      const int strong = int{own > 0} & int{other > 0} & int{pull >= threshold * own};
-      const int mutual = int{pull >= threshold * other};
-      const int share = 1 + whole_share(static_cast<float>(pull * to_share));
-      strengths[k] = strong * (share + mutual * StrengthGraph::mutual);
+      const int strong = int{own > 0} & int{other > 0} & int{connection >= threshold * own};
+      const int mutual = int{connection >= threshold * other};
+      const int share = 1 + whole_share(static_cast<float>(connection * to_share));
+      weights[k] = strong * (share + mutual * StrengthGraph::mutual);
       best = larger(best, strong & mutual);
     }
     best = lanes.max(best);
     if (lanes.first()) nearby[i] = keys[i] = best > 0 ? priority_of(first + i) : key_out;
   }
 
-  /// Compared as integers, or a compiler would make a branch that a CPU cannot guess.
+  /// |share|, at most 126. Comparing as integers avoids a branch that a CPU would mispredict.
   YOKE_KERNEL static int whole_share(float share) {
     const auto size = std::bit_cast<std::int32_t>(std::fabs(share));
     return static_cast<int>(
@@ -95,7 +96,7 @@ struct MarkStrong {
 };
 
 /// nearby = the largest key around a node. Once that is a root or out, it stays so.
-struct SpreadKeys {
+struct PropagateKeys {
   StrengthGraph graph;
   const std::uint32_t* keys;
   std::uint32_t* nearby;
@@ -107,7 +108,8 @@ struct SpreadKeys {
   }
 };
 
-/// Returns how many nodes stay undecided.
+/// A node whose key is the largest within two steps becomes a root, and one within two steps of a
+/// root is out. Returns how many nodes stay undecided.
 struct ChooseRoots {
   StrengthGraph graph;
   const std::uint32_t* nearby;
@@ -143,7 +145,7 @@ struct FindGaps {
     int free_neighbours = 0;
     if (first_nearby[i] != key_root) {
       for (Index k = graph.starts[i] + lanes.index; k < graph.starts[i + 1]; k += lanes.count) {
-        free_neighbours += int{graph.strengths[k] >= StrengthGraph::mutual} &
+        free_neighbours += int{graph.weights[k] >= StrengthGraph::mutual} &
                            int{first_nearby[graph.column_of[k]] != key_root};
       }
     }
@@ -174,7 +176,8 @@ struct NumberRoots {
   }
 };
 
-/// A free node joins the aggregate that pulls on it most, over entries of at least `least`.
+/// A free node joins the aggregate to which it is most strongly connected. Only entries with a
+/// weight of at least `least` count.
 struct JoinAggregates {
   StrengthGraph graph;
   int least;
@@ -186,19 +189,19 @@ struct JoinAggregates {
   }
 
   [[nodiscard]] YOKE_KERNEL GlobalIndex strongest(Index i) const {
-    Tally<GlobalIndex, int> tally;
-    // Marking the entries that count spares a CPU a wrong guess at each.
+    SparseAccumulator<GlobalIndex, int> sums;
+    // A bit mask of the entries that count spares a CPU a mispredicted branch at each.
     for (Index first = graph.starts[i], end = graph.starts[i + 1]; first < end; first += 32) {
       std::uint32_t marks = 0;
       for (Index k = smaller(end, first + 32) - 1; k >= first; --k) {
-        marks += marks + (int{before[graph.column_of[k]] >= 0} & int{graph.strengths[k] >= least});
+        marks += marks + (int{before[graph.column_of[k]] >= 0} & int{graph.weights[k] >= least});
       }
       for (; marks != 0; marks &= marks - 1) {
         const Index k = first + lowest_set_bit(marks);
-        tally.add(before[graph.column_of[k]], graph.strengths[k] % StrengthGraph::mutual);
+        sums.add(before[graph.column_of[k]], graph.weights[k] % StrengthGraph::mutual);
       }
     }
-    return tally.count > 0 ? tally.keys[tally.heaviest()] : -1;
+    return sums.count > 0 ? sums.keys[sums.heaviest()] : -1;
   }
 };
 

@@ -1,21 +1,22 @@
-#include "yoke/methods/multigrid/aggregation.hpp"
+#include "yoke/methods/multigrid/aggregation/aggregates.hpp"
 
-#include "yoke/methods/multigrid/aggregation_kernels.hpp"
+#include "yoke/methods/multigrid/aggregation/aggregates_kernels.hpp"
 
 namespace yoke {
 namespace {
 
 using Keys = Vector<std::uint32_t>;
 
-/// The steps of aggregation that need only the graph of strong couplings.
+/// The steps of aggregation that need only the graph of strong connections.
 class Aggregator {
  public:
-  Aggregator(const Pattern& pattern, std::vector<Buffer<std::uint8_t>> strengths, int lanes)
-      : pattern_(pattern), strengths_(std::move(strengths)), lanes_(lanes) {}
+  Aggregator(const Pattern& pattern, std::vector<Buffer<std::uint8_t>> weights, int lanes)
+      : pattern_(pattern), weights_(std::move(weights)), lanes_(lanes) {}
 
+  /// Rounds of MIS-2, until every node is a root or out. `nearby` is the largest key around each.
   void find_roots(Keys& keys, Keys& nearby) const {
     for (bool roots_exist = false;; roots_exist = true) {
-      spread(keys, nearby);
+      propagate(keys, nearby);
       const auto choose = [&](int p) {
         return ChooseRoots{graph(p), nearby[p], roots_exist, keys[p]};
       };
@@ -24,7 +25,7 @@ class Aggregator {
   }
 
   Keys find_roots_in_gaps(const Keys& first_keys, Keys& first_nearby) const {
-    spread(first_keys, first_nearby);
+    propagate(first_keys, first_nearby);
     Keys keys(pattern_.rows);
     Keys nearby(pattern_.rows);
     for_each_row(
@@ -53,7 +54,8 @@ class Aggregator {
     return roots;
   }
 
-  /// Two rounds reach every node with a mutual neighbour. The others then follow their own pull.
+  /// Two rounds reach every node with a mutually strong connection. In two more, the others join by
+  /// connections that are strong in their own row only.
   void grow(Vector<GlobalIndex>& aggregate_of) const {
     Vector<GlobalIndex> next(pattern_.rows);
     for (const int least : {StrengthGraph::mutual, StrengthGraph::mutual, 1, 1}) {
@@ -71,58 +73,58 @@ class Aggregator {
  private:
   [[nodiscard]] const Layout& nodes() const { return *pattern_.rows; }
   [[nodiscard]] StrengthGraph graph(int p) const {
-    return {pattern_.starts[p].data(), pattern_.column_of[p].data(), strengths_[p].data()};
+    return {pattern_.starts[p].data(), pattern_.column_of[p].data(), weights_[p].data()};
   }
 
-  void spread(const Keys& keys, Keys& nearby) const {
+  void propagate(const Keys& keys, Keys& nearby) const {
     pattern_.columns->update(keys);
     for_each_row(
         nodes(),
         [&](int p) {
-          return SpreadKeys{graph(p), keys[p], nearby[p]};
+          return PropagateKeys{graph(p), keys[p], nearby[p]};
         },
         lanes_);
     pattern_.columns->update(nearby);
   }
 
   const Pattern& pattern_;
-  std::vector<Buffer<std::uint8_t>> strengths_;
+  std::vector<Buffer<std::uint8_t>> weights_;
   int lanes_;
 };
 
 template <class T>
-std::vector<Buffer<std::uint8_t>> mark_strong(const Couplings<T>& couplings, T threshold,
+std::vector<Buffer<std::uint8_t>> mark_strong(const StrengthMatrix<T>& strength, T threshold,
                                               Keys& keys, Keys& nearby) {
-  const Matrix<T>& a = couplings.matrix;
+  const Matrix<T>& a = strength.matrix;
   Vector<T> strongest(a.rows());
-  update_ghosts(couplings);
+  update_ghosts(strength);
   for_each_row(
       *a.rows(),
       [&](int p) {
-        return FindStrongest<T>{view_of(couplings, p), strongest[p]};
+        return FindStrongest<T>{view_of(strength, p), strongest[p]};
       },
       a.lanes());
   a.columns()->update(strongest);
-  auto strengths = a.template entry_buffers<std::uint8_t>();
+  auto weights = a.template entry_buffers<std::uint8_t>();
   for_each_row(
       *a.rows(),
       [&](int p) {
-        return MarkStrong<T>{view_of(couplings, p), strongest[p], threshold, a.rows()->first(p),
-                             strengths[p].data(),   keys[p],      nearby[p]};
+        return MarkStrong<T>{view_of(strength, p), strongest[p], threshold, a.rows()->first(p),
+                             weights[p].data(),    keys[p],      nearby[p]};
       },
       a.lanes(2));
-  return strengths;
+  return weights;
 }
 
 }  // namespace
 
 template <class T>
-Aggregates aggregate(const Couplings<T>& couplings, AggregationRules rules) {
-  const Matrix<T>& a = couplings.matrix;
+Aggregates aggregate(const StrengthMatrix<T>& strength, AggregationRules rules) {
+  const Matrix<T>& a = strength.matrix;
   Keys keys(a.rows());
   Keys nearby(a.rows());
-  const Aggregator aggregator(*a.pattern(),
-                              mark_strong<T>(couplings, rules.threshold, keys, nearby), a.lanes(8));
+  const Aggregator aggregator(*a.pattern(), mark_strong<T>(strength, rules.threshold, keys, nearby),
+                              a.lanes(8));
   aggregator.find_roots(keys, nearby);
   Aggregates aggregates = aggregator.number_roots(
       keys, rules.fills_gaps ? aggregator.find_roots_in_gaps(keys, nearby) : Keys());
@@ -130,7 +132,7 @@ Aggregates aggregate(const Couplings<T>& couplings, AggregationRules rules) {
   return aggregates;
 }
 
-template Aggregates aggregate(const Couplings<float>&, AggregationRules);
-template Aggregates aggregate(const Couplings<double>&, AggregationRules);
+template Aggregates aggregate(const StrengthMatrix<float>&, AggregationRules);
+template Aggregates aggregate(const StrengthMatrix<double>&, AggregationRules);
 
 }  // namespace yoke

@@ -2,15 +2,15 @@
 
 #include <limits>
 
-#include "yoke/methods/multigrid/couplings_kernels.hpp"
+#include "yoke/methods/multigrid/aggregation/sparse_accumulator.hpp"
+#include "yoke/methods/multigrid/aggregation/strength_kernels.hpp"
 #include "yoke/methods/multigrid/small_dense.hpp"
-#include "yoke/methods/multigrid/tally.hpp"
 
 namespace yoke {
 
-inline constexpr int aggregates_per_node = 4;
+inline constexpr int most_aggregates_per_node = 4;
 
-/// Without `list`, counts each node's one or no aggregate of another part; with it, writes that.
+/// Lists the nodes' aggregates that other parts own. A first pass, without `list`, counts them.
 struct ListForeignAggregates {
   const GlobalIndex* aggregate_of;
   GlobalIndex first;
@@ -36,11 +36,11 @@ struct LocaliseAggregates {
   YOKE_KERNEL void operator()(Index i) const { local[i] = numbering.local(global[i]); }
 };
 
-/// Writes a node's own aggregate and the heaviest others, ascending, to `aggregates_per_node`
-/// places. They keep the row's sum.
+/// One row of the smoothed prolongator, padded to `most_aggregates_per_node` places in ascending
+/// order. It keeps the node's own aggregate and the heaviest others, scaled to the full row's sum.
 template <class T>
 struct SmoothScalarRow {
-  CouplingsView<T> couplings;
+  StrengthView<T> strength;
   const Index* aggregate_of;
   T threshold;
   T omega;
@@ -51,43 +51,43 @@ struct SmoothScalarRow {
   YOKE_KERNEL void operator()(Index i) const {
     counts[i] = 0;
     if (aggregate_of[i] < 0) return;
-    Tally<Index, T> tally;
-    tally.add(aggregate_of[i], 0);
-    const T least = threshold * couplings.survey(i, Lanes{}).strongest;
+    SparseAccumulator<Index, T> sums;
+    sums.add(aggregate_of[i], 0);
+    const T least = threshold * strength.summarise_row(i, Lanes{}).strongest;
     T strong = 0;
     T lumped = 0;
     T aggregated = 0;
-    couplings.for_each_pull(i, Lanes{}, [&](Index j, T pull) {
-      if (pull <= 0 || pull < least) {
-        lumped -= pull;
+    strength.for_each_connection(i, Lanes{}, [&](Index j, T connection) {
+      if (connection <= 0 || connection < least) {
+        lumped -= connection;
         return;
       }
-      strong += pull;
+      strong += connection;
       if (aggregate_of[j] < 0) return;
-      aggregated += pull;
-      tally.add(aggregate_of[j], pull);
+      aggregated += connection;
+      sums.add(aggregate_of[j], connection);
     });
     const T step = strong > 0 ? omega / larger(lumped, strong) : 0;
 
-    // Loops of a fixed length spare a CPU wrong guesses. Unused places sort last.
-    constexpr int places = aggregates_per_node;
-    const int kept = smaller(tally.count, places);
-    for (int k = 1; k < places && tally.count > places; ++k) tally.swap(k, tally.heaviest(k));
+    // Loops of a fixed length spare a CPU mispredicted branches. Unused places sort last.
+    constexpr int places = most_aggregates_per_node;
+    const int kept = smaller(sums.count, places);
+    for (int k = 1; k < places && sums.count > places; ++k) sums.swap(k, sums.heaviest(k));
     for (int k = 0; k < places - 1; ++k) {
-      tally.keys[kept + k] = std::numeric_limits<Index>::max();
-      tally.weights[kept + k] = 0;
+      sums.keys[kept + k] = std::numeric_limits<Index>::max();
+      sums.weights[kept + k] = 0;
     }
     T weights[places];
     T sum = 0;
     for (int k = 0; k < places; ++k) {
-      weights[k] = step * tally.weights[k] + (k == 0 ? 1 - omega : 0);
+      weights[k] = step * sums.weights[k] + (k == 0 ? 1 - omega : 0);
       sum += weights[k];
     }
-    const T factor = couplings.mode(i) * (1 - omega + step * aggregated) / sum;
+    const T factor = strength.mode(i) * (1 - omega + step * aggregated) / sum;
     for (int k = 0; k < places; ++k) {
       int rank = 0;
-      for (int other = 0; other < places; ++other) rank += int{tally.keys[other] < tally.keys[k]};
-      columns[GlobalIndex{i} * places + rank] = tally.keys[k];
+      for (int other = 0; other < places; ++other) rank += int{sums.keys[other] < sums.keys[k]};
+      columns[GlobalIndex{i} * places + rank] = sums.keys[k];
       values[GlobalIndex{i} * places + rank] = factor * weights[k];
     }
     counts[i] = kept;
@@ -106,13 +106,14 @@ struct CompressRows {
     const Index start = starts[i];
     const Index count = starts[i + 1] - start;
     for (Index k = lanes.index; k < count; k += lanes.count) {
-      columns[start + k] = padded_columns[GlobalIndex{i} * aggregates_per_node + k];
-      values[start + k] = padded_values[GlobalIndex{i} * aggregates_per_node + k];
+      columns[start + k] = padded_columns[GlobalIndex{i} * most_aggregates_per_node + k];
+      values[start + k] = padded_values[GlobalIndex{i} * most_aggregates_per_node + k];
     }
   }
 };
 
-/// With `starts` but no `columns`, counts each node's one or no entry; with both, writes it.
+/// A matrix with a one for each node, in its aggregate's column. A first pass, without `columns`,
+/// counts the entries.
 template <class T>
 struct ListMembership {
   const Index* aggregate_of;
@@ -136,8 +137,8 @@ struct ModesView {
   T* of[largest_block] = {};
 };
 
-/// The QR factorisation of an aggregate's rows of the modes, through their Gram matrix. R is the
-/// coarse modes, and its inverse turns the fine modes into an orthonormal basis.
+/// The Cholesky QR factorisation of an aggregate's rows of the modes. R is the coarse modes, and Q,
+/// which is the fine modes times the inverse of R, is the tentative prolongator.
 template <class T>
 struct OrthonormaliseModes {
   MatrixView<T> members;
@@ -164,12 +165,12 @@ struct OrthonormaliseModes {
   }
 };
 
-/// One scalar row of the prolongation, on the pattern of `sketch`. What falls to other aggregates
-/// is spread over these in proportion to the sketch's values, so the modes are kept.
+/// One scalar row of the smoothed prolongator, on the pattern of `nodal`. What falls to other
+/// aggregates is shared among these in proportion to that matrix's values, so the modes are kept.
 template <class T>
 struct SmoothBlockRow {
   MatrixView<T> a;
-  MatrixView<T> sketch;
+  MatrixView<T> nodal;
   const Index* aggregate_of;
   ModesView<const T> modes;
   const double* inverses;
@@ -180,15 +181,15 @@ struct SmoothBlockRow {
     const int size = a.block_rows;
     const int n = modes.count;
     const Index i = row / size;
-    const Index first = sketch.starts[i];
-    const int kept = sketch.starts[i + 1] - first;
+    const Index first = nodal.starts[i];
+    const int kept = nodal.starts[i + 1] - first;
     if (kept == 0) return;
-    double sums[aggregates_per_node + 1][largest_block] = {};
+    double sums[most_aggregates_per_node + 1][largest_block] = {};
     for (Index k = a.starts[i]; k < a.starts[i + 1]; ++k) {
       const Index j = a.column_of[k];
       if (aggregate_of[j] < 0) continue;
       int place = 0;
-      while (place < kept && sketch.column_of[first + place] != aggregate_of[j]) ++place;
+      while (place < kept && nodal.column_of[first + place] != aggregate_of[j]) ++place;
       const T* entries = a.block(k) + row % size * size;
       YOKE_UNROLL
       for (int m = 0; m < largest_block; ++m) {
@@ -199,10 +200,10 @@ struct SmoothBlockRow {
       }
     }
     double total = 0;
-    for (int place = 0; place < kept; ++place) total += sketch.values[first + place];
+    for (int place = 0; place < kept; ++place) total += nodal.values[first + place];
     for (int place = 0; place < kept; ++place) {
-      const double share = sketch.values[first + place] / total;
-      const double* inverse = inverses + GlobalIndex{sketch.column_of[first + place]} * n * n;
+      const double share = nodal.values[first + place] / total;
+      const double* inverse = inverses + GlobalIndex{nodal.column_of[first + place]} * n * n;
       T* out = values + (GlobalIndex{first + place} * size + row % size) * n;
       for (int c = 0; c < n; ++c) {
         double sum = 0;

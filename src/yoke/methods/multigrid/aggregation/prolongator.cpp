@@ -1,6 +1,6 @@
-#include "yoke/methods/multigrid/prolongation.hpp"
+#include "yoke/methods/multigrid/aggregation/prolongator.hpp"
 
-#include "yoke/methods/multigrid/prolongation_kernels.hpp"
+#include "yoke/methods/multigrid/aggregation/prolongator_kernels.hpp"
 #include "yoke/sparse/algebra/transpose.hpp"
 
 namespace yoke {
@@ -8,7 +8,7 @@ namespace {
 
 constexpr double jacobi_weight = 0.8;
 
-/// The aggregates of each part's nodes and ghosts, as local columns of a prolongation.
+/// The aggregates of each part's nodes and ghosts, as local columns of a prolongator.
 struct LocalAggregates {
   ExchangePtr columns;
   std::vector<Buffer<Index>> of_node;
@@ -40,26 +40,26 @@ LocalAggregates localise(const Aggregates& aggregates, const Exchange& nodes) {
 }
 
 template <class T>
-Matrix<T> smooth_scalar(const Couplings<T>& couplings, const LocalAggregates& aggregates,
+Matrix<T> smooth_scalar(const StrengthMatrix<T>& strength, const LocalAggregates& aggregates,
                         T threshold) {
-  const LayoutPtr& nodes = couplings.matrix.rows();
-  update_ghosts(couplings);
+  const LayoutPtr& nodes = strength.matrix.rows();
+  update_ghosts(strength);
   std::vector<MatrixPart<T>> parts;
   for (int p = 0; p < nodes->parts(); ++p) {
     Device& device = nodes->device(p);
     const Index rows = nodes->rows(p);
     Buffer<Index> counts(device, rows + 1);
-    const Buffer<Index> columns(device, std::size_t(rows) * aggregates_per_node);
+    const Buffer<Index> columns(device, std::size_t(rows) * most_aggregates_per_node);
     const Buffer<T> values(device, columns.size());
     launch(device, rows,
-           SmoothScalarRow<T>{view_of(couplings, p), aggregates.of_node[p].data(), threshold,
+           SmoothScalarRow<T>{view_of(strength, p), aggregates.of_node[p].data(), threshold,
                               T(jacobi_weight), counts.data(), columns.data(), values.data()},
-           couplings.matrix.lanes(1));
+           strength.matrix.lanes(1));
     const auto& part = parts.emplace_back(allocate_rows<T>(device, std::move(counts)));
     launch(device, rows,
            CompressRows<T>{columns.data(), values.data(), part.starts.data(), part.column_of.data(),
                            part.values.data()},
-           aggregates_per_node);
+           most_aggregates_per_node);
   }
   return {nodes, aggregates.columns, std::move(parts)};
 }
@@ -91,22 +91,22 @@ ModesView<Number> modes_view(Vectors& modes, int part) {
 }  // namespace
 
 template <class T>
-Prolongation<T> scalar_prolongation(const Couplings<T>& couplings, const Aggregates& aggregates,
-                                    double threshold) {
-  Prolongation<T> result;
+Prolongator<T> scalar_prolongator(const StrengthMatrix<T>& strength, const Aggregates& aggregates,
+                                  double threshold) {
+  Prolongator<T> result;
   result.matrix =
-      smooth_scalar<T>(couplings, localise(aggregates, *couplings.matrix.columns()), threshold);
+      smooth_scalar<T>(strength, localise(aggregates, *strength.matrix.columns()), threshold);
   fill(result.coarse_modes.emplace_back(aggregates.layout), 1);
   return result;
 }
 
 template <class T>
-Prolongation<T> block_prolongation(const Matrix<T>& a, const Couplings<T>& couplings,
-                                   const Modes<T>& modes, const Aggregates& aggregates,
-                                   double weight) {
+Prolongator<T> block_prolongator(const Matrix<T>& a, const StrengthMatrix<T>& strength,
+                                 const Modes<T>& modes, const Aggregates& aggregates,
+                                 double weight) {
   const int count = static_cast<int>(modes.size());
   const LocalAggregates local = localise(aggregates, *a.columns());
-  Prolongation<T> result;
+  Prolongator<T> result;
   for (int m = 0; m < count; ++m)
     result.coarse_modes.emplace_back(aggregates.layout->widened(count));
 
@@ -121,27 +121,29 @@ Prolongation<T> block_prolongation(const Matrix<T>& a, const Couplings<T>& coupl
       },
       32);
 
-  const Matrix<T> sketch = smooth_scalar<T>(couplings, local, 0);
-  auto values = sketch.template entry_buffers<T>(a.block_rows() * count);
+  // The scalar prolongator of the block norms chooses the aggregates that each node keeps.
+  const Matrix<T> nodal = smooth_scalar<T>(strength, local, 0);
+  auto values = nodal.template entry_buffers<T>(a.block_rows() * count);
   local.columns->update(inverses);
   for (const Vector<T>& mode : modes) a.columns()->update(mode);
   for_each_row(
       *modes[0].layout(),
       [&](int p) {
         return SmoothBlockRow<T>{
-            a[p],        sketch[p], local.of_node[p].data(), modes_view<const T>(modes, p),
-            inverses[p], weight,    values[p].data()};
+            a[p],        nodal[p], local.of_node[p].data(), modes_view<const T>(modes, p),
+            inverses[p], weight,   values[p].data()};
       },
       32);
-  result.matrix = Matrix<T>(sketch.pattern(), std::move(values), a.block_rows(), count);
+  result.matrix = Matrix<T>(nodal.pattern(), std::move(values), a.block_rows(), count);
   return result;
 }
 
-#define YOKE_INSTANTIATE(T)                                                                     \
-  template Prolongation<T> scalar_prolongation(const Couplings<T>&, const Aggregates&, double); \
-  template Prolongation<T> block_prolongation(const Matrix<T>&, const Couplings<T>&,            \
-                                              const Modes<T>&, const Aggregates&, double)
+#define YOKE_INSTANTIATE(T)                                                                        \
+  template Prolongator<T> scalar_prolongator(const StrengthMatrix<T>&, const Aggregates&, double); \
+  template Prolongator<T> block_prolongator(const Matrix<T>&, const StrengthMatrix<T>&,            \
+                                            const Modes<T>&, const Aggregates&, double)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);
+#undef YOKE_INSTANTIATE
 
 }  // namespace yoke

@@ -1,0 +1,101 @@
+#include "yoke/methods/multigrid/aggregation/smoothed_aggregation.hpp"
+
+#include "yoke/methods/multigrid/aggregation/prolongator.hpp"
+#include "yoke/methods/multigrid/modes_kernels.hpp"
+#include "yoke/methods/relax/polynomial.hpp"
+#include "yoke/sparse/algebra/transpose.hpp"
+
+namespace yoke {
+namespace {
+
+constexpr double strength_threshold = 0.25;
+
+template <class T>
+class SmoothedAggregation final : public Coarsening<T> {
+ public:
+  MatrixOperatorPtr<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
+                               const LevelStorage<T>& storage) const override {
+    if (level.is_scalar) {
+      // The stored matrix preserves the product with the mode, so the mode is relaxed first.
+      if (level.symmetric) relax_scalar_mode(level);
+      return storage.store(scalars, &level.modes[0]);
+    }
+    MatrixOperatorPtr<T> product = storage.store(scalars);
+    if (level.symmetric) {
+      if (level.matrix.block_rows() > 1) level.spectral_bound = estimate_spectral_bound(*product);
+      relax_modes(level, product);
+    }
+    return product;
+  }
+
+  Prolongators<T> make_prolongators(LevelMatrix<T>& level) const override {
+    const Matrix<T>& a = level.matrix;
+    const AggregationRules rules{strength_threshold, level.depth > 0};
+    const StrengthMatrix<T> strength = strength_of(level, a, level.modes);
+    if (level.symmetric) {
+      const Aggregates aggregates = aggregate(strength, rules);
+      if (!shrinks(level, aggregates)) return {};
+      return {prolongator_of(level, a, strength, level.modes, aggregates), {}};
+    }
+    const Matrix<T> transposed = transpose(a);
+    const StrengthMatrix<T> left_strength = strength_of(level, transposed, level.left_modes);
+    const Aggregates aggregates = aggregate(symmetrised_strength(strength, left_strength), rules);
+    if (!shrinks(level, aggregates)) return {};
+    return {prolongator_of(level, a, strength, level.modes, aggregates),
+            prolongator_of(level, transposed, left_strength, level.left_modes, aggregates)};
+  }
+
+ private:
+  /// Two Chebyshev steps on A x = 0. The given modes are rarely exact, since rows may be scaled and
+  /// Dirichlet conditions hold the boundary.
+  static void relax_modes(LevelMatrix<T>& level, MatrixOperatorPtr<T> a) {
+    Polynomial<T> relaxation(std::move(a), {2, level.spectral_bound / 10, level.spectral_bound});
+    for (Vector<T>& mode : level.modes) relaxation.damp(mode);
+  }
+
+  static void relax_scalar_mode(LevelMatrix<T>& level) {
+    MatrixOperatorPtr<T> a = make_operator(level.matrix);
+    Vector<T>& mode = level.modes[0];
+    Vector<T> before(level.matrix.rows());
+    combine(before, {mode});
+    relax_modes(level, std::move(a));
+    for_each_row(*level.matrix.rows(), [&](int p) { return KeepSign<T>{before[p], mode[p]}; });
+  }
+
+  /// `a` is the level's matrix or its transpose, and `modes` are those of `a`.
+  static StrengthMatrix<T> strength_of(const LevelMatrix<T>& level, const Matrix<T>& a,
+                                       const Modes<T>& modes) {
+    return level.is_scalar ? StrengthMatrix<T>{a, modes.data()} : block_strength(a);
+  }
+
+  static Prolongator<T> prolongator_of(const LevelMatrix<T>& level, const Matrix<T>& a,
+                                       const StrengthMatrix<T>& strength, const Modes<T>& modes,
+                                       const Aggregates& aggregates) {
+    if (level.is_scalar) return scalar_prolongator(strength, aggregates, strength_threshold);
+    return block_prolongator(a, strength, modes, aggregates, 4.0 / 3 / level.spectral_bound);
+  }
+
+  /// Whether the aggregates make a smaller level. One of the same size passes if its nodes gain
+  /// modes: a pair of nodes across a thin part has as many rigid-body modes as unknowns, but such
+  /// pairs do coarsen on the next level.
+  static bool shrinks(const LevelMatrix<T>& level, const Aggregates& aggregates) {
+    const GlobalIndex modes = std::ssize(level.modes);
+    const int unknowns = level.matrix.block_rows();
+    const GlobalIndex rows = level.matrix.scalar_rows()->total();
+    const GlobalIndex coarse_rows = aggregates.layout->total() * modes;
+    const bool gains_modes = unknowns > 1 && modes > unknowns;
+    return coarse_rows > 0 && (coarse_rows < rows || (coarse_rows == rows && gains_modes));
+  }
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Coarsening<T>> make_smoothed_aggregation() {
+  return std::make_unique<SmoothedAggregation<T>>();
+}
+
+template std::unique_ptr<Coarsening<float>> make_smoothed_aggregation();
+template std::unique_ptr<Coarsening<double>> make_smoothed_aggregation();
+
+}  // namespace yoke

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "yoke/methods/multigrid/coarsening.hpp"
+
+namespace yoke {
+
+/// Algebraic multigrid after Vaněk, Mandel and Brezina, "Algebraic multigrid by smoothed
+/// aggregation for second and fourth order elliptic problems". For a matrix that is not symmetric,
+/// the restriction is smoothed with its transpose.
+template <class T>
+std::unique_ptr<Coarsening<T>> make_smoothed_aggregation();
+
+}  // namespace yoke

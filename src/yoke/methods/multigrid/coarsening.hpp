@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+
+#include "yoke/methods/multigrid/level_matrix.hpp"
+#include "yoke/methods/multigrid/level_storage.hpp"
+
+namespace yoke {
+
+template <class T>
+struct Prolongator {
+  Matrix<T> matrix;
+  Modes<T> coarse_modes;  // The coarse near-null space, which `matrix` takes to the fine one.
+};
+
+template <class T>
+struct Prolongators {
+  Prolongator<T> right;  // Empty if the level does not coarsen.
+  /// That of the transposed matrix, and so the transpose of the restriction. It is empty for a
+  /// symmetric matrix, where `right` serves for both.
+  Prolongator<T> left;
+};
+
+/// A way to find the coarse space of a level.
+template <class T>
+class Coarsening {
+ public:
+  virtual ~Coarsening() = default;
+
+  /// Returns the operator that the cycle multiplies by, made of `scalars`, which is the level's
+  /// matrix without blocks. It also settles the level's modes and its spectral bound.
+  virtual MatrixOperatorPtr<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
+                                       const LevelStorage<T>& storage) const = 0;
+  /// For a level that has been prepared. A refresh leaves this step out.
+  virtual Prolongators<T> make_prolongators(LevelMatrix<T>& level) const = 0;
+};
+
+/// The geometry's meshes while there are any, and then smoothed aggregation. Null for a level that
+/// is small enough to invert.
+template <class T>
+std::unique_ptr<Coarsening<T>> choose_coarsening(const LevelMatrix<T>& level,
+                                                 const AmgOptions& options);
+
+/// Of a symmetric matrix: a Lanczos estimate of the largest eigenvalue, with a safety margin.
+template <class T>
+double estimate_spectral_bound(MatrixOperator<T>& a);
+
+}  // namespace yoke

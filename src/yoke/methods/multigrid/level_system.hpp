@@ -1,0 +1,28 @@
+#pragma once
+
+#include "yoke/methods/multigrid/coarsening.hpp"
+#include "yoke/methods/relax/polynomial.hpp"
+
+namespace yoke {
+
+/// A level's matrix as the cycle multiplies by it, and the smoother or coarse solver on that. It
+/// outlives its `LevelMatrix`, so that a smoother need not take memory before the Galerkin product
+/// has freed its own.
+template <class T>
+class LevelSystem {
+ public:
+  /// Has `coarsening` prepare the level. Null stands for a level that is small enough to invert.
+  LevelSystem(LevelMatrix<T>& level, const Coarsening<T>* coarsening, const AmgOptions& options);
+
+  [[nodiscard]] const MatrixOperatorPtr<T>& product() const { return system_.product; }
+  [[nodiscard]] SolverPtr<T> make_smoother() const;
+  [[nodiscard]] SolverPtr<T> make_coarse_solver() const;
+
+ private:
+  const AmgOptions& options_;
+  bool is_small_;
+  System<T> system_;
+  Chebyshev chebyshev_;
+};
+
+}  // namespace yoke
