@@ -9,11 +9,11 @@
 #include "workloads/assemble_rows.hpp"
 #include "workloads/tet_mesh.hpp"
 #include "yoke/io/errors.hpp"
-#include "yoke/io/files.hpp"
 #include "yoke/loops/mesh_runtime.hpp"
 #include "yoke/parts/launcher.hpp"
 #include "yoke/parts/stopwatch.hpp"
-#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/case_file.hpp"
+#include "yoke/physics/dynamics/case.hpp"
 #include "yoke/physics/dynamics/stepper.hpp"
 
 namespace yoke::bench {
@@ -182,12 +182,12 @@ void run_all(const std::vector<std::string>& arguments, const RanksPtr& ranks) {
   auto next = arguments.begin() + 1;
   for (; next != arguments.end() && next->find('=') < next->find(' '); ++next)
     changes.assignments.push_back(*next);
-  const Case given = read_case(arguments[0], changes);
-  if (given.physics != Physics::elastodynamics || given.scale != 1)
+  const std::unique_ptr<Case> read = read_case(arguments[0], changes);
+  const auto* given = dynamic_cast<const DynamicsCase*>(read.get());
+  if (given == nullptr || given->scale != 1)
     io::refuse("the case must be of elastodynamics, with no scale");
-  const FineMesh fine(given.box ? mesh_of(*given.box) : read_mesh(given.mesh_file), given.refine,
-                      given.name, *ranks, given.element);
-  const DynamicsModel model(given, fine);
+  const FineMesh fine(given->load_mesh(), given->refine, given->name, *ranks, given->element);
+  const DynamicsModel model(*given, fine);
   for (; next != arguments.end(); ++next) {
     *next == "cusparse" ? time_product(fine, model)
                         : time_steps(fine, model, StepVariant(*next), ranks);

@@ -1,9 +1,9 @@
 #include "commands.hpp"
 #include "text_output.hpp"
 #include "yoke/io/files.hpp"
-#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/case_file.hpp"
+#include "yoke/physics/run.hpp"
 #include "yoke/physics/stencil/project.hpp"
-#include "yoke/physics/stencil/stencil.hpp"
 
 namespace yoke {
 
@@ -12,17 +12,14 @@ void run_generate(const GenerateArguments& arguments) {
   const Target target = arguments.target == "sycl"   ? Target::sycl
                         : arguments.target == "cuda" ? Target::cuda
                                                      : Target::openmp;
-  const Case given = read_case(arguments.case_file, {.assignments = arguments.overrides});
+  const auto read = read_case(arguments.case_file, {.assignments = arguments.overrides});
+  const StencilCase& given = case_to_generate(*read);
   // The project's other files replace only what Yoke generated.
-  KeptFiles kept;
-  kept.keep(arguments.case_file, "the case");
-  if (given.stencil) {
-    for (const auto& file : given.stencil->files) kept.keep(file, "an input of the case");
-  }
-  kept.check_all(arguments.folder,
+  inputs_of(given, {.case_file = arguments.case_file})
+      .check_all(arguments.folder,
                  [](const std::string& name) { return name == ".yoke-generated"; });
   const int files = generate_project(given, target, arguments.folder);
-  if (!given.stencil->analysis.has_spacings) {
+  if (!given.analysis.has_spacings) {
     print(stderr, std::string("yoke: warning: ") + stencil::spacings_advice + "\n");
   }
   if (arguments.quiet) return;

@@ -4,24 +4,24 @@
 #include "text_output.hpp"
 #include "yoke/core/settings_input.hpp"
 #include "yoke/io/errors.hpp"
-#include "yoke/io/file_name.hpp"
-#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/case_file.hpp"
 #include "yoke/physics/run.hpp"
 
 namespace yoke {
 namespace {
 
-Case case_from(const RunArguments& arguments) {
+std::unique_ptr<Case> case_from(const RunArguments& arguments) {
   CaseChanges changes{.assignments = arguments.overrides};
   if (arguments.config) changes.settings = read_settings(*arguments.config);
-  Case given = read_case(arguments.case_file, changes);
-  apply_limits(arguments, given.settings);
+  std::unique_ptr<Case> given = read_case(arguments.case_file, changes);
+  apply_limits(arguments, given->settings);
   if (arguments.output) {
-    if (!(given.stencil ? io::is_named_vti : io::is_named_vtu)(*arguments.output)) {
+    const FieldFormat format = given->field_format();
+    if (!format.is_named(*arguments.output)) {
       io::refuse("-o {}: the field is written as {}, so its name must end in {}", *arguments.output,
-                 given.stencil ? "a VTK image" : "VTU", given.stencil ? ".vti" : ".vtu");
+                 format.name, format.extension);
     }
-    given.output_file = *arguments.output;
+    given->output_file = *arguments.output;
   }
   return given;
 }
@@ -36,10 +36,10 @@ Outcome outcome_of(const Case& given, const RunArguments& arguments) {
 }  // namespace
 
 ExitCode run_case_file(const RunArguments& arguments) {
-  const Case given = case_from(arguments);
-  const Outcome outcome = outcome_of(given, arguments);
+  const std::unique_ptr<Case> given = case_from(arguments);
+  const Outcome outcome = outcome_of(*given, arguments);
   return conclude(arguments, outcome.report, report_json(outcome),
-                  summary(outcome, given, arguments.verbose));
+                  summary(outcome, *given, arguments.verbose));
 }
 
 }  // namespace yoke

@@ -1,4 +1,4 @@
-#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/case_file.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -9,6 +9,9 @@
 #include <vector>
 
 #include "yoke/core/error.hpp"
+#include "yoke/physics/diffusion/case.hpp"
+#include "yoke/physics/dynamics/case.hpp"
+#include "yoke/physics/magnetics/case.hpp"
 
 namespace yoke {
 namespace {
@@ -39,8 +42,13 @@ preconditioner = { method = "amg", pre = 2 }
 probes = { tip = [1, 0], base = ["side/2", 0.5] }
 )";
 
-Case plate_with(std::vector<std::string> assignments) {
-  return parse_case(plate, "p.toml", {.assignments = std::move(assignments)});
+template <class Own>
+Own parsed(std::string_view text, std::string_view origin, const CaseChanges& changes = {}) {
+  return dynamic_cast<const Own&>(*parse_case(text, origin, changes));
+}
+
+DiffusionCase plate_with(std::vector<std::string> assignments) {
+  return parsed<DiffusionCase>(plate, "p.toml", {.assignments = std::move(assignments)});
 }
 
 std::string refusal_of(const std::string& text, std::vector<std::string> assignments = {}) {
@@ -52,10 +60,10 @@ std::string refusal_of(const std::string& text, std::vector<std::string> assignm
   return "accepted";
 }
 
-auto is_for(const char* group) { return Field(&BoundaryTable::group, group); }
+auto is_for(const char* group) { return Field(&NamedGroup::group, group); }
 
 TEST(CaseFile, ReadsEveryTableInTheUsersOrder) {
-  const Case read = plate_with({});
+  const DiffusionCase read = plate_with({});
   EXPECT_EQ(read.box->shape, CellShape::quadrilateral);
   EXPECT_THAT(read.box->upper, ElementsAre(3, 1, 0));
   EXPECT_THAT(read.box->cells, ElementsAre(4, 2, 1));
@@ -71,16 +79,16 @@ TEST(CaseFile, ReadsEveryTableInTheUsersOrder) {
 }
 
 TEST(CaseFile, KeepsTheOrderOfJson) {
-  const Case read = parse_case(R"({"problem": {"physics": "diffusion"},
+  const auto read = parsed<DiffusionCase>(R"({"problem": {"physics": "diffusion"},
       "mesh": {"box": {"cells": [1, 2, 3]}}, "boundary": {"zmax": {}, "all": {}, "xmin": {}}})",
-                               "case");
+                                          "case");
   EXPECT_EQ(read.box->shape, CellShape::hexahedron);
   EXPECT_THAT(read.box->upper, ElementsAre(1, 1, 1));
   EXPECT_THAT(read.boundaries, ElementsAre(is_for("zmax"), is_for("all"), is_for("xmin")));
 }
 
 TEST(CaseFile, ADottedPathChangesOneKey) {
-  const Case read =
+  const DiffusionCase read =
       plate_with({"mesh.box.shape=triangle", "constants.side=2", "boundary.all.flux=1",
                   "boundary.ymin.value=7", "solver.preconditioner.post=3"});
   EXPECT_EQ(read.box->shape, CellShape::triangle);
@@ -93,18 +101,20 @@ TEST(CaseFile, ADottedPathChangesOneKey) {
 }
 
 TEST(CaseFile, BracesReplaceATable) {
-  const Case read = plate_with({"boundary.xmin={value=1}", "solver.preconditioner=jacobi"});
+  const DiffusionCase read =
+      plate_with({"boundary.xmin={value=1}", "solver.preconditioner=jacobi"});
   EXPECT_FALSE(read.boundaries[1].flux);
   EXPECT_FALSE(read.settings.solver.preconditioner->pre);
 }
 
 TEST(CaseFile, TakesBareFormulasAndPaths) {
   for (const char* text : {"2*x", "(x+1)", "-x+6+y", "1+x", "x==1", ".5*4", "'2*x'", "2"}) {
-    const Case read = plate_with({std::string("material.all.source=") + text});
+    const DiffusionCase read = plate_with({std::string("material.all.source=") + text});
     const double expected = text[0] == 'x' ? 1 : 2;
     EXPECT_EQ(read.materials[0].source->formula(1, -3, 0, 0), expected) << text;
   }
-  const Case read = plate_with({"mesh.file=../2026-01/it's.msh", "output.file=/tmp/a b.vtu"});
+  const DiffusionCase read =
+      plate_with({"mesh.file=../2026-01/it's.msh", "output.file=/tmp/a b.vtu"});
   EXPECT_FALSE(read.box);
   EXPECT_EQ(read.mesh_file, "../2026-01/it's.msh");
   EXPECT_EQ(read.output_file, "/tmp/a b.vtu");
@@ -205,11 +215,16 @@ forces = ["core", 3]
 exact = [1, 2, 3]
 gradient = "G.npz"
 coords = "x.npy"
+rhs = "b.npy"
 )";
 
+auto is_output(std::string_view key, const std::filesystem::path& file) {
+  return testing::AllOf(Field(&ArrayOutput::key, key), Field(&ArrayOutput::file, file));
+}
+
 TEST(CaseFile, ReadsMagnetostatics) {
-  const Case read = parse_case(magnet, "m.toml");
-  EXPECT_EQ(read.physics, Physics::magnetostatics);
+  const auto read = parsed<MagnetostaticsCase>(magnet, "m.toml");
+  EXPECT_EQ(read.physics->name, "magnetostatics");
   EXPECT_EQ(read.element, ElementKind::edge);
   EXPECT_EQ(read.materials[0].relative_permeability->formula.constant(), 200);
   EXPECT_EQ(read.materials[0].remanence[2].formula(0, 0, 2, 0), 2.4);
@@ -220,11 +235,12 @@ TEST(CaseFile, ReadsMagnetostatics) {
   EXPECT_THAT(*read.coils[1].axis, ElementsAre(0, 2, 0));
   EXPECT_TRUE(read.boundaries[0].is_free);
   EXPECT_EQ(read.boundaries[1].tangential[0].formula(0, 7, 0, 0), 7);
-  EXPECT_EQ(read.nonlinear.rtol, 1e-4);
+  EXPECT_EQ(read.nonlinear.tolerance, 1e-4);
   EXPECT_EQ(read.forces[1].group, "3");
   EXPECT_EQ(read.exact_potential[2].formula.constant(), 3);
-  EXPECT_EQ(read.gradient_file, "G.npz");
-  EXPECT_EQ(read.coords_file, "x.npy");
+  EXPECT_THAT(read.array_outputs,
+              ElementsAre(is_output("rhs", "b.npy"), is_output("gradient", "G.npz"),
+                          is_output("coords", "x.npy")));
 }
 
 TEST(CaseFile, RefusesWhatCanMeanNothingInMagnetostatics) {
@@ -279,19 +295,19 @@ every = 3
 )";
 
 TEST(CaseFile, ReadsElastodynamics) {
-  const Case read = parse_case(struck_bar, "b.toml");
+  const auto read = parsed<DynamicsCase>(struck_bar, "b.toml");
   EXPECT_EQ(read.element, ElementKind::quadratic);
   EXPECT_EQ(read.materials[0].young->formula(1, 0, 0, 0), 3);
   EXPECT_FALSE(read.boundaries[0].displacement[1]);
   EXPECT_EQ(read.boundaries[0].displacement[2]->formula(0, 0, 0, 5), 5);
   EXPECT_EQ(read.boundaries[1].force[0].formula(0, 0, 0, 2), 6);
-  EXPECT_EQ(read.dynamics.velocity[1].formula(4, 0, 0, 0), 4);
+  EXPECT_EQ(read.initial_velocity[1].formula(4, 0, 0, 0), 4);
   EXPECT_EQ(read.time->step, 0.5);
-  EXPECT_EQ(read.dynamics.step_where, "b.toml: line 17: time.step");
-  EXPECT_TRUE(read.dynamics.is_single);
-  EXPECT_EQ(read.dynamics.checkpoint_file, "bar.checkpoint");
-  EXPECT_EQ(read.dynamics.checkpoint_every, 7);
-  EXPECT_EQ(read.dynamics.output_every, 3);
+  EXPECT_EQ(read.step_where, "b.toml: line 17: time.step");
+  EXPECT_TRUE(read.is_single);
+  EXPECT_EQ(read.checkpoint_file, "bar.checkpoint");
+  EXPECT_EQ(read.checkpoint_every, 7);
+  EXPECT_EQ(read.output_every, 3);
 }
 
 TEST(CaseFile, RefusesWhatCanMeanNothingInMechanics) {

@@ -1,9 +1,9 @@
-#include "yoke/physics/stencil/stencil.hpp"
+#include "yoke/physics/stencil/case.hpp"
 
 #include <gtest/gtest.h>
 
 #include "yoke/core/error.hpp"
-#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/case_file.hpp"
 #include "yoke/stencil/compilers.hpp"
 #include "yoke/stencil/sources.hpp"
 
@@ -29,8 +29,7 @@ operator = "(2*u - u[-1,0] - u[1,0])/hx^2 + (2*u - u[0,-1] - u[0,1])/hy^2 + (u -
 )toml";
 
 TEST(Stencil, PrintsEveryFunctionForTheCpu) {
-  const Outcome outcome =
-      solve_stencil(parse_case(every_function, "case"), {.device = "debug"}, {});
+  const Outcome outcome = parse_case(every_function, "case")->run({.device = "debug"}, {});
   EXPECT_EQ(outcome.report.status, Status::converged);
   const auto error = std::ranges::find(outcome.findings, std::vector<std::string>{"errors", "max"},
                                        &Finding::keys);
@@ -44,9 +43,9 @@ TEST(Stencil, NvrtcCompilesEveryKernel) {
 #endif
   const std::string linear = "problem.operator=(a[1,0] + 9)*u - u[1,0] - u[0,-2]/hx";
   for (const CaseChanges& changes : {CaseChanges{}, {.assignments = {linear, "constants.s=x/2"}}}) {
-    const Case given = parse_case(every_function, "case", changes);
-    const stencil::Design design =
-        stencil::design_for(given.stencil->model, given.stencil->analysis, given.settings);
+    const auto read = parse_case(every_function, "case", changes);
+    const auto& given = dynamic_cast<const StencilCase&>(*read);
+    const stencil::Design design = stencil::design_for(given.model, given.analysis, given.settings);
     const std::string binary =
         stencil::compile_for_gpu(stencil::kernel_source(design, stencil::Target::cuda), 90);
     EXPECT_EQ(binary.substr(1, 3), "ELF");

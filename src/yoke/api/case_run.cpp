@@ -6,35 +6,14 @@
 
 #include "yoke/io/errors.hpp"
 #include "yoke/io/vtk/vtk_cells.hpp"
-#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/case_file.hpp"
 #include "yoke/physics/run.hpp"
-#include "yoke/physics/stencil/stencil.hpp"
 #include "yoke/yoke.h"
 
 namespace yoke {
 namespace {
 
 using Integers = std::vector<std::int64_t>;
-
-CaseField points_of(const Mesh& mesh) {
-  std::vector<double> coordinates;
-  coordinates.reserve(3 * mesh.positions.size());
-  for (const Position& position : mesh.positions) {
-    coordinates.insert(coordinates.end(), position.begin(), position.end());
-  }
-  return {"points", 3, std::move(coordinates)};
-}
-
-CaseField points_of(const stencil::Domain& domain) {
-  const stencil::Place spacing = domain.spacing(domain.cells);
-  std::vector<double> coordinates;
-  coordinates.reserve(3 * domain.corner_count());
-  for (std::size_t number = 0; number < domain.corner_count(); ++number) {
-    const stencil::Place place = domain.corner(domain.index_of(number), spacing).place;
-    coordinates.insert(coordinates.end(), place.begin(), place.end());
-  }
-  return {"points", 3, std::move(coordinates)};
-}
 
 /// The cells as a VTU file has them, with -1 after the nodes of one that has fewer than others.
 void add_cells(const Mesh& mesh, std::vector<CaseField>& fields) {
@@ -73,12 +52,8 @@ void add_field(MeshField field, std::vector<CaseField>& fields) {
 
 std::vector<CaseField> fields_of(const Case& given, Outcome outcome) {
   std::vector<CaseField> fields;
-  if (given.stencil) {
-    fields.push_back(points_of(given.stencil->model.domain));
-  } else {
-    fields.push_back(points_of(outcome.mesh));
-    add_cells(outcome.mesh, fields);
-  }
+  fields.push_back({"points", 3, given.points_of(outcome)});
+  if (!outcome.mesh.blocks.empty()) add_cells(outcome.mesh, fields);
   for (MeshField& field : outcome.fields.on_nodes) add_field(std::move(field), fields);
   for (MeshField& field : outcome.fields.on_cells) add_field(std::move(field), fields);
   return fields;
@@ -97,14 +72,14 @@ CaseResult run_given_case(const char* source, const char* const* overrides, int 
     changes.assignments.emplace_back(*overrides);
   }
   const bool is_text = (flags & YOKE_CASE_TEXT) != 0;
-  const Case given = is_text ? parse_case(source, "case", changes) : read_case(source, changes);
+  const auto given = is_text ? parse_case(source, "case", changes) : read_case(source, changes);
 
   RunContext context{.wants_fields = (flags & YOKE_KEEP_FIELDS) != 0};
   if (!is_text) context.case_file = source;
-  Outcome outcome = run_case(given, options, context);
+  Outcome outcome = run_case(*given, options, context);
   CaseResult result{outcome.report, report_json(outcome), {}};
   if (context.wants_fields && options.ranks->is_first()) {
-    result.fields = fields_of(given, std::move(outcome));
+    result.fields = fields_of(*given, std::move(outcome));
   }
   return result;
 }

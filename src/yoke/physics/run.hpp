@@ -4,9 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "yoke/io/files.hpp"
 #include "yoke/physics/case/case.hpp"
-#include "yoke/physics/case/outcome.hpp"
-#include "yoke/staging/problem.hpp"
 
 namespace yoke {
 
@@ -17,6 +16,9 @@ struct RunContext {
   std::optional<std::filesystem::path> report_file = {};  // Checked here, written by the caller.
   bool wants_fields = false;
 };
+
+/// The files that no output may overwrite.
+KeptFiles inputs_of(const Case& given, const RunContext& context);
 
 /// Collective: gets the mesh, solves, and writes the files that the case names, even if the solve
 /// did not converge. Bad input is an InputError, and touches no file.

@@ -1,95 +1,19 @@
 #pragma once
 
-#include <array>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "yoke/core/entry.hpp"
 #include "yoke/core/settings.hpp"
-#include "yoke/expr/formula.hpp"
-#include "yoke/fem/elements/element_kind.hpp"
-#include "yoke/mesh/box.hpp"
-#include "yoke/physics/magnetics/bh_curve.hpp"
+#include "yoke/physics/case/outcome.hpp"
+#include "yoke/physics/case/physics.hpp"
+#include "yoke/staging/problem.hpp"
 
-// What a case file says, checked as far as that can be done without the mesh. Each `where` starts
-// a message about its item, such as "plate.toml: line 12: material.all.source".
 namespace yoke {
-
-struct GivenFormula {
-  Formula formula;
-  std::string where;
-};
-
-/// One for each axis, or none.
-using GivenVector = std::vector<GivenFormula>;
-
-struct NamedGroup {
-  std::string group;  // A name, a number or "all".
-  std::string where;
-};
-
-enum class Physics { diffusion, magnetostatics, elasticity, elastodynamics, stencil };
-
-struct MaterialTable {
-  std::string group;  // A name, a number or "all".
-  std::string where;
-  std::vector<GivenFormula> conductivity;  // None, one, or one for each axis.
-  std::optional<GivenFormula> reaction;
-  std::optional<GivenFormula> source;
-  std::optional<GivenFormula> capacity;
-
-  std::optional<GivenFormula> relative_permeability;  // It excludes the next.
-  std::vector<BhKnot> bh_curve;
-  std::filesystem::path bh_file;
-  GivenVector current_density;
-  GivenVector remanence;
-
-  std::optional<GivenFormula> young;
-  std::optional<GivenFormula> poisson;
-  std::optional<GivenFormula> density;
-  std::optional<GivenFormula> expansion;
-  GivenVector body_force;
-};
-
-struct Convection {
-  GivenFormula coefficient;
-  GivenFormula ambient;
-};
-
-/// `value` excludes the other two. A table with none of them only asks for its flow.
-struct BoundaryTable {
-  std::string group;
-  std::string where;
-  std::optional<GivenFormula> value;
-  std::optional<GivenFormula> flux;
-  std::optional<Convection> convection;
-
-  GivenVector tangential;  // None stands for zero, unless it is free.
-  bool is_free = false;
-
-  std::array<std::optional<GivenFormula>, 3> displacement;
-  GivenVector traction;
-  GivenVector force;  // A total, spread evenly over the group.
-  std::optional<GivenFormula> pressure;
-};
-
-/// It has an inlet and an outlet, or an axis.
-struct CoilTable {
-  std::string group;
-  std::string where;
-  double ampere_turns = 0;
-  double turns = 1;
-  std::optional<NamedGroup> inlet;
-  std::optional<NamedGroup> outlet;
-  std::optional<Position> axis;  // A direction, through the coil's centroid. It is not zero.
-};
-
-struct NonlinearSettings {
-  double rtol = 1e-8;
-  int max_iterations = 50;
-};
 
 struct Probe {
   std::string name;
@@ -102,71 +26,74 @@ struct TimeSpan {
   std::optional<double> step;
 };
 
-struct Dynamics {
-  GivenVector displacement;  // At the start, as is the next.
-  GivenVector velocity;
-  bool is_single = false;
-  std::string step_where;
-  std::optional<int> output_every;  // Steps between the files of a series.
-  std::optional<std::filesystem::path> checkpoint_file;
-  std::optional<int> checkpoint_every;  // In steps.
+/// A file that the case reads, and that no output may therefore overwrite.
+struct CaseInput {
+  std::filesystem::path file;
+  std::string_view role;  // For messages, such as "the mesh".
 };
 
-/// What a plane mesh stands for: a thin sheet, or a section of a long body.
-enum class Plane { stress, strain };
-
-/// What to do with bodies that touch but share no nodes.
-enum class Touching { refused, apart };
-
-struct Case;
-struct StencilCase;
-
-struct Statics {
-  std::optional<Plane> plane;
-  std::string plane_where;
-  std::optional<GivenFormula> temperature;  // It excludes the next.
-  std::shared_ptr<const Case> heat;         // Of diffusion, on the same coarse mesh.
-  std::optional<GivenFormula> reference_temperature;
-  GivenVector exact;
+/// A matrix or an array that the user wants written after the run.
+struct ArrayOutput {
+  std::string_view key;    // Under `[output]`, and in `Outcome::arrays`.
+  std::string_view label;  // In the program's summary.
+  std::filesystem::path file;
 };
 
+/// A file that a physics writes by itself while it runs.
+struct RunningOutput {
+  std::filesystem::path file;
+  std::string_view role;   // For messages, such as "checkpoint.file".
+  bool is_series = false;  // A .pvd file, with numbered frames beside it.
+};
+
+/// The kind of file that `output.file` must name.
+struct FieldFormat {
+  std::string_view name;
+  std::string_view extension;
+  bool (*is_named)(const std::filesystem::path& file);
+};
+
+/// A line of the program's summary.
+struct SummaryLine {
+  std::string_view label;
+  std::string text;
+};
+
+/// A parsed case file, with the changes of the command line made and the settings taken out.
+struct CaseSource {
+  const Entry& top;
+  std::filesystem::path folder;  // Paths of inputs are relative to it.
+  /// Reads another case file, for a physics that takes a field from another.
+  std::unique_ptr<Case> (*read_other)(const std::filesystem::path& file);
+};
+
+/// What all cases share. Each physics derives a struct with its own keys, usually from `MeshCase`.
 struct Case {
-  std::string name;  // Starts a message about the whole of it.
+  virtual ~Case() = default;
 
-  std::optional<Box> box;  // Else the file.
-  std::filesystem::path mesh_file;
-  int refine = 0;
-  double scale = 1;
-  Touching touching = Touching::refused;
+  /// Reads and checks as much as it can without the mesh, and throws InputError. `physics`, `name`
+  /// and `settings` are set already.
+  virtual void read(const CaseSource& source) = 0;
+  /// Collective: every rank gets the same report and findings. A failure to converge is reported,
+  /// not thrown.
+  [[nodiscard]] virtual Outcome run(const RunOptions& options, Deliveries deliveries) const = 0;
+  [[nodiscard]] virtual std::vector<RunningOutput> running_outputs() const { return {}; }
 
-  Physics physics = Physics::diffusion;
-  ElementKind element = ElementKind::linear;
-  std::string element_where;
-  bool names_element = false;
-  // Both are in the order in which the user gave them.
-  std::vector<MaterialTable> materials;
-  std::vector<BoundaryTable> boundaries;
-  std::vector<CoilTable> coils;
-  GivenVector gravity;  // An acceleration, which acts on each density.
+  [[nodiscard]] virtual FieldFormat field_format() const = 0;
+  virtual void write_fields(const std::filesystem::path& file, const Outcome& outcome) const = 0;
+  /// The three coordinates of each point at which the outcome's fields have values.
+  [[nodiscard]] virtual std::vector<double> points_of(const Outcome& outcome) const = 0;
+  /// The mesh or grid that was solved on.
+  [[nodiscard]] virtual SummaryLine describe_cells(const Outcome& outcome) const = 0;
 
-  std::optional<TimeSpan> time;
-  std::optional<GivenFormula> initial;
-  Statics statics;
-  Dynamics dynamics;
-  std::shared_ptr<const StencilCase> stencil;  // It has a grid in place of the mesh.
-
+  const Physics* physics = nullptr;
+  std::string name;  // Starts a message about the whole case.
   Settings settings;
-  NonlinearSettings nonlinear;
-
+  std::optional<TimeSpan> time;  // None in a steady case.
   std::vector<Probe> probes;
-  std::optional<GivenFormula> exact;
-  GivenVector exact_potential;
-  std::vector<NamedGroup> forces;
-  std::optional<std::filesystem::path> output_file;
-  std::optional<std::filesystem::path> matrix_file;
-  std::optional<std::filesystem::path> rhs_file;
-  std::optional<std::filesystem::path> gradient_file;
-  std::optional<std::filesystem::path> coords_file;
+  std::vector<CaseInput> inputs;
+  std::optional<std::filesystem::path> output_file;  // For the fields.
+  std::vector<ArrayOutput> array_outputs;
 };
 
 }  // namespace yoke

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "yoke/core/nearest_word.hpp"
 #include "yoke/core/settings_keys.hpp"
@@ -50,6 +52,10 @@ void refuse_other_keys(const Entry& table, const std::vector<std::string_view>& 
 
 const Entry& required(const Entry& table, std::string_view key, std::string_view example) {
   if (const Entry* entry = table.find(key)) return *entry;
+  refuse_missing(table, key, example);
+}
+
+void refuse_missing(const Entry& table, std::string_view key, std::string_view example) {
   table.refuse(fmt::format("{} is missing; for example, {}", table.key_of(key), example));
 }
 
@@ -61,13 +67,22 @@ std::filesystem::path path_of(const Entry& entry) {
   return entry.text;
 }
 
-std::optional<std::filesystem::path> array_file_of(const Entry* entry) {
-  if (entry == nullptr) return {};
-  std::filesystem::path path = path_of(*entry);
-  if (!io::format_named_by(path)) {
+void read_array_output(const Entry& output, std::string_view key, std::string_view label,
+                       Case& read) {
+  const Entry* entry = output.find(key);
+  if (entry == nullptr) return;
+  std::filesystem::path file = path_of(*entry);
+  if (!io::format_named_by(file)) {
     entry->refuse_for_not_being("a name that ends in .mtx, .mtx.gz, .npz, .npy, .txt or .csv");
   }
-  return path;
+  read.array_outputs.push_back({key, label, std::move(file)});
+}
+
+void read_system_outputs(const Entry& output, Case& read) {
+  const auto others = std::ssize(read.array_outputs);
+  read_array_output(output, "matrix", "A", read);
+  read_array_output(output, "rhs", "b", read);
+  std::ranges::rotate(read.array_outputs, read.array_outputs.begin() + others);
 }
 
 std::span<const Entry> groups_under(const Entry& top, std::string_view key) {
@@ -108,8 +123,23 @@ TimeSpan time_span_of(const Entry& table, const CaseValues& values) {
   return span;
 }
 
-CaseValues::CaseValues(const Entry* constants, Physics physics, bool has_time)
-    : physics_(physics), has_time_(has_time) {
+NewtonLimits newton_limits_of(const Entry& table, const CaseValues& values) {
+  refuse_other_keys(table, {"rtol", "max_iterations"});
+  NewtonLimits limits;
+  if (const Entry* rtol = table.find("rtol")) {
+    constexpr KeyRange range{std::numeric_limits<double>::min(), 1, "a number above 0, up to 1"};
+    limits.tolerance = values.number(*rtol, range);
+  }
+  if (const Entry* most = table.find("max_iterations")) {
+    limits.max_steps = values.count(*most, key_range::from_one);
+  }
+  return limits;
+}
+
+CaseValues::CaseValues(const Entry& top, TimeDependence time_dependence)
+    : time_dependence_(time_dependence),
+      has_time_(time_dependence == TimeDependence::always || top.find("time") != nullptr) {
+  const Entry* constants = top.find("constants");
   if (constants == nullptr) return;
   std::ranges::for_each(constants->as_table(), check_name);
   const auto parse = [&](const Entry& constant) { return parsed(constant); };
@@ -130,7 +160,7 @@ GivenFormula CaseValues::formula(const Entry& entry) const {
   GivenFormula given{parsed(entry), where_of(entry)};
   if (!has_time_ && given.formula.depends_on(Variable::t)) {
     io::refuse("{} depends on t, but the case is steady{}", given.where,
-               physics_ == Physics::diffusion ? "; add [time] with an end" : "");
+               time_dependence_ == TimeDependence::optional ? "; add [time] with an end" : "");
   }
   return given;
 }

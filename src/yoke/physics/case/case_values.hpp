@@ -9,20 +9,12 @@
 
 #include "yoke/core/entry.hpp"
 #include "yoke/expr/parser.hpp"
+#include "yoke/nonlinear/limits.hpp"
 #include "yoke/physics/case/case.hpp"
+#include "yoke/physics/case/given.hpp"
 
 // The kinds of value in a case file, whatever its physics. Each refusal is an InputError.
 namespace yoke {
-
-/// The keys that not every physics has, by the table that holds them.
-struct PhysicsKeys {
-  std::string_view physics;
-  std::vector<std::string_view> top;
-  std::vector<std::string_view> problem;
-  std::vector<std::string_view> material;
-  std::vector<std::string_view> boundary;
-  std::vector<std::string_view> output;
-};
 
 /// Such as "plate.toml: line 12: material.all.source".
 std::string where_of(const Entry& entry);
@@ -33,11 +25,16 @@ void refuse_other_keys(const Entry& table, const std::vector<std::string_view>& 
 
 /// `example` shows the user a value for it.
 const Entry& required(const Entry& table, std::string_view key, std::string_view example);
+[[noreturn]] void refuse_missing(const Entry& table, std::string_view key,
+                                 std::string_view example);
 
 std::filesystem::path path_of(const Entry& entry);
 
-/// The path of a matrix or an array to write. `entry` may be null.
-std::optional<std::filesystem::path> array_file_of(const Entry* entry);
+/// Adds the file that a key of `[output]` names, if the case has that key.
+void read_array_output(const Entry& output, std::string_view key, std::string_view label,
+                       Case& read);
+/// The same for `matrix` and `rhs`, which go first in the list.
+void read_system_outputs(const Entry& output, Case& read);
 
 /// The tables under `material`, `boundary` or `coil`.
 std::span<const Entry> groups_under(const Entry& top, std::string_view key);
@@ -45,8 +42,8 @@ std::span<const Entry> groups_under(const Entry& top, std::string_view key);
 /// Reads values that may use the names of `[constants]`.
 class CaseValues {
  public:
-  /// `constants` may be null. They may use each other, in any order.
-  CaseValues(const Entry* constants, Physics physics, bool has_time);
+  /// Reads the constants of the case `top`. They may use each other, in any order.
+  CaseValues(const Entry& top, TimeDependence time_dependence);
 
   [[nodiscard]] GivenFormula formula(const Entry& entry) const;
   [[nodiscard]] std::optional<GivenFormula> formula_if_given(const Entry& table,
@@ -64,9 +61,22 @@ class CaseValues {
   [[nodiscard]] Entry evaluated(const Entry& entry) const;
 
   Constants constants_;
-  Physics physics_;
+  TimeDependence time_dependence_;
   bool has_time_;
 };
+
+/// The tables under `key`, in the user's order. `read(entry, values)` returns one of them, which
+/// derives from `NamedGroup`, and this adds its group.
+template <class Read>
+auto read_groups(const Entry& top, std::string_view key, const CaseValues& values,
+                 const Read& read) {
+  std::vector<decltype(read(top, values))> tables;
+  for (const Entry& entry : groups_under(top, key)) {
+    NamedGroup& table = tables.emplace_back(read(entry, values));
+    table = {entry.name, where_of(entry)};
+  }
+  return tables;
+}
 
 /// The items of a list that has one for each axis, of two or three. `wanted` describes it.
 const std::vector<Entry>& items_by_axis(const Entry& list, std::string_view wanted);
@@ -76,5 +86,8 @@ const std::vector<Entry>& components_of(const Entry& list);
 
 /// Reads `end` and `step`. The caller checks the table's keys.
 TimeSpan time_span_of(const Entry& table, const CaseValues& values);
+
+/// Reads the table `[nonlinear]`.
+NewtonLimits newton_limits_of(const Entry& table, const CaseValues& values);
 
 }  // namespace yoke

@@ -13,48 +13,46 @@
 namespace yoke {
 namespace {
 
-// Two more matrices and a few more fields.
+// Time steps need two more matrices and a few more fields.
 constexpr double growth_in_time = 1.7;
-// Blocks beside their scalar copy, and a hierarchy that is not in half precision.
-constexpr double growth_in_elasticity = 2;
 
-int components_of(const Case& given, const Mesh& mesh) {
-  return given.physics == Physics::elasticity ? std::max(1, dimension_of(mesh)) : 1;
+int components_of(const MeshCase& given, const Mesh& mesh) {
+  return given.physics->field == UnknownField::nodal_vector ? std::max(1, dimension_of(mesh)) : 1;
 }
 
-[[noreturn]] void refuse_size(const Case& given, const Forecast& forecast,
+[[noreturn]] void refuse_size(const MeshCase& given, const Forecast& forecast,
                               const std::string& cause) {
   throw ResourceError(
       fmt::format("{}: out of memory: refine = {} gives about {:.3g} unknowns, {}. Refine less",
                   given.name, given.refine, forecast.size.rows, cause));
 }
 
-SystemSize footprint_of(const Case& given, const Forecast& forecast) {
+SystemSize footprint_of(const MeshCase& given, const Forecast& forecast) {
   if (forecast.size.rows >= std::numeric_limits<Index>::max())
     refuse_size(given, forecast, "and a system has fewer than 2^31");
-  if (given.physics == Physics::elasticity) return forecast.with_mesh().share(growth_in_elasticity);
-  return forecast.with_mesh().share(given.time ? growth_in_time : 1);
+  return forecast.with_mesh().share(given.physics->memory_factor *
+                                    (given.time ? growth_in_time : 1));
 }
 
 }  // namespace
 
-Discretisation::Discretisation(const Case& given, const Mesh& mesh, const RunOptions& options)
+Discretisation::Discretisation(const MeshCase& given, const Mesh& mesh, const RunOptions& options)
     : given_(given),
       ranks_(options.ranks),
       forecast_(forecast_of(mesh, given.element, given.refine, components_of(given, mesh))),
       footprint_(footprint_of(given, forecast_)),
       device_plan_(footprint_, given.settings, options,
-                   given.time.has_value() || given.physics == Physics::magnetostatics),
+                   given.time.has_value() || given.physics->solves_repeatedly),
       weights_(device_plan_.hardware().rank_weights(*ranks_)) {
   check_memory();
   watch_.lap();
-  domain_.emplace(mesh, weights_, mesh_name_of(given), components_of(given, mesh),
+  domain_.emplace(mesh, weights_, given.mesh_name(), components_of(given, mesh),
                   PeriodicSides::joined);
   check_mesh(given, mesh, *domain_);
 }
 
-Domain Discretisation::scalar_domain(const Case& given, const Mesh& mesh) const {
-  Domain domain(mesh, weights_, mesh_name_of(given), 1, PeriodicSides::joined);
+Domain Discretisation::scalar_domain(const MeshCase& given, const Mesh& mesh) const {
+  Domain domain(mesh, weights_, given.mesh_name(), 1, PeriodicSides::joined);
   check_periodicity(given, mesh, domain);
   return domain;
 }
@@ -100,7 +98,6 @@ Outcome Discretisation::run(const Work& work) {
   };
   while (!device_plan_.attempt(attempt, [&] { outcome = {}; })) {
   }
-  warn_of_facets(given_, *domain_, outcome.report);
   return outcome;
 }
 

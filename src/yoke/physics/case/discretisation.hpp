@@ -3,14 +3,14 @@
 #include "yoke/fem/domain/sizing.hpp"
 #include "yoke/fem/space.hpp"
 #include "yoke/parts/stopwatch.hpp"
-#include "yoke/physics/case/case.hpp"
-#include "yoke/physics/case/outcome.hpp"
+#include "yoke/physics/case/mesh_case.hpp"
 #include "yoke/staging/device_plan.hpp"
 
 namespace yoke {
 
-/// What one try at a case works with.
-struct Stage {
+/// What a physics works with once the mesh is refined on the devices. If a GPU runs out of memory,
+/// the next try gets a new one.
+struct Workspace {
   const Space& space;
   LevelPlacer placer;
   Device& cpu;
@@ -23,22 +23,22 @@ class Discretisation {
  public:
   /// Throws ResourceError, before any refinement, if the case cannot fit in memory, and InputError
   /// for a mesh that `check_mesh` refuses. `given` must outlive it.
-  Discretisation(const Case& given, const Mesh& mesh, const RunOptions& options);
+  Discretisation(const MeshCase& given, const Mesh& mesh, const RunOptions& options);
 
   [[nodiscard]] Domain& domain() { return *domain_; }
   /// For a scalar case on the same mesh: one that is numbered alike, with nothing fixed yet.
-  [[nodiscard]] Domain scalar_domain(const Case& given, const Mesh& mesh) const;
+  [[nodiscard]] Domain scalar_domain(const MeshCase& given, const Mesh& mesh) const;
 
   /// Once the model has marked the domain: numbers the unknowns, refines the mesh on the devices
   /// and calls `work`, again with less on the GPUs if one runs out of memory. Then it completes the
   /// report.
-  using Work = std::function<void(const Stage&)>;
+  using Work = std::function<void(const Workspace&)>;
   Outcome run(const Work& work);
 
  private:
   void check_memory();
 
-  const Case& given_;
+  const MeshCase& given_;
   RanksPtr ranks_;
   Forecast forecast_;
   SystemSize footprint_;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "yoke/fem/space.hpp"
-#include "yoke/physics/case/case.hpp"
+#include "yoke/physics/case/given.hpp"
 
 namespace yoke {
 
@@ -49,7 +49,7 @@ struct FormulasView {
   }
 };
 
-/// Each region of a model has so many.
+/// Each region of a model has this many slots for formulas.
 inline constexpr int slots_per_region = 8;
 
 /// For a reduction: one more than the number of an item's slot with a value that is not allowed, or

@@ -128,7 +128,7 @@ std::string groups_in_words(const Mesh& mesh, Index group_set) {
   return fmt::format("the group{} {}", labels.size() > 1 ? "s" : "", fmt::join(labels, ", "));
 }
 
-void check_elements(const Case& given, const Domain& domain) {
+void check_elements(const MeshCase& given, const Domain& domain) {
   for (Index s = 0; s < domain.solids(); ++s) {
     const CellShape shape = domain.patches()[s].shape;
     if (has_element(given.element, shape)) continue;
@@ -141,7 +141,7 @@ void check_elements(const Case& given, const Domain& domain) {
   }
 }
 
-void refuse_lack(const Case& given, const Mesh& mesh, const Domain& domain, Index solid,
+void refuse_lack(const MeshCase& given, const Mesh& mesh, const Domain& domain, Index solid,
                  std::string_view key) {
   throw InputError(fmt::format(
       "{}: element {}, which is in {}, has no {}. Give one in [material.all] or for its group",

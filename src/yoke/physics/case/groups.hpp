@@ -3,17 +3,14 @@
 #include <string>
 
 #include "yoke/fem/domain/domain.hpp"
-#include "yoke/physics/case/case.hpp"
+#include "yoke/physics/case/mesh_case.hpp"
 
 // What the tables of a case name in its mesh. A name that fits nothing is an InputError.
 namespace yoke {
 
 template <class Table>
 std::vector<NamedGroup> groups_of(const std::vector<Table>& tables) {
-  std::vector<NamedGroup> groups;
-  groups.reserve(tables.size());
-  for (const Table& table : tables) groups.push_back({table.group, table.where});
-  return groups;
+  return {tables.begin(), tables.end()};
 }
 
 /// For each of the mesh's sets of groups, the tables that hold in it, the weakest first.
@@ -31,10 +28,10 @@ std::vector<Index> regions_of(const Mesh& mesh, const NamedGroup& table);
 std::string groups_in_words(const Mesh& mesh, Index group_set);
 
 /// Refuses a mesh with a shape that the case's element lacks.
-void check_elements(const Case& given, const Domain& domain);
+void check_elements(const MeshCase& given, const Domain& domain);
 
 /// Refuses a solid to which no table gives this key of its material.
-[[noreturn]] void refuse_lack(const Case& given, const Mesh& mesh, const Domain& domain,
+[[noreturn]] void refuse_lack(const MeshCase& given, const Mesh& mesh, const Domain& domain,
                               Index solid, std::string_view key);
 
 }  // namespace yoke

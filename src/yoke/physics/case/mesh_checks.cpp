@@ -6,7 +6,6 @@
 
 #include "yoke/fem/domain/bodies.hpp"
 #include "yoke/fem/domain/seams.hpp"
-#include "yoke/fem/domain/surface.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/physics/case/formula_table.hpp"
 #include "yoke/physics/case/groups.hpp"
@@ -17,7 +16,7 @@ namespace {
 // Of a fixed value's size, by which it may differ from one period to the next.
 constexpr double most_mismatch = 1e-3;
 
-void check_contact(const Case& given, const Mesh& mesh, const Domain& domain) {
+void check_contact(const MeshCase& given, const Mesh& mesh, const Domain& domain) {
   const std::optional<Contact> contact = find_contact(domain);
   if (!contact || (!contact->is_overlap && given.touching == Touching::apart)) return;
   const auto in_full = [&](Index solid) {
@@ -25,7 +24,7 @@ void check_contact(const Case& given, const Mesh& mesh, const Domain& domain) {
                        groups_in_words(mesh, domain.patches()[solid].region));
   };
   const std::string both =
-      fmt::format("{}: {} and {}", mesh_name_of(given), in_full(std::ranges::min(contact->solids)),
+      fmt::format("{}: {} and {}", given.mesh_name(), in_full(std::ranges::min(contact->solids)),
                   in_full(std::ranges::max(contact->solids)));
   const std::string remedy =
       fmt::format("BooleanFragments{{ {}{{:}}; Delete; }}{{}} before meshing",
@@ -47,7 +46,7 @@ void check_contact(const Case& given, const Mesh& mesh, const Domain& domain) {
 }
 
 /// Assembly needs the unknowns of a fine cell to be distinct.
-void check_cells_across(const Case& given, const Domain& domain) {
+void check_cells_across(const MeshCase& given, const Domain& domain) {
   if (given.refine > 0 && domain.repeats_by_translation()) return;
   for (Index s = 0; s < domain.solids(); ++s) {
     const Patch& solid = domain.patches()[s];
@@ -57,34 +56,22 @@ void check_cells_across(const Case& given, const Domain& domain) {
       io::refuse(
           "{}: element {}, at {}, reaches from one periodic side to the other. Mesh at least two "
           "cells between them{}",
-          mesh_name_of(given), domain.tag(s), in_words(domain.centre_of(corner)),
+          given.mesh_name(), domain.tag(s), in_words(domain.centre_of(corner)),
           domain.repeats_by_translation() ? ", or set mesh.refine = 1" : "");
     }
   }
 }
 
-/// What a table fixes, by component.
-std::map<int, Formula> fixed_values_of(const Case& given, const BoundaryTable& table) {
-  std::map<int, Formula> values;
-  if (table.value) values[0] = table.value->formula;
-  for (int d = 0; d < 3; ++d) {
-    if (table.displacement[d]) values[d] = table.displacement[d]->formula;
-    if (given.physics != Physics::magnetostatics || table.is_free) continue;
-    values[d] = table.tangential.empty() ? Formula() : table.tangential[d].formula;
-  }
-  return values;
-}
-
 /// Compares fixed values with those a period away.
 class FixedValueCheck {
  public:
-  FixedValueCheck(const Case& given, const Domain& domain) : domain_(domain) {
+  FixedValueCheck(const MeshCase& given, const Domain& domain) : domain_(domain) {
     for (const double share : {0.1458980, 0.3819660, 0.6180340, 1.0}) {
       if (given.time) times_.push_back(share * given.time->end);
     }
   }
 
-  void add(const BoundaryTable& table, std::span<const Index> entities, int component,
+  void add(const NamedGroup& table, std::span<const Index> entities, int component,
            const Formula& formula) {
     std::set<Index> closure;
     double size = 0;
@@ -128,7 +115,7 @@ class FixedValueCheck {
 
  private:
   struct Named {
-    const BoundaryTable* table;
+    const NamedGroup* table;
     std::vector<double> values;
   };
 
@@ -149,14 +136,13 @@ class FixedValueCheck {
   std::map<std::pair<Index, int>, Named> named_;  // By entity and component.
 };
 
-void check_boundaries(const Case& given, const Mesh& mesh, const Domain& domain) {
-  const auto entities = entities_of_boundaries(mesh, domain, groups_of(given.boundaries));
+void check_boundaries(const MeshCase& given, const Mesh& mesh, const Domain& domain) {
+  const std::vector<DirichletValues> tables = given.dirichlet_values();
+  const auto entities = entities_of_boundaries(mesh, domain, groups_of(tables));
   FixedValueCheck check(given, domain);
   for (std::size_t b = 0; b < entities.size(); ++b) {
-    const BoundaryTable& table = given.boundaries[b];
-    const std::map<int, Formula> values = fixed_values_of(given, table);
-    const bool only_fixes =
-        !values.empty() && !table.pressure && table.traction.empty() && table.force.empty();
+    const DirichletValues& table = tables[b];
+    const bool only_fixes = !table.by_component.empty() && !table.has_load;
     for (const Index entity : entities[b]) {
       if (only_fixes || domain.dimension_of_entity(entity) != domain.dimension() - 1 ||
           check.images_of(entity).empty())
@@ -166,46 +152,28 @@ void check_boundaries(const Case& given, const Mesh& mesh, const Domain& domain)
           "fix values. {}",
           table.where, in_words(domain.centre_of(entity)), without_periodicity);
     }
-    for (const auto& [component, formula] : values)
+    for (const auto& [component, formula] : table.by_component)
       check.add(table, entities[b], component, formula);
   }
 }
 
 }  // namespace
 
-std::string mesh_name_of(const Case& given) {
-  return given.box ? given.name : given.mesh_file.string();
-}
-
-void check_mesh(const Case& given, const Mesh& mesh, const Domain& domain) {
+void check_mesh(const MeshCase& given, const Mesh& mesh, const Domain& domain) {
   check_periodicity(given, mesh, domain);
   check_contact(given, mesh, domain);
 }
 
-void check_periodicity(const Case& given, const Mesh& mesh, const Domain& domain) {
-  if (!mesh.periodic_links.empty() && given.physics == Physics::elastodynamics) {
-    io::refuse("{}: the mesh is periodic, and elastodynamics cannot join its sides. {}",
-               mesh_name_of(given), without_periodicity);
-  }
+void check_periodicity(const MeshCase& given, const Mesh& mesh, const Domain& domain) {
   if (domain.images().empty()) return;
-  if (given.physics != Physics::diffusion && !domain.repeats_by_translation()) {
+  if (given.physics->field != UnknownField::scalar && !domain.repeats_by_translation()) {
     io::refuse(
         "{}: $Periodic turns or mirrors one side onto the other, and a field of vectors can be "
         "periodic only by translation. {}",
-        mesh_name_of(given), without_periodicity);
+        given.mesh_name(), without_periodicity);
   }
   check_cells_across(given, domain);
   check_boundaries(given, mesh, domain);
-}
-
-void warn_of_facets(const Case& given, const Domain& domain, Report& report) {
-  if (given.physics != Physics::elasticity || given.refine == 0) return;
-  const std::optional<Position> place = find_faceted_curve(domain);
-  if (!place) return;
-  report.warnings.push_back(fmt::format(
-      "mesh.refine keeps the flat facets that stand for a curve near {}, so the stresses at their "
-      "corners grow with each refinement. For the true shape, set Mesh.ElementOrder = 2 in Gmsh",
-      in_words(*place)));
 }
 
 }  // namespace yoke

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
 #include "yoke/core/host_arrays.hpp"
@@ -11,7 +14,8 @@
 
 namespace yoke {
 
-/// A figure that a case adds to the report, under keys such as {"probes", "tip", "value"}.
+/// A figure that a case adds to the report and the summary, under keys such as {"probes", "tip",
+/// "value"}.
 struct Finding {
   std::vector<std::string> keys;
   std::vector<double> values;  // One is written as a number, and more as a list.
@@ -22,8 +26,8 @@ struct Finding {
 /// What a caller wants brought to the first rank, beside the report.
 struct Deliveries {
   bool fields = false;
-  bool system = false;
-  bool files = false;  // Those that are written during the run.
+  bool arrays = false;  // Such as the linear system.
+  bool files = false;   // Those that are written during the run.
 };
 
 struct Outcome {
@@ -36,10 +40,8 @@ struct Outcome {
   // Only on the first rank, and only if they were asked for.
   Mesh mesh;
   MeshFields fields;
-  HostMatrix matrix;
-  HostArray rhs;
-  HostMatrix gradient;  // With edge elements: edges by nodes, and the nodes' places.
-  HostArray coordinates;
+  /// By their keys under `[output]`, such as "matrix" and "rhs".
+  std::map<std::string_view, std::variant<HostMatrix, HostArray>> arrays;
 };
 
 }  // namespace yoke

@@ -8,11 +8,10 @@
 
 namespace yoke {
 
-/// For each table of a material, the regions in which it is the strongest of those that `has` a
-/// key.
-template <class Has>
-std::vector<std::vector<Index>> regions_ruled(const Mesh& mesh,
-                                              const std::vector<MaterialTable>& tables,
+/// For each table of a material, the regions in which its value of some key holds, since no later
+/// table overrides it. `has(table)` says whether a table gives that key.
+template <class Table, class Has>
+std::vector<std::vector<Index>> regions_ruled(const Mesh& mesh, const std::vector<Table>& tables,
                                               const Has& has) {
   std::vector<std::vector<Index>> regions(tables.size());
   Index region = 0;

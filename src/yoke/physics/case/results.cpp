@@ -14,8 +14,6 @@ namespace {
 
 // An error is of one degree more than the element.
 constexpr int extra_degrees_of_errors = 2;
-// A linear strain lacks half the square of the slope, which here is a twentieth of the slope.
-constexpr double most_linear_slope = 0.1;
 
 std::vector<double> along_axes(const Space& space, const Position& vector) {
   return {vector.begin(), vector.begin() + space.numbering().domain().axes()};
@@ -54,9 +52,9 @@ std::vector<std::vector<Location>> locate_probes(const Case& given, const Domain
   return locations;
 }
 
-void add_errors(const GivenVector& exact, double time, const Stage& stage,
+void add_errors(const GivenVector& exact, double time, const Workspace& workspace,
                 const Vector<double>& field) {
-  const Space& space = stage.space;
+  const Space& space = workspace.space;
   const Layout& rows = *space.rows();
   const Tabulation tables(space.numbering(), extra_degrees_of_errors);
   space.exchange()->update(field);
@@ -73,19 +71,19 @@ void add_errors(const GivenVector& exact, double time, const Stage& stage,
     }));
     if (squares[2] > 0) formulas.refuse(0, "everywhere in the mesh, or its gradient is not", time);
   }
-  stage.outcome.findings.push_back({{"errors", "l2"}, {std::sqrt(squares[0])}});
-  stage.outcome.findings.push_back({{"errors", "h1"}, {std::sqrt(squares[1])}});
+  workspace.outcome.findings.push_back({{"errors", "l2"}, {std::sqrt(squares[0])}});
+  workspace.outcome.findings.push_back({{"errors", "h1"}, {std::sqrt(squares[1])}});
 }
 
-void add_extrema(const std::string& name, const Stage& stage, const Vector<double>& field,
+void add_extrema(const std::string& name, const Workspace& workspace, const Vector<double>& field,
                  const Vector<double>& least) {
-  std::vector<Finding>& findings = stage.outcome.findings;
-  auto [low, high] = extrema_of(stage.space, field);
-  if (!least.empty()) low = extrema_of(stage.space, least)[0];
+  std::vector<Finding>& findings = workspace.outcome.findings;
+  auto [low, high] = extrema_of(workspace.space, field);
+  if (!least.empty()) low = extrema_of(workspace.space, least)[0];
   findings.push_back({{"extrema", name, "min"}, {low.value}});
-  findings.push_back({{"extrema", name, "min_at"}, along_axes(stage.space, low.place)});
+  findings.push_back({{"extrema", name, "min_at"}, along_axes(workspace.space, low.place)});
   findings.push_back({{"extrema", name, "max"}, {high.value}});
-  findings.push_back({{"extrema", name, "max_at"}, along_axes(stage.space, high.place)});
+  findings.push_back({{"extrema", name, "max_at"}, along_axes(workspace.space, high.place)});
 }
 
 void warn_of_no_load(std::string_view causes, Report& report) {
@@ -94,37 +92,30 @@ void warn_of_no_load(std::string_view causes, Report& report) {
       fmt::format("nothing loads this case, so all results are zero. Give {}", causes));
 }
 
-void warn_of_large_motion(double slope, Report& report) {
-  if (!(slope > most_linear_slope) || report.status == Status::not_converged) return;
-  report.warnings.push_back(fmt::format(
-      "the deflection is too large for a linear theory: strains or rotations reach {:.2g}, and it "
-      "holds only below about {}. Are the loads, the moduli and the mesh in the same units?",
-      slope, most_linear_slope));
-}
-
 void add_samples(const Case& given, const std::vector<std::vector<Location>>& probes,
-                 const Materials& materials, const Stage& stage, const Vector<double>& field) {
-  const Space& space = stage.space;
-  Outcome& outcome = stage.outcome;
-  add_extrema("value", stage, field);
+                 const Materials& materials, const Workspace& workspace,
+                 const Vector<double>& field) {
+  const Space& space = workspace.space;
+  Outcome& outcome = workspace.outcome;
+  add_extrema("value", workspace, field);
   for (std::size_t k = 0; k < probes.size(); ++k) {
-    const double value = sample_at(space, field, probes[k], stage.cpu).value;
-    const Position gradient = gradient_at(space, materials, field, probes[k], stage.cpu);
+    const double value = sample_at(space, field, probes[k], workspace.cpu).value;
+    const Position gradient = gradient_at(space, materials, field, probes[k], workspace.cpu);
     outcome.findings.push_back({{"probes", given.probes[k].name, "value"}, {value}});
     outcome.findings.push_back(
         {{"probes", given.probes[k].name, "gradient"}, along_axes(space, gradient)});
   }
 }
 
-void add_fields(const Mesh& coarse, const Materials& materials, const Stage& stage,
+void add_fields(const Mesh& coarse, const Materials& materials, const Workspace& workspace,
                 const Vector<double>& field) {
-  Picture picture(stage.space, field, stage.cpu);
+  Picture picture(workspace.space, field, workspace.cpu);
   if (picture.is_empty()) return;
   split_at_bonds(picture, materials);
   auto [values, gradients] = picture.at_points();
-  stage.outcome.fields.on_nodes.push_back({"value", std::move(values)});
-  stage.outcome.fields.on_nodes.push_back({"gradient", std::move(gradients), 3});
-  add_mesh(coarse, picture, stage.outcome);
+  workspace.outcome.fields.on_nodes.push_back({"value", std::move(values)});
+  workspace.outcome.fields.on_nodes.push_back({"gradient", std::move(gradients), 3});
+  add_mesh(coarse, picture, workspace.outcome);
 }
 
 void add_mesh(const Mesh& coarse, const Picture& picture, Outcome& outcome) {
@@ -140,12 +131,13 @@ void add_mesh(const Mesh& coarse, const Picture& picture, Outcome& outcome) {
 }
 
 void add_system(const Matrix<double>& matrix, Vector<double> b, const Vector<double>& fixed_values,
-                const Stage& stage) {
-  Outcome& outcome = stage.outcome;
+                const Workspace& workspace) {
+  Outcome& outcome = workspace.outcome;
   make_operator(matrix)->multiply(fixed_values, b, {.rhs = {1, &b}});
-  outcome.matrix = download(to_scalars(matrix));
-  drop_zeros(outcome.matrix);
-  outcome.rhs = {outcome.matrix.rows, 1, gathered(b, stage.cpu).to_host()};
+  HostMatrix whole = download(to_scalars(matrix));
+  drop_zeros(whole);
+  outcome.arrays["rhs"] = HostArray{whole.rows, 1, gathered(b, workspace.cpu).to_host()};
+  outcome.arrays["matrix"] = std::move(whole);
 }
 
 }  // namespace yoke

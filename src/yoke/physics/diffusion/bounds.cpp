@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "yoke/physics/diffusion/bodies.hpp"
+#include "yoke/nonlinear/time_stepper.hpp"
+#include "yoke/physics/diffusion/body_rows.hpp"
 
 namespace yoke {
 namespace {
@@ -86,7 +87,7 @@ void FieldBounds::enforce(const DiffusionSystem& system, Vector<double>& field) 
   if (is_idle()) return;
   const Interval own = range_of(field);
   // What a load adds to the range is known only as well as the mesh resolves it.
-  const double slack = slight * own.width();
+  const double slack = ImplicitSystem::slight_excess * own.width();
   const Interval kept{range_.low - (range_.low < data_.low ? slack : 0),
                       range_.high + (range_.high > data_.high ? slack : 0)};
   if (kept.has(own.low) && kept.has(own.high)) return;

@@ -20,8 +20,6 @@ class FieldBounds {
 
   /// How far a solution is out of bounds, as a share of its range. `past` is empty if it is steady.
   [[nodiscard]] double excess(const Vector<double>& field, const Vector<double>& past) const;
-  /// An excess up to this calls for no other method.
-  static constexpr double slight = 5e-4;
 
   /// Cuts off what is out of bounds. Each body keeps its heat: the nodes that have room make up for
   /// the cut, each by a like share of its room.

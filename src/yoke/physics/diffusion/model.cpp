@@ -10,6 +10,7 @@
 #include "yoke/fem/domain/extents.hpp"
 #include "yoke/physics/case/groups.hpp"
 #include "yoke/physics/case/regional_formulas.hpp"
+#include "yoke/physics/diffusion/case.hpp"
 
 namespace yoke {
 namespace {
@@ -17,10 +18,11 @@ namespace {
 namespace slot = diffusion_slot;
 
 /// Later tables override earlier ones, key by key.
-MaterialTable merged(const Case& given, const std::vector<int>& tables, int dimension) {
-  MaterialTable material;
+DiffusionMaterial merged(const DiffusionCase& given, const std::vector<int>& tables,
+                         int dimension) {
+  DiffusionMaterial material;
   for (const int t : tables) {
-    const MaterialTable& own = given.materials[t];
+    const DiffusionMaterial& own = given.materials[t];
     const auto axes = std::ssize(own.conductivity);
     if (axes > 1 && axes < dimension) {
       throw InputError(fmt::format("{}: conductivity has {} values, but the mesh has {} axes",
@@ -51,11 +53,11 @@ bool is_rough_in(const Domain& domain, const Patch& solid, const Formula& conduc
   return greatest > most_contrast * least;
 }
 
-std::vector<MaterialTable> add_materials(const Case& given, const Mesh& mesh, const Domain& domain,
-                                         FormulaTable& formulas) {
-  std::vector<MaterialTable> materials;
+std::vector<DiffusionMaterial> add_materials(const DiffusionCase& given, const Mesh& mesh,
+                                             const Domain& domain, FormulaTable& formulas) {
+  std::vector<DiffusionMaterial> materials;
   for (const std::vector<int>& tables : tables_of_regions(mesh, groups_of(given.materials))) {
-    const MaterialTable& material =
+    const DiffusionMaterial& material =
         materials.emplace_back(merged(given, tables, domain.dimension()));
     for (const GivenFormula& axis : material.conductivity) {
       formulas.add(axis, Sign::positive, material.conductivity.size() == 1 ? 3 : 1);
@@ -76,15 +78,15 @@ std::vector<MaterialTable> add_materials(const Case& given, const Mesh& mesh, co
   return materials;
 }
 
-void add_boundaries(const Case& given, const Mesh& mesh, Index first_region, Domain& domain,
-                    FormulaTable& formulas) {
+void add_boundaries(const DiffusionCase& given, const Mesh& mesh, Index first_region,
+                    Domain& domain, FormulaTable& formulas) {
   const auto entities = entities_of_boundaries(mesh, domain, groups_of(given.boundaries));
   const auto is_facet = [&](Index entity) {
     return domain.dimension_of_entity(entity) == domain.dimension() - 1;
   };
   int fixing_tables = 0;
   for (Index b = 0; b < std::ssize(entities); ++b) {
-    const BoundaryTable& table = given.boundaries[b];
+    const DiffusionBoundary& table = given.boundaries[b];
     const bool needs_facets = table.flux || table.convection ||
                               (table.value && given.element == ElementKind::nonconforming);
     if (needs_facets && !std::ranges::all_of(entities[b], is_facet)) {
@@ -105,7 +107,7 @@ void add_boundaries(const Case& given, const Mesh& mesh, Index first_region, Dom
     for (const Index entity : entities[b]) domain.fix(entity, first_region + b);
   }
   for (Index b = 0; b < std::ssize(entities); ++b) {
-    const BoundaryTable& table = given.boundaries[b];
+    const DiffusionBoundary& table = given.boundaries[b];
     for (const Index entity : entities[b]) {
       // Where fixed sides meet, they share the flow.
       const bool shares =
@@ -119,10 +121,10 @@ Formula or_zero(const std::optional<GivenFormula>& given) { return given ? given
 
 }  // namespace
 
-DiffusionModel::DiffusionModel(const Case& given, const Mesh& mesh, Domain& domain)
+DiffusionModel::DiffusionModel(const DiffusionCase& given, const Mesh& mesh, Domain& domain)
     : first_boundary(static_cast<Index>(mesh.group_sets.size())) {
   check_elements(given, domain);
-  const std::vector<MaterialTable> materials = add_materials(given, mesh, domain, formulas);
+  const std::vector<DiffusionMaterial> materials = add_materials(given, mesh, domain, formulas);
   // A feature that matters shows in one of a few thousand cells.
   for (Index s = 0; s < domain.solids() && !is_rough; s += 1 + domain.solids() / 5000) {
     const Patch& solid = domain.patches()[s];
@@ -136,7 +138,7 @@ DiffusionModel::DiffusionModel(const Case& given, const Mesh& mesh, Domain& doma
     has_reaction = has_reaction || (k % slot::count == slot::reaction && !formulas.is_empty(k));
   }
   has_reaction_in_solids = std::ranges::any_of(
-      materials, [](const MaterialTable& own) { return own.reaction.has_value(); });
+      materials, [](const DiffusionMaterial& own) { return own.reaction.has_value(); });
   for (Index region = 0; region < first_boundary; ++region)
     names_of_regions.push_back(groups_in_words(mesh, region));
   add_loads(given, mesh);
@@ -147,23 +149,23 @@ DiffusionModel::DiffusionModel(const Case& given, const Mesh& mesh, Domain& doma
   find_bodies(domain);
 }
 
-void DiffusionModel::add_loads(const Case& given, const Mesh& mesh) {
+void DiffusionModel::add_loads(const DiffusionCase& given, const Mesh& mesh) {
   const std::vector<std::vector<Index>> regions =
-      regions_ruled(mesh, given.materials, [](const MaterialTable& own) { return own.source; });
+      regions_ruled(mesh, given.materials, [](const DiffusionMaterial& own) { return own.source; });
   for (std::size_t t = 0; t < regions.size(); ++t) {
-    const MaterialTable& table = given.materials[t];
+    const DiffusionMaterial& table = given.materials[t];
     if (!table.source) continue;
     loads.push_back({table.source->formula, table.source->where, regions[t]});
     keys_of_loads.push_back({"sources", table.group, "total"});
   }
-  const std::vector<std::vector<Index>> reacting =
-      regions_ruled(mesh, given.materials, [](const MaterialTable& own) { return own.reaction; });
+  const std::vector<std::vector<Index>> reacting = regions_ruled(
+      mesh, given.materials, [](const DiffusionMaterial& own) { return own.reaction; });
   for (std::size_t t = 0; t < reacting.size(); ++t) {
     if (const std::optional<GivenFormula>& reaction = given.materials[t].reaction)
       coefficients.push_back({reaction->formula, reaction->where, reacting[t], true});
   }
   for (Index b = 0; b < std::ssize(given.boundaries); ++b) {
-    const BoundaryTable& table = given.boundaries[b];
+    const DiffusionBoundary& table = given.boundaries[b];
     const std::vector<Index> own{first_boundary + b};
     if (table.flux) {
       loads.push_back({table.flux->formula, table.flux->where, own});
@@ -176,7 +178,8 @@ void DiffusionModel::add_loads(const Case& given, const Mesh& mesh) {
   }
 }
 
-void DiffusionModel::add_drives(const Case& given, std::span<const MaterialTable> materials,
+void DiffusionModel::add_drives(const DiffusionCase& given,
+                                std::span<const DiffusionMaterial> materials,
                                 std::span<const Extent> extents) {
   const auto add = [&](Index region, const Formula& reaction, const Formula& source,
                        const Formula& ambient) {
@@ -217,7 +220,8 @@ Interval DiffusionModel::driven_range(double time) const {
   return range;
 }
 
-void DiffusionModel::add_timeline(const Case& given, std::span<const MaterialTable> materials,
+void DiffusionModel::add_timeline(const DiffusionCase& given,
+                                  std::span<const DiffusionMaterial> materials,
                                   std::span<const Extent> extents) {
   // By their keys, since one formula may serve many regions.
   std::map<std::string, std::pair<Formula, Extent>> used;
@@ -228,13 +232,13 @@ void DiffusionModel::add_timeline(const Case& given, std::span<const MaterialTab
   };
   Extent whole = empty_extent();
   for (Index region = 0; region < first_boundary; ++region) {
-    const MaterialTable& own = materials[region];
+    const DiffusionMaterial& own = materials[region];
     for (const GivenFormula& axis : own.conductivity) add(axis, extents[region]);
     for (const auto& other : {own.reaction, own.capacity, own.source}) add(other, extents[region]);
     whole = joined(whole, extents[region]);
   }
   for (Index b = 0; b < std::ssize(given.boundaries); ++b) {
-    const BoundaryTable& own = given.boundaries[b];
+    const DiffusionBoundary& own = given.boundaries[b];
     add(own.value, whole);
     add(own.flux, extents[first_boundary + b]);
     if (!own.convection) continue;

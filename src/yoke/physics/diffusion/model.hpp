@@ -7,6 +7,9 @@
 
 namespace yoke {
 
+struct DiffusionCase;
+struct DiffusionMaterial;
+
 /// The slots of each region. On a boundary, `reaction` is the coefficient of convection, and
 /// `source` the flux.
 namespace diffusion_slot {
@@ -21,7 +24,7 @@ inline constexpr unsigned of_load = 1U << reaction | 1U << source | 1U << ambien
 /// boundary tables. A fixed entity's condition is its table's region.
 struct DiffusionModel {
   /// Gives the domain its fixed entities and its sides. Throws InputError for what does not fit.
-  DiffusionModel(const Case& given, const Mesh& mesh, Domain& domain);
+  DiffusionModel(const DiffusionCase& given, const Mesh& mesh, Domain& domain);
 
   /// The values towards which sources, fluxes, reactions and convection drive the field at this
   /// time. It is infinite on a side where they heat or cool without limit, and may be empty.
@@ -62,10 +65,10 @@ struct DiffusionModel {
     std::vector<Instruction> ambient;
   };
 
-  void add_loads(const Case& given, const Mesh& mesh);
-  void add_drives(const Case& given, std::span<const MaterialTable> materials,
+  void add_loads(const DiffusionCase& given, const Mesh& mesh);
+  void add_drives(const DiffusionCase& given, std::span<const DiffusionMaterial> materials,
                   std::span<const Extent> extents);
-  void add_timeline(const Case& given, std::span<const MaterialTable> materials,
+  void add_timeline(const DiffusionCase& given, std::span<const DiffusionMaterial> materials,
                     std::span<const Extent> extents);
   void find_bodies(const Domain& domain);
 

@@ -16,27 +16,27 @@ Columns column_of(Vector<double> x) {
 
 }  // namespace
 
-DiffusionSolver::DiffusionSolver(const Case& given, const DiffusionModel& model, const Stage& stage,
-                                 const OnProgress& on_progress)
+DiffusionSolver::DiffusionSolver(const Case& given, const DiffusionModel& model,
+                                 const Workspace& workspace, const OnProgress& on_progress)
     : given_(given),
       model_(model),
-      stage_(stage),
+      workspace_(workspace),
       on_progress_(on_progress),
-      system_(model, stage.space),
-      levels_(given, model, stage.space, system_),
-      bounds_(model, stage.space) {
-  problem_.placer = stage.placer;
+      system_(model, workspace.space),
+      levels_(given, model, workspace.space, system_),
+      bounds_(model, workspace.space) {
+  problem_.placer = workspace.placer;
   problem_.may_be_updated = given.time && model.matrix_changes;
 }
 
 void DiffusionSolver::follow(DiffusionSystem::Change change) {
   if (change == DiffusionSystem::Change::none) return;
   Vector<double> for_levels = levels_.tie();
-  Outcome& outcome = stage_.outcome;
-  outcome.assembly_seconds += watch_.lap(*stage_.space.rows());
+  Outcome& outcome = workspace_.outcome;
+  outcome.assembly_seconds += watch_.lap(*workspace_.space.rows());
   if (!problem_.geometry) {
     problem_.matrix = system_.matrix();
-    problem_.geometry = geometry_below(stage_.space);
+    problem_.geometry = geometry_below(workspace_.space);
     if (model_.is_rough) problem_.geometry->is_advised = false;
     outcome.report.setup_seconds += watch_.lap();
   }
@@ -52,8 +52,8 @@ void DiffusionSolver::follow(DiffusionSystem::Change change) {
 }
 
 Vector<double> DiffusionSolver::solve_for(const Columns& rhs, const Columns& guess, bool is_main) {
-  Outcome& outcome = stage_.outcome;
-  outcome.assembly_seconds += watch_.lap(*stage_.space.rows());
+  Outcome& outcome = workspace_.outcome;
+  outcome.assembly_seconds += watch_.lap(*workspace_.space.rows());
   Report report;
   Vector<double> x = std::move(linear_solver_->solve({rhs, guess}, report)[0]);
   watch_.lap();
@@ -80,7 +80,7 @@ void DiffusionSolver::prepare_guess(Vector<double>& b) {
 }
 
 bool DiffusionSolver::solve(double time, double rate, const Vector<double>& past) {
-  const LayoutPtr& rows = stage_.space.rows();
+  const LayoutPtr& rows = workspace_.space.rows();
   if (!past.empty()) combine(scratch(past_, rows), {past});
   follow(system_.advance_to(time, rate));
   bounds_.admit(system_);
@@ -102,7 +102,7 @@ bool DiffusionSolver::solve(double time, double rate, const Vector<double>& past
 
 bool DiffusionSolver::solve_within_bounds(double time, double rate, const Vector<double>& past) {
   while (solve(time, rate, past)) {
-    if (excess_ <= FieldBounds::slight || !system_.can_lump()) return true;
+    if (excess_ <= slight_excess || !system_.can_lump()) return true;
     system_.lump();
   }
   return false;
@@ -118,12 +118,12 @@ Vector<double> DiffusionSolver::damped(const Vector<double>& disturbance) {
 
 /// A fixed number of iterations need not reach the solution, and a floating body has no true level.
 bool DiffusionSolver::is_bounded() const {
-  return stage_.outcome.report.status == Status::converged && !levels_.has_floating_body();
+  return workspace_.outcome.report.status == Status::converged && !levels_.has_floating_body();
 }
 
 void DiffusionSolver::finish() {
   linear_solver_.reset();
-  Report& report = stage_.outcome.report;
+  Report& report = workspace_.outcome.report;
   report.entries = system_.matrix().entries();
   system_.loads().add_warnings(report.warnings);
   levels_.add_warnings(report.warnings);
@@ -134,7 +134,7 @@ void DiffusionSolver::add_last_system() const {
   Vector<double> rest(field_.layout());
   combine(b, {rhs_[0]});
   combine(rest, {field_, -1 * solution_[0]});
-  add_system(system_.matrix(), std::move(b), rest, stage_);
+  add_system(system_.matrix(), std::move(b), rest, workspace_);
 }
 
 Vector<double> DiffusionSolver::take_field() {

@@ -1,28 +1,35 @@
 #pragma once
 
+#include "yoke/nonlinear/time_stepper.hpp"
 #include "yoke/physics/case/discretisation.hpp"
 #include "yoke/physics/diffusion/bounds.hpp"
-#include "yoke/physics/diffusion/levels.hpp"
+#include "yoke/physics/diffusion/mean_levels.hpp"
 #include "yoke/solve/auto_solver.hpp"
 
 namespace yoke {
 
-/// Solves a steady case, or one implicit stage of a time step after another, and keeps the stage's
-/// report. All of it is collective.
-class DiffusionSolver {
+/// Solves a steady case, or one implicit stage of a time step after another, and keeps the report
+/// in the workspace's outcome. All of it is collective.
+class DiffusionSolver final : public ImplicitSystem {
  public:
   /// All must outlive it.
-  DiffusionSolver(const Case& given, const DiffusionModel& model, const Stage& stage,
+  DiffusionSolver(const Case& given, const DiffusionModel& model, const Workspace& workspace,
                   const OnProgress& on_progress);
 
-  /// Finds the field with du/dt = rate * (u - past), or with a rate of zero and no past the steady
-  /// one. Returns whether it converged.
-  [[nodiscard]] bool solve(double time, double rate, const Vector<double>& past);
-  /// The same for a past that is within the bounds, which the field then has no cause to leave. If
-  /// it does, the system is lumped and solved again.
-  [[nodiscard]] bool solve_within_bounds(double time, double rate, const Vector<double>& past);
-  /// What the last stage would leave of a disturbance of its past. It is empty if that solve fails.
-  [[nodiscard]] Vector<double> damped(const Vector<double>& disturbance);
+  /// A rate of zero, with no past, gives the steady field.
+  [[nodiscard]] bool solve(double time, double rate, const Vector<double>& past) override;
+  /// If the field leaves its bounds, the system is lumped and solved again.
+  [[nodiscard]] bool solve_within_bounds(double time, double rate,
+                                         const Vector<double>& past) override;
+  [[nodiscard]] Vector<double> damped(const Vector<double>& disturbance) override;
+  [[nodiscard]] const Vector<double>& field() const override { return field_; }
+  [[nodiscard]] const Vector<double>& past() const override { return past_; }
+  [[nodiscard]] double excess() const override { return excess_; }
+  void start_step(const Vector<double>& field, double time) override {
+    bounds_.start_from(field, time);
+  }
+  void save_bounds() override { saved_bounds_ = bounds_; }
+  void restore_bounds() override { bounds_ = saved_bounds_; }
 
   /// After the last solve: frees the solver's memory, and adds the case's warnings to the report.
   void finish();
@@ -32,11 +39,6 @@ class DiffusionSolver {
   [[nodiscard]] Vector<double> take_field();
 
   [[nodiscard]] const DiffusionSystem& system() const { return system_; }
-  [[nodiscard]] const Vector<double>& field() const { return field_; }
-  [[nodiscard]] const Vector<double>& past() const { return past_; }
-  [[nodiscard]] FieldBounds& bounds() { return bounds_; }
-  /// Of the field over its bounds.
-  [[nodiscard]] double excess() const { return excess_; }
 
  private:
   void follow(DiffusionSystem::Change change);
@@ -47,12 +49,13 @@ class DiffusionSolver {
 
   const Case& given_;
   const DiffusionModel& model_;
-  const Stage& stage_;
+  const Workspace& workspace_;
   const OnProgress& on_progress_;
   Stopwatch watch_;
   DiffusionSystem system_;
-  Levels levels_;
+  MeanLevels levels_;
   FieldBounds bounds_;
+  FieldBounds saved_bounds_ = bounds_;
   DeviceProblem problem_;
   std::optional<AutoSolver> linear_solver_;
   bool has_failed_ = false;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/physics/case/case.hpp"
+#include "yoke/physics/case/given.hpp"
 #include "yoke/physics/case/outcome.hpp"
 #include "yoke/physics/dynamics/dynamics_kernels.hpp"
 #include "yoke/physics/dynamics/fine_mesh.hpp"
@@ -8,21 +8,26 @@
 
 namespace yoke {
 
-/// One thing that a case says, apart from the names that it uses.
+struct DynamicsCase;
+
+/// One thing that a case says, without the names of its groups and constants. A checkpoint stores
+/// these, to tell its own case from any other.
 struct Statement {
   std::string key;    // Such as "traction along x".
   std::string items;  // A checksum of the elements or nodes that it holds for.
   GivenFormula given;
 };
 
-/// How a load that depends on place gets to the nodes. Checkpoints of format 1 digest samples.
+/// How a load that depends on place gets to the nodes. Sampling serves only to recognise
+/// checkpoints of format 1, whose digests were made that way.
 enum class LoadRule { integrated, sampled };
 
 /// A case of elastodynamics as values on the elements and nodes of a mesh. An element has the
 /// material at its centre, and masses are lumped at the nodes.
 struct DynamicsModel {
   /// Throws InputError for what the mesh or a formula's values do not allow.
-  DynamicsModel(const Case& given, const FineMesh& fine, LoadRule rule = LoadRule::integrated);
+  DynamicsModel(const DynamicsCase& given, const FineMesh& fine,
+                LoadRule rule = LoadRule::integrated);
 
   std::vector<Statement> statements;  // All that the rest is made from.
   Bounds bounds;

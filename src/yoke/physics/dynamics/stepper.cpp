@@ -1,4 +1,4 @@
-// With CUDA, dynamics_stepper.cu makes the loops instead, for the CPU as well.
+// With CUDA, kernels.cu compiles this file instead, for the CPU as well.
 #include "yoke/physics/dynamics/loops.hpp"
 
 namespace yoke {

@@ -4,6 +4,7 @@
 #include "yoke/fem/assembly.hpp"
 #include "yoke/physics/case/side_kernels.hpp"
 #include "yoke/physics/elasticity/model.hpp"
+#include "yoke/physics/solids/lame.hpp"
 
 namespace yoke {
 
@@ -64,15 +65,14 @@ struct ElasticMaterials {
     namespace slot = elastic_slot;
     const double warmth =
         temperature != nullptr ? points.sample(temperature, nodes).value : at[slot::temperature];
-    const double poisson = at[slot::poisson];
-    const double mu = at[slot::young] / (2 + 2 * poisson);
+    const Lame lame{at[slot::young], at[slot::poisson], is_plane_stress};
+    const double mu = lame.mu();
     const double rise = warmth - at[slot::reference];
     const double free_strain = temperature != nullptr
                                    ? expansion.at(point, at[slot::expansion]) * rise
                                    : expansion.at(point, at[slot::expansion] * rise);
-    // A thin sheet is free to thicken.
-    const double bulk = at[slot::young] / (is_plane_stress ? 1 - poisson : 1 - 2 * poisson);
-    if (!has_pressure) return {bulk * poisson / (1 + poisson), mu, bulk * free_strain, 0, 0};
+    const double bulk = lame.swelling_modulus();
+    if (!has_pressure) return {lame.lambda(), mu, bulk * free_strain, 0, 0};
     // The matrix keeps a bulk modulus like a metal's at most, and a part of any smaller one.
     const double modulus = bulk / 3;
     const double kept = 1 / (1 / modulus + 1 / (2.5 * mu));

@@ -9,18 +9,13 @@
 #include "yoke/fem/domain/free_motions.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/physics/case/groups.hpp"
-#include "yoke/physics/case/regional_formulas.hpp"
+#include "yoke/physics/elasticity/case.hpp"
+#include "yoke/physics/solids/materials.hpp"
 
 namespace yoke {
 namespace {
 
-void check_axes(const GivenVector& vector, std::string_view where, std::string_view key, int axes) {
-  if (vector.empty() || std::ssize(vector) == axes) return;
-  io::refuse("{}: {} has {} values, but the mesh has {} axes", where, key, vector.size(), axes);
-}
-
-void check_problem(const Case& given, const Domain& domain) {
-  const Statics& statics = given.statics;
+void check_problem(const ElasticityCase& given, const Domain& domain) {
   const int axes = domain.dimension();
   if (axes != domain.axes()) {
     io::refuse(
@@ -28,41 +23,26 @@ void check_problem(const Case& given, const Domain& domain) {
         "Is the body in a physical group?",
         given.name);
   }
-  if (axes == 2 && !statics.plane) {
+  if (axes == 2 && !given.plane) {
     io::refuse(
         "{} is missing: a plane mesh needs 'stress' for a thin sheet, or 'strain' for a "
         "section of a long body",
-        statics.plane_where);
+        given.plane_where);
   }
-  if (axes == 3 && statics.plane) {
-    io::refuse("{} is for a plane mesh, and this one is of volumes", statics.plane_where);
+  if (axes == 3 && given.plane) {
+    io::refuse("{} is for a plane mesh, and this one is of volumes", given.plane_where);
   }
-  if (statics.heat && statics.heat->refine > given.refine) {
+  if (given.heat && given.heat->refine > given.refine) {
     io::refuse("{}: problem.temperature: {} has a finer mesh; raise mesh.refine from {} to its {}",
-               given.name, statics.heat->name, given.refine, statics.heat->refine);
+               given.name, given.heat->name, given.refine, given.heat->refine);
   }
-  check_axes(statics.exact, given.name, "output.exact", axes);
+  check_axes(given.exact, given.name, "output.exact", axes);
   check_axes(given.gravity, given.name, "problem.gravity", axes);
   check_elements(given, domain);
 }
 
-/// Later tables override earlier ones, key by key.
-MaterialTable merged(const Case& given, const std::vector<int>& tables, int axes) {
-  MaterialTable material;
-  for (const int t : tables) {
-    const MaterialTable& own = given.materials[t];
-    check_axes(own.body_force, own.where, "body_force", axes);
-    if (own.young) material.young = own.young;
-    if (own.poisson) material.poisson = own.poisson;
-    if (own.density) material.density = own.density;
-    if (own.expansion) material.expansion = own.expansion;
-    if (!own.body_force.empty()) material.body_force = own.body_force;
-  }
-  return material;
-}
-
 /// With the weight, which shares its slots. A negative density makes it no number.
-GivenVector body_force_of(const MaterialTable& material, const GivenVector& gravity) {
+GivenVector body_force_of(const SolidMaterial& material, const GivenVector& gravity) {
   if (gravity.empty() || !material.density) return material.body_force;
   const Formula& given = material.density->formula;
   const Formula density =
@@ -77,26 +57,23 @@ GivenVector body_force_of(const MaterialTable& material, const GivenVector& grav
   return force;
 }
 
-void add_materials(const Case& given, const Mesh& mesh, const Domain& domain, ElasticModel& model) {
-  const Statics& statics = given.statics;
-  const bool is_heated = statics.temperature || statics.heat;
-  std::vector<MaterialTable> materials;
-  for (const std::vector<int>& tables : tables_of_regions(mesh, groups_of(given.materials))) {
-    const MaterialTable& material =
-        materials.emplace_back(merged(given, tables, domain.dimension()));
+void add_materials(const ElasticityCase& given, const Mesh& mesh, const Domain& domain,
+                   ElasticModel& model) {
+  const bool is_heated = given.temperature || given.heat;
+  const std::vector<SolidMaterial> materials =
+      materials_of_regions(given, mesh, domain.dimension());
+  for (const SolidMaterial& material : materials) {
     model.formulas.add(material.young, Sign::positive);
     model.formulas.add(material.poisson, Sign::of_poisson_ratio);
     model.formulas.add(is_heated ? material.expansion : std::nullopt);
-    model.formulas.add(statics.temperature);
-    model.formulas.add(statics.reference_temperature);
+    model.formulas.add(given.temperature);
+    model.formulas.add(given.reference_temperature);
     model.formulas.add_vector(body_force_of(material, given.gravity));
   }
+  check_materials(given, mesh, domain, materials, !given.gravity.empty());
   bool expands = false;
   for (Index s = 0; s < domain.solids(); ++s) {
-    const MaterialTable& material = materials[domain.patches()[s].region];
-    if (!material.young) refuse_lack(given, mesh, domain, s, "young");
-    if (!material.poisson) refuse_lack(given, mesh, domain, s, "poisson");
-    if (!material.density && !given.gravity.empty()) refuse_lack(given, mesh, domain, s, "density");
+    const SolidMaterial& material = materials[domain.patches()[s].region];
     expands = expands || material.expansion;
     // A thin sheet keeps its volume by its thickness.
     if (!model.is_plane_stress &&
@@ -108,22 +85,12 @@ void add_materials(const Case& given, const Mesh& mesh, const Domain& domain, El
     model.warnings.emplace_back(
         "problem.temperature does nothing, since no material has an expansion");
   }
-  if (!is_heated && (expands || statics.reference_temperature)) {
+  if (!is_heated && (expands || given.reference_temperature)) {
     model.warnings.emplace_back("nothing expands, since problem.temperature is not given");
   }
 }
 
-void list_body_loads(const Case& given, const Mesh& mesh, ElasticModel& model) {
-  const auto regions = regions_ruled(mesh, given.materials, [&](const MaterialTable& own) {
-    return !own.body_force.empty() || (own.density && !given.gravity.empty());
-  });
-  for (std::size_t t = 0; t < regions.size(); ++t) {
-    if (!regions[t].empty())
-      model.loads.push_back({{"loads", given.materials[t].group, "body"}, regions[t]});
-  }
-}
-
-void check_boundary(const BoundaryTable& table, const std::vector<Index>& entities,
+void check_boundary(const SolidBoundary& table, const std::vector<Index>& entities,
                     const Domain& domain) {
   const int axes = domain.dimension();
   check_axes(table.traction, table.where, "traction", axes);
@@ -158,7 +125,7 @@ double outward_sign(const Domain& domain, Index facet) {
       1, inner(normal_of_side(frame, domain.dimension()), domain.outward_normal(facet)));
 }
 
-void add_boundary(const BoundaryTable& table, const std::vector<Index>& entities, Domain& domain,
+void add_boundary(const SolidBoundary& table, const std::vector<Index>& entities, Domain& domain,
                   ElasticModel& model) {
   check_boundary(table, entities, domain);
   const auto region = static_cast<Index>(model.first_boundary + model.forces.size());
@@ -175,7 +142,7 @@ void add_boundary(const BoundaryTable& table, const std::vector<Index>& entities
     for (int axis = 0; axis < domain.dimension(); ++axis) {
       if (table.displacement[axis]) domain.fix(entity, region, axis);
     }
-    if (!table.pressure && table.traction.empty() && table.force.empty()) continue;
+    if (!table.has_load()) continue;
     domain.add_side(entity, region);
     model.outward.push_back(table.pressure ? outward_sign(domain, entity) : 0);
   }
@@ -196,7 +163,7 @@ std::string motion_in_words(const RigidMotion& motion, int axes) {
                      in_words(*motion.through));
 }
 
-void check_supports(const Case& given, const Domain& domain) {
+void check_supports(const ElasticityCase& given, const Domain& domain) {
   const std::optional<LooseBody> body = find_loose_body(domain);
   if (!body) return;
   std::vector<std::string> motions;
@@ -226,12 +193,12 @@ void check_supports(const Case& given, const Domain& domain) {
 
 }  // namespace
 
-ElasticModel::ElasticModel(const Case& given, const Mesh& mesh, Domain& domain)
+ElasticModel::ElasticModel(const ElasticityCase& given, const Mesh& mesh, Domain& domain)
     : first_boundary(static_cast<Index>(mesh.group_sets.size())),
-      is_plane_stress(given.statics.plane == Plane::stress) {
+      is_plane_stress(given.plane == Plane::stress) {
   check_problem(given, domain);
   add_materials(given, mesh, domain, *this);
-  list_body_loads(given, mesh, *this);
+  loads = body_loads_of(given, mesh);
   const auto entities = entities_of_boundaries(mesh, domain, groups_of(given.boundaries));
   for (std::size_t b = 0; b < entities.size(); ++b) {
     add_boundary(given.boundaries[b], entities[b], domain, *this);

@@ -2,8 +2,11 @@
 
 #include "yoke/fem/domain/domain.hpp"
 #include "yoke/physics/case/formula_table.hpp"
+#include "yoke/physics/solids/loaded_regions.hpp"
 
 namespace yoke {
+
+struct ElasticityCase;
 
 /// The slots of each region: those of a material, and those of a boundary.
 namespace elastic_slot {
@@ -38,7 +41,7 @@ YOKE_KERNEL Position normal_of_side(const Frame& frame, int dimension) {
 struct ElasticModel {
   /// Gives the domain its fixed components and its sides. Throws InputError for what does not fit,
   /// and for a body that is not held.
-  ElasticModel(const Case& given, const Mesh& mesh, Domain& domain);
+  ElasticModel(const ElasticityCase& given, const Mesh& mesh, Domain& domain);
 
   FormulaTable formulas;
   Index first_boundary;
@@ -47,12 +50,7 @@ struct ElasticModel {
   std::vector<Position> forces;  // The total on each boundary.
   /// For each side, the sign that makes its normal point out, or zero if it bears no pressure.
   Mirrored<double> outward;
-  /// The regions where one table's loads act, and the keys of their total in the report.
-  struct Load {
-    std::vector<std::string> keys;
-    std::vector<Index> regions;
-  };
-  std::vector<Load> loads;
+  std::vector<LoadedRegions> loads;
   std::vector<std::string> warnings;
 };
 

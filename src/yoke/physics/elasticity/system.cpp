@@ -98,7 +98,7 @@ void ElasticSystem::assemble_all() {
 
 void ElasticSystem::sum_loads(const Tabulation& tables,
                               const std::function<ElasticLoads(int part)>& loads) {
-  for (const ElasticModel::Load& load : model_.loads) {
+  for (const LoadedRegions& load : model_.loads) {
     Mirrored<Index> is_marked(model_.formulas.regions(), 0);
     for (const Index region : load.regions) is_marked[region] = 1;
     const bool is_on_sides = load.regions[0] >= model_.first_boundary;

@@ -19,8 +19,10 @@ constexpr double reduction_a_round = 1e-4;
 constexpr int most_steps_a_round = 300;
 constexpr double reduction_of_mass_solve = 0.03;
 
-/// Flexible conjugate gradients, whose products are whole solves that may fail, unlike those of a
-/// `Krylov`. Sizes are in the preconditioner's norm.
+/// Flexible conjugate gradients, on the pressure's Schur complement and on its mass matrix. The
+/// library's flexible CG cannot stand in for it: here a product is a whole solve, which may fail
+/// and gets a looser tolerance as the residual falls, the displacement must follow each step, and
+/// the residual is measured in the preconditioner's norm.
 struct Descent {
   std::function<Values(const Values& residual)> precondition;
   /// Empty if it failed. `left` is the share of the residual that may stay.

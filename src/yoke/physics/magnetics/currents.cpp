@@ -26,15 +26,16 @@ constexpr double most_stray_current = 0.02;
 /// Takes the gradients of the fields on some of a conductor's corners out of loads.
 class Projector {
  public:
-  Projector(const Stage& stage, const Matrix<double>& mass, const Numbering::Choice& is_free)
+  Projector(const Workspace& workspace, const Matrix<double>& mass,
+            const Numbering::Choice& is_free)
       : mass_(make_operator(mass)) {
-    const Numbering& edges = stage.space.numbering();
+    const Numbering& edges = workspace.space.numbering();
     const Numbering corners(edges.domain(), ElementKind::linear, edges.refinements(), is_free);
     if (corners.unknowns() == 0) return;
-    const Matrix<double> gradient = discrete_gradient(stage.space, corners);
+    const Matrix<double> gradient = discrete_gradient(workspace.space, corners);
     const Matrix<double> divergence = transpose(gradient);
     problem_.matrix = multiply(divergence, multiply(mass, gradient, ColumnOrder::any));
-    problem_.placer = stage.placer;
+    problem_.placer = workspace.placer;
     gradient_ = make_operator(gradient);
     divergence_ = make_operator(divergence);
     settings_.allow_direct = false;
@@ -79,13 +80,13 @@ class Projector {
 
 class Current {
  public:
-  Current(const MagneticModel& model, const Conductor& conductor, const Stage& stage)
+  Current(const MagneticModel& model, const Conductor& conductor, const Workspace& workspace)
       : model_(model),
         conductor_(conductor),
-        space_(stage.space),
+        space_(workspace.space),
         tables_(space_.numbering(), 0, &EdgeFunction::value),
         mass_(mass_matrix()),
-        projector_(stage, mass_, [this](Index entity) { return is_free(entity); }),
+        projector_(workspace, mass_, [this](Index entity) { return is_free(entity); }),
         load_(space_.rows()) {}
 
   Vector<double> of_density(std::vector<Position>& totals, std::vector<std::string>& warnings) && {
@@ -264,9 +265,9 @@ class Current {
 }  // namespace
 
 Vector<double> current_load(const MagneticModel& model, const Conductor& conductor,
-                            const Stage& stage, std::vector<Position>& totals,
+                            const Workspace& workspace, std::vector<Position>& totals,
                             std::vector<std::string>& warnings) {
-  Current current(model, conductor, stage);
+  Current current(model, conductor, workspace);
   if (conductor.coil == nullptr) return std::move(current).of_density(totals, warnings);
   return conductor.coil->axis ? std::move(current).around_axis(warnings)
                               : std::move(current).from_inlet(warnings);

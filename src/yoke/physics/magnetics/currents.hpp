@@ -10,7 +10,7 @@ namespace yoke {
 /// InputError for a coil that is not what its table says, and for a density that cannot flow as
 /// given. `totals` gets the integral of the density that each of its tables gives.
 Vector<double> current_load(const MagneticModel& model, const Conductor& conductor,
-                            const Stage& stage, std::vector<Position>& totals,
+                            const Workspace& workspace, std::vector<Position>& totals,
                             std::vector<std::string>& warnings);
 
 /// Collective: the gradient of the linear field that is one on these entities and zero at all other

@@ -8,11 +8,12 @@
 #include "yoke/mesh/disjoint_sets.hpp"
 #include "yoke/physics/case/groups.hpp"
 #include "yoke/physics/case/regional_formulas.hpp"
+#include "yoke/physics/magnetics/case.hpp"
 
 namespace yoke {
 namespace {
 
-void check_cells(const Case& given, const Domain& domain) {
+void check_cells(const MagnetostaticsCase& given, const Domain& domain) {
   for (Index s = 0; s < domain.solids(); ++s) {
     const CellShape shape = domain.patches()[s].shape;
     if (shape == CellShape::tetrahedron || shape == CellShape::hexahedron) continue;
@@ -26,10 +27,10 @@ void check_cells(const Case& given, const Domain& domain) {
 }
 
 /// Later tables override earlier ones, key by key, but a permeability and a curve each other.
-MaterialTable merged(const Case& given, const std::vector<int>& tables) {
-  MaterialTable material;
+MagneticMaterial merged(const MagnetostaticsCase& given, const std::vector<int>& tables) {
+  MagneticMaterial material;
   for (const int t : tables) {
-    const MaterialTable& own = given.materials[t];
+    const MagneticMaterial& own = given.materials[t];
     if (own.relative_permeability || !own.bh_curve.empty()) {
       material.relative_permeability = own.relative_permeability;
       material.bh_curve = own.bh_curve;
@@ -111,9 +112,10 @@ Conductor coil_of(const Mesh& mesh, const Domain& domain, const CoilTable& table
   return coil;
 }
 
-std::vector<Conductor::Table> tables_of_density(const Case& given, const Mesh& mesh) {
-  const auto regions = regions_ruled(
-      mesh, given.materials, [](const MaterialTable& own) { return !own.current_density.empty(); });
+std::vector<Conductor::Table> tables_of_density(const MagnetostaticsCase& given, const Mesh& mesh) {
+  const auto regions = regions_ruled(mesh, given.materials, [](const MagneticMaterial& own) {
+    return !own.current_density.empty();
+  });
   std::vector<Conductor::Table> tables;
   for (std::size_t t = 0; t < regions.size(); ++t) {
     if (regions[t].empty()) continue;
@@ -150,13 +152,13 @@ Pieces pieces_of(const Domain& domain, const Conductor& conductor, Joint joint) 
   return pieces;
 }
 
-MagneticModel::MagneticModel(const Case& given, const Mesh& mesh, Domain& domain)
+MagneticModel::MagneticModel(const MagnetostaticsCase& given, const Mesh& mesh, Domain& domain)
     : name(given.name) {
   check_cells(given, domain);
   Conductor density;
   density.where = given.name + ": current_density";
   for (const std::vector<int>& tables : tables_of_regions(mesh, groups_of(given.materials))) {
-    const MaterialTable material = merged(given, tables);
+    const MagneticMaterial material = merged(given, tables);
     formulas.add(material.relative_permeability.value_or(GivenFormula{1, {}}), Sign::positive);
     formulas.add_vector(material.remanence);
     formulas.add_vector(material.current_density);

@@ -2,8 +2,12 @@
 
 #include "yoke/fem/domain/bodies.hpp"
 #include "yoke/physics/case/formula_table.hpp"
+#include "yoke/physics/magnetics/bh_curve.hpp"
+#include "yoke/physics/magnetics/coil.hpp"
 
 namespace yoke {
+
+struct MagnetostaticsCase;
 
 /// The slots of each region. A boundary's potential stands where a material's current does.
 namespace magnetic_slot {
@@ -48,7 +52,7 @@ Pieces pieces_of(const Domain& domain, const Conductor& conductor, Joint joint);
 /// one for the outer faces that no table names, and then the boundary tables.
 struct MagneticModel {
   /// Gives the domain its fixed entities. Throws InputError for what does not fit.
-  MagneticModel(const Case& given, const Mesh& mesh, Domain& domain);
+  MagneticModel(const MagnetostaticsCase& given, const Mesh& mesh, Domain& domain);
 
   std::string name;  // The case's.
   FormulaTable formulas;

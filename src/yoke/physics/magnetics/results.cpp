@@ -21,11 +21,11 @@ FormulaTable curl_of(const GivenVector& potential) {
   return curl;
 }
 
-Position centre_of_peak(const Stage& stage, const std::function<SurveyField(int)>& survey,
+Position centre_of_peak(const Workspace& workspace, const std::function<SurveyField(int)>& survey,
                         double peak) {
-  const Layout& rows = *stage.space.rows();
+  const Layout& rows = *workspace.space.rows();
   constexpr GlobalIndex cells_per_piece = GlobalIndex{1} << 31;
-  const auto last = stage.space.total_over_solids([&](int p) {
+  const auto last = workspace.space.total_over_solids([&](int p) {
     return FindPeak{survey(p), peak, rows.piece(p) * cells_per_piece};
   });
   const auto number = static_cast<GlobalIndex>(last[0]) - 1;
@@ -33,8 +33,8 @@ Position centre_of_peak(const Stage& stage, const std::function<SurveyField(int)
   Position centre{};
   if (number >= 0 && part >= 0 && part < rows.parts()) {
     const FineCell cell =
-        read_value(rows.device(part), stage.space[part].cells + number % cells_per_piece);
-    const NumberingView numbering = stage.space.numbering().on(stage.cpu);
+        read_value(rows.device(part), workspace.space[part].cells + number % cells_per_piece);
+    const NumberingView numbering = workspace.space.numbering().on(workspace.cpu);
     centre = numbering.position(cell, lattice_of(numbering.piece(cell).shape).centre());
   }
   rows.ranks().reduce(centre, 3);
@@ -43,13 +43,13 @@ Position centre_of_peak(const Stage& stage, const std::function<SurveyField(int)
 
 }  // namespace
 
-void add_magnetic_findings(const Case& given, const MagneticModel& model,
+void add_magnetic_findings(const MagnetostaticsCase& given, const MagneticModel& model,
                            const MagneticSystem& system,
-                           const std::vector<std::vector<Location>>& probes, const Stage& stage,
-                           const Vector<double>& potential) {
-  const Space& space = stage.space;
+                           const std::vector<std::vector<Location>>& probes,
+                           const Workspace& workspace, const Vector<double>& potential) {
+  const Space& space = workspace.space;
   const Layout& rows = *space.rows();
-  std::vector<Finding>& findings = stage.outcome.findings;
+  std::vector<Finding>& findings = workspace.outcome.findings;
   const auto survey = [&](int p) { return SurveyField{system.field(p, potential), {}}; };
   space.exchange()->update(potential);
   const auto totals = space.total_over_solids(survey);
@@ -87,28 +87,29 @@ void add_magnetic_findings(const Case& given, const MagneticModel& model,
   }
   findings.push_back({{"extrema", "flux_density", "max"}, {totals[SurveyField::peak]}});
   findings.push_back({{"extrema", "flux_density", "max_at"},
-                      list_of(centre_of_peak(stage, survey, totals[SurveyField::peak]))});
+                      list_of(centre_of_peak(workspace, survey, totals[SurveyField::peak]))});
   if (totals[SurveyField::peak] == 0) {
     warn_of_no_load("a coil, a current_density, a remanence or a tangential potential",
-                    stage.outcome.report);
+                    workspace.outcome.report);
   }
   Mirrored<Index> laws;
   for (const KnotRange& curve : model.curves) laws.push_back(curve.count > 0 ? curve.first : -1);
   const Materials materials{model.formulas, (1U << magnetic_slot::current) - 1, 0, &laws};
   for (std::size_t k = 0; k < probes.size(); ++k) {
-    findings.push_back({{"probes", given.probes[k].name, "flux_density"},
-                        list_of(gradient_at(space, materials, potential, probes[k], stage.cpu))});
+    findings.push_back(
+        {{"probes", given.probes[k].name, "flux_density"},
+         list_of(gradient_at(space, materials, potential, probes[k], workspace.cpu))});
   }
 }
 
-void add_magnetic_fields(const Mesh& coarse, const MagneticModel& model, const Stage& stage,
+void add_magnetic_fields(const Mesh& coarse, const MagneticModel& model, const Workspace& workspace,
                          const Vector<double>& potential) {
-  const Picture picture(stage.space, potential, stage.cpu);
+  const Picture picture(workspace.space, potential, workspace.cpu);
   if (picture.is_empty()) return;
-  const Tabulation centres(stage.space.numbering(),
+  const Tabulation centres(workspace.space.numbering(),
                            [](CellShape shape) { return quadrature(shape, 1); });
   const MagneticField field =
-      magnetic_field(model, picture.space(), centres, stage.cpu, picture.field());
+      magnetic_field(model, picture.space(), centres, workspace.cpu, picture.field());
   std::vector<double> flux_density;
   std::vector<double> field_strength;
   for (const Index cell : picture.cells()) {
@@ -120,24 +121,25 @@ void add_magnetic_fields(const Mesh& coarse, const MagneticModel& model, const S
     field_strength.insert(field_strength.end(), state.field_strength.begin(),
                           state.field_strength.end());
   }
-  stage.outcome.fields.on_cells.push_back({"flux_density", std::move(flux_density), 3});
-  stage.outcome.fields.on_cells.push_back({"field_strength", std::move(field_strength), 3});
-  add_mesh(coarse, picture, stage.outcome);
+  workspace.outcome.fields.on_cells.push_back({"flux_density", std::move(flux_density), 3});
+  workspace.outcome.fields.on_cells.push_back({"field_strength", std::move(field_strength), 3});
+  add_mesh(coarse, picture, workspace.outcome);
 }
 
-void add_edge_mesh(const Stage& stage) {
-  const Numbering& edges = stage.space.numbering();
+void add_edge_mesh(const Workspace& workspace) {
+  const Numbering& edges = workspace.space.numbering();
   const Numbering corners(edges.domain(), ElementKind::linear, edges.refinements());
-  stage.outcome.gradient = download(discrete_gradient(stage.space, corners));
-  if (!stage.space.rows()->ranks().is_first()) return;
-  const Space whole = whole_space(corners, stage.cpu);
+  workspace.outcome.arrays["gradient"] = download(discrete_gradient(workspace.space, corners));
+  if (!workspace.space.rows()->ranks().is_first()) return;
+  const Space whole = whole_space(corners, workspace.cpu);
   const SpaceView view = whole[0];
-  HostArray& coordinates = stage.outcome.coordinates = blank_array(view.rows, 3);
+  HostArray coordinates = blank_array(view.rows, 3);
   for (Index row = 0; row < view.rows; ++row) {
     const Position place = view.position(row);
     for (std::size_t d = 0; d < place.size(); ++d)
       coordinates.values[d * view.rows + row] = place[d];
   }
+  workspace.outcome.arrays["coords"] = std::move(coordinates);
 }
 
 }  // namespace yoke

@@ -6,16 +6,16 @@
 
 namespace yoke {
 
-MagneticSystem::MagneticSystem(const MagneticModel& model, const Stage& stage,
+MagneticSystem::MagneticSystem(const MagneticModel& model, const Workspace& workspace,
                                std::vector<std::string>& warnings)
     : model_(model),
-      space_(stage.space),
+      space_(workspace.space),
       tables_(space_.numbering(), rule()),
       remanence_(space_, tables_, model.formulas, magnetic_slot::remanence),
       constraints_(space_) {
   remanence_.add_warnings(warnings);
   for (const Conductor& conductor : model.conductors)
-    loads_.push_back(current_load(model, conductor, stage, total_currents_, warnings));
+    loads_.push_back(current_load(model, conductor, workspace, total_currents_, warnings));
   check_net_current();
 }
 

@@ -12,7 +12,7 @@ namespace yoke {
 class MagneticSystem {
  public:
   /// The first two must outlive it.
-  MagneticSystem(const MagneticModel& model, const Stage& stage,
+  MagneticSystem(const MagneticModel& model, const Workspace& workspace,
                  std::vector<std::string>& warnings);
 
   /// The potential that is zero but for its fixed edges.

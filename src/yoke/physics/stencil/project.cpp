@@ -5,7 +5,6 @@
 
 #include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
-#include "yoke/physics/stencil/stencil.hpp"
 
 namespace yoke {
 namespace {
@@ -59,9 +58,12 @@ void make_folder(const fs::path& folder) {
 
 }  // namespace
 
-int generate_project(const Case& given, stencil::Target target, const fs::path& folder) {
-  if (!given.stencil)
-    io::refuse("{}: only a case with problem.physics = 'stencil' can be generated", given.name);
+const StencilCase& case_to_generate(const Case& given) {
+  if (const auto* own = dynamic_cast<const StencilCase*>(&given)) return *own;
+  io::refuse("{}: only a case with problem.physics = 'stencil' can be generated", given.name);
+}
+
+int generate_project(const StencilCase& given, stencil::Target target, const fs::path& folder) {
   if (folder.empty()) io::refuse("the name of the folder is empty");
   if (const std::string obstacle = stencil::obstacle_in(given.settings.solver); !obstacle.empty()) {
     io::refuse("{}: {}, but {}", given.name, obstacle, stencil::generated_methods);
@@ -72,8 +74,7 @@ int generate_project(const Case& given, stencil::Target target, const fs::path& 
     probes.push_back({probe.name, {probe.position[0], probe.position[1], probe.position[2]}});
   }
   const stencil::Files files = stencil::print_project(
-      stencil::design_for(given.stencil->model, given.stencil->analysis, given.settings), probes,
-      target);
+      stencil::design_for(given.model, given.analysis, given.settings), probes, target);
 
   std::string record = contents_of(folder / record_name);
   for (const auto& [name, text] : files) check_way(folder, name, text, record);

@@ -1,0 +1,24 @@
+#include "yoke/device/cuda_launch.cuh"
+#include "yoke/physics/diffusion/diffusion_kernels.hpp"
+#include "yoke/physics/diffusion/initial_kernels.hpp"
+#include "yoke/physics/diffusion/row_kernels.hpp"
+
+using namespace yoke;
+
+YOKE_CUDA_REDUCE(DiffusionTerms);
+YOKE_CUDA_REDUCE(IntegrateFlow);
+YOKE_CUDA_REDUCE(SumFixedFlow);
+
+YOKE_CUDA_LAUNCH(InitialTerms);
+YOKE_CUDA_LAUNCH(TakeInitialHeat);
+
+YOKE_CUDA_LAUNCH(AddMass);
+YOKE_CUDA_LAUNCH(AddOverRuns);
+YOKE_CUDA_LAUNCH(ClipToBounds);
+YOKE_CUDA_LAUNCH(DoubleDiagonal);
+YOKE_CUDA_LAUNCH(FindImbalance);
+YOKE_CUDA_LAUNCH(MultiplyByMass);
+YOKE_CUDA_LAUNCH(SumOverRuns);
+YOKE_CUDA_LAUNCH(SumRows);
+YOKE_CUDA_REDUCE(FindDrift);
+YOKE_CUDA_REDUCE(FindRange);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "yoke/physics/case/discretisation.hpp"
+#include "yoke/physics/diffusion/case.hpp"
+#include "yoke/physics/diffusion/model.hpp"
+
+namespace yoke {
+
+/// Collective: only the field at the case's end, for another physics. The report goes to the
+/// workspace's outcome.
+Vector<double> solve_for_field(const DiffusionCase& given, const DiffusionModel& model,
+                               const Workspace& workspace, const OnProgress& on_progress);
+
+}  // namespace yoke

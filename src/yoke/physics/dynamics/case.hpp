@@ -1,0 +1,29 @@
+#pragma once
+
+#include "yoke/physics/solids/case.hpp"
+
+// Linear elastodynamics, with explicit steps of central differences.
+namespace yoke {
+
+struct DynamicsCase : SolidCase {
+  void read_keys(const CaseSource& source, const CaseValues& values) override;
+  /// It reads and writes checkpoints and series as it goes.
+  [[nodiscard]] Outcome solve(const Mesh& mesh, const RunOptions& options,
+                              Deliveries deliveries) const override;
+  [[nodiscard]] std::vector<RunningOutput> running_outputs() const override;
+
+  /// The .pvd file, if the case asks for a series. Throws InputError if it has no `output_file`.
+  [[nodiscard]] std::optional<std::filesystem::path> series_file() const;
+
+  GivenVector initial_displacement;
+  GivenVector initial_velocity;
+  bool is_single = false;  // Whether the steps are in single precision.
+  std::string step_where;
+  std::optional<int> output_every;  // Steps between the files of a series.
+  std::optional<std::filesystem::path> checkpoint_file;
+  std::optional<int> checkpoint_every;  // In steps.
+};
+
+Physics elastodynamics_physics();
+
+}  // namespace yoke

@@ -1,0 +1,118 @@
+#include "yoke/physics/dynamics/results.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "yoke/expr/timeline.hpp"
+#include "yoke/fem/domain/extents.hpp"
+#include "yoke/physics/case/results.hpp"
+#include "yoke/physics/dynamics/quadratic.hpp"
+
+namespace yoke {
+
+void add_energy(std::span<const double> history, Outcome& outcome) {
+  outcome.findings.push_back({{"energy", "initial"}, {history[1] + history[2]}});
+  outcome.findings.push_back({{"energy", "final"}, {history.end()[-2] + history.back()}});
+  for (int k = 0; const char* name : {"time", "kinetic", "strain"}) {
+    Finding column{.keys = {"energy", "history", name}, .values = {}, .is_series = true};
+    for (std::size_t row = k++; row < history.size(); row += 3)
+      column.values.push_back(history[row]);
+    outcome.findings.push_back(std::move(column));
+  }
+}
+
+void add_motion(const DynamicsCase& given, const FineMesh& fine,
+                const std::vector<std::vector<Location>>& probes, Stepper& stepper, Ranks& ranks,
+                bool wants_fields, Outcome& outcome) {
+  const std::array<std::vector<Position>, 2> motion = stepper.motion();
+  constexpr std::array names{"displacement", "velocity"};
+  const auto add = [&](std::vector<std::string> keys, std::vector<double> on_first_rank) {
+    ranks.reduce(on_first_rank, static_cast<int>(on_first_rank.size()));
+    outcome.findings.push_back({std::move(keys), std::move(on_first_rank)});
+  };
+  for (int f = 0; f < 2; ++f) {
+    const auto peak = std::ranges::max_element(motion[f], {}, length);
+    const Position place =
+        ranks.is_first() ? fine.mesh()->positions[peak - motion[f].begin()] : Position{};
+    add({"extrema", names[f], "max"}, {ranks.is_first() ? length(*peak) : 0});
+    add({"extrema", names[f], "max_at"}, {place.begin(), place.end()});
+  }
+  for (std::size_t k = 0; k < probes.size(); ++k) {
+    for (int f = 0; f < 2; ++f) {
+      Position value{};
+      for (const FineMesh::NodeWeight& own : fine.weights_at(probes[k].front())) {
+        if (ranks.is_first()) value = value + times(own.weight, motion[f][own.node]);
+      }
+      add({"probes", given.probes[k].name, names[f]}, {value.begin(), value.end()});
+    }
+  }
+  if (!wants_fields || !ranks.is_first()) return;
+  outcome.mesh = drawn_mesh_of(*fine.mesh());
+  for (int f = 0; f < 2; ++f) {
+    std::vector<double> values;
+    for (const Position& own : motion[f]) values.insert(values.end(), own.begin(), own.end());
+    outcome.fields.on_nodes.push_back({names[f], std::move(values), 3});
+  }
+  std::vector<std::int32_t> groups(fine.mesh()->elements());
+  for (Index e = 0; e < std::ssize(groups); ++e)
+    groups[e] = fine.coarse().first_group_number(fine.region_of(e));
+  outcome.fields.on_cells.push_back({"group", std::move(groups)});
+}
+
+void warn_if_at_rest(const DynamicsModel& model, const RunState& past, Report& report) {
+  bool is_at_rest =
+      std::ranges::all_of(model.displacements, [](const Position& u) { return u == Position{}; });
+  for (std::size_t row = 0; row < past.history.size(); row += 3)
+    is_at_rest = is_at_rest && past.history[row + 1] == 0 && past.history[row + 2] == 0;
+  if (is_at_rest) {
+    warn_of_no_load(
+        "a load that acts before time.end, an initial motion, or problem.gravity for a density",
+        report);
+  }
+}
+
+void warn_of_locking(const DynamicsModel& model, ElementKind element, Report& report) {
+  const auto locks = [](const Moduli<double>& own) {
+    return own[0] > 1.001 * most_pointwise_lambda * own[1];
+  };
+  if (element == ElementKind::linear && std::ranges::any_of(model.moduli, locks)) {
+    report.warnings.emplace_back(
+        "the linear element locks with a poisson above 0.48, and is then far too stiff in all but "
+        "plane waves; the quadratic one does not");
+  }
+}
+
+std::vector<std::string> doubts_of_loads(const DynamicsModel& model, const Domain& domain,
+                                         const Stepper& stepper, double end, double step) {
+  const Extent places = extent_of(domain);
+  Timeline timeline(end);
+  for (const auto& [formula, where] : model.sampled_in_time) timeline.add(formula, places, where);
+  std::vector<std::string> doubts = timeline.warnings_for(std::max(1LL, std::llround(end / step)));
+  for (const std::string& where : stepper.signals_in_doubt()) {
+    doubts.push_back(fmt::format(
+        "{} changes too often within a step of {:g} to be integrated. Give a shorter time.step",
+        where, step));
+  }
+  for (const std::string& warning : model.warnings) {
+    if (std::ranges::find(doubts, warning) == doubts.end()) doubts.push_back(warning);
+  }
+  return doubts;
+}
+
+void add_devices(const MeshRuntime& runtime, Ranks& ranks, Outcome& outcome) {
+  ByDevice parts;
+  for (const loops::Share& share : runtime.mapping())
+    (share.is_gpu ? parts.gpu : parts.cpu) += share.parts;
+  outcome.findings.push_back({{"parts", "cpu"}, {1.0 * parts.cpu}, true});
+  outcome.findings.push_back({{"parts", "gpu"}, {1.0 * parts.gpu}, true});
+  outcome.findings.push_back({{"parts", "moves"}, {1.0 * runtime.moves()}, true});
+  Report& report = outcome.report;
+  report.ranks = ranks.size();
+  report.threads = as_host(runtime.hardware().cpu()).threads();
+  report.device = runtime.hardware().name(parts.cpu > 0, parts.gpu > 0, ranks);
+  report.peak_bytes = runtime.hardware().peak_bytes(ranks);
+  runtime.hardware().warn_of_obstacle(ranks, report.warnings);
+}
+
+}  // namespace yoke

@@ -1,0 +1,24 @@
+#include "yoke/physics/table.hpp"
+
+#include <array>
+
+#include "yoke/physics/diffusion/case.hpp"
+#include "yoke/physics/dynamics/case.hpp"
+#include "yoke/physics/elasticity/case.hpp"
+#include "yoke/physics/magnetics/case.hpp"
+#include "yoke/physics/stencil/case.hpp"
+
+namespace yoke {
+
+std::span<const Physics> physics_table() {
+  static const std::array table{
+      diffusion_physics(),       // Heat conduction and the like, steady or in time.
+      magnetostatics_physics(),  // With saturating iron.
+      elasticity_physics(),      // Static.
+      elastodynamics_physics(),  // With explicit steps.
+      stencil_physics(),         // Finite differences on a grid.
+  };
+  return table;
+}
+
+}  // namespace yoke
