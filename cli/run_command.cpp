@@ -2,8 +2,8 @@
 #include "progress_line.hpp"
 #include "solving.hpp"
 #include "text_output.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/io/errors.hpp"
+#include "yoke/methods/settings_input.hpp"
 #include "yoke/physics/case_file.hpp"
 #include "yoke/physics/run.hpp"
 

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "yoke/core/entry_input.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/core/settings_keys.hpp"
 #include "yoke/io/errors.hpp"
+#include "yoke/methods/settings_input.hpp"
 #include "yoke/physics/case/case_values.hpp"
 #include "yoke/physics/table.hpp"
 

@@ -3,8 +3,8 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/core/host_memory.hpp"
-#include "yoke/core/unused_keys.hpp"
 #include "yoke/device/catalog.hpp"
+#include "yoke/methods/unused_keys.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/physics/stencil/stencil_run.hpp"
 #include "yoke/stencil/device_machine.hpp"

@@ -59,7 +59,7 @@ void choose_and_solve(StencilRun& run) {
   }
   if (!obstacle.empty()) return solve_sparse(run, run.given.settings, obstacle, false);
 
-  const bool may_fall_back = solver.method == Method::automatic && !solver.iterations;
+  const bool may_fall_back = solver.is_automatic() && !solver.iterations;
   const bool has_matrix = may_fall_back && run.given.analysis.is_linear;
   Settings plain{{}, run.given.settings.placement};
   copy_limits(solver, plain.solver);
