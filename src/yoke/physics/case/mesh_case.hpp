@@ -20,7 +20,7 @@ struct DirichletValues : NamedGroup {
 };
 
 /// A case of finite elements. It reads `[constants]`, `[mesh]`, `problem.element` and the common
-/// keys of `[output]`, and leaves the three members after `describe_cells` to its physics.
+/// keys of `[output]`, and leaves its three pure virtual members to its physics.
 struct MeshCase : Case {
   void read(const CaseSource& source) final;
   [[nodiscard]] Outcome run(const RunOptions& options, Deliveries deliveries) const final;

@@ -20,8 +20,8 @@ struct PhysicsKeys {
   std::vector<std::string_view> output = {};
 };
 
-/// It has one value at each node, one for each axis there, or a vector field with one
-/// value on each edge (Nédélec elements).
+/// A scalar has one unknown at each node. A vector has one for each axis there or, with Nédélec
+/// elements, one on each edge.
 enum class UnknownField { scalar, nodal_vector, edge_vector };
 
 /// Whether formulas may depend on t: never, if the case has a table `[time]`, or always.

@@ -41,7 +41,8 @@ struct DynamicsModel {
   std::vector<TimedTerm> terms;
   std::vector<Instruction> programs;
   std::vector<LoadSignal> signals;  // One for each program of a load.
-  /// What has no signal, so that steps can only sample it: displacements, and loads that travel.
+  /// Prescribed displacements and travelling loads, which have no signal, so steps only sample
+  /// them.
   std::vector<GivenFormula> sampled_in_time;
   std::vector<Finding> total_loads;  // At the end.
   std::vector<std::string> warnings;

@@ -12,7 +12,7 @@ namespace {
 constexpr double default_share_of_limit = 0.9;
 constexpr int history_entries = 100;
 constexpr int most_unwatched_steps = 1000;
-// The slope takes a pass over the elements, so it is measured seldom.
+// The displacement's slope takes a pass over the elements, so it is measured seldom.
 constexpr int slope_samples = 25;
 constexpr int least_steps_between_slopes = 100;
 constexpr double default_checkpoint_seconds = 300;
