@@ -10,8 +10,6 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/methods/method.hpp"
-#include "yoke/physics/dynamics/elastodynamics.hpp"
-#include "yoke/physics/stencil/stencil.hpp"
 
 namespace yoke {
 namespace {
@@ -131,20 +129,6 @@ std::string finding_lines(std::span<const Finding> findings) {
   return text;
 }
 
-std::string cells_line(const Outcome& outcome, const Case& given) {
-  if (given.stencil) {
-    const stencil::Domain& domain = given.stencil->model.domain;
-    return line("Grid",
-                fmt::format("{} cells", fmt::join(domain.cells.begin(),
-                                                  domain.cells.begin() + domain.axes, " x ")));
-  }
-  return line("Mesh", fmt::format("{}{}: {}", given.box ? "box" : given.mesh_file.string(),
-                                  given.refine > 0 ? " after " + counted(given.refine, "refinement",
-                                                                         "refinements")
-                                                   : "",
-                                  counted(outcome.cells, "cell", "cells")));
-}
-
 }  // namespace
 
 void print(std::FILE* stream, std::string_view text) {
@@ -167,8 +151,9 @@ std::string summary(const Report& report, const SolveArguments& arguments) {
 
 std::string summary(const Outcome& outcome, const Case& given, bool verbose) {
   const Report& report = outcome.report;
-  std::string text = cells_line(outcome, given);
-  if (given.physics == Physics::elastodynamics) {
+  const SummaryLine cells = given.describe_cells(outcome);
+  std::string text = line(cells.label, cells.text);
+  if (given.physics->is_explicit) {
     text += line("Steps", fmt::format("{} towards t = {:.6g}, on {}", *outcome.steps,
                                       given.time->end, hardware_of(report)));
   } else {
@@ -186,11 +171,11 @@ std::string summary(const Outcome& outcome, const Case& given, bool verbose) {
                        in_time_units(report.read_seconds), in_time_units(outcome.assembly_seconds),
                        in_time_units(report.setup_seconds), in_time_units(report.solve_seconds)));
   text += finding_lines(outcome.findings);
-  if (const auto series = series_file_of(given)) text += line("Series", series->string());
-  if (given.matrix_file) text += line("A", given.matrix_file->string());
-  if (given.rhs_file) text += line("b", given.rhs_file->string());
-  if (given.gradient_file) text += line("G", given.gradient_file->string());
-  if (given.coords_file) text += line("Nodes", given.coords_file->string());
+  for (const RunningOutput& output : given.running_outputs()) {
+    if (output.is_series) text += line("Series", output.file.string());
+  }
+  for (const ArrayOutput& output : given.array_outputs)
+    text += line(output.label, output.file.string());
   return text + line("Field", given.output_file
                                   ? given.output_file->string()
                                   : "not saved, since -o and output.file were not given");

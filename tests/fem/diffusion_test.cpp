@@ -1,4 +1,4 @@
-#include "yoke/physics/diffusion/diffusion.hpp"
+#include "yoke/physics/diffusion/case.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,7 +8,7 @@
 #include "support/places.hpp"
 #include "yoke/core/error.hpp"
 #include "yoke/mesh/space_vectors.hpp"
-#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/case_file.hpp"
 
 namespace yoke {
 namespace {
@@ -37,14 +37,15 @@ const std::vector<Kind> every_kind{{plane_mix, "linear"},
 /// `tables` is TOML that follows the solver's keys.
 Outcome run(const Mesh& mesh, const std::string& element, int refine, const std::string& tables,
             const Place& place = {}, Deliveries deliveries = {}) {
-  Case given = parse_case(
+  const auto read = parse_case(
       fmt::format(
           "mesh = {{ file = 'm.msh', refine = {} }}\n"
           "problem = {{ physics = 'diffusion', element = '{}' }}\n[solver]\nrtol = 1e-11\n{}",
           refine, element, tables),
       "case");
+  auto& given = dynamic_cast<DiffusionCase&>(*read);
   given.settings.placement = settings_at(place).placement;
-  Outcome outcome = solve_diffusion(given, mesh, options_at(place), deliveries);
+  Outcome outcome = given.solve(mesh, options_at(place), deliveries);
   EXPECT_EQ(outcome.report.status, Status::converged) << outcome.report.message;
   EXPECT_THAT(outcome.report.attempts, testing::IsEmpty());
   return outcome;

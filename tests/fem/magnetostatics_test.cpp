@@ -1,8 +1,8 @@
-#include "yoke/physics/magnetics/magnetostatics.hpp"
+#include "yoke/physics/magnetics/case.hpp"
 
 #include "fem/meshes.hpp"
 #include "support/places.hpp"
-#include "yoke/physics/case/case_file.hpp"
+#include "yoke/physics/case_file.hpp"
 
 namespace yoke {
 namespace {
@@ -10,14 +10,15 @@ namespace {
 /// The error in the flux density.
 double error_of(const Mesh& mesh, int refine, const std::string& potential,
                 const std::string& current, const Place& place) {
-  Case given = parse_case(
+  const auto read = parse_case(
       "mesh.file = 'm.msh'\nproblem.physics = 'magnetostatics'\nsolver.rtol = 1e-10\n"
       "material.all = { relative_permeability = '1/(4e-7*pi)', current_density = " +
           current + " }\nboundary.all.tangential = " + potential + "\noutput.exact = " + potential,
       "case");
+  auto& given = dynamic_cast<MagnetostaticsCase&>(*read);
   given.refine = refine;
   given.settings.placement = settings_at(place).placement;
-  const Outcome outcome = solve_magnetostatics(given, mesh, options_at(place), {});
+  const Outcome outcome = given.solve(mesh, options_at(place), {});
   EXPECT_EQ(outcome.report.status, Status::converged) << outcome.report.message;
   EXPECT_LE(outcome.report.iterations, 20);
   for (const Finding& finding : outcome.findings) {
