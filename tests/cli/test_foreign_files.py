@@ -23,8 +23,8 @@ def system(is_complex=False):
     return a, x, a @ x
 
 
-def petsc(array, index=">i4"):
-    scalar = ">c16" if array.dtype.kind == "c" else ">f8"
+def petsc(array, index=">i4", scalar=None):
+    scalar = scalar or (">c16" if array.dtype.kind == "c" else ">f8")
     if sp.issparse(array):
         integers = [1211216, *array.shape, array.nnz, *np.diff(array.indptr), *array.indices]
         values = array.data
@@ -118,6 +118,43 @@ def test_a_damaged_petsc_file_is_refused(cpu):
         (petsc(a * np.inf), "every value must be finite"),
     ]:
         assert cause in cpu.refusal(save_bytes(cpu, "A.bin", contents))
+
+
+def line(diagonal, rows=30):
+    return sp.diags([-1, diagonal, -1], [-1, 0, 1], (rows, rows), format="csr")
+
+
+@pytest.mark.parametrize("index", [">i4", ">i8"])
+def test_petsc_files_in_single_complex_precision_are_refused(cpu, index):
+    noise = np.random.default_rng(1).standard_normal(20)
+    for array in [
+        system(is_complex=True)[0],
+        system()[0],
+        line(2.0),
+        line(2 - 0.3j) / 0.013**2,
+        line(3 + 0.5j),
+        1j * line(3.0),
+        noise + 1j * noise[::-1],
+    ]:
+        name = save_bytes(cpu, "single", petsc(array, index, ">c8"))
+        result = cpu.run("convert", name, "out.mtx", code=2)
+        assert "single: the values" in result.stderr
+        assert "complex numbers in single precision" in result.stderr
+
+
+def test_doubles_are_not_taken_for_single_complex_numbers(cpu):
+    generator = np.random.default_rng(2)
+    for values in [
+        generator.standard_normal(9),
+        generator.standard_normal(5000).astype(np.float32).astype(float),
+        generator.integers(0, 2**21, 5000).astype(float),
+        generator.integers(0, 2**34, 5000).astype(float),
+        np.exp(-(np.linspace(0, 30, 5000) ** 2)),
+        1 + 2.4e-7 + 1e-8 * generator.standard_normal(500),
+        0.1 * np.arange(100),
+    ]:
+        cpu.run("convert", save_bytes(cpu, "doubles", petsc(values)), "out.npy")
+        assert np.array_equal(np.load(cpu.folder / "out.npy"), values)
 
 
 def amgx(a, vectors, words, block=1, *, lengths=True):

@@ -4,11 +4,13 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <string>
 
 #include "yoke/io/errors.hpp"
 #include "yoke/io/memory_check.hpp"
 #include "yoke/io/numbers.hpp"
+#include "yoke/io/petsc/precision.hpp"
 #include "yoke/io/sorted_rows.hpp"
 
 // All is big-endian. An object starts with these integers, of 32 or 64 bits as PETSc was built:
@@ -99,7 +101,9 @@ std::vector<Object> objects_in(std::string_view file, Widths widths) {
   return objects;
 }
 
-Numbers values_of(const Object& object, Widths widths) {
+/// `row_starts` are those of a sparse matrix.
+Numbers values_of(const Object& object, Widths widths,
+                  std::span<const GlobalIndex> row_starts = {}) {
   const bool is_complex = widths.scalar == 16;
   Numbers numbers{std::vector<double>(object.entries),
                   std::vector<double>(is_complex ? object.entries : 0)};
@@ -116,6 +120,11 @@ Numbers values_of(const Object& object, Widths widths) {
     };
     numbers.values[k] = part(0);
     if (is_complex) numbers.imaginary[k] = part(8);
+  }
+  if (!is_complex && are_pairs_of_floats(numbers.values, row_starts)) {
+    refuse(
+        "the values in this PETSc file look like complex numbers in single precision, but Yoke "
+        "reads only double precision. Write it with a PETSc built for that, or as Matrix Market");
   }
   return numbers;
 }
@@ -155,7 +164,7 @@ HostMatrix sparse_of(const Object& object, Widths widths, const ExpectedShape& e
   if (matrix.entries() != object.entries) {
     refuse("the rows have {} entries, but the header says {}", matrix.entries(), object.entries);
   }
-  Numbers numbers = values_of(object, widths);
+  Numbers numbers = values_of(object, widths, matrix.row_starts);
   matrix.values = std::move(numbers.values);
   matrix.imaginary = std::move(numbers.imaginary);
   sort_and_sum_rows(matrix);
