@@ -13,7 +13,7 @@ namespace yoke {
 namespace {
 
 Settings settings_from(const SolveArguments& arguments) {
-  Settings settings = arguments.config ? read_settings(*arguments.config) : Settings{};
+  Settings settings = arguments.config ? read_config(arguments) : Settings{};
   for (const std::string& assignment : arguments.overrides) override_setting(settings, assignment);
   apply_limits(arguments, settings);
   return settings;
@@ -53,7 +53,7 @@ void check_outputs(const SolveArguments& arguments) {
 
 /// If b is found in the matrix's file, `arguments` come to name that file for it.
 Solution read_and_solve(SolveArguments& arguments, const Settings& settings) {
-  // The first rank reads, and the library spreads the rows.
+  // The first rank reads, and staging distributes the rows.
   const bool reads = arguments.run.ranks->is_first();
   ProgressLine progress_line(reads && !arguments.quiet);
   const RunOptions options = start_run(arguments, progress_line);

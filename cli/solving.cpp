@@ -4,10 +4,23 @@
 #include <omp.h>
 
 #include "text_output.hpp"
+#include "yoke/core/entry_input.hpp"
 #include "yoke/core/settings_input.hpp"
 #include "yoke/io/files.hpp"
 
 namespace yoke {
+
+Settings read_config(const SolvingArguments& arguments) {
+  const Entry top = read_entries(*arguments.config);
+  Settings settings;
+  change_settings(settings, top);
+  if (top.items.empty() && arguments.run.ranks->is_first()) {
+    print(stderr, fmt::format("yoke: warning: {}: the file of --config holds no settings, so it "
+                              "stands for the defaults\n",
+                              *arguments.config));
+  }
+  return settings;
+}
 
 void apply_limits(const SolvingArguments& arguments, Settings& settings) {
   const auto apply = [&](const char* option, const char* key, std::optional<double> value) {

@@ -8,6 +8,9 @@
 // The steps that `solve` and `run` share.
 namespace yoke {
 
+/// Reads the file of --config, which must be given, and warns at once if it sets nothing.
+Settings read_config(const SolvingArguments& arguments);
+
 /// Applies --rtol, --atol and --max-iterations.
 void apply_limits(const SolvingArguments& arguments, Settings& settings);
 

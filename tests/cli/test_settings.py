@@ -131,3 +131,11 @@ def test_the_reported_settings_give_the_same_bits(on_device, name, options):
 def test_a_bad_setting_is_refused(yoke, options, message):
     yoke.save("bad.toml", "\ufeff[solver]\r\n\r\nrestrat = 5\r\n")
     assert message in yoke.refusal(yoke.save("A", sp.identity(3)), *options)
+
+
+@pytest.mark.parametrize("text", ["", " \n", "# [solver]\n# rtol = 1e-3\n", "{}"])
+def test_a_config_file_with_no_settings_gets_a_warning(cpu, text):
+    a, config = cpu.save("A", sp.identity(3)), cpu.save("empty.toml", text)
+    assert "warning: empty.toml" in cpu.run("solve", a, "--config", config, "-q").stderr
+    config = cpu.save("full.toml", "solver.rtol = 1e-3")
+    assert cpu.run("solve", a, "--config", config, "-q").stderr == ""
