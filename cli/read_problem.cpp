@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -10,13 +9,11 @@
 #include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
 #include "yoke/sparse/algebra/triangle.hpp"
-#include "yoke/sparse/blocks.hpp"
+#include "yoke/staging/hints.hpp"
 #include "yoke/staging/shape.hpp"
 
 namespace yoke {
 namespace {
-
-HostArray column_of_ones(Index rows) { return {rows, 1, std::vector<double>(rows, 1.0), {}}; }
 
 HostArray read_guess(const std::string& path, const HostArray& rhs, FileWarnings& warnings) {
   HostArray guess = read_array(path, {.rows = rhs.rows, .most_columns = rhs.columns}, &warnings);
@@ -27,44 +24,14 @@ HostArray read_guess(const std::string& path, const HostArray& rhs, FileWarnings
   return guess;
 }
 
-bool is_zero_column(const std::vector<double>& values, Index rows, Index column) {
-  if (values.empty()) return true;
-  const auto first = values.begin() + GlobalIndex{rows} * column;
-  return std::all_of(first, first + rows, [](double value) { return value == 0; });
-}
-
-HostArray read_modes(const std::string& path, Index rows, FileWarnings& warnings) {
-  HostArray modes = read_array(path, {.rows = rows}, &warnings);
-  for (Index column = 0; column < modes.columns; ++column) {
-    if (is_zero_column(modes.values, rows, column) &&
-        is_zero_column(modes.imaginary, rows, column)) {
-      throw InputError(
-          fmt::format("{}: column {} is all zeros, so it is no mode", path, column + 1));
-    }
-  }
-  return modes;
-}
-
-HostArray read_coordinates(const std::string& path, Index rows, std::optional<int> block_size,
-                           FileWarnings& warnings) {
-  HostArray coordinates = read_array(path, {.most_columns = 3}, &warnings);
-  if (coordinates.is_complex()) throw InputError(fmt::format("{}: --coords must be real", path));
-  const Index nodes = coordinates.rows;
-  const Index dimension = coordinates.columns;
-  if (dimension > 3 || rows % nodes != 0) {
-    throw InputError(fmt::format(
-        "{}: --coords is {} x {}, but must be nodes x dimension, with 1 to 3 columns and the same "
-        "number of the matrix's {} rows at each node. If some unknowns were removed or nodes "
-        "differ, give the modes themselves with --near-nullspace ({} x k)",
-        path, nodes, dimension, rows, rows));
-  }
-  if (block_size && *block_size != rows / nodes) {
-    throw InputError(fmt::format(
-        "{}: --coords has {} nodes for {} rows, so {} unknowns a node, but --block-size is {}. "
-        "Correct one, or give the modes themselves with --near-nullspace ({} x k)",
-        path, nodes, rows, rows / nodes, *block_size, rows));
-  }
-  return coordinates;
+HintNames names_in(const ProblemArguments& arguments) {
+  return {.matrix = arguments.matrix,
+          .block_size = "--block-size",
+          .coordinates = arguments.coordinates.value_or("") + ": --coords",
+          .near_nullspace = arguments.near_nullspace.value_or(""),
+          .nullspace = arguments.nullspace.value_or(""),
+          .way_to_give_modes = "with --near-nullspace",
+          .first_column = 1};
 }
 
 /// The nodes are numbered as the edges meet them, so that any without an edge drop out.
@@ -134,16 +101,12 @@ ProblemRead read_problem(const ProblemArguments& arguments) {
   const Index rows = problem.matrix.rows;
 
   problem.block_size = arguments.block_size;
-  if (problem.block_size && rows % *problem.block_size != 0) {
-    throw InputError(fmt::format("--block-size {} does not divide the {} rows of {}; {}",
-                                 *problem.block_size, rows, arguments.matrix,
-                                 advice_on_block_size(rows)));
-  }
   if (arguments.rhs) {
     problem.rhs = read_array(*arguments.rhs, {.rows = rows}, &warnings);
   } else {
     has_stored_rhs = stored.rhs.has_value();
-    problem.rhs = stored.rhs ? std::move(*stored.rhs) : column_of_ones(rows);
+    problem.rhs =
+        stored.rhs ? std::move(*stored.rhs) : HostArray{rows, 1, std::vector<double>(rows, 1.0)};
     problem.guess = std::move(stored.guess);
   }
   if (arguments.guess) problem.guess = read_guess(*arguments.guess, problem.rhs, warnings);
@@ -154,18 +117,20 @@ ProblemRead read_problem(const ProblemArguments& arguments) {
     problem.edges = read_edges(*arguments.gradient, *arguments.coordinates, rows, warnings);
     problem.block_size = 1;
   } else if (arguments.coordinates) {
-    problem.coordinates =
-        read_coordinates(*arguments.coordinates, rows, problem.block_size, warnings);
+    problem.coordinates = read_array(*arguments.coordinates, {.most_columns = 3}, &warnings);
   } else if (!problem.block_size) {
     problem.block_size = stored.block_size;
   }
   if (arguments.near_nullspace)
-    problem.near_nullspace = read_modes(*arguments.near_nullspace, rows, warnings);
+    problem.near_nullspace = read_array(*arguments.near_nullspace, {.rows = rows}, &warnings);
   if (arguments.nullspace == "constant") {
-    problem.nullspace = column_of_ones(rows);
+    add_constant_mode(problem, rows);
   } else if (arguments.nullspace) {
-    problem.nullspace = read_modes(*arguments.nullspace, rows, warnings);
+    problem.nullspace = read_array(*arguments.nullspace, {.rows = rows}, &warnings);
   }
+  const HintNames names = names_in(arguments);
+  check_hint_values(problem, rows, true, names);
+  check_hint_sizes(problem, rows, names);
   return read;
 }
 

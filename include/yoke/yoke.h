@@ -14,9 +14,7 @@
 
 /* Codes. The first four are the program's exit codes. */
 #define YOKE_OK 0
-#define YOKE_NOT_CONVERGED                                               \
-  1 /* x holds the best finite iterate; but if x is b, it still holds b. \
-     */
+#define YOKE_NOT_CONVERGED 1 /* x holds the best finite iterate, unless x is b. */
 #define YOKE_BAD_INPUT 2
 #define YOKE_NO_RESOURCE 3 /* A device, memory or MPI is missing. */
 #define YOKE_INTERNAL_ERROR 4
@@ -24,13 +22,14 @@
 
 /* Flags, joined with |. Zero means real arrays in host memory, one column after another, and 32-bit
  * indices that count from zero. */
-#define YOKE_INDEX_64 1    /* All index arrays hold int64_t. */
-#define YOKE_ONE_BASED 2   /* Indices and row starts count from one. */
-#define YOKE_ON_DEVICE 4   /* All arrays of the call are in one GPU's memory. */
-#define YOKE_COMPLEX 8     /* Each value is two doubles: its real part, then its imaginary part. */
-#define YOKE_ROW_MAJOR 16  /* A dense array or block holds one row after another. */
-#define YOKE_GUESS 32      /* x holds a first guess. */
-#define YOKE_SYMMETRIC 256 /* The matrix is one triangle of a symmetric one. */
+#define YOKE_INDEX_64 1     /* All index arrays hold int64_t. */
+#define YOKE_ONE_BASED 2    /* Indices and row starts count from one. */
+#define YOKE_ON_DEVICE 4    /* All arrays of the call are in one GPU's memory. */
+#define YOKE_COMPLEX 8      /* Each value is two doubles: its real part, then its imaginary part. */
+#define YOKE_ROW_MAJOR 16   /* A dense array or block holds one row after another. */
+#define YOKE_GUESS 32       /* x holds a first guess. */
+#define YOKE_SYMMETRIC 256  /* The matrix is one triangle of a symmetric one. */
+#define YOKE_NO_UPDATES 512 /* The matrix will get no new values, so nothing is kept for them. */
 
 /* Flags of yoke_run. */
 #define YOKE_CASE_TEXT 64    /* The case is given as TOML or JSON, not as a path. */
@@ -107,8 +106,8 @@ YOKE_API int yoke_set_nullspace(yoke_solver* solver, int64_t rows, int modes, co
 
 /* Does now the set-up that the next solve would do. */
 YOKE_API int yoke_setup(yoke_solver* solver);
-/* Solves A x = b for arrays of rows x columns, which may be the same array. They are complex if and
- * only if the matrix is. */
+/* Solves A x = b for arrays of rows x columns, which may be the same array. They may be complex,
+ * and must be if the matrix or a mode is. */
 YOKE_API int yoke_solve(yoke_solver* solver, int64_t rows, int columns, const double* b, double* x,
                         int flags);
 /* x = one application of the preconditioner to b, for use in another Krylov method. */

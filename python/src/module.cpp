@@ -211,6 +211,7 @@ NB_MODULE(_core, core) {
   core.attr("ROW_MAJOR") = YOKE_ROW_MAJOR;
   core.attr("GUESS") = YOKE_GUESS;
   core.attr("SYMMETRIC") = YOKE_SYMMETRIC;
+  core.attr("NO_UPDATES") = YOKE_NO_UPDATES;
   core.attr("CASE_TEXT") = YOKE_CASE_TEXT;
   core.attr("KEEP_FIELDS") = YOKE_KEEP_FIELDS;
 

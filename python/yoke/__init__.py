@@ -27,6 +27,6 @@ __all__ = [
     "spsolve",
 ]
 
-# Tracebacks, help and pickles then use the names that are kept for good.
+# Tracebacks, help and pickles then use the public names.
 ConvergenceError.__module__ = Report.__module__ = Solver.__module__ = __name__
 CaseReport.__module__ = __name__

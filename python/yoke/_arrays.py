@@ -134,10 +134,10 @@ def as_columns(given: Any, name: str) -> Array:
 class Dense:
     """Columns of doubles, laid out as the C interface takes them."""
 
-    def __init__(self, array: Array, is_complex: bool, order: Order | None = None) -> None:
+    def __init__(self, array: Array, is_complex: bool) -> None:
         self.library = library_of(array)
         self.is_complex = is_complex
-        self.order = order or self.library.order(array) or "F"
+        self.order: Order = self.library.order(array) or "F"
         self.array = self.library.packed(array, double_type(is_complex), self.order)
         self.address = self.library.address(self.array)
         self.rows: int = array.shape[0]

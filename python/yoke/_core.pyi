@@ -10,6 +10,7 @@ COMPLEX: int
 ROW_MAJOR: int
 GUESS: int
 SYMMETRIC: int
+NO_UPDATES: int
 CASE_TEXT: int
 KEEP_FIELDS: int
 

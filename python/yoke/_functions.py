@@ -7,7 +7,7 @@ from typing import Any
 from yoke._arrays import Array
 from yoke._report import Report
 from yoke._settings import TOLERANCES
-from yoke._solver import Progress, Solver
+from yoke._solver import OneShotSolver, Progress, Solver
 
 # Of a sparse b, so many columns are made dense at a time.
 COLUMNS_AT_ONCE = 32
@@ -37,7 +37,7 @@ def solve(
     ConvergenceError
         If the solve does not converge, unless `check` is false. It carries `x` and `report`.
     """
-    with Solver(A, **settings) as solver:
+    with OneShotSolver(A, **settings) as solver:
         return solver.solve(b, x0, out=out, check=check, progress=progress)
 
 
@@ -59,7 +59,7 @@ def spsolve(
     given = {**(table if isinstance(table, Mapping) else {}), **settings}
     if all(given.get(key) is None for key in (*TOLERANCES, "error_tolerance", "iterations")):
         settings["error_tolerance"] = 0
-    with Solver(A, **settings) as solver:
+    with OneShotSolver(A, **settings) as solver:
         if scipy.sparse.issparse(b) and b.ndim == 2 and b.shape[1] > 1:
             x, sentences = _solve_sparse(solver, b)
             keeps_class = scipy.sparse.issparse(A) and A.format in ("csr", "csc")

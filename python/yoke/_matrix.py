@@ -26,7 +26,12 @@ class System:
 
 
 def give_system(
-    handle: _core.Handle, ranks: Ranks, given: Any, previous: System | None, symmetric: bool = False
+    handle: _core.Handle,
+    ranks: Ranks,
+    given: Any,
+    previous: System | None,
+    symmetric: bool = False,
+    may_be_updated: bool = True,
 ) -> System:
     is_operator = hasattr(given, "matvec")
     with ranks.failing_together():
@@ -64,7 +69,8 @@ def give_system(
     if max(all_block_sizes) > 1 and (any(all_complex) or len(set(all_block_sizes)) > 1):
         with ranks.failing_together():
             matrix = _sparse_arrays(given, False)
-    _give_arrays(handle, ranks, matrix, any(all_complex), bool(symmetric))
+    flags = _core.SYMMETRIC * bool(symmetric) | _core.NO_UPDATES * (not may_be_updated)
+    _give_arrays(handle, ranks, matrix, any(all_complex), flags)
     return System(rows, any(all_complex), library_of(given))
 
 
@@ -99,7 +105,7 @@ def _sparse_arrays(given: Any, keeps_blocks: bool) -> SparseArrays:
 
 
 def _give_arrays(
-    handle: _core.Handle, ranks: Ranks, matrix: SparseArrays, is_complex: bool, symmetric: bool
+    handle: _core.Handle, ranks: Ranks, matrix: SparseArrays, is_complex: bool, flags: int
 ) -> None:
     library = library_of(matrix.values)
     indices = (matrix.row_indices, matrix.column_of)
@@ -108,10 +114,9 @@ def _give_arrays(
         arrays = [library.packed(array, "int64" if are_wide else "int32", "C") for array in indices]
         arrays.append(library.packed(matrix.values, double_type(is_complex), "C"))
     row_indices, column_of, values = map(library.address, arrays)
-    flags = (
+    flags |= (
         _core.INDEX_64 * are_wide
         | _core.COMPLEX * is_complex
-        | _core.SYMMETRIC * symmetric
         | _core.ON_DEVICE * (library.gpu_of(matrix.values) is not None)
     )
     if (size := matrix.block_size) > 1:

@@ -13,7 +13,6 @@ from yoke._core import Handle
 
 TOLERANCES = ("rtol", "atol", "reduction")
 LIMITS = (*TOLERANCES, "error_tolerance", "min_iterations", "max_iterations")
-DEFAULT_RTOL = 1e-8
 SOLVE_KEYWORDS = ("x0", "out", "check", "progress")
 OTHER_KEYWORDS = (
     *("device", "threads", "coords", "near_nullspace", "nullspace", "comm", "solver", "placement"),
@@ -91,11 +90,3 @@ def limits_of_call(keywords: Mapping[str, Any]) -> dict[str, Any]:
                 "the Solver takes the other settings"
             )
     return {key: plain(key, value) for key, value in keywords.items() if value is not None}
-
-
-def tolerances_of_halves(settings: Mapping[str, Any]) -> dict[str, float]:
-    """What the real and the imaginary part must each meet, so that their sum meets `settings`."""
-    if not (settings.get("atol") or settings.get("reduction")):
-        return {}
-    tolerances = {"rtol": DEFAULT_RTOL, **settings}
-    return {key: tolerances[key] / math.sqrt(2) for key in TOLERANCES if key in tolerances}

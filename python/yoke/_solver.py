@@ -56,6 +56,8 @@ class Solver:
         If the device, memory or MPI is missing.
     """
 
+    _is_for_one_call = False
+
     def __init__(
         self,
         A: Any,
@@ -84,10 +86,13 @@ class Solver:
                 self._settings = _settings.configure(handle, solver, placement, settings)
                 keys = {"device": device, "threads": threads, "block_size": block_size}
                 _settings.set_keys(handle, keys)
-            self._system = give_system(handle, self._ranks, A, None, symmetric)
+            self._system = give_system(
+                handle, self._ranks, A, None, symmetric, may_be_updated=not self._is_for_one_call
+            )
             with self._ranks.failing_together():
                 give_modes(handle, coords, near_nullspace, nullspace)
-            handle.setup()
+            if not self._is_for_one_call:
+                handle.setup()
         except BaseException:
             self.close()
             raise
@@ -129,7 +134,7 @@ class Solver:
         """
         with self._taking_turn() as handle:
             vectors = Vectors(self._system, self._ranks, b, x0, out)
-            with self._for_one_solve(handle, limits, progress, vectors.has_halves):
+            with self._for_one_solve(handle, limits, progress):
                 has_converged = handle.solve(*vectors.arguments())
                 report = Report(handle.report())
             if check and not has_converged:
@@ -202,7 +207,6 @@ class Solver:
         handle: _core.Handle,
         keywords: Mapping[str, Any],
         progress: Progress | None,
-        has_halves: bool,
     ) -> Iterator[None]:
         limits: dict[str, Any] = {}
         try:
@@ -210,10 +214,13 @@ class Solver:
                 handle.set_progress(_settings.checked_progress(progress))
                 limits = _settings.limits_of_call(keywords)
                 _settings.set_keys(handle, limits)
-                if has_halves:
-                    limits |= _settings.tolerances_of_halves(self._settings | limits)
-                    _settings.set_keys(handle, limits)
             yield
         finally:
             handle.set_progress(None)
             _settings.set_keys(handle, {key: self._settings.get(key) for key in limits})
+
+
+class OneShotSolver(Solver):
+    """For `solve` and `spsolve`: it keeps nothing for updates, and sets up for the b it gets."""
+
+    _is_for_one_call = True

@@ -33,21 +33,17 @@ class Vectors:
         if len(set(all_guesses)) > 1:
             raise ValueError("x0 is given on some ranks, but not on all")
 
-        # A real matrix takes real and imaginary parts as columns, which they are in C's order.
-        self.has_halves = any(all_complex) and not system.is_complex
         self._has_guess = x0 is not None
         self._out = out
         with ranks.failing_together():
-            self._b = Dense(b, any(all_complex), "C" if self.has_halves else None)
+            self._b = Dense(b, any(all_complex))
             self._x = self._array_for_x(b, x0)
 
     def arguments(self) -> tuple[int, int, int, int, int]:
         """For the handle's `solve` or `precondition`."""
         b = self._b
-        columns, flags = b.columns, b.flags | _core.GUESS * self._has_guess
-        if self.has_halves:
-            columns, flags = 2 * columns, flags & ~_core.COMPLEX | _core.ROW_MAJOR
-        return b.rows, columns, b.address, b.library.address(self._x), flags
+        flags = b.flags | _core.GUESS * self._has_guess
+        return b.rows, b.columns, b.address, b.library.address(self._x), flags
 
     def iterate(self) -> Array:
         """What the library wrote, where it wrote it."""

@@ -113,7 +113,7 @@ TEST_P(Errors, ArraysOfTheWrongSizeOrKind) {
   std::vector<Complex> z;
   EXPECT_TRUE(solver.fails(solver.apply(yoke_solve, Vector(rows + 1), x), "257"));
   EXPECT_TRUE(solver.fails(solver.apply(yoke_precondition, Vector(rows - 1), x), "255"));
-  EXPECT_TRUE(solver.fails(solver.apply(yoke_solve, std::vector<Complex>(rows), z), "is real"));
+  EXPECT_TRUE(solver.fails(solver.apply(yoke_solve, std::vector<Complex>(rows + 1), z), "257"));
   EXPECT_TRUE(solver.fails(solver.update(Vector(a.entries() - 1)), std::to_string(a.entries())));
   EXPECT_TRUE(solver.fails(solver.update(complex_grid(side).values), "is real"));
   EXPECT_TRUE(solver.fails(solver.give_csr(Matrix{}), "no rows"));
@@ -179,6 +179,14 @@ TEST(Misuse, ANullSolverIsRefused) {
   EXPECT_NE(yoke_message(nullptr), nullptr);
   EXPECT_EQ(yoke_iterations(nullptr), 0);
   EXPECT_STREQ(yoke_report(nullptr), "{}");
+}
+
+TEST(Misuse, AComplexMatrixNeedsComplexVectors) {
+  const Caller solver;
+  Vector x;
+  ASSERT_TRUE(solver.ok(solver.give_csr(complex_grid(side))));
+  EXPECT_TRUE(solver.fails(solver.apply(yoke_solve, Vector(side * side), x), "must be complex"));
+  EXPECT_TRUE(solver.solves(complex_grid(side)));
 }
 
 TEST(Misuse, TheMatrixComesFirst) {

@@ -9,7 +9,7 @@ namespace {
 
 using Values = std::vector<double>;
 
-/// Solves with arrays in host memory, and with those that stand in for a GPU's.
+/// Solves with arrays in host memory, and with those that the debug device takes for its own.
 class Chain : public testing::TestWithParam<yoke::Memory> {
  protected:
   Chain() {

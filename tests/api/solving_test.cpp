@@ -214,6 +214,36 @@ TEST_P(Solving, StartsAfreshWhenThePatternChanges) {
   EXPECT_TRUE(solver.solves(complex_grid(side)));
 }
 
+TEST_P(Solving, TakesComplexVectorsForARealMatrixThatChanges) {
+  const Caller solver(GetParam());
+  Matrix a = truss(20, 4).stiffness;
+  ASSERT_TRUE(solver.ok(solver.give_csr(a)));
+  for (int step = 0; step < 2; ++step) {
+    const Triplets<Complex> as_complex{
+        a.rows, a.row_of, a.column_of, {a.values.begin(), a.values.end()}};
+    const std::vector<Complex> answers = random_vector<Complex>(a.rows, step);
+    std::vector<Complex> x;
+    EXPECT_TRUE(solver.ok(solver.apply(yoke_solve, product(as_complex, answers), x)));
+    EXPECT_LT(distance(x, answers), 1e-4);
+    EXPECT_TRUE(solver.solves(a));
+    for (double& value : a.values) value *= 2;
+    ASSERT_TRUE(solver.ok(solver.update(a.values)));
+  }
+}
+
+TEST_P(Solving, KeepsNothingForAMatrixThatGetsNoUpdates) {
+  const Caller solver(GetParam());
+  for (const Matrix& a : {grid(side), rough_grid(side, 2, 1)}) {
+    ASSERT_TRUE(solver.ok(solver.give_coo(scrambled(a, 1), YOKE_NO_UPDATES)));
+    EXPECT_TRUE(solver.fails(solver.update(a.values), "YOKE_NO_UPDATES"));
+    EXPECT_TRUE(solver.solves(a));
+    EXPECT_EQ(solver.reported("kept"), "nothing");
+  }
+  ASSERT_TRUE(solver.ok(solver.give_csr(grid(side))));
+  ASSERT_TRUE(solver.ok(solver.update(grid(side, 2).values)));
+  EXPECT_TRUE(solver.solves(grid(side, 2)));
+}
+
 TEST_P(Solving, TakesTheSamePatternInAnotherOrder) {
   const Caller solver(GetParam());
   for (const unsigned order : {1, 2}) {

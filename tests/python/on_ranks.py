@@ -49,6 +49,18 @@ def check_one_complex_rank_makes_all_complex():
     assert_solves(A, whole(x), b)
 
 
+def check_complex_b_with_a_real_operator_or_blocks():
+    rows, b = len(B[OWN]), B + 1j * B[::-1]
+    operator = sla.LinearOperator((rows, rows), lambda x: A[OWN] @ whole(x), dtype=float)
+    assert_solves(A, whole(yoke.spsolve(operator, b[OWN], comm=WORLD)), b)
+    own = slice(2 * share(ROWS // 2).start, 2 * share(ROWS // 2).stop)
+    with yoke.Solver(A[own].tobsr((2, 2)), comm=WORLD, **ITERATIVE) as solver:
+        assert_solves(A, whole(solver.solve(b[own])[0]), b)
+        solver.update(2 * A[own].tobsr((2, 2)))
+        assert_solves(2 * A, whole(solver.solve(b[own])[0]), b)
+        assert_solves(2 * A, whole(solver.solve(B[own])[0]), B)
+
+
 def check_blocks_on_all_ranks_or_on_some():
     own = slice(2 * share(ROWS // 2).start, 2 * share(ROWS // 2).stop)
     for a in (A[own].tobsr((2, 2)), A[own].tobsr((2, 2)) if IS_LAST else A[own]):

@@ -127,7 +127,7 @@ def test_right_hand_sides(a, name):
 
 @pytest.mark.parametrize("tolerances", [{"atol": 1e-3}, {"atol": 1e-3, "rtol": 3e-5}])
 def test_complex_b_of_a_real_matrix_meets_the_tolerance_as_a_whole(tolerances):
-    # Jacobi's method stops just under its tolerance, so two halves at atol would exceed it.
+    # Jacobi's method stops just under its tolerance, so two parts, each at atol, would exceed it.
     a, b = A + sp.identity(ROWS), (1 + 1j) * B
     x, _ = yoke.solve(a, b, method="jacobi", **tolerances)
     allowed = max(tolerances["atol"], tolerances.get("rtol", 0) * np.linalg.norm(b))

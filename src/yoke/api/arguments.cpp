@@ -1,9 +1,9 @@
 #include "yoke/api/arguments.hpp"
 
-#include <algorithm>
+#include <limits>
 
 #include "yoke/io/errors.hpp"
-#include "yoke/staging/real_form.hpp"
+#include "yoke/staging/hints.hpp"
 #include "yoke/yoke.h"
 
 namespace yoke {
@@ -12,7 +12,7 @@ namespace {
 using io::refuse;
 
 constexpr int all_flags = YOKE_INDEX_64 | YOKE_ONE_BASED | YOKE_ON_DEVICE | YOKE_COMPLEX |
-                          YOKE_ROW_MAJOR | YOKE_GUESS | YOKE_SYMMETRIC;
+                          YOKE_ROW_MAJOR | YOKE_GUESS | YOKE_SYMMETRIC | YOKE_NO_UPDATES;
 
 constexpr int most_block_rows = 1024;
 
@@ -55,6 +55,7 @@ GivenMatrix Arguments::matrix(bool is_coo, GlobalIndex rows, GlobalIndex entries
   };
   GivenMatrix given{count("rows", rows), is_coo, {}, {}, values(entries, data)};
   given.is_triangle = has(YOKE_SYMMETRIC);
+  given.may_be_updated = !has(YOKE_NO_UPDATES);
   if (rows == 0 && entries > 0) refuse("there are {} entries, but no rows", entries);
   given.row_indices =
       is_coo ? indices("row_of", row_indices, entries) : indices("row_starts", row_indices, rows);
@@ -87,30 +88,10 @@ CallerArray Arguments::dense(std::string_view name, GlobalIndex rows, int column
           memory_of({data}),         has(YOKE_ROW_MAJOR), has(YOKE_COMPLEX)};
 }
 
-std::optional<HostArray> Arguments::coordinates(GlobalIndex nodes, int dimension,
-                                                const double* data) const {
+std::optional<HostArray> Arguments::hint(std::string_view name, GlobalIndex rows, int columns,
+                                         const double* data) const {
   if (data == nullptr) return std::nullopt;
-  if (has(YOKE_COMPLEX)) refuse("coordinates must be real");
-  if (dimension < 1 || dimension > 3) {
-    refuse("the coordinates are {} x {}, but must be nodes x dimension, with 1 to 3 columns", nodes,
-           dimension);
-  }
-  const std::string_view name = "the array of coordinates";
-  return finite_copy_of(dense(name, nodes, dimension, data), name);
-}
-
-std::optional<HostArray> Arguments::modes(std::string_view name, GlobalIndex rows, int columns,
-                                          const double* data) const {
-  if (data == nullptr) return std::nullopt;
-  HostArray copy = finite_copy_of(dense(name, rows, columns, data), name);
-  // One rank's rows of a mode may well be zero.
-  for (Index c = 0; c < columns && copy.rows > 0 && handle_.ranks().size() == 1; ++c) {
-    const auto column = std::span(copy.values).subspan(GlobalIndex{c} * copy.rows, copy.rows);
-    if (std::ranges::count(column, 0.0) == copy.rows) {
-      refuse("column {} of {} is all zeros, so it is no mode", c, name);
-    }
-  }
-  return has(YOKE_COMPLEX) ? complex_form(copy) : copy;
+  return import_hint(dense(name, rows, columns, data), name);
 }
 
 }  // namespace yoke

@@ -25,10 +25,8 @@ class Arguments {
   [[nodiscard]] CallerArray dense(std::string_view name, GlobalIndex rows, int columns,
                                   const double* data) const;
   /// A finite copy in host memory, or nothing for a null pointer.
-  [[nodiscard]] std::optional<HostArray> coordinates(GlobalIndex nodes, int dimension,
-                                                     const double* data) const;
-  [[nodiscard]] std::optional<HostArray> modes(std::string_view name, GlobalIndex rows, int columns,
-                                               const double* data) const;
+  [[nodiscard]] std::optional<HostArray> hint(std::string_view name, GlobalIndex rows, int columns,
+                                              const double* data) const;
 
  private:
   [[nodiscard]] Device* memory_of(std::initializer_list<const void*> arrays) const;

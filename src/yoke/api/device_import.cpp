@@ -6,7 +6,7 @@
 namespace yoke {
 namespace {
 
-// Coarse products of a larger part could outgrow an Index.
+// The Galerkin products of a larger part could outgrow an Index.
 constexpr GlobalIndex most_entries = GlobalIndex{1} << 30;
 
 Buffer<Index> narrowed(Device& device, const GivenIndices& indices, Index count, Index most) {

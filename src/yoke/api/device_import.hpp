@@ -13,7 +13,8 @@ Matrix<double> import_on_device(const GivenMatrix& given, const RanksPtr& ranks)
 /// Whether the caller's indices are, one for one, those of `matrix`, and on its GPU.
 bool has_pattern_of(const Matrix<double>& matrix, const GivenMatrix& given);
 
-/// Of values on the matrix's GPU. Returns false, having changed nothing, if any is not finite.
+/// Copies in values that are on the matrix's GPU. Returns false, having changed nothing, if any is
+/// not finite.
 [[nodiscard]] bool take_values(Matrix<double>& matrix, const GivenValues& values);
 
 /// Brings the caller's arrays to the host, unless they are there, and keeps the copies.

@@ -40,6 +40,7 @@ struct GivenMatrix {
   GivenIndices column_of;
   GivenValues values;        // Its memory holds the indices too.
   bool is_triangle = false;  // Of a symmetric matrix.
+  bool may_be_updated = true;
 
   [[nodiscard]] GlobalIndex entries() const { return values.entries; }
   [[nodiscard]] GlobalIndex row_index_count() const {

@@ -9,27 +9,27 @@
 #include "yoke/device/threads.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/parts/launcher.hpp"
-#include "yoke/staging/device_staging.hpp"
-#include "yoke/staging/host_staging.hpp"
-#include "yoke/staging/real_form.hpp"
+#include "yoke/staging/hints.hpp"
 
 namespace yoke {
 namespace {
 
 using io::refuse;
 
-/// This rank's rows of it.
-HostMatrix identity(Index rows, Ranks& ranks) {
+/// One rank's rows of the identity matrix, of which each rank has its `counts`.
+HostMatrix identity(const std::vector<double>& counts, int rank) {
+  const auto rows = static_cast<Index>(counts[rank]);
+  const auto rows_before = [&](auto end) {
+    return static_cast<Index>(std::accumulate(counts.begin(), end, 0.0));
+  };
   HostMatrix matrix{rows,
-                    total_rows(rows, ranks),
+                    rows_before(counts.end()),
                     std::vector<GlobalIndex>(GlobalIndex{rows} + 1),
                     std::vector<Index>(rows),
                     std::vector<double>(rows, 1.0),
                     {}};
-  const std::vector<double> counts = ranks.gather(rows);
-  const double first = std::accumulate(counts.begin(), counts.begin() + ranks.rank(), 0.0);
   std::iota(matrix.row_starts.begin(), matrix.row_starts.end(), 0);
-  std::iota(matrix.column_of.begin(), matrix.column_of.end(), static_cast<Index>(first));
+  std::iota(matrix.column_of.begin(), matrix.column_of.end(), rows_before(counts.begin() + rank));
   return matrix;
 }
 
@@ -52,9 +52,9 @@ void Handle::set_ranks(int communicator) {
 }
 
 void Handle::set_options(Options options) {
-  if (!options.shares_setup_with(options_)) persistent_.reset();
+  if (!options.shares_setup_with(options_)) staged_.reset();
   options_ = std::move(options);
-  has_new_limits_ = true;
+  if (staged_) staged_->set_limits(options_.settings.solver);
 }
 
 Device& Handle::open(const std::string& name) {
@@ -80,9 +80,12 @@ Device* Handle::memory_of(std::initializer_list<const void*> arrays) {
 }
 
 void Handle::set_hint(std::optional<HostArray> Hints::*hint, std::optional<HostArray> array) {
-  if (hints_.*hint == array) return;
-  persistent_.reset();
-  hints_.*hint = std::move(array);
+  Hints given;
+  given.*hint = std::move(array);
+  check_hint_values(given, std::nullopt, ranks_->size() == 1);
+  if (hints_.*hint == given.*hint) return;
+  staged_.reset();
+  hints_.*hint = std::move(given.*hint);
 }
 
 bool Handle::may_stay_on(const Device& gpu) const {
@@ -96,7 +99,7 @@ bool Handle::may_stay_on(const Device& gpu) const {
 void Handle::set_matrix(const GivenMatrix& given) {
   const ThreadCount count(threads());
   const Device* gpu = given.values.memory;
-  if (!matrix_.assign(given, gpu != nullptr && may_stay_on(*gpu), ranks_)) persistent_.reset();
+  if (!matrix_.assign(given, gpu != nullptr && may_stay_on(*gpu), ranks_)) staged_.reset();
   has_new_values_ = true;
 }
 
@@ -110,36 +113,20 @@ void Handle::set_operator(GivenOperator given) {
   const bool is_given = static_cast<bool>(given.apply);
   if (ranks_->any(is_given) && !is_given) refuse("some ranks gave an operator, and some none");
   if (is_given) total_rows(given.rows, *ranks_);
+  std::vector<double> rows = ranks_->gather(given.rows);
   const std::string gpu = is_given && given.is_on_device ? callers_gpu() : "";
   ranks_->meet();
   const bool is_alike =
-      is_given && operator_.apply && given.rows == operator_.rows && gpu == operators_gpu_;
-  if (!is_alike) persistent_.reset();
+      is_given && operator_.apply && rows == operators_rows_ && gpu == operators_gpu_;
+  if (!is_alike) staged_.reset();
   operator_ = std::move(given);
   operators_gpu_ = gpu;
+  operators_rows_ = std::move(rows);
   has_new_values_ = true;
-}
-
-Hints Handle::hints_for(Index rows) const {
-  Hints hints = hints_;
-  hints.block_size = options_.block_size;
-  if (options_.has_constant_nullspace) {
-    HostArray& modes =
-        hints.nullspace ? *hints.nullspace : hints.nullspace.emplace(HostArray{rows});
-    modes.values.resize(std::size_t(modes.rows) * ++modes.columns, 1.0);
-    if (modes.is_complex()) modes.imaginary.resize(modes.values.size());
-  }
-  for (const auto* modes : {&hints.nullspace, &hints.near_nullspace}) {
-    if (*modes && (*modes)->is_complex() && !is_complex_) {
-      refuse("the modes are complex, but the matrix is real");
-    }
-  }
-  return hints;
 }
 
 UserFunction Handle::user_function() {
   if (!operator_.apply) return {};
-  if (is_complex_) refuse("an operator is real, so the matrix beside it cannot be complex");
   if (matrix_.exists() && matrix_.rows() != operator_.rows) {
     refuse("the operator has {} rows, but the matrix has {}", operator_.rows, matrix_.rows());
   }
@@ -150,21 +137,7 @@ UserFunction Handle::user_function() {
   return {apply, &open(wanted.empty() || wanted == "gpu" ? operators_gpu_ : wanted)};
 }
 
-std::unique_ptr<Staging> Handle::make_route(const UserFunction& function) {
-  stand_in_ = {};
-  if (!matrix_.exists()) stand_in_.matrix = identity(operator_.rows, *ranks_);
-  HostSystem* system = matrix_.exists() ? &matrix_.system() : &stand_in_;
-  static_cast<Hints&>(*system) = hints_for(matrix_.exists() ? matrix_.rows() : operator_.rows);
-
-  if (!matrix_.resident().empty() && may_stay_on(matrix_.resident().device(0))) {
-    return std::make_unique<DeviceStaging>(matrix_.resident(), *system);
-  }
-  matrix_.move_to_host();
-  if (is_complex_) {
-    shape_of(*system, *ranks_);  // So that a fault is told in the user's sizes.
-    stand_in_ = real_form(*system);
-    system = &stand_in_;
-  }
+RunOptions Handle::run_options(const UserFunction& function) const {
   RunOptions run{.device = options_.device, .threads = options_.threads, .ranks = ranks_};
   // Each product would otherwise cross to the function's memory and back.
   if (function.apply && run.device == "auto") {
@@ -175,55 +148,44 @@ std::unique_ptr<Staging> Handle::make_route(const UserFunction& function) {
       *std::ranges::find(names, "gpu") = function.memory->name();
     run.device = fmt::to_string(fmt::join(names, "+"));
   }
-  return std::make_unique<HostStaging>(*system, options_.settings, run, true);
+  return run;
 }
 
-PersistentSolver& Handle::persistent() {
+HostSystem& Handle::system_with_hints() {
+  identity_ = {};
+  if (!matrix_.exists()) identity_.matrix = identity(operators_rows_, ranks_->rank());
+  HostSystem& system = matrix_.exists() ? matrix_.system() : identity_;
+  static_cast<Hints&>(system) = hints_;
+  system.block_size = options_.block_size;
+  if (options_.has_constant_nullspace)
+    add_constant_mode(system, matrix_.exists() ? matrix_.rows() : operator_.rows);
+  return system;
+}
+
+/// It does not communicate, since settings and hints may have changed on this rank alone.
+StagedSystem& Handle::staged() {
   if (!matrix_.exists() && !operator_.apply) refuse("there is no matrix or operator yet");
-  const auto flag = [](bool value) { return value ? 1.0 : 0.0; };
-  std::array<double, 5> any{flag(!persistent_), flag(has_new_values_), flag(has_new_limits_),
-                            flag(matrix_.is_complex()), static_cast<double>(options_.reuse)};
-  ranks_->reduce(any, 0);
-  const auto [is_new, has_new_values, has_new_limits, is_complex, least_reuse] = any;
-  is_complex_ = is_complex > 0;
-  try {
-    if (is_new > 0) {
-      persistent_.reset();
-      const auto on_progress = [this](const Progress& progress) {
-        if (on_progress_) on_progress_(progress);
-      };
-      const UserFunction function = user_function();
-      persistent_.emplace(make_route(function), options_.settings.solver,
-                          PersistentOptions{.on_progress = on_progress,
-                                            .may_be_updated = true,
-                                            .function = function,
-                                            .has_matrix = matrix_.exists()});
-    } else {
-      if (has_new_limits > 0) persistent_->set_limits(options_.settings.solver);
-      if (has_new_values > 0 && is_complex_) {
-        std::ranges::copy(real_form(matrix_.system()).matrix.values,
-                          stand_in_.matrix.values.data());
-      }
-      if (has_new_values > 0) persistent_->follow(static_cast<Reuse>(least_reuse));
-    }
-  } catch (...) {
-    persistent_.reset();
-    throw;
+  if (!staged_) {
+    const auto on_progress = [this](const Progress& progress) {
+      if (on_progress_) on_progress_(progress);
+    };
+    const UserFunction function = user_function();
+    if (!matrix_.resident().empty() && !may_stay_on(matrix_.resident().device(0)))
+      matrix_.move_to_host();
+    staged_.emplace(system_with_hints(), matrix_.resident(), options_.settings,
+                    run_options(function),
+                    PersistentOptions{.on_progress = on_progress,
+                                      .may_be_updated = matrix_.may_be_updated(),
+                                      .function = function,
+                                      .has_matrix = matrix_.exists()},
+                    true);
   }
-  has_new_values_ = has_new_limits_ = false;
-  return *persistent_;
-}
-
-PersistentSolver& Handle::engine_for(const CallerArray& b) {
-  PersistentSolver& ready = persistent();
-  if (b.rows > 0 && b.is_complex != is_complex_) {
-    refuse("the matrix is {0}, so b and x must be {0}", is_complex_ ? "complex" : "real");
-  }
-  return ready;
+  if (std::exchange(has_new_values_, false)) staged_->note_new_values(options_.reuse);
+  return *staged_;
 }
 
 Report Handle::solve(const CallerArray& b, const CallerArray& x, bool has_guess) {
-  Report report = engine_for(b).solve(b, has_guess ? std::optional(x) : std::nullopt, x);
+  Report report = staged().solve(b, has_guess ? std::optional(x) : std::nullopt, x);
   if (!matrix_.exists()) report.entries = 0;
   const bool is_whole_system = ranks_->size() == 1 && !operator_.apply;
   if (const auto triangle =
@@ -234,15 +196,11 @@ Report Handle::solve(const CallerArray& b, const CallerArray& x, bool has_guess)
         "in C",
         *triangle));
   }
-  if (is_complex_) {
-    report.rows /= 2;
-    report.entries = static_cast<GlobalIndex>(ranks_->sum(matrix_.system().matrix.entries()));
-  }
   return report;
 }
 
 void Handle::precondition(const CallerArray& b, const CallerArray& x) {
-  engine_for(b).precondition(b, x);
+  staged().precondition(b, x);
 }
 
 CaseResult Handle::run(const char* source, const char* const* overrides, int flags) {

@@ -5,7 +5,7 @@
 #include "yoke/api/case_run.hpp"
 #include "yoke/api/options.hpp"
 #include "yoke/api/stored_matrix.hpp"
-#include "yoke/staging/persistent_solver.hpp"
+#include "yoke/staging/staged_system.hpp"
 
 namespace yoke {
 
@@ -16,8 +16,8 @@ struct GivenOperator {
   bool is_on_device = false;
 };
 
-/// What stands behind a `yoke_solver`: all that the user has given, and an persistent that follows
-/// it. Changes reach the persistent at the next set-up or solve.
+/// What stands behind a `yoke_solver`: all that the user has given, and the staged system that
+/// solves it. Changes reach the devices at the next set-up or solve.
 class Handle {
  public:
   [[nodiscard]] Ranks& ranks() const { return *ranks_; }
@@ -38,7 +38,7 @@ class Handle {
   void set_matrix(const GivenMatrix& given);
   void update_values(const GivenValues& values);
   void set_operator(GivenOperator given);
-  void set_up() { persistent().set_up(); }
+  void set_up() { staged().set_up(); }
   Report solve(const CallerArray& b, const CallerArray& x, bool has_guess);
   void precondition(const CallerArray& b, const CallerArray& x);
   CaseResult run(const char* source, const char* const* overrides, int flags);
@@ -49,11 +49,10 @@ class Handle {
   }
   Device& open(const std::string& name);
   [[nodiscard]] bool may_stay_on(const Device& gpu) const;
-  [[nodiscard]] Hints hints_for(Index rows) const;
   UserFunction user_function();
-  std::unique_ptr<Staging> make_route(const UserFunction& function);
-  PersistentSolver& persistent();
-  PersistentSolver& engine_for(const CallerArray& b);
+  [[nodiscard]] RunOptions run_options(const UserFunction& function) const;
+  HostSystem& system_with_hints();
+  StagedSystem& staged();
 
   std::map<std::string, std::unique_ptr<Device>> gpus_;
   RanksPtr ranks_ = single_rank();
@@ -63,13 +62,11 @@ class Handle {
   Hints hints_;
   StoredMatrix matrix_;
   GivenOperator operator_;
-  std::string operators_gpu_;  // That which was current when the operator was given.
-
-  bool is_complex_ = false;  // On any rank.
-  HostSystem stand_in_;      // The real form of a complex matrix, or an operator's identity.
-  std::optional<PersistentSolver> persistent_;
-  bool has_new_values_ = false;
-  bool has_new_limits_ = false;
+  std::string operators_gpu_;           // That which was current when the operator was given.
+  std::vector<double> operators_rows_;  // On each rank.
+  HostSystem identity_;                 // The matrix of an operator that was given without one.
+  std::optional<StagedSystem> staged_;
+  bool has_new_values_ = false;  // `reuse` is read only when they are next used.
 };
 
 }  // namespace yoke

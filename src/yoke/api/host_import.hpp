@@ -12,7 +12,7 @@ namespace yoke {
 /// For each given entry, the stored one that it goes to. Empty if they are the same.
 using Places = std::vector<GlobalIndex>;
 
-/// The matrix with all values zero.
+/// Returns the matrix with all its values zero, and fills `places`.
 HostMatrix import_pattern(const GivenMatrix& given, Index columns, Places& places);
 
 /// Whether the caller's indices are, one for one, those of `matrix`.

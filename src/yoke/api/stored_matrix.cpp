@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <tuple>
+#include <utility>
 
 #include "yoke/api/device_import.hpp"
 #include "yoke/io/errors.hpp"
@@ -22,6 +23,16 @@ Index total_rows(GlobalIndex own, Ranks& ranks) {
 }
 
 bool StoredMatrix::assign(const GivenMatrix& given, bool may_be_resident, const RanksPtr& ranks) {
+  const bool keeps_pattern = store(given, may_be_resident, ranks);
+  const bool allowed_updates = std::exchange(may_be_updated_, given.may_be_updated);
+  if (!may_be_updated_) {
+    triangle_.reset();
+    places_ = Places();
+  }
+  return keeps_pattern && allowed_updates && may_be_updated_;
+}
+
+bool StoredMatrix::store(const GivenMatrix& given, bool may_be_resident, const RanksPtr& ranks) {
   const int size = given.values.block_size;
   const Index columns = total_rows(GlobalIndex{given.rows} * size, *ranks) / size;
   if (ranks->any(given.is_triangle) && !given.is_triangle) {
@@ -42,7 +53,7 @@ bool StoredMatrix::assign(const GivenMatrix& given, bool may_be_resident, const 
     keeps_pattern = assign_on_host(HostCopies().of(given), columns, *ranks);
   } else {
     system_.matrix = {};
-    places_ = {};
+    places_ = Places();
   }
   if (!given.is_triangle) triangle_.reset();
   resident_ = std::move(imported);
@@ -104,13 +115,16 @@ bool StoredMatrix::mirror(const HostMatrix& triangle, Ranks& ranks) {
 
 void StoredMatrix::renew(const GivenValues& numbers, Ranks& ranks) {
   if (!exists()) refuse("there is no matrix to update yet");
+  if (!may_be_updated_)
+    refuse("the matrix was given with YOKE_NO_UPDATES; give it again as a whole");
   const GlobalIndex expected = form_.entries * form_.block_size * form_.block_size;
   if (numbers.entries != expected) {
     refuse("there are {} new values, but the matrix was given with {} entries", numbers.entries,
            expected);
   }
-  if (numbers.is_complex != is_complex()) {
-    refuse("the matrix is {0}, so its new values must be {0}", is_complex() ? "complex" : "real");
+  if (numbers.is_complex != form_.is_complex) {
+    refuse("the matrix is {0}, so its new values must be {0}",
+           form_.is_complex ? "complex" : "real");
   }
   GivenValues values = form_;
   values.data = numbers.data;

@@ -12,6 +12,7 @@
 #include "yoke/core/settings_input.hpp"
 #include "yoke/core/version.hpp"
 #include "yoke/device/catalog.hpp"
+#include "yoke/staging/hints.hpp"
 
 struct yoke_solver {  // NOLINT(readability-identifier-naming)
   yoke::Handle handle;
@@ -179,24 +180,27 @@ int yoke_set_operator(yoke_solver* solver, int64_t rows, yoke_operator apply, vo
 int yoke_set_coordinates(yoke_solver* solver, int64_t nodes, int dimension, const double* values,
                          int flags) {
   return alone(solver, [&](Handle& handle) {
-    handle.set_hint(&yoke::Hints::coordinates,
-                    Arguments(handle, flags).coordinates(nodes, dimension, values));
+    handle.set_hint(
+        &yoke::Hints::coordinates,
+        Arguments(handle, flags).hint(yoke::HintNames().coordinates, nodes, dimension, values));
   });
 }
 
 int yoke_set_near_nullspace(yoke_solver* solver, int64_t rows, int modes, const double* values,
                             int flags) {
   return alone(solver, [&](Handle& handle) {
-    handle.set_hint(&yoke::Hints::near_nullspace,
-                    Arguments(handle, flags).modes("the near null space", rows, modes, values));
+    handle.set_hint(
+        &yoke::Hints::near_nullspace,
+        Arguments(handle, flags).hint(yoke::HintNames().near_nullspace, rows, modes, values));
   });
 }
 
 int yoke_set_nullspace(yoke_solver* solver, int64_t rows, int modes, const double* values,
                        int flags) {
   return alone(solver, [&](Handle& handle) {
-    handle.set_hint(&yoke::Hints::nullspace,
-                    Arguments(handle, flags).modes("the null space", rows, modes, values));
+    handle.set_hint(
+        &yoke::Hints::nullspace,
+        Arguments(handle, flags).hint(yoke::HintNames().nullspace, rows, modes, values));
   });
 }
 

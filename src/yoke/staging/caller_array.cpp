@@ -35,8 +35,9 @@ HostArray finite_copy_of(const CallerArray& array, std::string_view name) {
   const auto bad = std::ranges::find_if_not(copy.values, [](double x) { return std::isfinite(x); });
   if (bad == copy.values.end()) return copy;
   const auto place = bad - copy.values.begin();
-  throw InputError(fmt::format("{} is not finite: it has {} in row {}, column {}, counting from 0",
-                               name, *bad, place % array.rows / array.width(), place / array.rows));
+  throw InputError(
+      fmt::format("{} is not finite: it has {} in row {}, column {}, counting from 0", name, *bad,
+                  array.callers_row(static_cast<Index>(place % array.rows)), place / array.rows));
 }
 
 void copy_into(const CallerArray& array, const HostArray& from) {

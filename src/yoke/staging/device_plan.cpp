@@ -30,8 +30,9 @@ Plan DevicePlan::draft(SystemSize own) {
 
 void DevicePlan::settle(SystemSize own, std::int64_t held_bytes) {
   plan_.emplace(draft(own));
-  // The system would grant more memory than it has, and kill the process later. A machine's ranks
-  // share it by their entries, but for a little each.
+  // The operating system would grant more memory than it has, and kill the process later. So a
+  // machine's ranks divide its memory in proportion to their entries, and each gets at least 256
+  // MiB.
   const double weight = own.entries + own.rows + 1;
   std::vector<double> of_node(ranks_->size());
   of_node[ranks_->node()] = weight;

@@ -20,7 +20,7 @@ class DevicePlan {
   [[nodiscard]] Hardware& hardware() { return hardware_; }
   /// What the plan for a rank's share would be.
   [[nodiscard]] Plan draft(SystemSize own);
-  /// Adopts it. `held_bytes` of the host's memory are in use outside the CPU device.
+  /// Adopts that plan. `held_bytes` of the host's memory are in use outside the CPU device.
   void settle(SystemSize own, std::int64_t held_bytes);
   [[nodiscard]] const Plan& plan() const { return *plan_; }
 

@@ -24,7 +24,7 @@ class FunctionOperator final : public MatrixOperator<double> {
 
  private:
   Vector<double> call(const Vector<double>& x) {
-    if (staging_.is_in_place(function_.memory, *rows())) {
+    if (!function_.complex_node_rows && staging_.is_in_place(function_.memory, *rows())) {
       Vector<double> y(rows());
       call_on(rows()->device(0), x[0], y[0]);
       return y;
@@ -32,10 +32,35 @@ class FunctionOperator final : public MatrixOperator<double> {
     Device& memory = function_.memory != nullptr ? *function_.memory : *host_;
     const Buffer<double> given_x(memory, staging_.given_rows());
     const Buffer<double> given_y(memory, staging_.given_rows());
-    staging_.take_back({&x, 1}, {given_x.data(), staging_.given_rows(), 1, function_.memory});
-    call_on(memory, given_x.data(), given_y.data());
-    return std::move(
-        staging_.bring({given_y.data(), staging_.given_rows(), 1, function_.memory}, rows())[0]);
+    staging_.take_back({&x, 1}, as_callers(given_x.data()));
+    if (function_.complex_node_rows) {
+      call_on_parts(memory, given_x.data(), given_y.data());
+    } else {
+      call_on(memory, given_x.data(), given_y.data());
+    }
+    return std::move(staging_.bring(as_callers(given_y.data()), rows())[0]);
+  }
+
+  [[nodiscard]] CallerArray as_callers(double* values) const {
+    return {.values = values,
+            .rows = staging_.given_rows(),
+            .columns = 1,
+            .device = function_.memory,
+            .is_complex = function_.complex_node_rows.has_value(),
+            .node_rows = function_.complex_node_rows.value_or(1)};
+  }
+
+  /// The function is real, so it gets the real parts of a complex x, and then the imaginary parts.
+  void call_on_parts(Device& memory, double* x, double* y) {
+    const Index count = staging_.given_rows() / 2;
+    const Buffer<double> x_part(memory, count);
+    const Buffer<double> y_part(memory, count);
+    for (Index part = 0; part < 2; ++part) {
+      launch(memory, count, ReadColumn{{x, count, 2, &memory, true}, part, x_part.data(), {}});
+      call_on(memory, x_part.data(), y_part.data());
+      launch(memory, count, WriteColumn{{y, count, 2, &memory, true}, part, y_part.data(), {}});
+    }
+    memory.wait();
   }
 
   void call_on(Device& memory, const double* x, double* y) {

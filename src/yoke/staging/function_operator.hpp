@@ -8,6 +8,8 @@ namespace yoke {
 struct UserFunction {
   std::function<void(const double* x, double* y)> apply;
   Device* memory = nullptr;  // Of x and y; null for the host.
+  /// If the system is the function's `RealForm`, that form's `node_rows`.
+  std::optional<int> complex_node_rows = {};
 };
 
 /// `staging` must outlive the result.

@@ -40,26 +40,27 @@ HostStaging::HostStaging(const HostSystem& given, const Settings& settings,
       distribution_(given, ranks_, device_plan_.hardware().cpu(),
                     common_block(without_unused_keys(settings.solver))) {
   Stopwatch watch;
-  spread_rows(settings);
+  distribute_rows(settings);
   setup_seconds_ = ranks_->max(distribution_.reordering_seconds());
   upload_seconds_ = std::max(0.0, watch.lap() - setup_seconds_);
   device_plan_.settle(size_of(distribution_.system().matrix), distribution_.peak_bytes());
 }
 
-void HostStaging::spread_rows(const Settings& settings) {
+void HostStaging::distribute_rows(const Settings& settings) {
   Hardware& hardware = device_plan_.hardware();
   if (ranks_->size() == 1) {
     const Plan plan = device_plan_.draft(size_of(distribution_.system().matrix));
     distribution_.partition(plan.shares());
-    is_localised_ = plan.is_cpu_alone() && may_localise(settings) && distribution_.localise();
+    is_reordered_ =
+        plan.is_cpu_alone() && may_reorder(settings) && distribution_.reorder_for_locality();
     return;
   }
   if (distribution_.shape().holders == 1)
     return distribution_.partition(hardware.rank_weights(*ranks_));
-  distribution_.hand_over(hardware.host_rank());
+  distribution_.send_rows_to(hardware.host_rank());
 }
 
-bool HostStaging::may_localise(const Settings& settings) const {
+bool HostStaging::may_reorder(const Settings& settings) const {
   const double bytes =
       distribution_.peak_bytes() + bytes_needed(size_of(distribution_.system().matrix), true);
   return settings.placement.reorder.value_or(2 * bytes < host_memory_bytes() &&
@@ -98,7 +99,7 @@ void HostStaging::describe(const Layout& rows, std::int64_t vector_bytes, Report
   report.setup_seconds += std::exchange(setup_seconds_, 0);
   device_plan_.describe(rows, distribution_.peak_bytes() + vector_bytes, report);
   // `auto` may have ended with a method that would keep the order, if it were named.
-  if (is_localised_) report.settings.placement.reorder = true;
+  if (is_reordered_) report.settings.placement.reorder = true;
 }
 
 }  // namespace yoke

@@ -5,7 +5,7 @@
 
 namespace yoke {
 
-/// From host memory to any ranks and devices.
+/// Stages a system that is in host memory, for any ranks and devices.
 class HostStaging final : public Staging {
  public:
   /// `given` must outlive it. `is_reused` says that the time to start a GPU does not count.
@@ -21,17 +21,17 @@ class HostStaging final : public Staging {
   void describe(const Layout& rows, std::int64_t vector_bytes, Report& report) override;
 
  private:
-  [[nodiscard]] const RowDistribution* mover() const override {
+  [[nodiscard]] const RowDistribution* redistribution() const override {
     return distribution_.moves_rows() ? &distribution_ : nullptr;
   }
-  void spread_rows(const Settings& settings);
-  [[nodiscard]] bool may_localise(const Settings& settings) const;
+  void distribute_rows(const Settings& settings);
+  [[nodiscard]] bool may_reorder(const Settings& settings) const;
 
   RanksPtr ranks_;
   Index given_rows_;
   DevicePlan device_plan_;
   RowDistribution distribution_;
-  bool is_localised_ = false;
+  bool is_reordered_ = false;
   // Not yet reported.
   double upload_seconds_ = 0;
   double setup_seconds_ = 0;

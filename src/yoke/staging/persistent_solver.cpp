@@ -144,7 +144,8 @@ void PersistentSolver::agree_on_shapes(CallerArray& b, std::optional<CallerArray
   }
   check_shape("b", b.rows / b.width(), b.columns, rows / b.width(), columns);
   if (most[1] > 0) {
-    check_shape("x0", guess ? guess->rows : 0, guess ? guess->columns : 0, rows, columns);
+    check_shape("x0", guess ? guess->rows / b.width() : 0, guess ? guess->columns : 0,
+                rows / b.width(), columns);
   }
 }
 

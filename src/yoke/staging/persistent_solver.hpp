@@ -8,9 +8,9 @@ namespace yoke {
 struct PersistentOptions {
   OnProgress on_progress = {};
   int repeat = 1;  // Each solve sets up and solves this often, and reports the last time.
-  bool may_be_updated = false;
-  UserFunction function = {};  // If given, this is the system.
-  bool has_matrix = true;      // Else the staging's is the identity.
+  bool may_be_updated = false;  // Whether the set-up keeps what only new values need.
+  UserFunction function = {};   // If given, this is the system.
+  bool has_matrix = true;       // Else the staged matrix is the identity.
 };
 
 /// A real system that stays on its devices, with its solver, from one solve to the next.
@@ -22,7 +22,7 @@ class PersistentSolver {
 
   /// Takes the tolerances and iteration limits of `wanted`.
   void set_limits(const SolverSettings& wanted);
-  /// The staging's matrix has new values.
+  /// The caller's matrix has new values.
   void follow(Reuse reuse);
   void set_up();
 

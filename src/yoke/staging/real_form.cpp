@@ -2,97 +2,144 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "yoke/core/error.hpp"
+#include "yoke/parts/layout.hpp"
+#include "yoke/sparse/blocks.hpp"
 
 namespace yoke {
 namespace {
 
-HostMatrix real_matrix(const HostMatrix& matrix) {
+/// Where the real (0) or imaginary (1) part of row `index` goes, if `group` rows stay together.
+Index real_index(Index index, int part, int group) {
+  return index + (index / group + part) * group;
+}
+
+/// `node_rows` is 1 for a complex matrix, and else a multiple of the matrix's block size.
+HostMatrix real_matrix(const HostMatrix& matrix, int node_rows) {
+  const int group = node_rows / matrix.block_size;
+  const int each = matrix.block_values();
   HostMatrix real;
   real.rows = 2 * matrix.rows;
   real.columns = 2 * matrix.columns;
+  real.block_size = matrix.block_size;
   const GlobalIndex entries = matrix.entries() * (matrix.is_complex() ? 4 : 2);
   real.row_starts.reserve(real.rows + std::size_t{1});
   real.column_of.reserve(entries);
-  real.values.reserve(entries);
+  real.values.reserve(entries * each);
   const auto append = [&](Index column, double value) {
     real.column_of.push_back(column);
     real.values.push_back(value);
   };
   for (Index row = 0; row < real.rows; ++row) {
-    const bool is_imaginary_row = row % 2 == 1;
-    for (GlobalIndex at = matrix.row_starts[row / 2]; at < matrix.row_starts[row / 2 + 1]; ++at) {
-      const Index column = 2 * matrix.column_of[at];
+    const int part = row / group % 2;
+    const Index given = row / (2 * group) * group + row % group;
+    for (GlobalIndex at = matrix.row_starts[given]; at < matrix.row_starts[given + 1]; ++at) {
+      const Index column = real_index(matrix.column_of[at], part, group);
       // A real matrix does not couple the two parts, and stored zeros would only cost time.
-      if (matrix.is_complex() && is_imaginary_row) append(column, matrix.imaginary[at]);
-      append(column + row % 2, matrix.values[at]);
-      if (matrix.is_complex() && !is_imaginary_row) append(column + 1, -matrix.imaginary[at]);
+      if (matrix.is_complex() && part == 1) append(column - 1, matrix.imaginary[at]);
+      real.column_of.push_back(column);
+      for (int k = 0; k < each; ++k) real.values.push_back(matrix.values[at * each + k]);
+      if (matrix.is_complex() && part == 0) append(column + 1, -matrix.imaginary[at]);
     }
-    real.row_starts.push_back(static_cast<GlobalIndex>(real.values.size()));
-  }
-  return real;
-}
-
-HostArray real_vectors(const HostArray& vectors) {
-  HostArray real{2 * vectors.rows, vectors.columns, {}, {}};
-  real.values.resize(2 * vectors.values.size());
-  for (std::size_t i = 0; i < vectors.values.size(); ++i) real.values[2 * i] = vectors.values[i];
-  for (std::size_t i = 0; i < vectors.imaginary.size(); ++i) {
-    real.values[2 * i + 1] = vectors.imaginary[i];
+    real.row_starts.push_back(std::ssize(real.column_of));
   }
   return real;
 }
 
 /// The modes, and then i times each of them.
-HostArray real_modes(const HostArray& modes) {
-  HostArray real = real_vectors(modes);
-  const std::size_t half = real.values.size();
-  real.columns *= 2;
-  real.values.resize(2 * half);
-  for (std::size_t i = 0; i < half; i += 2) {
-    real.values[half + i] = -real.values[i + 1];
-    real.values[half + i + 1] = real.values[i];
+HostArray real_modes(const HostArray& modes, int group) {
+  HostArray real = blank_array(2 * modes.rows, 2 * modes.columns);
+  const std::size_t half = real.values.size() / 2;
+  for (std::size_t k = 0; k < modes.values.size(); ++k) {
+    const auto row = static_cast<Index>(k % modes.rows);
+    const std::size_t at = 2 * (k - row) + real_index(row, 0, group);
+    const double imaginary = modes.is_complex() ? modes.imaginary[k] : 0;
+    real.values[at] = real.values[half + at + group] = modes.values[k];
+    real.values[at + group] = imaginary;
+    real.values[half + at] = -imaginary;
   }
   return real;
+}
+
+/// A real array with each `group` of rows twice.
+HostArray for_both_copies(const HostArray& array, int group) {
+  HostArray twice{2 * array.rows, array.columns};
+  twice.values.reserve(2 * array.values.size());
+  for (auto first = array.values.begin(); first != array.values.end(); first += group) {
+    for (int part = 0; part < 2; ++part)
+      twice.values.insert(twice.values.end(), first, first + group);
+  }
+  return twice;
+}
+
+/// Collective: the rows of a real matrix's nodes, as given or as a sample of its rows shows.
+int rows_of_node(const HostMatrix& matrix, const Shape& shape, const RanksPtr& ranks) {
+  if (shape.block_size > 0 || shape.entry_size > 1)
+    return std::lcm(std::max(1, shape.block_size), shape.entry_size);
+  const std::unique_ptr<Device> cpu = make_cpu_device(1);
+  const auto rows =
+      std::make_shared<Layout>(std::vector{cpu.get()}, std::vector{matrix.rows}, ranks);
+  return sample_block_size(matrix, *rows);
 }
 
 }  // namespace
 
-bool is_complex(const Problem& problem) {
-  const auto is_given_complex = [](const auto& array) { return array && array->is_complex(); };
-  return problem.matrix.is_complex() || problem.rhs.is_complex() ||
-         is_given_complex(problem.guess) || is_given_complex(problem.near_nullspace) ||
-         is_given_complex(problem.nullspace);
-}
-
-HostSystem real_form(const HostSystem& system) {
+RealForm::RealForm(const HostMatrix& matrix, const Hints& hints, const RanksPtr& ranks)
+    : given_shape_(shape_of(hints, scalar_size(matrix), *ranks)) {
   constexpr Index most_rows = std::numeric_limits<Index>::max() / 2;
-  if (system.matrix.columns > most_rows) {
+  if (given_shape_.rows > most_rows) {
     throw InputError(fmt::format("a complex system can have at most {} rows", most_rows));
   }
-  HostSystem real;
-  real.matrix = real_matrix(system.matrix);
-  if (system.near_nullspace) real.near_nullspace = real_modes(*system.near_nullspace);
-  if (system.nullspace) real.nullspace = real_modes(*system.nullspace);
-  if (system.block_size) real.block_size = 2 * *system.block_size;
-  return real;
+  const bool couples_parts = ranks->any(matrix.is_complex());
+  const bool has_complex_modes =
+      ranks->any(hints.near_nullspace && hints.near_nullspace->is_complex());
+  if (!couples_parts) node_rows_ = rows_of_node(matrix, given_shape_, ranks);
+  if (matrix.rows == 0) return;
+
+  system_.matrix = real_matrix(matrix, node_rows_);
+  if (hints.nullspace) system_.nullspace = real_modes(*hints.nullspace, node_rows_);
+  if (const auto& modes = hints.near_nullspace) {
+    system_.near_nullspace = couples_parts || has_complex_modes
+                                 ? real_modes(*modes, node_rows_)
+                                 : for_both_copies(*modes, node_rows_);
+  }
+  if (couples_parts) {
+    if (hints.block_size) system_.block_size = 2 * *hints.block_size;
+    return;
+  }
+  system_.block_size = hints.block_size;
+  if (hints.coordinates) {
+    system_.coordinates = for_both_copies(*hints.coordinates, node_rows_ / given_shape_.block_size);
+  } else if (!hints.block_size && node_rows_ > 1) {
+    system_.block_size = node_rows_;
+  }
 }
 
-Problem real_form(const Problem& problem) {
-  Problem real{real_form(static_cast<const HostSystem&>(problem)), real_vectors(problem.rhs), {}};
-  if (problem.guess) real.guess = real_vectors(*problem.guess);
-  return real;
+void RealForm::renew(const HostMatrix& matrix) {
+  if (matrix.rows == 0) return;
+  std::ranges::copy(real_matrix(matrix, node_rows_).values, system_.matrix.values.begin());
 }
 
-HostArray complex_form(const HostArray& interleaved) {
-  const std::size_t count = interleaved.values.size() / 2;
-  HostArray vectors{interleaved.rows / 2, interleaved.columns, std::vector<double>(count),
+HostArray interleaved(const HostArray& vectors) {
+  HostArray pairs = blank_array(2 * vectors.rows, vectors.columns);
+  for (std::size_t i = 0; i < vectors.values.size(); ++i) pairs.values[2 * i] = vectors.values[i];
+  for (std::size_t i = 0; i < vectors.imaginary.size(); ++i) {
+    pairs.values[2 * i + 1] = vectors.imaginary[i];
+  }
+  return pairs;
+}
+
+HostArray complex_form(const HostArray& pairs) {
+  const std::size_t count = pairs.values.size() / 2;
+  HostArray vectors{pairs.rows / 2, pairs.columns, std::vector<double>(count),
                     std::vector<double>(count)};
   for (std::size_t i = 0; i < count; ++i) {
-    vectors.values[i] = interleaved.values[2 * i];
-    vectors.imaginary[i] = interleaved.values[2 * i + 1];
+    vectors.values[i] = pairs.values[2 * i];
+    vectors.imaginary[i] = pairs.values[2 * i + 1];
   }
   return vectors;
 }

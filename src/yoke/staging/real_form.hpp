@@ -1,20 +1,41 @@
 #pragma once
 
-#include "yoke/core/host_arrays.hpp"
-#include "yoke/staging/problem.hpp"
+#include "yoke/staging/caller_array.hpp"
+#include "yoke/staging/shape.hpp"
 
 namespace yoke {
 
-/// Whether any of the problem's matrix, vectors and modes is complex.
-bool is_complex(const Problem& problem);
+/// The equivalent real system of twice the size, for complex unknowns. It keeps 2-norms, so a
+/// complex vector is judged as one. A null vector v becomes two, v and iv.
+///
+/// An entry of a complex matrix becomes the block [re -im; im re], so a Hermitian matrix becomes
+/// symmetric. Its nodes have twice the unknowns, and its coordinates are dropped.
+///
+/// A real matrix becomes two uncoupled copies of itself. Each node is followed by its twin for the
+/// imaginary parts, so that blocks, coordinates and real near-null-space modes serve both copies.
+class RealForm {
+ public:
+  /// Collective. Throws InputError, in the caller's sizes, if the hints do not fit the matrix.
+  RealForm(const HostMatrix& matrix, const Hints& hints, const RanksPtr& ranks);
 
-/// The real system of twice the size, with each unknown's real and imaginary part adjacent.
-/// An entry becomes the block [re -im; im re], so a Hermitian matrix becomes symmetric, and
-/// 2-norms are kept. A mode v becomes two, v and iv. Coordinates are dropped.
-HostSystem real_form(const HostSystem& system);
-Problem real_form(const Problem& problem);
+  [[nodiscard]] const HostSystem& system() const { return system_; }
+  /// That of the caller's system.
+  [[nodiscard]] const Shape& given_shape() const { return given_shape_; }
+  /// So many real parts are followed by their imaginary parts; see `CallerArray`.
+  [[nodiscard]] int node_rows() const { return node_rows_; }
 
-/// The complex vectors that solutions of `real_form` stand for.
-HostArray complex_form(const HostArray& interleaved);
+  /// Takes new values for the same pattern. The array that holds them stays where it is.
+  void renew(const HostMatrix& matrix);
+
+ private:
+  Shape given_shape_;
+  int node_rows_ = 1;
+  HostSystem system_;
+};
+
+/// Each value's real part and then its imaginary part, as the rows of a real array.
+HostArray interleaved(const HostArray& vectors);
+/// The reverse.
+HostArray complex_form(const HostArray& pairs);
 
 }  // namespace yoke

@@ -101,26 +101,26 @@ RowDistribution::RowDistribution(const HostSystem& given, const RanksPtr& ranks,
                                  GlobalIndex wanted_block)
     : given_(given),
       shape_(shape_of(given, *ranks)),
-      before_(std::make_shared<Layout>(std::vector{&cpu},
-                                       std::vector{scalar_size(given.matrix).rows}, ranks)),
-      now_(before_),
+      given_layout_(std::make_shared<Layout>(std::vector{&cpu},
+                                             std::vector{scalar_size(given.matrix).rows}, ranks)),
+      layout_(given_layout_),
       peak_bytes_(bytes_of(given)) {
   if (given.matrix.rows == 0) own_ = blank_system(shape_, 0);
   const bool is_sampled = shape_.block_size == 0 && shape_.entry_size == 1;
-  block_ = is_sampled              ? sample_block_size(system().matrix, *before_)
+  block_ = is_sampled              ? sample_block_size(system().matrix, *given_layout_)
            : shape_.block_size > 0 ? shape_.block_size
                                    : shape_.entry_size;
   if (is_sampled && block_ == 1)
-    padded_block_ = sample_padded_block_size(system().matrix, *before_);
+    padded_block_ = sample_padded_block_size(system().matrix, *given_layout_);
   step_ = std::lcm(std::lcm(block_, padded_block_), shape_.entry_size);
   const GlobalIndex both = std::lcm(step_, wanted_block);
-  if (both <= shape_.rows && before_->divides_into(static_cast<int>(both))) {
+  if (both <= shape_.rows && given_layout_->divides_into(static_cast<int>(both))) {
     step_ = static_cast<int>(both);
   }
 }
 
 void RowDistribution::partition(const std::vector<double>& shares) {
-  Ranks& ranks = now_->ranks();
+  Ranks& ranks = layout_->ranks();
   std::vector<double> rows(shares.size());
   if (given_.matrix.rows > 0 && order_.empty()) {
     Stopwatch watch;
@@ -135,7 +135,7 @@ void RowDistribution::partition(const std::vector<double>& shares) {
   move_to(static_cast<Index>(rows[ranks.rank()]));
 }
 
-bool RowDistribution::localise() {
+bool RowDistribution::reorder_for_locality() {
   if (!order_.empty()) return false;
   Stopwatch watch;
   adopt(local_order(given_.matrix, cutting_step()));
@@ -146,32 +146,32 @@ bool RowDistribution::localise() {
 void RowDistribution::adopt(std::vector<Index> order) {
   order_ = std::move(order);
   if (order_.empty()) return;
-  HostSystem next = blank_system(shape_, before_->rows(0));
+  HostSystem next = blank_system(shape_, given_layout_->rows(0));
   next.matrix = permuted_matrix();
   for_each_array(given_, next,
                  [&](const HostArray& from, HostArray& to) { to = reordered(from, order_); });
   replace(std::move(next));
 }
 
-void RowDistribution::hand_over(int host) {
-  Ranks& ranks = now_->ranks();
-  if (!ranks.any(host != ranks.rank())) return;
+void RowDistribution::send_rows_to(int owner) {
+  Ranks& ranks = layout_->ranks();
+  if (!ranks.any(owner != ranks.rank())) return;
   std::vector<double> rows(ranks.size());
-  rows[host] = now_->rows(0);
+  rows[owner] = layout_->rows(0);
   ranks.reduce(rows, ranks.size());
   move_to(static_cast<Index>(rows[ranks.rank()]));
 }
 
 void RowDistribution::move_to(Index rows) {
-  const LayoutPtr after = now_->with_rows({rows});
+  const LayoutPtr after = layout_->with_rows({rows});
   HostSystem next = blank_system(shape_, rows);
-  move_matrix(system().matrix, *now_, next.matrix, *after);
+  move_matrix(system().matrix, *layout_, next.matrix, *after);
   for_each_array(system(), next, [&](const HostArray& from, HostArray& to) {
     const int width = next.coordinates && &to == &*next.coordinates ? block_ : 1;
-    move_array(from, *now_->narrowed(width), to, *after->narrowed(width));
+    move_array(from, *layout_->narrowed(width), to, *after->narrowed(width));
   });
   replace(std::move(next));
-  now_ = after;
+  layout_ = after;
 }
 
 void RowDistribution::replace(HostSystem next) {
@@ -181,44 +181,44 @@ void RowDistribution::replace(HostSystem next) {
 }
 
 HostMatrix RowDistribution::permuted_matrix() const {
-  return permuted(given_.matrix, order_, cutting_step(), as_host(now_->device(0)).threads());
+  return permuted(given_.matrix, order_, cutting_step(), as_host(layout_->device(0)).threads());
 }
 
 void RowDistribution::renew_values() {
   const HostMatrix ordered = order_.empty() ? HostMatrix() : permuted_matrix();
-  if (now_ != before_) {
-    move_matrix(order_.empty() ? given_.matrix : ordered, *before_, own_->matrix, *now_);
+  if (layout_ != given_layout_) {
+    move_matrix(order_.empty() ? given_.matrix : ordered, *given_layout_, own_->matrix, *layout_);
   } else if (!order_.empty()) {
     std::copy(ordered.values.begin(), ordered.values.end(), own_->matrix.values.begin());
   }
 }
 
 std::optional<std::vector<Index>> RowDistribution::given_rows() const {
-  if (!now_->ranks().any(!order_.empty())) return std::nullopt;
-  HostArray numbers = blank_array(before_->rows(0), 1);
+  if (!layout_->ranks().any(!order_.empty())) return std::nullopt;
+  HostArray numbers = blank_array(given_layout_->rows(0), 1);
   std::iota(numbers.values.begin(), numbers.values.end(), 0);
   numbers = bring(std::move(numbers));
   return std::vector<Index>(numbers.values.begin(), numbers.values.end());
 }
 
 std::optional<RowOrder> RowDistribution::order_on_rank() const {
-  if (now_ != before_ || order_.empty()) return std::nullopt;
+  if (layout_ != given_layout_ || order_.empty()) return std::nullopt;
   return RowOrder{order_.data(), step_};
 }
 
 HostArray RowDistribution::bring(HostArray given) const {
   if (!order_.empty()) given = reordered(given, order_);
-  if (now_ == before_) return given;
-  HostArray moved = blank_array(now_->rows(0), given.columns);
-  move_array(given, *before_, moved, *now_);
+  if (layout_ == given_layout_) return given;
+  HostArray moved = blank_array(layout_->rows(0), given.columns);
+  move_array(given, *given_layout_, moved, *layout_);
   return moved;
 }
 
 HostArray RowDistribution::take_back(HostArray x) const {
-  const auto blank = [&] { return blank_array(before_->rows(0), x.columns); };
-  if (now_ != before_) {
+  const auto blank = [&] { return blank_array(given_layout_->rows(0), x.columns); };
+  if (layout_ != given_layout_) {
     HostArray moved = blank();
-    move_array(x, *now_, moved, *before_);
+    move_array(x, *layout_, moved, *given_layout_);
     x = std::move(moved);
   }
   if (order_.empty()) return x;

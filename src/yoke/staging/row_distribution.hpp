@@ -13,43 +13,46 @@ namespace yoke {
 /// solved, and vectors there and back. All of it is collective.
 class RowDistribution {
  public:
-  /// `given` must outlive it. Cuts also avoid blocks of `wanted_block` rows, if those given do.
+  /// `given` must outlive it. No block of `wanted_block` rows is cut, unless the caller's own
+  /// distribution cuts one.
   RowDistribution(const HostSystem& given, const RanksPtr& ranks, Device& cpu,
                   GlobalIndex wanted_block = 1);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
   /// The rows of the user's nodes, or of blocks found in the matrix.
   [[nodiscard]] int block() const { return block_; }
-  /// If there are none, those of blocks that lack entries; else 1.
+  /// If `block` is 1, the rows of blocks that are stored without their zeros; else 1.
   [[nodiscard]] int padded_block() const { return padded_block_; }
-  /// Cuts are at multiples of this. Like `first_row`, it counts the rows of the matrix as stored.
+  /// Parts are cut at multiples of this. Like `first_row`, it counts the rows of the matrix as
+  /// stored.
   [[nodiscard]] int cutting_step() const { return step_ / shape_.entry_size; }
 
   /// For a system that one rank has: cuts it into ranges of the given shares, first reordering it
   /// if their halo would be large. With several ranks, each share is a rank's, and gets its range.
   void partition(const std::vector<double>& shares);
-  /// For a system on one rank: reorders it and returns true, if its neighbours lie far apart.
-  bool localise();
-  /// Sends this rank's rows to `host`, which is this rank or an earlier one with only its guests
-  /// between.
-  void hand_over(int host);
+  /// For a system on one rank: if coupled rows lie so far apart that SpMV would miss the cache,
+  /// reorders them and returns true.
+  bool reorder_for_locality();
+  /// Sends this rank's rows to the rank that drives its GPU. That is this rank, or an earlier one
+  /// to which all ranks in between send theirs too.
+  void send_rows_to(int owner);
 
   [[nodiscard]] const HostSystem& system() const { return own_ ? *own_ : given_; }
-  [[nodiscard]] GlobalIndex first_row() const { return now_->first(0) / shape_.entry_size; }
+  [[nodiscard]] GlobalIndex first_row() const { return layout_->first(0) / shape_.entry_size; }
   [[nodiscard]] double reordering_seconds() const { return reordering_seconds_; }
   /// The most that the given system and its copies took.
   [[nodiscard]] std::int64_t peak_bytes() const { return peak_bytes_; }
 
   /// Whether rows are solved on another rank or in another order than the user has them in.
-  [[nodiscard]] bool moves_rows() const { return now_ != before_ || !order_.empty(); }
+  [[nodiscard]] bool moves_rows() const { return layout_ != given_layout_ || !order_.empty(); }
   /// Takes the present values of the given matrix, whose pattern is unchanged. The array that holds
   /// them stays where it is.
   void renew_values();
   /// The user's numbers of the rows that this rank solves, if they were reordered.
   [[nodiscard]] std::optional<std::vector<Index>> given_rows() const;
-  /// In host memory; or nothing, unless rows were reordered and stay on their rank.
+  /// The permutation, in host memory, if rows were reordered but stay on their rank.
   [[nodiscard]] std::optional<RowOrder> order_on_rank() const;
-  /// From the user's rows to those that this rank solves.
+  /// Moves vectors from the user's rows to those that this rank solves.
   [[nodiscard]] HostArray bring(HostArray given) const;
   /// The reverse.
   [[nodiscard]] HostArray take_back(HostArray x) const;
@@ -62,8 +65,8 @@ class RowDistribution {
 
   const HostSystem& given_;
   Shape shape_;
-  LayoutPtr before_;
-  LayoutPtr now_;
+  LayoutPtr given_layout_;
+  LayoutPtr layout_;
   int block_ = 1;
   int padded_block_ = 1;
   int step_ = 1;

@@ -1,24 +1,18 @@
 #include "yoke/staging/shape.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <array>
 
 #include "yoke/core/error.hpp"
-#include "yoke/sparse/blocks.hpp"
-#include "yoke/sparse/matrix.hpp"
+#include "yoke/staging/hints.hpp"
 
 namespace yoke {
 namespace {
 
 int columns_of(const std::optional<HostArray>& array) { return array ? array->columns : 0; }
 
-int given_block_size(const Hints& hints, Index rows) {
-  if (hints.block_size || !hints.coordinates) return hints.block_size.value_or(0);
-  return rows / std::max(1, hints.coordinates->rows);
-}
-
+/// Checks that this rank's share agrees with those of the others.
 void check_own_rows(const Hints& hints, MatrixSize own, const Shape& shape) {
   if (own.entry_size != shape.entry_size) {
     throw InputError(
@@ -29,34 +23,22 @@ void check_own_rows(const Hints& hints, MatrixSize own, const Shape& shape) {
     throw InputError(
         fmt::format("the matrix is {} x {}, but must be square", shape.rows, own.columns));
   }
+  const HintNames names;
+  check_hint_sizes(hints, own.rows, names);
+  if (const int size = given_block_size(hints, own.rows); size != shape.block_size) {
+    throw InputError(fmt::format(
+        "one rank's block size or coordinates give nodes of {} unknowns, and another's {}",
+        shape.block_size, size > 0 ? fmt::format("of {}", size) : "are missing"));
+  }
   const auto check = [&](const std::optional<HostArray>& array, Index rows, int columns,
                          std::string_view name) {
-    if (!array && columns == 0) return;
-    if (array && array->rows != rows) {
-      throw InputError(fmt::format("{} is {} x {}, but must have {} rows", name, array->rows,
-                                   array->columns, rows));
-    }
-    check_shape(name, array ? array->rows : 0, columns_of(array), rows, columns);
+    if (array || columns > 0)
+      check_shape(name, array ? array->rows : 0, columns_of(array), rows, columns);
   };
-  if (const auto& points = hints.coordinates; points && own.rows % std::max(1, points->rows) != 0) {
-    throw InputError(fmt::format(
-        "the coordinates are {} x {}, but {} rows do not divide among {} nodes. If some unknowns "
-        "were removed or nodes differ, give the modes themselves as the near null space",
-        points->rows, points->columns, own.rows, points->rows));
-  }
-  const int block_size = std::max(1, shape.block_size);
-  if (given_block_size(hints, own.rows) != shape.block_size || own.rows % block_size != 0) {
-    throw InputError(fmt::format("{} rows do not divide into nodes of {} unknowns; {}", own.rows,
-                                 block_size, advice_on_block_size(own.rows)));
-  }
-  check(hints.coordinates, own.rows / block_size, shape.dimensions, "the array of coordinates");
-  check(hints.nullspace, own.rows, shape.null_modes, "the null space");
-  check(hints.near_nullspace, own.rows, shape.near_null_modes, "the near null space");
-  if (shape.near_null_modes > largest_block) {
-    throw InputError(
-        fmt::format("the near null space has {} real modes, but at most {} can be used",
-                    shape.near_null_modes, largest_block));
-  }
+  check(hints.coordinates, own.rows / std::max(1, shape.block_size), shape.dimensions,
+        names.coordinates);
+  check(hints.nullspace, own.rows, shape.null_modes, names.nullspace);
+  check(hints.near_nullspace, own.rows, shape.near_null_modes, names.near_nullspace);
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ struct Shape {
   int edge_columns = 0;
 };
 
-/// Of one rank's rows. It counts numbers, not blocks.
+/// The size of one rank's share of a matrix, in scalars even if it is stored in blocks.
 struct MatrixSize {
   Index rows = 0;
   Index columns = 0;

@@ -1,31 +1,32 @@
 #include "yoke/staging/solve.hpp"
 
-#include "yoke/staging/host_staging.hpp"
-#include "yoke/staging/persistent_solver.hpp"
-#include "yoke/staging/real_form.hpp"
+#include "yoke/staging/staged_system.hpp"
 
 namespace yoke {
 namespace {
 
-Solution solve_real(const Problem& problem, const Settings& settings, const RunOptions& options) {
-  PersistentSolver persistent(
-      std::make_unique<HostStaging>(problem, settings, options, options.repeat > 1),
-      settings.solver, {.on_progress = options.on_progress, .repeat = options.repeat});
-  const Index rows = scalar_size(problem.matrix).rows;
-  const auto columns = static_cast<Index>(options.ranks->max(rows > 0 ? problem.rhs.columns : 0));
-  Solution solution{blank_array(rows, columns), {}};
-  const auto guess = problem.guess ? std::optional(view_of(*problem.guess)) : std::nullopt;
-  solution.report = persistent.solve(view_of(problem.rhs), guess, view_of(solution.x));
-  return solution;
+bool has_complex_part(const Problem& problem) {
+  return problem.matrix.is_complex() || has_complex_modes(problem) || problem.rhs.is_complex() ||
+         (problem.guess && problem.guess->is_complex());
 }
 
-Solution solve_complex(const Problem& problem, const Settings& settings,
-                       const RunOptions& options) {
-  const Shape shape = shape_of(problem, *options.ranks);
-  Solution solution = solve_real(real_form(problem), settings, options);
-  solution.x = complex_form(solution.x);
-  solution.report.rows = shape.rows;
-  solution.report.entries = shape.entries;
+/// With `is_complex`, all arrays are interleaved, x too.
+Solution solve_arrays(const HostSystem& system, const HostArray& rhs,
+                      const std::optional<HostArray>& guess, bool is_complex,
+                      const Settings& settings, const RunOptions& options) {
+  const auto view = [&](const HostArray& array) {
+    CallerArray caller = view_of(array);
+    caller.is_complex = is_complex;
+    return caller;
+  };
+  StagedSystem staged(system, {}, settings, options,
+                      {.on_progress = options.on_progress, .repeat = options.repeat},
+                      options.repeat > 1);
+  const Index rows = scalar_size(system.matrix).rows * (is_complex ? 2 : 1);
+  const auto columns = static_cast<Index>(options.ranks->max(rows > 0 ? rhs.columns : 0));
+  Solution solution{blank_array(rows, columns), {}};
+  solution.report =
+      staged.solve(view(rhs), guess ? std::optional(view(*guess)) : std::nullopt, view(solution.x));
   return solution;
 }
 
@@ -34,8 +35,13 @@ Solution solve_complex(const Problem& problem, const Settings& settings,
 Solution solve(const Problem& problem, const Settings& settings, const RunOptions& options) {
   Solution solution;
   options.ranks->together([&] {
-    solution = options.ranks->any(is_complex(problem)) ? solve_complex(problem, settings, options)
-                                                       : solve_real(problem, settings, options);
+    if (!options.ranks->any(has_complex_part(problem))) {
+      solution = solve_arrays(problem, problem.rhs, problem.guess, false, settings, options);
+      return;
+    }
+    const auto guess = problem.guess ? std::optional(interleaved(*problem.guess)) : std::nullopt;
+    solution = solve_arrays(problem, interleaved(problem.rhs), guess, true, settings, options);
+    solution.x = complex_form(solution.x);
   });
   return solution;
 }

@@ -5,14 +5,14 @@
 namespace yoke {
 
 bool Staging::is_in_place(const Device* memory, const Layout& rows) const {
-  return mover() == nullptr && order_in_place(memory, rows);
+  return redistribution() == nullptr && order_in_place(memory, rows);
 }
 
 std::optional<RowOrder> Staging::order_in_place(const Device* memory, const Layout& rows) const {
   const std::string name = memory != nullptr ? memory->name() : "cpu";
   if (rows.parts() != 1 || rows.device(0).name() != name) return std::nullopt;
-  if (mover() == nullptr) return RowOrder{};
-  return memory == nullptr ? mover()->order_on_rank() : std::nullopt;
+  if (redistribution() == nullptr) return RowOrder{};
+  return memory == nullptr ? redistribution()->order_on_rank() : std::nullopt;
 }
 
 Columns Staging::bring(const CallerArray& array, const LayoutPtr& rows) const {
@@ -24,10 +24,11 @@ Columns Staging::bring(const CallerArray& array, const LayoutPtr& rows) const {
     }
     return columns;
   }
-  if (mover() == nullptr && array.device == nullptr && array.is_by_columns()) {
+  if (redistribution() == nullptr && array.device == nullptr && array.is_by_columns()) {
     return upload_columns(array.values, array.columns, rows);
   }
-  const HostArray own = mover() != nullptr ? mover()->bring(copy_of(array)) : copy_of(array);
+  const HostArray own =
+      redistribution() != nullptr ? redistribution()->bring(copy_of(array)) : copy_of(array);
   return upload_columns(own.values.data(), own.columns, rows);
 }
 
@@ -42,12 +43,12 @@ void Staging::take_back(std::span<const Vector<double>> columns, const CallerArr
     }
     return rows.wait();
   }
-  if (mover() == nullptr && array.device == nullptr && array.is_by_columns()) {
+  if (redistribution() == nullptr && array.device == nullptr && array.is_by_columns()) {
     return download(array.values);
   }
   HostArray own = blank_array(static_cast<Index>(rows.rank_rows()), array.columns);
   download(own.values.data());
-  if (mover() != nullptr) own = mover()->take_back(std::move(own));
+  if (redistribution() != nullptr) own = redistribution()->take_back(std::move(own));
   copy_into(array, own);
 }
 

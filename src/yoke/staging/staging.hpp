@@ -9,8 +9,8 @@
 
 namespace yoke {
 
-/// The way of a real system and its vectors from the caller's memory to the devices that solve it,
-/// and back. All of it is collective.
+/// Brings a real system and its vectors from the caller's memory to the devices that solve it, and
+/// x back. All of it is collective.
 class Staging {
  public:
   Staging() = default;
@@ -38,11 +38,12 @@ class Staging {
   void take_back(std::span<const Vector<double>> columns, const CallerArray& array) const;
 
  protected:
-  /// Null if no row is moved.
-  [[nodiscard]] virtual const RowDistribution* mover() const { return nullptr; }
+  /// Null if each row is solved on the caller's rank, and in the caller's order.
+  [[nodiscard]] virtual const RowDistribution* redistribution() const { return nullptr; }
 
  private:
-  /// Nothing, unless a kernel of the only part can reach all its rows in that memory.
+  /// The order in which a kernel finds its rows in that memory. There is none unless the rank has
+  /// one part, on the same device.
   [[nodiscard]] std::optional<RowOrder> order_in_place(const Device* memory,
                                                        const Layout& rows) const;
 };

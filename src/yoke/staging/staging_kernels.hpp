@@ -26,7 +26,7 @@ struct WriteColumn {
   }
 };
 
-/// Ends a product that something else has computed.
+/// Applies an SpMV's scaling and addition to a product that the user's function has computed.
 struct FinishProduct {
   const double* product;
   Finish<double> finish;

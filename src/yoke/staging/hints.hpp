@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "yoke/staging/caller_array.hpp"
+#include "yoke/staging/problem.hpp"
+
+// The checks of coordinates, modes and block sizes, for the program and the library alike. They
+// throw InputError, and none communicates.
+namespace yoke {
+
+/// What messages call the user's input. The program puts its files and options here.
+struct HintNames {
+  std::string matrix = "the matrix";
+  std::string block_size = "the block size";
+  std::string coordinates = "the array of coordinates";
+  std::string near_nullspace = "the near null space";
+  std::string nullspace = "the null space";
+  std::string way_to_give_modes = "as the near null space";
+  int first_column = 0;  // The number by which the user knows it.
+};
+
+/// A copy in host memory, real or complex. Refuses a value that is not finite.
+HostArray import_hint(const CallerArray& array, std::string_view name);
+
+/// Checks each array by itself. `rows` are the matrix's, if those are known yet. One rank's share
+/// of a mode may be zero, but not a mode that `has_all_rows`.
+void check_hint_values(const Hints& hints, std::optional<Index> rows, bool has_all_rows,
+                       const HintNames& names = {});
+
+/// Checks that the hints fit each other, and a matrix of which this rank has `rows`.
+void check_hint_sizes(const Hints& hints, Index rows, const HintNames& names = {});
+
+/// The unknowns at a node, as stated or as the coordinates imply; else 0.
+int given_block_size(const Hints& hints, Index rows);
+
+/// Adds the vector of ones to the null space.
+void add_constant_mode(Hints& hints, Index rows);
+
+}  // namespace yoke
