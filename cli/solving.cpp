@@ -5,8 +5,8 @@
 
 #include "text_output.hpp"
 #include "yoke/core/entry_input.hpp"
-#include "yoke/core/settings_input.hpp"
 #include "yoke/io/files.hpp"
+#include "yoke/methods/settings_input.hpp"
 
 namespace yoke {
 
