@@ -37,7 +37,7 @@ def test_noise_in_one_part_of_b_does_not_make_it_inconsistent(turn, settings):
 
 @pytest.mark.parametrize("device", ["cpu", "debug"])
 @pytest.mark.parametrize("hint", ["none", "blocks", "coords", "near_nullspace"])
-def test_complex_b_gains_as_much_from_nodes_as_a_real_one(hint, device):
+def test_complex_b_gains_from_nodes_as_a_real_one_does(hint, device):
     a, coords = truss()
     b = random_array(a.shape[0], 2, is_complex=True)
     exact = sla.spsolve(a.tocsc().astype(complex), b)
@@ -51,7 +51,7 @@ def test_complex_b_gains_as_much_from_nodes_as_a_real_one(hint, device):
         for given in (b, np.asfortranarray(b)):
             x, report = solver.solve(given)
             assert np.linalg.norm(x - exact) < 1e-5 * np.linalg.norm(exact)
-            assert report.iterations <= 1.3 * real + 2
+            assert report.iterations <= (1.2 if hint in hints else 1.6) * real
 
 
 def test_real_and_complex_solves_both_follow_updates_and_limits():

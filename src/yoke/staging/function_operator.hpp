@@ -8,12 +8,10 @@ namespace yoke {
 struct UserFunction {
   std::function<void(const double* x, double* y)> apply;
   Device* memory = nullptr;  // Of x and y; null for the host.
-  /// If the system is the function's `RealForm`, that form's `node_rows`.
-  std::optional<int> complex_node_rows = {};
 };
 
-/// `staging` must outlive the result.
+/// `staging` must outlive the result. With `twin_rows`, the system is the function's `RealForm`.
 MatrixOperatorPtr<double> make_function_operator(UserFunction function, const Staging& staging,
-                                                 LayoutPtr rows);
+                                                 LayoutPtr rows, std::optional<int> twin_rows);
 
 }  // namespace yoke

@@ -113,8 +113,8 @@ void PersistentSolver::on_devices(const std::function<void()>& work) {
       problem.may_be_updated = options_.may_be_updated;
       problem.has_matrix = options_.has_matrix;
       if (options_.function.apply) {
-        problem.function =
-            make_function_operator(options_.function, *staging_, problem.matrix.scalar_rows());
+        problem.function = make_function_operator(options_.function, *staging_,
+                                                  problem.matrix.scalar_rows(), options_.twin_rows);
       }
       problem_ = std::move(problem);
       upload_seconds_ += watch.lap(*rows());

@@ -158,7 +158,7 @@ void StagedSystem::stage_real_form(const State& state) {
   with_host_matrix(
       [&](const HostMatrix& matrix) { real_form_.emplace(matrix, system_, run_.ranks); });
   PersistentOptions options = options_;
-  options.function.complex_node_rows = real_form_->node_rows();
+  if (!state.has_complex_matrix) options.twin_rows = real_form_->node_rows();
   complex_.solver.emplace(
       std::make_unique<HostStaging>(real_form_->system(), settings_, run_, is_reused_),
       settings_.solver, std::move(options));
