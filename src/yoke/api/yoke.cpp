@@ -11,8 +11,8 @@
 #include "yoke/core/json_output.hpp"
 #include "yoke/core/version.hpp"
 #include "yoke/device/catalog.hpp"
-#include "yoke/staging/hints.hpp"
 #include "yoke/methods/settings_input.hpp"
+#include "yoke/staging/hints.hpp"
 
 struct yoke_solver {  // NOLINT(readability-identifier-naming)
   yoke::Handle handle;
