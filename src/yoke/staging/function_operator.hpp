@@ -10,8 +10,8 @@ struct UserFunction {
   Device* memory = nullptr;  // Of x and y; null for the host.
 };
 
-/// `staging` must outlive the result.
+/// `staging` must outlive the result. With `twin_rows`, the system is the function's `RealForm`.
 MatrixOperatorPtr<double> make_function_operator(UserFunction function, const Staging& staging,
-                                                 LayoutPtr rows);
+                                                 LayoutPtr rows, std::optional<int> twin_rows);
 
 }  // namespace yoke

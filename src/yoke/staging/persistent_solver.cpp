@@ -113,8 +113,8 @@ void PersistentSolver::on_devices(const std::function<void()>& work) {
       problem.may_be_updated = options_.may_be_updated;
       problem.has_matrix = options_.has_matrix;
       if (options_.function.apply) {
-        problem.function =
-            make_function_operator(options_.function, *staging_, problem.matrix.scalar_rows());
+        problem.function = make_function_operator(options_.function, *staging_,
+                                                  problem.matrix.scalar_rows(), options_.twin_rows);
       }
       problem_ = std::move(problem);
       upload_seconds_ += watch.lap(*rows());
@@ -144,7 +144,8 @@ void PersistentSolver::agree_on_shapes(CallerArray& b, std::optional<CallerArray
   }
   check_shape("b", b.rows / b.width(), b.columns, rows / b.width(), columns);
   if (most[1] > 0) {
-    check_shape("x0", guess ? guess->rows : 0, guess ? guess->columns : 0, rows, columns);
+    check_shape("x0", guess ? guess->rows / b.width() : 0, guess ? guess->columns : 0,
+                rows / b.width(), columns);
   }
 }
 
