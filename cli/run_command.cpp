@@ -12,7 +12,7 @@ namespace {
 
 std::unique_ptr<Case> case_from(const RunArguments& arguments) {
   CaseChanges changes{.assignments = arguments.overrides};
-  if (arguments.config) changes.settings = read_settings(*arguments.config);
+  if (arguments.config) changes.settings = read_config(arguments);
   std::unique_ptr<Case> given = read_case(arguments.case_file, changes);
   apply_limits(arguments, given->settings);
   if (arguments.output) {

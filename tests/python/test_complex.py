@@ -87,3 +87,14 @@ def test_a_value_that_is_not_finite_is_named_by_its_row():
     b.imag[37] = np.inf
     with pytest.raises(ValueError, match="row 37, column 0"):
         yoke.solve(a, b, coords=coords)
+
+
+@pytest.mark.parametrize("device", ["cpu", "debug"])
+def test_each_part_of_a_floating_solid_may_turn(device):
+    held, coords = truss(100, 40)
+    a = (held - sp.diags(np.repeat(coords[:, 0] == 0, 2) * 10.0)).tocsr()
+    rigid = np.linalg.qr(rigid_modes(coords))[0]
+    exact = random_array(a.shape[0], is_complex=True)
+    exact -= rigid @ (rigid.T @ exact)
+    x, _ = yoke.solve(a, a @ exact, coords=coords, device=device, **ITERATIVE)
+    assert np.linalg.norm(x - exact) < 1e-5 * np.linalg.norm(exact)

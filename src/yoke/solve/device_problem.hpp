@@ -27,6 +27,8 @@ struct DeviceProblem {
   std::optional<EdgeMesh> edges;     // If its unknowns are on edges.
   /// If given, this is the system, and `matrix` only serves preconditioners.
   MatrixOperatorPtr<double> function;
+  /// Collective: if the system is two copies of one matrix, negates a vector in the second copy.
+  std::function<Vector<double>(const Vector<double>&)> conjugate;
   bool has_matrix = true;  // Else `matrix` is the identity.
   bool may_be_updated = false;
   bool seeks_null_space = true;  // Beyond that of floating bodies, if a solve points to one.

@@ -40,7 +40,9 @@ void SystemProfile::gather_null_space() {
   if (matrix.bodies.count == 0 || modes() == nullptr || problem.function) return;
   // A body that can move may also turn.
   for (const Vector<double>& mode : *modes()) {
-    if (is_null_vector(*this, mode)) null_space.add(mode);
+    if (!is_null_vector(*this, mode)) continue;
+    null_space.add(mode);
+    if (problem.conjugate) null_space.add(problem.conjugate(mode));
   }
 }
 

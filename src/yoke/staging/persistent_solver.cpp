@@ -25,6 +25,15 @@ std::int64_t host_bytes(const CallerArray& array) {
   return array.device == nullptr ? static_cast<std::int64_t>(array.size() * sizeof(double)) : 0;
 }
 
+/// Of the complex vector that `x` stands for in a `RealForm`.
+Vector<double> conjugate_of(const Vector<double>& x, const Staging& staging, int node_rows) {
+  std::vector<double> pairs(staging.given_rows());
+  const CallerArray array{pairs.data(), staging.given_rows(), 1, nullptr, false, true, node_rows};
+  staging.take_back({&x, 1}, array);
+  for (std::size_t k = 1; k < pairs.size(); k += 2) pairs[k] = -pairs[k];
+  return std::move(staging.bring(array, x.layout())[0]);
+}
+
 }  // namespace
 
 PersistentSolver::PersistentSolver(std::unique_ptr<Staging> staging, SolverSettings wanted,
@@ -115,6 +124,11 @@ void PersistentSolver::on_devices(const std::function<void()>& work) {
       if (options_.function.apply) {
         problem.function = make_function_operator(options_.function, *staging_,
                                                   problem.matrix.scalar_rows(), options_.twin_rows);
+      }
+      if (options_.twin_rows) {
+        problem.conjugate = [this](const Vector<double>& x) {
+          return conjugate_of(x, *staging_, *options_.twin_rows);
+        };
       }
       problem_ = std::move(problem);
       upload_seconds_ += watch.lap(*rows());
