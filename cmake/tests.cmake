@@ -14,13 +14,15 @@ if(YOKE_MPI)
   target_compile_definitions(yoke_test_common INTERFACE YOKE_TESTS_WITH_MPI)
 endif()
 
-set(numerical_libraries yoke_internal)
+# Matrices and reference solvers. Unlike the tests themselves, they are worth optimising.
 yoke_sources_in(support_sources ${PROJECT_SOURCE_DIR}/tests/support)
-if(support_sources)
-  add_library(yoke_test_support OBJECT ${support_sources})
-  target_link_libraries(yoke_test_support PUBLIC yoke_test_common)
-  list(PREPEND numerical_libraries yoke_test_support)
-endif()
+add_library(yoke_test_support OBJECT ${support_sources})
+yoke_compile_by_folder(yoke_test_support)
+target_link_libraries(yoke_test_support PUBLIC yoke_test_common yoke_internal)
+# The linker keeps the first copy of each inline function and template. So the library comes before
+# the tests, whose copies are not optimised.
+target_link_options(yoke_test_support INTERFACE
+  LINKER:--whole-archive,$<TARGET_FILE:yoke_internal>,--no-whole-archive)
 
 file(STRINGS ${PROJECT_SOURCE_DIR}/tests/ranks/launcher.env test_environment REGEX "^[A-Z]")
 list(APPEND test_environment YOKE_CACHE_DIR=${PROJECT_BINARY_DIR}/test_cache)
@@ -47,10 +49,12 @@ endif()
 foreach(folder IN LISTS folders)
   yoke_sources_in(sources ${PROJECT_SOURCE_DIR}/tests/${folder})
   add_executable(${folder}_tests ${sources})
+  yoke_compile_by_folder(${folder}_tests)
+  target_compile_options(${folder}_tests PRIVATE -Og)
   if(folder MATCHES "^(core|expr|io)$")
     target_link_libraries(${folder}_tests PRIVATE yoke_${folder} yoke_core)
   else()
-    target_link_libraries(${folder}_tests PRIVATE ${numerical_libraries})
+    target_link_libraries(${folder}_tests PRIVATE yoke_test_support)
   endif()
   target_link_libraries(${folder}_tests PRIVATE yoke_test_common)
   if(NOT folder STREQUAL ranks)
@@ -59,11 +63,15 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
+# It takes longest, so it starts first.
+set_tests_properties(solve_tests PROPERTIES COST 100)
+
 if(YOKE_MPI)
   yoke_add_launched_tests(ranks_tests 1 2 3 4)
 endif()
 
 add_subdirectory(tests/mocks)
+include(${CMAKE_CURRENT_LIST_DIR}/sanitized_readers.cmake)
 
 # What follows sees only what a user does: the public headers and the shared library.
 enable_language(C)
