@@ -37,8 +37,6 @@ add_executable(yoke_program ${cli_sources})
 yoke_compile_by_folder(yoke_program)
 # GCC would inline this file's `operator delete`, and then warn that it does not match `new`.
 set_source_files_properties(cli/out_of_memory.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# It replaces operator new, which GCC must not inline into its callers.
-set_source_files_properties(cli/out_of_memory.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(yoke_program PROPERTIES OUTPUT_NAME yoke)
 target_link_libraries(yoke_program PRIVATE yoke_internal CLI11::CLI11)
 

@@ -15,16 +15,23 @@
 namespace yoke {
 namespace {
 
+// Each wait changes the protection of all pages in use, which is far quicker if they are huge.
+constexpr std::size_t huge_page = 2 << 20;
+
 /// Behaves as a GPU does, to catch what only a GPU would: its memory traps outside queued work and
 /// starts as NaN, work runs only at a wait, and a kernel's items run in a scrambled order.
 class DebugDevice final : public HostDevice {
  public:
   explicit DebugDevice(std::string name)
       : HostDevice(DeviceKind::debug, std::move(name)),
-        capacity_(std::min(machine_memory_bytes(), process_memory_bytes() / 4)),
+        capacity_(std::min(machine_memory_bytes(), process_memory_bytes() / 4) / huge_page *
+                  huge_page),
         arena_(static_cast<char*>(mmap(nullptr, capacity_, PROT_NONE,
                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
     if (arena_ == MAP_FAILED) throw ResourceError("no address space for the debug device");
+#ifdef MADV_HUGEPAGE
+    madvise(arena_, capacity_, MADV_HUGEPAGE);
+#endif
   }
   ~DebugDevice() override { munmap(arena_, capacity_); }
 
@@ -82,11 +89,12 @@ class DebugDevice final : public HostDevice {
 
   void do_wait() override {
     const auto queue = std::exchange(queue_, {});
-    if (mprotect(arena_, used_, PROT_READ | PROT_WRITE) != 0) {
+    const std::size_t bytes = (used_ + huge_page - 1) / huge_page * huge_page;
+    if (mprotect(arena_, bytes, PROT_READ | PROT_WRITE) != 0) {
       throw ResourceError("out of memory on the debug device");
     }
     for (const auto& task : queue) task();
-    mprotect(arena_, used_, PROT_NONE);
+    mprotect(arena_, bytes, PROT_NONE);
   }
 
   std::unique_ptr<Device> staging_ = make_cpu_device(1);
