@@ -7,7 +7,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
 
 set(root ${PROJECT_SOURCE_DIR}/src/yoke)
 file(GLOB_RECURSE readers CONFIGURE_DEPENDS ${root}/core/*.cpp ${root}/expr/*.cpp ${root}/io/*.cpp)
-file(GLOB key_readers CONFIGURE_DEPENDS ${root}/methods/*.cpp ${root}/physics/case/*.cpp)
+file(GLOB key_readers CONFIGURE_DEPENDS
+  ${root}/methods/*.cpp ${root}/physics/*.cpp ${root}/physics/case/*.cpp)
 add_library(yoke_sanitized_readers OBJECT EXCLUDE_FROM_ALL ${readers} ${key_readers})
 yoke_compile_by_folder(yoke_sanitized_readers)
 target_compile_options(yoke_sanitized_readers PUBLIC ${yoke_sanitizer_flags} -Og)
