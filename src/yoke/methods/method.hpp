@@ -91,6 +91,7 @@ inline const Method& method_of(const SolverSettings& solver) { return method_nam
 
 /// The preconditioner of a Krylov method, if it has one; else the solver itself.
 const SolverSettings& preconditioner_or_self(const SolverSettings& solver);
+const SolverSettings& preconditioner_or_self(SolverSettings&&) = delete;
 
 /// A solver and its preconditioners in a few words, such as "cg + amg".
 std::string label_of(const SolverSettings& solver);

@@ -41,9 +41,9 @@ void absorb(Verdict other, Verdict& worst) {
   worst.hints_at_null_space |= other.hints_at_null_space;
 }
 
-const SolverSettings& innermost(const SolverSettings& solver) {
+const Method& innermost_method(const SolverSettings& solver) {
   const SolverSettings& inner = preconditioner_or_self(solver);
-  return &inner == &solver ? solver : innermost(inner);
+  return &inner == &solver ? method_of(solver) : innermost_method(inner);
 }
 
 }  // namespace
@@ -93,7 +93,7 @@ bool PreparedSolver::follow(Reuse reuse) {
   if (reuse == Reuse::all && method_of(candidate_.settings).repeats_own_sweeps) {
     reuse = Reuse::automatic;
   }
-  const bool renews_all = method_of(innermost(candidate_.settings)).works_on_blocks;
+  const bool renews_all = innermost_method(candidate_.settings).works_on_blocks;
   if (reuse == Reuse::automatic &&
       (renews_all ? !needs_only_blocks(candidate_.settings) : is_worn_)) {
     return false;
