@@ -16,7 +16,8 @@ std::span<const Index> Topology::add_cell(CellShape shape, std::span<const Index
       entity = static_cast<Index>(entities_.size());
       entities_.push_back(
           {cells_, -1, static_cast<std::uint8_t>(place), lattice.entity_shape[place]});
-      links_.push_back({key, is_interior ? -1 : std::exchange(last_at_node_[key[0]], entity)});
+      links_.push_back(
+          {key, is_interior ? -1 : std::exchange(last_of_chain_[chain_of(key)], entity)});
     }
     of_cells_.push_back(entity);
   }
@@ -39,12 +40,16 @@ Topology::Key Topology::key_of(std::span<const Index> corners, CornerSet chosen)
   return key;
 }
 
+std::size_t Topology::chain_of(const Key& key) {
+  return 3 * static_cast<std::size_t>(key[0]) + (key[1] < 0 ? 0 : key[2] < 0 ? 1 : 2);
+}
+
 Index Topology::find(const Key& key) const {
   // A chain's keys all start alike. Comparing whole arrays would call memcmp for each link.
   const auto differs = [&](const Key& other) {
     return ((other[1] ^ key[1]) | (other[2] ^ key[2]) | (other[3] ^ key[3])) != 0;
   };
-  Index entity = last_at_node_[key[0]];
+  Index entity = last_of_chain_[chain_of(key)];
   while (entity >= 0 && differs(links_[entity].key)) entity = links_[entity].previous;
   return entity;
 }

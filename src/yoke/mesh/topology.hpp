@@ -17,7 +17,7 @@ class Topology {
     CellShape shape;
   };
 
-  explicit Topology(Index nodes) : last_at_node_(nodes, -1) {}
+  explicit Topology(Index nodes) : last_of_chain_(3 * static_cast<std::size_t>(nodes), -1) {}
 
   /// Returns the cell's entities, in the order of its shape.
   std::span<const Index> add_cell(CellShape shape, std::span<const Index> corners);
@@ -31,20 +31,21 @@ class Topology {
 
  private:
   using Key = std::array<Index, 4>;  // The nodes, descending, and then -1.
-  /// Entities with the same highest node are chained.
+  /// Entities with the same highest node are chained: the corner, the edges and the faces apart.
   struct Link {
     Key key;
     Index previous;
   };
 
   static Key key_of(std::span<const Index> corners, CornerSet chosen);
+  static std::size_t chain_of(const Key& key);
   [[nodiscard]] Index find(const Key& key) const;
 
   Index cells_ = 0;
   std::vector<Entity> entities_;
   std::vector<Index> of_cells_;
   std::vector<Link> links_;
-  std::vector<Index> last_at_node_;
+  std::vector<Index> last_of_chain_;
 };
 
 }  // namespace yoke
