@@ -23,9 +23,7 @@ std::vector<Buffer<Index>> join_within_parts(const RowGraph& graph, double thres
                        graph.anchor_row - rows.first(p)});
   }
   for (const bool samples : {true, false}) {
-    // A GPU reads a long row far faster if several threads share it.
-    const int lanes = samples ? 1 : graph.matrix.lanes(16);
-    for_each_scalar_row(graph.matrix, lanes, [&]<class Rows>(int p, Rows part) {
+    for_each_scalar_row(graph.matrix, 1, [&]<class Rows>(int p, Rows part) {
       return JoinNeighbours<Rows>{part,    {forests[p].data()}, threshold, root_scales(p),
                                   samples, graph.symmetric};
     });
