@@ -95,7 +95,7 @@ test: configure-tests
 
 test-slow: configure-tests
 	cmake --build $(BUILD)
-	$(side_by_side) $(call pytest,$(BUILD)) $(workers) -m slow
+	$(side_by_side) $(call pytest,$(BUILD)) -n $(TEST_JOBS) -m slow
 
 test-mpich: test-packages $(test_venv)
 	$(install_packages) mpich
