@@ -9,14 +9,17 @@ dependencies:
   - ninja
   - pkg-config
   - cli11>=2,<3
-  - eigen
   - fmt
   - libzip
   - nlohmann_json
   - tomlplusplus
   - zlib
-  # For several ranks. On a cluster, remove openmpi and load the cluster's own MPI.
+  # For the direct solver.
+  - libopenblas=*=*openmp*
   - metis
+  - mumps-seq
+  # For several ranks. On a cluster, remove these two and load the cluster's own MPI.
+  - mumps-mpi
   - openmpi
   # For the gpu device. Remove these two to build without it, or with the cluster's own toolkit.
   - cuda-nvcc>=12

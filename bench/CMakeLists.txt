@@ -38,23 +38,28 @@ if(YOKE_CUDA)
 endif()
 
 # CLI11 is slow to optimise. All that these programs time is in shared libraries, or in other files.
-set_source_files_properties(reuse.cpp hypre/main.cpp hypre/ams_main.cpp
+set_source_files_properties(reuse.cpp hypre/main.cpp hypre/ams_main.cpp hypre/files_main.cpp
   PROPERTIES COMPILE_OPTIONS -Og)
 
 add_executable(yoke-bench-reuse reuse.cpp)
 target_link_libraries(yoke-bench-reuse PRIVATE yoke_bench_common yoke::yoke)
 target_link_options(yoke-bench-reuse PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 
+add_subdirectory(mumps)
+
 find_path(HYPRE_INCLUDE_DIR HYPRE.h PATH_SUFFIXES hypre)
 find_library(HYPRE_LIBRARY HYPRE)
 if(YOKE_MPI AND HYPRE_INCLUDE_DIR AND HYPRE_LIBRARY)
-  add_library(yoke_bench_hypre STATIC hypre/hypre_objects.cpp hypre/hypre_system.cpp)
+  add_library(yoke_bench_hypre STATIC
+    hypre/boomer_amg.cpp hypre/hypre_objects.cpp hypre/hypre_system.cpp)
   yoke_compile_by_folder(yoke_bench_hypre)
   target_include_directories(yoke_bench_hypre SYSTEM PUBLIC ${HYPRE_INCLUDE_DIR})
   target_compile_definitions(yoke_bench_hypre PUBLIC YOKE_WITH_MPI)
   target_link_libraries(yoke_bench_hypre PUBLIC yoke_bench_common ${HYPRE_LIBRARY} MPI::MPI_CXX)
-  add_executable(yoke-bench-hypre hypre/main.cpp hypre/boomer_amg.cpp)
+  add_executable(yoke-bench-hypre hypre/main.cpp)
   target_link_libraries(yoke-bench-hypre PRIVATE yoke_bench_hypre)
+  add_executable(yoke-bench-hypre-files hypre/files_main.cpp)
+  target_link_libraries(yoke-bench-hypre-files PRIVATE yoke_bench_hypre)
   add_executable(yoke-bench-ams hypre/ams_main.cpp hypre/ams.cpp)
   target_link_libraries(yoke-bench-ams PRIVATE yoke_bench_hypre)
   add_executable(yoke-bench-pfmg hypre/pfmg_main.cpp)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws Yoke's times on a GPU beside the best peer's, from the records of a benchmark run."""
+"""Draws Yoke's times beside the best peer's, from the records of benchmark runs."""
 
 import argparse
 import json
@@ -11,6 +11,7 @@ from typing import Any
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from suite.verdicts import H100_TARGETS, better_peer, peers_in
 from tables import (
     H100_PEERS,
     Record,
@@ -34,10 +35,12 @@ STYLE = {
     "axes.edgecolor": TEXT,
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
+    "figure.facecolor": "none",
     "svg.fonttype": "none",
     "svg.hashsalt": "yoke",  # The same records give the same bytes.
 }
 BAR_HEIGHT = 0.38
+INCHES_OF_MODELS, INCHES_OF_APPLICATIONS = 4, 7.5
 TITLES = {
     "poisson": "Poisson",
     "q1": "Trilinear elements",
@@ -69,22 +72,26 @@ def headline_runs(records: Sequence[Record]) -> list[Record]:
     return [fastest(own) for own in by_system.values()]
 
 
+def label_panel(axes: Any, title: str) -> None:
+    axes.set_title(title, loc="left")
+    axes.set_xticks([])
+    axes.spines[["top", "right", "bottom"]].set_visible(False)
+
+
 def draw_panel(axes: Any, title: str, yoke: Sequence[float], peer: Sequence[float]) -> None:
     for times, colour, side in ((yoke, YOKE, -1), (peer, PEER, 1)):
         places = [row + side * BAR_HEIGHT / 2 for row in range(len(times))]
         bars = axes.barh(places, times, 0.9 * BAR_HEIGHT, color=colour)
         labels = [f"{time:.0f}" if time >= 100 else f"{time:.1f}" for time in times]
         axes.bar_label(bars, labels, padding=3, fontsize=9)
-    axes.set_title(title, loc="left")
-    axes.set_xticks([])
     axes.margins(x=0.12, y=0.02)
-    axes.spines[["top", "right", "bottom"]].set_visible(False)
+    label_panel(axes, title)
 
 
-def draw(runs: Sequence[Record]) -> Any:
+def draw_models(figure: Any, runs: Sequence[Record]) -> None:
     peers = [H100_PEERS[workload_of(run)] for run in runs]
-    figure = Figure(figsize=(8, 4), layout="constrained")
-    total, solve = figure.subplots(1, 2, sharex=True, sharey=True)
+    panels, key = figure.subfigures(2, 1, height_ratios=[0.92, 0.08])
+    total, solve = panels.subplots(1, 2, sharex=True, sharey=True)
     draw_panel(total, "Set-up + solve, ms", [*map(total_ms, runs)], [peer.total for peer in peers])
     draw_panel(solve, "Solve alone, ms", [*map(solve_ms, runs)], [peer.solve for peer in peers])
     systems = [f"{TITLES[run['workload']]}\n{run['rows'] / 1e6:.1f} M rows" for run in runs]
@@ -93,19 +100,84 @@ def draw(runs: Sequence[Record]) -> Any:
 
     gpu = next((run["gpu_name"] for run in runs if "gpu_name" in run), "one GPU")
     names = [f"Yoke, on {gpu}", "The best of hypre, AmgX and AMGCL, on an H100"]
-    figure.legend(total.containers, names, loc="lower center", ncols=2, frameon=False)
-    figure.get_layout_engine().set(rect=(0, 0.08, 1, 0.92))
+    key.legend(total.containers, names, loc="center", ncols=2, frameon=False)
+
+
+def application_runs(document: Record) -> list[dict[str, Record]]:
+    """Each solver's run on each system. Again, none may be left out."""
+    results = (each for each in document["results"] if each["group"] == "applications")
+    found = {each["name"]: each["runs"] for each in results if "Yoke" in each["runs"]}
+    if missing := [name for name in H100_TARGETS if name not in found]:
+        raise ValueError(f"Yoke was not run on {document['device']} for {', '.join(missing)}")
+    return [found[name] for name in H100_TARGETS]
+
+
+def bar_of(runs: dict[str, Record], solver: str) -> tuple[float, str]:
+    """Its length and its label. A solver that gave no answer has a label alone."""
+    if not solver:
+        failures = [runs[peer]["failure"] for peer in peers_in(runs)]
+        limits = [failure for failure in failures if failure.startswith("over")]
+        if limits:
+            return 1, f"the peers take {limits[0]}"
+        return 1, "the peers fail" if failures else "no peer was run"
+    if "failure" in runs[solver]:
+        return 1, "fails"
+    time = total_ms(runs[solver])
+    return time, f"{time:,.0f}" + ("" if solver == "Yoke" else f" {solver}")
+
+
+def draw_applications(axes: Any, document: Record) -> None:
+    systems = application_runs(document)
+    for colour, side in ((YOKE, -1), (PEER, 1)):
+        bars = [bar_of(runs, "Yoke" if colour == YOKE else better_peer(runs)) for runs in systems]
+        places = [row + side * BAR_HEIGHT / 2 for row in range(len(systems))]
+        drawn = axes.barh(places, [time for time, _ in bars], 0.9 * BAR_HEIGHT, color=colour)
+        axes.bar_label(drawn, [label for _, label in bars], padding=3, fontsize=8)
+    axes.set_xscale("log")
+    axes.set_xlim(1, 30 * axes.dataLim.xmax)
+    axes.minorticks_off()
+    place = f"{document['cores']} CPU cores" if document["device"] == "cpu" else "One GPU"
+    label_panel(axes, f"{place}: set-up + solve, ms, log scale")
+    axes.set_yticks(range(len(systems)), list(H100_TARGETS))
+    axes.set_ylim(len(systems) - 0.5, -0.5)
+
+
+def draw(runs: Sequence[Record], documents: Sequence[Record]) -> Any:
+    heights = [INCHES_OF_MODELS] * bool(runs) + [INCHES_OF_APPLICATIONS] * bool(documents)
+    figure = Figure(figsize=(8, sum(heights)), layout="constrained")
+    parts = figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights)[:, 0]
+    if runs:
+        draw_models(parts[0], runs)
+    if documents:
+        panels, key = parts[-1].subfigures(2, 1, height_ratios=[0.96, 0.04])
+        row = panels.subplots(1, len(documents), sharey=True, squeeze=False)[0]
+        for axes, document in zip(row, documents, strict=True):
+            draw_applications(axes, document)
+        names = ["Yoke, with no settings", "The better peer"]
+        key.legend(row[0].containers, names, loc="center", ncols=2, frameon=False)
     return figure
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("records", type=Path, help="JSON lines, of run.py --records or yoke-bench")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.svg")
+    add = parser.add_argument
+    add("records", type=Path, nargs="?", help="JSON lines, of run.py --records or yoke-bench")
+    add(
+        "--applications",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE.json",
+        help="the output of applications.py; each gets a panel",
+    )
+    add("-o", "--output", type=Path, required=True, metavar="FILE.svg")
     options = parser.parse_args()
-    runs = headline_runs(read_records(options.records))
+    if not (options.records or options.applications):
+        parser.error("there is nothing to draw")
+    runs = headline_runs(read_records(options.records)) if options.records else []
+    documents = [json.loads(path.read_text()) for path in options.applications]
     with matplotlib.style.context(["default", STYLE]):
-        draw(runs).savefig(options.output, transparent=True, metadata={"Date": None})
+        draw(runs, documents).savefig(options.output, transparent=True, metadata={"Date": None})
 
 
 if __name__ == "__main__":

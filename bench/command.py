@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
-from hard_systems import laplacian
 from programs import positive
 from scipy import sparse
+from suite.grids import laplacian
 
 ROUNDS = 7
 
@@ -33,12 +33,12 @@ def main() -> None:
     program, side = given.programs / "yoke", given.side
     with tempfile.TemporaryDirectory() as folder:
         matrix = Path(folder, "A.mtx")
-        scipy.io.mmwrite(str(matrix), laplacian(10, 10, 10))
+        scipy.io.mmwrite(str(matrix), laplacian([10, 10, 10]))
         seconds = [solve(program, matrix, "-o", f"{folder}/x.mtx")[0] for _ in range(ROUNDS)]
         print(f"1,000 rows, from start to exit: {1e3 * np.median(seconds):.0f} ms")
 
         scales = sparse.diags(np.random.default_rng(1).uniform(1, 2, side**3))
-        large = (scales @ laplacian(side, side, side) @ scales).tocsr()
+        large = (scales @ laplacian([side, side, side]) @ scales).tocsr()
         for order, a in (("rows", large), ("columns", large.tocsc())):
             scipy.io.mmwrite(str(matrix), a, symmetry="general")
             megabytes = matrix.stat().st_size / 1e6

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from suite.grids import Matrix, laplacian
 
-Matrix = Any  # One of SciPy's sparse matrices.
 AXES = range(3)
 
 
@@ -21,14 +21,6 @@ def product(factors: Sequence[Matrix]) -> Matrix:
 
 def along(axis: int, own: Matrix, other: Matrix) -> Matrix:
     return product([own if k == axis else other for k in AXES])
-
-
-def second_difference(n: int) -> Matrix:
-    return sparse.diags([-1.0, 2.0, -1.0], [-1, 0, 1], shape=(n, n))
-
-
-def laplacian(*counts: int) -> Matrix:
-    return reduce(partial(sparse.kronsum, format="csr"), map(second_difference, counts[::-1]))
 
 
 def line_integrals(cells: int, test: tuple[int, int], trial: tuple[int, int]) -> Matrix:
@@ -72,7 +64,7 @@ def staggered_stokes(rows: int) -> Matrix:
     """In a closed box, so that the pressure has a free constant."""
     n = side(rows / 4)
     difference = sparse.diags([1.0, -1.0], [0, -1], shape=(n, n - 1))
-    velocities = [n * n * laplacian(*(n - (k == axis) for k in AXES)) for axis in AXES]
+    velocities = [n * n * laplacian([n - (k == axis) for k in AXES]) for axis in AXES]
     return saddle(velocities, [n * along(axis, difference, sparse.eye(n)) for axis in AXES])
 
 
@@ -109,7 +101,7 @@ def rubber(rows: int) -> Matrix:
 
 def helmholtz(rows: int, wavelengths: float = 2.9) -> Matrix:
     n = side(rows)
-    return laplacian(n, n, n) - (2 * np.pi * wavelengths / (n + 1)) ** 2 * sparse.eye(n**3)
+    return laplacian((n, n, n)) - (2 * np.pi * wavelengths / (n + 1)) ** 2 * sparse.eye(n**3)
 
 
 def absorbing_helmholtz(rows: int) -> Matrix:
@@ -125,14 +117,14 @@ def eddy_currents(rows: int) -> Matrix:
     """Complex symmetric: a conducting ball in air, with a skin of about two cells."""
     n = side(rows)
     in_ball = np.linalg.norm(np.indices((n, n, n)) / n - 0.5, axis=0) < 0.3
-    return laplacian(n, n, n) + sparse.diags(0.5j * in_ball.ravel())
+    return laplacian((n, n, n)) + sparse.diags(0.5j * in_ball.ravel())
 
 
 def hubs(rows: int) -> Matrix:
     """The Laplacian of a grid's graph, with five more nodes that each reach much of it."""
     n = side(rows)
     random = np.random.default_rng(1)
-    grid = -sparse.triu(laplacian(n, n, n), 1)
+    grid = -sparse.triu(laplacian((n, n, n)), 1)
     grid.data = random.uniform(0.5, 2, grid.nnz)
     spokes = sparse.csr_matrix(random.random((n**3, 5)) < [0.9, 0.5, 0.2, 0.1, 0.02])
     edges = sparse.bmat([[grid, spokes], [None, sparse.csr_matrix((5, 5))]])
@@ -143,7 +135,7 @@ def scaled(rows: int) -> Matrix:
     """Diffusion, with each row and each column times its own factor from 1e-3 to 1e3."""
     n = side(rows)
     left, right = map(sparse.diags, 10 ** np.random.default_rng(1).uniform(-3, 3, (2, n**3)))
-    return left @ laplacian(n, n, n) @ right
+    return left @ laplacian((n, n, n)) @ right
 
 
 SYSTEMS: dict[str, Callable[[int], Matrix]] = {

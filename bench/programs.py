@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tables import Record
 
+ROOT = Path(__file__).resolve().parent.parent
 CPU_WORKLOADS = ["poisson", "q1", "jumps", "convection", "elastic", "tets"]
 
 
@@ -55,6 +56,16 @@ def physical_cores() -> int:
         return len({Path(siblings.format(cpu)).read_text() for cpu in os.sched_getaffinity(0)})
     except (AttributeError, OSError):
         return os.cpu_count() or 1
+
+
+def build(targets: Sequence[str], jobs: int) -> Path:
+    folder = ROOT / "build-bench"
+    for command in (
+        ["cmake", "-S", str(ROOT), "-B", str(folder), "-DYOKE_BENCH=ON", "-DYOKE_TESTS=OFF"],
+        ["cmake", "--build", str(folder), "--parallel", str(jobs), "--target", *targets],
+    ):
+        subprocess.run(command, stdout=sys.stderr, check=True)
+    return folder
 
 
 def repeated(option: str, values: Sequence[str]) -> list[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from programs import (
     CPU_WORKLOADS,
     DIRECTLY,
+    build,
     measure,
     physical_cores,
     pinned_ranks,
@@ -20,20 +21,8 @@ from programs import (
 )
 from tables import IN_DOUBLE, Record, cpu_table, gpu_table
 
-ROOT = Path(__file__).resolve().parent.parent
 GPU_WORKLOADS = ["poisson", "poisson:100", *CPU_WORKLOADS[1:]]
 UNTUNED_WORKLOADS = ["stretched", "rotated", "graded", "shuffled-poisson", "shuffled-tets"]
-
-
-def build(devices: Sequence[str], jobs: int) -> Path:
-    folder = ROOT / "build-bench"
-    targets = ["yoke-bench", "yoke-bench-hypre"] if "cpu" in devices else ["yoke-bench"]
-    for command in (
-        ["cmake", "-S", str(ROOT), "-B", str(folder), "-DYOKE_BENCH=ON", "-DYOKE_TESTS=OFF"],
-        ["cmake", "--build", str(folder), "--parallel", str(jobs), "--target", *targets],
-    ):
-        subprocess.run(command, stdout=sys.stderr, check=True)
-    return folder
 
 
 def yoke_command(options: argparse.Namespace) -> list[str]:
@@ -82,7 +71,8 @@ def main() -> None:
     options = parse_options()
     options.workloads = spelt_out(options.workloads)
     devices = options.device or ["cpu"]
-    options.programs = (options.programs or build(devices, options.cores)).resolve()
+    targets = ["yoke-bench", "yoke-bench-hypre"] if "cpu" in devices else ["yoke-bench"]
+    options.programs = (options.programs or build(targets, options.cores)).resolve()
     lines: list[str] = []
     for device, run, table in (("cpu", run_on_cpu, cpu_table), ("gpu", run_on_gpu, gpu_table)):
         if device not in devices:

@@ -9,12 +9,13 @@
 namespace yoke::bench {
 
 SharedProblem::SharedProblem(const Problem& whole, const RanksPtr& ranks)
-    : whole_(whole), cpu_(open_device("cpu")), distribution_(whole, ranks, *cpu_) {
+    : whole_(whole), cpu_(open_device("cpu")), distribution_(whole.matrix, whole, ranks, *cpu_) {
   distribution_.partition(std::vector<double>(ranks->size(), 1));
   if (!distribution_.moves_rows()) return;
   HostArray rhs = whole.rhs;
   rhs.columns = 1;
-  share_ = Problem{distribution_.system(), distribution_.bring(std::move(rhs)), {}};
+  share_ = Problem{
+      {distribution_.hints(), distribution_.matrix()}, distribution_.bring(std::move(rhs)), {}};
 }
 
 int SharedProblem::unknowns_per_node() const {

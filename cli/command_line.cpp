@@ -87,9 +87,10 @@ void add_system_options(CLI::App& solve, ProblemArguments& problem) {
   add_file("-b,--rhs", problem.rhs, "Right-hand sides, one a column (default: A's, or all ones)");
   add_file("--x0", problem.guess, "First guess (default: zero)");
   add_count(solve, "--block-size", problem.block_size, "Unknowns at a node (default: detected)");
-  add_file("--coords", problem.coordinates, "Nodes x dimension, for rigid-body modes");
+  add_file("--coords", problem.coordinates, "Positions of the nodes, or of each unknown");
   add_file("--discrete-gradient", problem.gradient, "Edges x nodes, for edge elements")
       ->needs("--coords");
+  add_file("--fields", problem.fields, "An integer a row: its kind of unknown (default: found)");
   add_file("--near-nullspace", problem.near_nullspace, "Rows x k: modes that A nearly annuls");
   add_file("--nullspace", problem.nullspace, "Rows x k: modes to remove from b and x")
       ->type_name("constant|FILE");

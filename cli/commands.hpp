@@ -17,6 +17,7 @@ struct ProblemArguments {
   std::optional<std::string> guess;
   std::optional<std::string> coordinates;
   std::optional<std::string> gradient;
+  std::optional<std::string> fields;
   std::optional<std::string> near_nullspace;
   std::optional<std::string> nullspace;  // Or the word "constant".
   std::optional<int> block_size;

@@ -2,15 +2,12 @@
 
 #include <fmt/format.h>
 
-#include <array>
-#include <cmath>
-
 #include "yoke/core/error.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/io/files.hpp"
 #include "yoke/sparse/algebra/triangle.hpp"
+#include "yoke/staging/edges.hpp"
 #include "yoke/staging/hints.hpp"
-#include "yoke/staging/shape.hpp"
 
 namespace yoke {
 namespace {
@@ -30,49 +27,10 @@ HintNames names_in(const ProblemArguments& arguments) {
           .coordinates = arguments.coordinates.value_or("") + ": --coords",
           .near_nullspace = arguments.near_nullspace.value_or(""),
           .nullspace = arguments.nullspace.value_or(""),
+          .fields = arguments.fields.value_or("") + ": --fields",
+          .gradient = arguments.gradient.value_or("") + ": --discrete-gradient",
           .way_to_give_modes = "with --near-nullspace",
           .first_column = 1};
-}
-
-/// The nodes are numbered as the edges meet them, so that any without an edge drop out.
-HostArray read_edges(const std::string& path, const std::string& coordinates_path, Index rows,
-                     FileWarnings& warnings) {
-  const HostMatrix gradient = read_matrix(path, {}, &warnings);
-  const HostArray places = read_array(coordinates_path, {.most_columns = 3}, &warnings);
-  if (gradient.rows != rows || gradient.columns != places.rows || places.columns < 2 ||
-      places.columns > 3) {
-    throw InputError(
-        fmt::format("{}: --discrete-gradient is {} x {} and --coords {} x {}, but they must be {} "
-                    "x nodes, and nodes x 2 or 3",
-                    path, gradient.rows, gradient.columns, places.rows, places.columns, rows));
-  }
-  HostArray edges = blank_array(rows, 2 + places.columns);
-  std::vector<Index> numbers(places.rows, -1);
-  Index nodes = 0;
-  for (std::size_t i = 0; i < static_cast<std::size_t>(rows); ++i) {
-    std::array<Index, 2> ends{-1, -1};
-    double size = 0;
-    for (GlobalIndex k = gradient.row_starts[i]; k < gradient.row_starts[i + 1]; ++k) {
-      size += std::fabs(gradient.values[k]);
-      if (std::fabs(gradient.values[k]) == 1)
-        ends[gradient.values[k] < 0 ? 0 : 1] = gradient.column_of[k];
-    }
-    if (size != 2 || ends[0] < 0 || ends[1] < 0) {
-      throw InputError(fmt::format(
-          "{}: row {} of --discrete-gradient must have one -1 and one 1, at the ends of its edge. "
-          "Keep the columns of fixed nodes",
-          path, i + 1));
-    }
-    for (std::size_t e = 0; e < 2; ++e) {
-      if (numbers[ends[e]] < 0) numbers[ends[e]] = nodes++;
-      edges.values[e * rows + i] = numbers[ends[e]];
-    }
-    for (std::size_t d = 0; d < static_cast<std::size_t>(places.columns); ++d) {
-      edges.values[(2 + d) * rows + i] =
-          places.values[d * places.rows + ends[1]] - places.values[d * places.rows + ends[0]];
-    }
-  }
-  return edges;
 }
 
 /// Mirrors a matrix that is said to be one triangle, and warns of one that only looks so.
@@ -110,16 +68,14 @@ ProblemRead read_problem(const ProblemArguments& arguments) {
     problem.guess = std::move(stored.guess);
   }
   if (arguments.guess) problem.guess = read_guess(*arguments.guess, problem.rhs, warnings);
-  if (arguments.gradient) {
-    if (problem.matrix.is_complex() || problem.rhs.is_complex() || problem.block_size > 1) {
-      throw InputError("--discrete-gradient is for a real system with one unknown on each edge");
-    }
-    problem.edges = read_edges(*arguments.gradient, *arguments.coordinates, rows, warnings);
-    problem.block_size = 1;
-  } else if (arguments.coordinates) {
+  if (arguments.gradient) problem.gradient = read_matrix(*arguments.gradient, {}, &warnings);
+  if (arguments.coordinates) {
     problem.coordinates = read_array(*arguments.coordinates, {.most_columns = 3}, &warnings);
   } else if (!problem.block_size) {
     problem.block_size = stored.block_size;
+  }
+  if (arguments.fields) {
+    problem.fields = read_array(*arguments.fields, {.rows = rows, .most_columns = 1}, &warnings);
   }
   if (arguments.near_nullspace)
     problem.near_nullspace = read_array(*arguments.near_nullspace, {.rows = rows}, &warnings);
@@ -130,6 +86,8 @@ ProblemRead read_problem(const ProblemArguments& arguments) {
   }
   const HintNames names = names_in(arguments);
   check_hint_values(problem, rows, true, names);
+  // Here, its errors can name the files.
+  if (problem.gradient) resolve_edges(problem, rows, single_rank(), names);
   check_hint_sizes(problem, rows, names);
   return read;
 }

@@ -29,6 +29,7 @@ KeptFiles inputs_of(const SolveArguments& arguments) {
   keep(problem.rhs, "-b");
   keep(problem.coordinates, "--coords");
   keep(problem.gradient, "--discrete-gradient");
+  keep(problem.fields, "--fields");
   keep(problem.near_nullspace, "--near-nullspace");
   if (problem.nullspace != "constant") keep(problem.nullspace, "--nullspace");
   keep(arguments.config, "--config");

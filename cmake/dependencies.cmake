@@ -1,5 +1,4 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt 8 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
@@ -9,6 +8,12 @@ if(NOT tomlplusplus_FOUND)
     "Install it and name its prefix in CMAKE_PREFIX_PATH, or use environment.yml; see docs/building.md.")
 endif()
 find_package(ZLIB REQUIRED)
+find_path(METIS_INCLUDE_DIR metis.h)
+find_library(METIS_LIBRARY metis)
+if(NOT METIS_INCLUDE_DIR OR NOT METIS_LIBRARY)
+  message(FATAL_ERROR "Yoke needs METIS 5 (Debian: libmetis-dev). Install it and name its prefix in "
+    "CMAKE_PREFIX_PATH, or use environment.yml; see docs/building.md.")
+endif()
 # libzip's CMake package insists on its command-line tools, which distributions ship apart.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
@@ -18,4 +23,4 @@ pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 target_include_directories(yoke_common SYSTEM INTERFACE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(yoke_common INTERFACE
-  OpenMP::OpenMP_CXX Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
+  OpenMP::OpenMP_CXX fmt::fmt nlohmann_json::nlohmann_json)

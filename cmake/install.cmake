@@ -1,10 +1,14 @@
-# Once installed, both still find libraries that live outside the system's folders.
-set_target_properties(yoke yoke_program PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# Once installed, they still find libraries that live outside the system's folders.
+set_target_properties(yoke yoke_program ${yoke_modules} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# The modules that hold MUMPS lie beside the library.
+set_property(TARGET yoke APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 
 if(SKBUILD)
   # A wheel holds no links, so the one file has the name that the loader asks for.
   set_target_properties(yoke PROPERTIES VERSION 0)
   install(TARGETS yoke LIBRARY DESTINATION yoke/lib NAMELINK_SKIP)
+  install(TARGETS ${yoke_modules} LIBRARY DESTINATION yoke/lib)
+  set_property(TARGET yoke_program APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib)
   install(TARGETS yoke_program DESTINATION yoke/bin)
   return()
 endif()
@@ -12,7 +16,10 @@ endif()
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
+file(RELATIVE_PATH libdir_from_bindir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_property(TARGET yoke_program APPEND PROPERTY INSTALL_RPATH $ORIGIN/${libdir_from_bindir})
 install(TARGETS yoke_program)
+install(TARGETS ${yoke_modules} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(TARGETS yoke EXPORT yoke INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/yoke TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)

@@ -94,12 +94,6 @@ endif()
 
 if(YOKE_MPI)
   find_package(MPI 3 REQUIRED COMPONENTS CXX)
-  find_path(METIS_INCLUDE_DIR metis.h)
-  find_library(METIS_LIBRARY metis)
-  if(NOT METIS_INCLUDE_DIR OR NOT METIS_LIBRARY)
-    message(FATAL_ERROR "A build with MPI needs METIS (Debian: libmetis-dev). "
-      "Install it, or pass -DYOKE_MPI=OFF (to pip: CMAKE_ARGS=-DYOKE_MPI=OFF).")
-  endif()
   target_link_libraries(yoke_parts PRIVATE $<LINK_ONLY:MPI::MPI_CXX>)
   target_include_directories(yoke_parts SYSTEM PRIVATE
     "$<$<COMPILE_LANGUAGE:CXX>:${MPI_CXX_INCLUDE_DIRS}>")

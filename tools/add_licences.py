@@ -10,7 +10,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 # Debian's packages whose headers are compiled in, so that auditwheel does not see them.
-HEADER_ONLY = ["libcli11-dev", "libeigen3-dev", "libtomlplusplus-dev", "nlohmann-json3-dev"]
+HEADER_ONLY = ["libcli11-dev", "libtomlplusplus-dev", "nlohmann-json3-dev"]
 
 
 def add_licences(dist_info: Path) -> None:

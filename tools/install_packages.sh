@@ -4,9 +4,9 @@
 set -euo pipefail
 
 declare -A packages_of=(
-  [build]="g++ ccache cmake ninja-build pkg-config python3 libcli11-dev libeigen3-dev libfmt-dev
-           libmetis-dev libopenmpi-dev libtomlplusplus-dev libzip-dev nlohmann-json3-dev
-           openmpi-bin zlib1g-dev"
+  [build]="g++ ccache cmake ninja-build pkg-config python3 libcli11-dev libfmt-dev
+           libmetis-dev libmumps-dev libmumps-seq-dev libopenblas-openmp-dev libopenmpi-dev
+           libtomlplusplus-dev libzip-dev nlohmann-json3-dev openmpi-bin zlib1g-dev"
   [test]="gfortran git libgmock-dev libgtest-dev libpetsc-real-dev librapidcheck-dev python3-dev
           python3-matplotlib python3-meshio python3-mpi4py python3-petsc4py python3-pytest
           python3-pytest-xdist python3-scipy python3-venv"
@@ -14,7 +14,7 @@ declare -A packages_of=(
   [cuda]="g++-12"
   [mpich]="libmpich-dev mpich"
   [fuzz]="clang-22 libclang-rt-22-dev libomp-22-dev"
-  [bench]="libhypre-dev mpi-default-bin"
+  [bench]="libhypre-dev libmumps-seq-dev mpi-default-bin"
   [lint]="clang-format clang-tidy-22 git libomp-22-dev make python3-venv"
 )
 

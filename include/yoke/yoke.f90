@@ -9,6 +9,7 @@ module yoke
   public :: yoke_set, yoke_unset, yoke_configure, yoke_set_progress, yoke_set_communicator
   public :: yoke_set_csr, yoke_set_coo, yoke_set_bsr, yoke_update_values, yoke_set_operator
   public :: yoke_set_coordinates, yoke_set_near_nullspace, yoke_set_nullspace
+  public :: yoke_set_fields, yoke_set_discrete_gradient
   public :: yoke_setup, yoke_solve, yoke_precondition
   public :: yoke_iterations, yoke_residual, yoke_error_estimate, yoke_report
   public :: yoke_operator, yoke_progress
@@ -56,6 +57,12 @@ module yoke
   end interface
   interface yoke_update_values
     module procedure update_real, update_complex, update_blocks
+  end interface
+  interface yoke_set_fields
+    module procedure fields_32, fields_64, no_fields
+  end interface
+  interface yoke_set_discrete_gradient
+    module procedure gradient_32, gradient_64, no_gradient
   end interface
   interface yoke_solve
     module procedure solve_real, solve_real_columns, solve_complex, solve_complex_columns
@@ -169,6 +176,20 @@ module yoke
       type(c_ptr), value :: handle, context
       integer(c_int64_t), value :: rows
       type(c_funptr), value :: apply
+      integer(c_int), value :: flags
+    end function
+    integer(c_int) function c_set_fields(handle, rows, fields, flags) &
+        bind(c, name='yoke_set_fields')
+      import
+      type(c_ptr), value :: handle, fields
+      integer(c_int64_t), value :: rows
+      integer(c_int), value :: flags
+    end function
+    integer(c_int) function c_set_gradient(handle, rows, nodes, entries, row_starts, column_of, &
+                                           values, flags) bind(c, name='yoke_set_discrete_gradient')
+      import
+      type(c_ptr), value :: handle, row_starts, column_of, values
+      integer(c_int64_t), value :: rows, nodes, entries
       integer(c_int), value :: flags
     end function
     real(c_double) function c_error_estimate(handle) bind(c, name='yoke_error_estimate')
@@ -441,6 +462,53 @@ contains
     status = give_dense(solver, c_set_nullspace, values, on_device)
   end function
 
+  integer function fields_32(solver, fields, on_device) result(status)
+    type(yoke_solver), intent(inout) :: solver
+    integer(i4), intent(in), contiguous, target :: fields(:)
+    logical, intent(in), optional :: on_device
+    status = c_set_fields(begin_call(solver), size(fields, kind=i8), c_loc(fields), &
+      plain + flag_if(on_device, device_memory))
+  end function
+
+  integer function fields_64(solver, fields, on_device) result(status)
+    type(yoke_solver), intent(inout) :: solver
+    integer(i8), intent(in), contiguous, target :: fields(:)
+    logical, intent(in), optional :: on_device
+    status = c_set_fields(begin_call(solver), size(fields, kind=i8), c_loc(fields), &
+      index_64 + flag_if(on_device, device_memory))
+  end function
+
+  integer function no_fields(solver) result(status)
+    type(yoke_solver), intent(inout) :: solver
+    status = c_set_fields(begin_call(solver), 0_i8, c_null_ptr, plain)
+  end function
+
+  integer function gradient_32(solver, nodes, row_starts, column_of, values, zero_based, on_device)
+    type(yoke_solver), intent(inout) :: solver
+    integer, intent(in) :: nodes
+    integer(i4), intent(in), contiguous, target :: row_starts(:), column_of(:)
+    real(dp), intent(in), contiguous, target :: values(:)
+    logical, intent(in), optional :: zero_based, on_device
+    gradient_32 = give_gradient(solver, size(row_starts) - 1, nodes, size(column_of, kind=i8), &
+      c_loc(row_starts), c_loc(column_of), values, plain, zero_based, on_device)
+  end function
+
+  integer function gradient_64(solver, nodes, row_starts, column_of, values, zero_based, on_device)
+    type(yoke_solver), intent(inout) :: solver
+    integer, intent(in) :: nodes
+    integer(i8), intent(in), contiguous, target :: row_starts(:), column_of(:)
+    real(dp), intent(in), contiguous, target :: values(:)
+    logical, intent(in), optional :: zero_based, on_device
+    gradient_64 = give_gradient(solver, size(row_starts) - 1, nodes, size(column_of, kind=i8), &
+      c_loc(row_starts), c_loc(column_of), values, index_64, zero_based, on_device)
+  end function
+
+  integer function no_gradient(solver) result(status)
+    type(yoke_solver), intent(inout) :: solver
+    status = c_set_gradient(begin_call(solver), 0_i8, 0_i8, 0_i8, c_null_ptr, c_null_ptr, &
+      c_null_ptr, plain)
+  end function
+
   integer function yoke_setup(solver) result(status)
     type(yoke_solver), intent(inout) :: solver
     status = c_setup(begin_call(solver))
@@ -562,6 +630,23 @@ contains
       flags + one_based - flag_if(zero_based, one_based) + flag_if(on_device, device_memory) + &
       flag_if(symmetric, one_triangle))
     if (.not. fits) solver%fault = 'the values are not one square block for each column index'
+  end function
+
+  integer function give_gradient(solver, rows, nodes, entries, row_starts, column_of, values, &
+                                 flags, zero_based, on_device) result(status)
+    type(yoke_solver), intent(inout) :: solver
+    integer, intent(in) :: rows, nodes
+    integer(i8), intent(in) :: entries
+    type(c_ptr), intent(in) :: row_starts, column_of
+    real(dp), intent(in), contiguous, target :: values(:)
+    integer(c_int), intent(in) :: flags
+    logical, intent(in), optional :: zero_based, on_device
+    logical :: fits
+    fits = size(values, kind=i8) == entries
+    status = c_set_gradient(begin_call(solver), int(merge(rows, -1, fits), i8), int(nodes, i8), &
+      entries, row_starts, column_of, c_loc(values), &
+      flags + one_based - flag_if(zero_based, one_based) + flag_if(on_device, device_memory))
+    if (.not. fits) solver%fault = 'the indices and the values differ in size'
   end function
 
   integer function apply_to(solver, apply, b_shape, x_shape, b, x, flags, on_device) result(status)

@@ -96,13 +96,22 @@ YOKE_API int yoke_set_operator(yoke_solver* solver, int64_t rows, yoke_operator 
                                void* context, int flags);
 
 /* What else is known of the system, as dense arrays. NULL removes it.
- * Coordinates are nodes x dimension, and a node's unknowns are adjacent rows of the matrix. */
+ * Coordinates have a row for each node, or for each unknown, and a column for each axis. */
 YOKE_API int yoke_set_coordinates(yoke_solver* solver, int64_t nodes, int dimension,
                                   const double* values, int flags);
 YOKE_API int yoke_set_near_nullspace(yoke_solver* solver, int64_t rows, int modes,
                                      const double* values, int flags);
 YOKE_API int yoke_set_nullspace(yoke_solver* solver, int64_t rows, int modes, const double* values,
                                 int flags);
+/* An integer for each row that names its kind of unknown, such as 0 for a velocity and 1 for a
+ * pressure: int32_t, or with YOKE_INDEX_64 int64_t. NULL removes them. */
+YOKE_API int yoke_set_fields(yoke_solver* solver, int64_t rows, const void* fields, int flags);
+/* For edge elements: compressed rows with a -1 and a 1 at the nodes of each row's edge. The
+ * coordinates are then those of the nodes. `nodes` counts those of all ranks. NULL as `row_starts`
+ * removes it. */
+YOKE_API int yoke_set_discrete_gradient(yoke_solver* solver, int64_t rows, int64_t nodes,
+                                        int64_t entries, const void* row_starts,
+                                        const void* column_of, const double* values, int flags);
 
 /* Does now the set-up that the next solve would do. */
 YOKE_API int yoke_setup(yoke_solver* solver);

@@ -323,6 +323,30 @@ class Solver {
     set_dense(yoke_set_nullspace, values, modes, order);
   }
 
+  template <typename Integers>
+  void set_fields(const Integers& fields) {
+    const std::int64_t rows = detail::size_of(fields);
+    check(yoke_set_fields(
+        handle(), rows, rows == 0 ? nullptr : std::data(fields),
+        detail::index_flags<Integers, Integers>(Base::zero) | detail::memory_flag(fields)));
+  }
+
+  /// Empty arrays remove it.
+  template <typename Starts, typename Columns, typename Values>
+  void set_discrete_gradient(std::int64_t nodes, const Starts& row_starts, const Columns& column_of,
+                             const Values& values, Base base = Base::zero) {
+    detail::Fit fit;
+    fit.same_size(column_of, values, "column_of and values");
+    fit.same_memory(row_starts, column_of, values);
+    const std::int64_t rows = detail::size_of(row_starts) - 1;
+    check(yoke_set_discrete_gradient(
+              handle(), fit.spoil_if_unfit(rows), nodes, detail::size_of(values),
+              rows < 0 ? nullptr : std::data(row_starts), std::data(column_of),
+              detail::doubles(values),
+              detail::index_flags<Starts, Columns>(base) | detail::value_flags(values)),
+          fit.fault());
+  }
+
   void setup() { check(yoke_setup(handle())); }
 
   template <typename In, typename Out>

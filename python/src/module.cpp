@@ -98,6 +98,17 @@ class Handle {
     call(yoke_set_nullspace, rows, modes, array_at(values), flags);
   }
 
+  void set_fields(std::int64_t rows, Address fields, int flags) {
+    call(yoke_set_fields, rows, reinterpret_cast<const void*>(fields), flags);
+  }
+
+  void set_discrete_gradient(std::int64_t rows, std::int64_t nodes, std::int64_t entries,
+                             Address row_starts, Address column_of, Address values, int flags) {
+    call(yoke_set_discrete_gradient, rows, nodes, entries,
+         reinterpret_cast<const void*>(row_starts), reinterpret_cast<const void*>(column_of),
+         array_at(values), flags);
+  }
+
   void set_progress(nb::object progress) { progress_ = std::move(progress); }
 
   // A set-up that fails is reported by the solve, which has an x and a report to go with it.
@@ -237,6 +248,8 @@ NB_MODULE(_core, core) {
       .def("set_coordinates", &Handle::set_coordinates)
       .def("set_near_nullspace", &Handle::set_near_nullspace)
       .def("set_nullspace", &Handle::set_nullspace)
+      .def("set_fields", &Handle::set_fields)
+      .def("set_discrete_gradient", &Handle::set_discrete_gradient)
       .def("set_progress", &Handle::set_progress, nb::arg().none())
       .def("setup", &Handle::setup)
       .def("solve", &Handle::solve)

@@ -9,9 +9,12 @@ In a loop, a `Solver` keeps its set-up. `yoke.petsc.PC` is a preconditioner for 
 from yoke._cases import run
 from yoke._core import ResourceError, release_memory
 from yoke._core import version as _version
+from yoke._cudss import point_at_cudss as _point_at_cudss
 from yoke._functions import solve, spsolve
 from yoke._report import CaseReport, ConvergenceError, Report
 from yoke._solver import Solver
+
+_point_at_cudss()
 
 __version__ = _version()
 __all__ = [

@@ -39,7 +39,7 @@ def give_system(
             raise ValueError(f"symmetric must be True or False, not {symmetric!r}")
         if symmetric and is_operator:
             raise ValueError("symmetric=True is for one triangle of a matrix, not for an operator")
-        matrix = _checked_operator(given) if is_operator else _sparse_arrays(given, True)
+        matrix = _checked_operator(given) if is_operator else sparse_arrays(given, True)
         rows, columns = matrix.shape
         is_complex = not is_operator and holds_complex(matrix.values, "A")
         if previous is not None and rows != previous.rows:
@@ -68,13 +68,13 @@ def give_system(
     # The library takes blocks if they are real, and of one size on all ranks.
     if max(all_block_sizes) > 1 and (any(all_complex) or len(set(all_block_sizes)) > 1):
         with ranks.failing_together():
-            matrix = _sparse_arrays(given, False)
+            matrix = sparse_arrays(given, False)
     flags = _core.SYMMETRIC * bool(symmetric) | _core.NO_UPDATES * (not may_be_updated)
     _give_arrays(handle, ranks, matrix, any(all_complex), flags)
     return System(rows, any(all_complex), library_of(given))
 
 
-def _sparse_arrays(given: Any, keeps_blocks: bool) -> SparseArrays:
+def sparse_arrays(given: Any, keeps_blocks: bool, name: str = "A") -> SparseArrays:
     library = library_of(given)
     try:
         matrix = given if library.is_sparse(given) else library.dense(given)
@@ -83,24 +83,24 @@ def _sparse_arrays(given: Any, keeps_blocks: bool) -> SparseArrays:
             raise ValueError(f"it is {type(given).__name__} of shape {shape}")
         arrays = (library.blocks(matrix) if keeps_blocks else None) or library.sparse(matrix)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"A is not a valid matrix of two dimensions: {error}") from error
+        raise ValueError(f"{name} is not a valid matrix of two dimensions: {error}") from error
 
     # The library gets addresses, so it cannot see where an array ends.
     size = arrays.block_size
     row_indices = shape[0] // size + 1 if arrays.format == "csr" else arrays.entries
     if tuple(arrays.row_indices.shape) != (row_indices,):
-        raise ValueError(f"A needs {row_indices} row indices, not {len(arrays.row_indices)}")
-    for name, array, each in (
+        raise ValueError(f"{name} needs {row_indices} row indices, not {len(arrays.row_indices)}")
+    for part, array, each in (
         ("column indices", arrays.column_of, 1),
         ("values", arrays.values, size * size),
     ):
         if array.ndim != 1 or len(array) < arrays.entries * each:
             raise ValueError(
-                f"A has {arrays.entries} entries, but {name} of shape {tuple(array.shape)}"
+                f"{name} has {arrays.entries} entries, but {part} of shape {tuple(array.shape)}"
             )
     for indices in (arrays.row_indices, arrays.column_of):
         if library.kind(indices) not in "iu":
-            raise ValueError(f"the indices of A must be integers, not {indices.dtype}")
+            raise ValueError(f"the indices of {name} must be integers, not {indices.dtype}")
     return arrays
 
 

@@ -7,8 +7,8 @@ from typing import Any, Literal, Self, TypeAlias
 
 from yoke import _core, _settings
 from yoke._arrays import Array, double_type
+from yoke._hints import give_fields, give_gradient, give_modes
 from yoke._matrix import give_system
-from yoke._modes import give_modes
 from yoke._ranks import Ranks
 from yoke._report import ConvergenceError, Report
 from yoke._vectors import Vectors
@@ -34,7 +34,12 @@ class Solver:
     block_size
         Unknowns at a node, which are adjacent rows. It is detected if absent.
     coords
-        Nodes x dimension, for rigid-body modes. A node's unknowns are adjacent rows.
+        The position of each node, or of each unknown, for rigid-body modes.
+    fields
+        An integer for each row that names its kind of unknown. They are found if absent.
+    discrete_gradient
+        For edge elements: a matrix of edges x nodes, with a -1 and a 1 in each row. `coords` has
+        the positions of those nodes.
     near_nullspace
         Rows x k: modes that multigrid must keep.
     nullspace
@@ -67,6 +72,8 @@ class Solver:
         threads: int | None = None,
         block_size: int | None = None,
         coords: Array | None = None,
+        fields: Array | None = None,
+        discrete_gradient: Any = None,
         near_nullspace: Array | None = None,
         nullspace: Array | Literal["constant"] | None = None,
         comm: Any = None,
@@ -91,6 +98,8 @@ class Solver:
             )
             with self._ranks.failing_together():
                 give_modes(handle, coords, near_nullspace, nullspace)
+                give_fields(handle, fields)
+                give_gradient(handle, discrete_gradient)
             if not self._is_for_one_call:
                 handle.setup()
         except BaseException:

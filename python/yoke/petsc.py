@@ -9,8 +9,8 @@ import scipy.sparse
 from petsc4py import PETSc
 
 from yoke import _core
+from yoke._hints import give_modes
 from yoke._matrix import System, give_system
-from yoke._modes import give_modes
 from yoke._ranks import Ranks
 from yoke._vectors import Vectors
 

@@ -128,6 +128,25 @@ TEST_F(Cpp, PassesOnCoordinatesAndNearNullModes) {
   EXPECT_TRUE(throws<yoke::InputError>(with_modes, "77 x 2"));
 }
 
+TEST_F(Cpp, PassesOnFieldsAndADiscreteGradient) {
+  const auto with_fields = [&] {
+    solver.set_fields(std::vector<std::int64_t>(77));
+    solver.setup();
+  };
+  EXPECT_TRUE(throws<yoke::InputError>(with_fields, "has 77 integers"));
+  solver.set_fields(std::vector<int>());
+
+  // The matrix is no gradient: its first row has the diagonal and two neighbours.
+  const auto with_gradient = [&] {
+    solver.set_coordinates(random_vector(2 * rows, 1), 2, yoke::Order::row_major);
+    solver.set_discrete_gradient(rows, row_starts(a), a.column_of, a.values);
+    solver.setup();
+  };
+  EXPECT_TRUE(throws<yoke::InputError>(with_gradient, "row 0 must have one -1 and one 1"));
+  solver.set_discrete_gradient(0, std::vector<int>(), std::vector<int>(), Vector());
+  EXPECT_LT(error_of(solver, a), accuracy);
+}
+
 TEST_F(Cpp, RefusesArraysThatDoNotFitTogether) {
   const std::vector<int> starts = row_starts(a);
   const std::vector<int> none;

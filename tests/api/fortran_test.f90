@@ -170,12 +170,23 @@ contains
 
   subroutine test_dense_arrays
     real(dp) :: x(3), ones(3, 1), wrong(5, 2)
+    real(dp), parameter :: signs(6) = [-1, 1, -1, 1, -1, 1]
     ones = 1
     wrong = 1
     call refused(after_setup(yoke_set_coordinates(solver, wrong)), '5 x 2')
     call ok(yoke_set_coordinates(solver))
     call refused(after_setup(yoke_set_near_nullspace(solver, wrong)), '5 x 2')
     call ok(yoke_set_near_nullspace(solver))
+    call refused(after_setup(yoke_set_fields(solver, [1, 2])), 'has 2 integers')
+    call ok(after_setup(yoke_set_fields(solver, long([1, 1, 2]))))
+    call ok(yoke_set_fields(solver))
+    call refused(yoke_set_discrete_gradient(solver, 5, starts, column_of, signs), 'differ in size')
+    call refused(after_setup(yoke_set_discrete_gradient(solver, 5, long([0, 2, 4, 6]), &
+      long([0, 1, 1, 2, 2, 4]), signs, zero_based=.true.)), 'needs the coordinates')
+    call ok(yoke_set_coordinates(solver, wrong))
+    call ok(after_setup(yoke_set_discrete_gradient(solver, 5, [1, 3, 5, 7], [1, 2, 2, 3, 3, 5], signs)))
+    call ok(yoke_set_discrete_gradient(solver))
+    call ok(yoke_set_coordinates(solver))
     call ok(yoke_update_values(solver, real([1, -1, -1, 2, -1, -1, 1], dp)))
     call ok(yoke_set_nullspace(solver, ones))
     call ok(yoke_solve(solver, truth, x))

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <thread>
 
 #include "api/caller.hpp"
@@ -285,6 +286,46 @@ TEST_P(Solving, UsesCoordinatesOrRigidBodyModes) {
   EXPECT_EQ(iterations_with(yoke_set_near_nullspace, row_major(modes, 2 * nodes), 3, 0),
             with_modes);
   EXPECT_EQ(iterations_with(yoke_set_coordinates, {}, 2, 0), plain);
+}
+
+TEST_P(Solving, ReadsFieldsAndAGradientWhereTheyAre) {
+  // A chain of edges, which has no curl, with a mass matrix.
+  constexpr int edges = 300;
+  Matrix mass;
+  mass.rows = edges;
+  std::vector<std::int64_t> starts{1};
+  std::vector<std::int64_t> ends;
+  Vector signs;
+  Vector points{0, 0};
+  for (int i = 0; i < edges; ++i) {
+    mass.add(i, i, 4);
+    if (i > 0) mass.add(i, i - 1, 1), mass.add(i - 1, i, 1);
+    ends.insert(ends.end(), {i + 2, i + 1});
+    signs.insert(signs.end(), {1, -1});
+    starts.push_back(starts.back() + 2);
+    points.insert(points.end(), {i + 1.0, i % 2 * 1.0});
+  }
+  const Place& place = GetParam();
+  const Caller solver(place);
+  solver.set("preconditioner", "auxiliary-space");
+  ASSERT_TRUE(solver.ok(solver.give_coo(mass)));
+  ASSERT_TRUE(solver.ok(solver.give_dense(yoke_set_coordinates, points, 2, YOKE_ROW_MAJOR)));
+  const auto give_gradient = [&](int nodes) {
+    return yoke_set_discrete_gradient(solver, edges, nodes, std::ssize(signs),
+                                      Array(place, starts).data(), Array(place, ends).data(),
+                                      Array(place, signs).data(),
+                                      place.flag | YOKE_INDEX_64 | YOKE_ONE_BASED);
+  };
+  EXPECT_TRUE(solver.fails(give_gradient(edges), "gradient: entry 599 has the column index 301"));
+  ASSERT_TRUE(solver.ok(give_gradient(edges + 1)));
+  EXPECT_TRUE(solver.solves(mass));
+
+  std::vector<std::int32_t> fields(edges);
+  EXPECT_TRUE(solver.ok(yoke_set_fields(solver, edges, Array(place, fields).data(), place.flag)));
+  std::iota(fields.begin(), fields.end(), 0);
+  EXPECT_TRUE(solver.fails(yoke_set_fields(solver, edges, Array(place, fields).data(), place.flag),
+                           "kind of unknown"));
+  EXPECT_TRUE(solver.solves(mass));
 }
 
 TEST_P(Solving, RemovesANullSpaceFromBAndX) {

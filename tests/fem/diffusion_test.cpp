@@ -179,8 +179,9 @@ TEST(Elements, ConvergeAtTheirOrdersInIterationsThatDoNotGrow) {
     SCOPED_TRACE(kind.name());
     const Mesh mesh = scrambled_mesh(kind.filling, 2, 0.1);
     const int refine = kind.is_plane() ? 3 : kind.element == "linear" ? 2 : 1;
-    const Outcome coarse = run(mesh, kind.element, refine, smooth_tables(kind.is_plane()));
-    const Outcome fine = run(mesh, kind.element, refine + 1, smooth_tables(kind.is_plane()));
+    const std::string tables = "allow_direct = false\n" + smooth_tables(kind.is_plane());
+    const Outcome coarse = run(mesh, kind.element, refine, tables);
+    const Outcome fine = run(mesh, kind.element, refine + 1, tables);
     const int order = kind.element == "quadratic" ? 2 : 1;
     EXPECT_NEAR(std::log2(figure(coarse, "errors.h1") / figure(fine, "errors.h1")), order, 0.1);
     EXPECT_NEAR(std::log2(figure(coarse, "errors.l2") / figure(fine, "errors.l2")), order + 1, 0.2);

@@ -7,6 +7,10 @@
 #include "yoke/methods/multigrid/amg.hpp"
 #include "yoke/methods/multigrid/coarsening.hpp"
 #include "yoke/methods/multigrid/modes.hpp"
+#include "yoke/sparse/algebra/multiply.hpp"
+#include "yoke/sparse/algebra/transpose.hpp"
+#include "yoke/sparse/blocks.hpp"
+#include "yoke/sparse/distribution/transfer.hpp"
 
 namespace yoke {
 namespace {
@@ -29,6 +33,22 @@ TEST_P(Hierarchies, AggregateEveryNodeWithANeighbour) {
     EXPECT_GE(*std::min_element(sizes.begin(), sizes.end()), 2);
     // So many nodes lie within two steps of a root.
     EXPECT_LE(*std::max_element(sizes.begin(), sizes.end()), 13);
+  }
+}
+
+TEST_P(Hierarchies, AggregateEveryNodeOfASteeplyGradedChain) {
+  constexpr Index nodes = 40;
+  for (const double ratio : {3.0, 5.0, 30.0}) {
+    // The edge from node i to the next.
+    const auto edge = [&](Index i) { return i >= 0 && i + 1 < nodes ? std::pow(ratio, -i) : 0; };
+    const HostMatrix a = matrix_from_rows(nodes, nodes, [&](Index i) {
+      Row row{{i, edge(i - 1) + edge(i)}};
+      if (i > 0) row.emplace_back(i - 1, -edge(i - 1));
+      if (i + 1 < nodes) row.emplace_back(i + 1, -edge(i));
+      return row;
+    });
+    const Aggregates aggregates = aggregate(StrengthMatrix<double>{on_device(a)}, {});
+    EXPECT_GE(std::ranges::min(aggregates.of_node.to_host()), 0) << ratio;
   }
 }
 
@@ -56,7 +76,7 @@ TEST_P(Hierarchies, KeepTheNullSpaceInTheRangeOfASmoothedProlongator) {
   auto level = equilibrated_level<double>(0, a, true, scales, constants, {}, options);
   const auto coarsening = choose_coarsening(level, options);
   coarsening->prepare(level, level.matrix, {options, level.is_scalar});
-  const Prolongator<double> p = coarsening->make_prolongators(level).right;
+  const Prolongator<double> p = coarsening->make_prolongators(level, Reach::several_nodes).right;
 
   Vector<double> fine(a.rows());
   make_operator(p.matrix)->apply(p.coarse_modes.at(0), fine);
@@ -66,6 +86,34 @@ TEST_P(Hierarchies, KeepTheNullSpaceInTheRangeOfASmoothedProlongator) {
   EXPECT_GT(unscaled[0], 0);
   for (const double value : unscaled) EXPECT_NEAR(value / unscaled[0], 1, 1e-12);
   EXPECT_LT(4 * p.matrix.columns()->layout()->total(), a.rows()->total());
+}
+
+TEST_P(Hierarchies, LowerTheEnergyOfAProlongatorAndKeepItsModes) {
+  const Matrix<double> a = on_device(diffusion({.side = 24, .fixed_walls = false}));
+  Modes<double> modes = constant_modes(a.rows(), 1);
+  fill_with_noise(modes.emplace_back(a.rows()));
+  std::vector<double> energies;
+  std::vector<std::vector<double>> images;
+  for (const bool bends : {false, true}) {
+    AmgOptions options;
+    options.bends = bends;
+    Equilibration scales = equilibrate(a, true, 1);
+    auto level = equilibrated_level<double>(0, a, true, scales, modes, {}, options);
+    const auto coarsening = choose_coarsening(level, options);
+    const Prolongator<double> p = coarsening->make_prolongators(level, Reach::several_nodes).right;
+    const auto prolongation = make_operator(to_scalars(p.matrix));
+    Vector<double> fine(a.rows());
+    prolongation->apply(p.coarse_modes.at(1), fine);
+    images.push_back(fine.to_host());
+    const HostMatrix coarse =
+        download(to_scalars(multiply(transpose(p.matrix), multiply(level.matrix, p.matrix))));
+    double& trace = energies.emplace_back(0);
+    for (Index i = 0; i < coarse.rows; ++i) {
+      for (const auto& [j, value] : row_of(coarse, i)) trace += j == i ? value : 0;
+    }
+  }
+  EXPECT_LT(energies[1], 0.99 * energies[0]);
+  for (std::size_t i = 0; i < images[0].size(); ++i) EXPECT_NEAR(images[1][i], images[0][i], 1e-10);
 }
 
 TEST_P(Hierarchies, TakeTheSpacesOfAMeshAndThenAggregate) {

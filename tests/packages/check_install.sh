@@ -18,6 +18,9 @@ cp -r "$here/../../examples" examples
 echo "-- The program"
 prefix/bin/yoke solve "$example/A.mtx" -b "$example/b.txt" -o x.txt
 awk -f "$here/check_cube.awk" x.txt
+rm x.txt
+prefix/bin/yoke solve "$example/A.mtx" -b "$example/b.txt" -o x.txt --set solver.method=direct
+awk -f "$here/check_cube.awk" x.txt
 
 echo "-- find_package"
 cmake -S examples -B build --log-level=NOTICE -DCMAKE_PREFIX_PATH="$work/prefix"

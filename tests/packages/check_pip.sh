@@ -27,18 +27,20 @@ install_and_solve() {
   "$1/bin/pip" install --quiet --disable-pip-version-check "$2"
   "$1/bin/python" heat_steps.py
   solve_with "$1/bin/yoke"
+  "$1/bin/yoke" solve "$example/A.mtx" --set solver.method=direct --quiet
+  "$1/bin/python" -c 'import yoke; yoke.solve([[2j]], [1], method="direct")'
 }
 
 install_and_solve wheel "$dist"/yoke_solver-*.whl
 package=$(echo "$work"/wheel/lib/python*/site-packages/yoke)
 # What every Linux with Python has is all that may come from outside the wheel.
-ldd "$package"/{bin/yoke,lib/libyoke.so.0,_core*.so} >libraries
+ldd "$package"/{bin/yoke,lib/libyoke.so.0,lib/libyoke_mumps.so,_core*.so} >libraries
 if grep '=>' libraries | grep -vP "=> $work/|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|z)\.so" ||
   grep libmpi libraries; then
   echo "The wheel must not need the libraries above." >&2
   exit 1
 fi
-ls "$package"_solver-*.dist-info/licenses/third-party/{libgomp1,libzip*,nanobind}
+ls "$package"_solver-*.dist-info/licenses/third-party/{libgomp1,libmumps*,libopenblas*,libzip*,nanobind}
 
 # With CMake's own compiler and a build folder within the sources, ccache finds earlier builds.
 CXX=${CXX:-c++} SKBUILD_BUILD_DIR=build install_and_solve source "git+file://$repository"

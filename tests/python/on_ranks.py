@@ -5,7 +5,18 @@ import pytest
 import scipy.sparse as sp
 import scipy.sparse.linalg as sla
 from mpi4py import MPI
-from problems import ITERATIVE, ROWS, assert_solves, convection, laplacian, random_array, truss
+from problems import (
+    EXACT_BLOCKS,
+    ITERATIVE,
+    ROWS,
+    assert_solves,
+    convection,
+    eddy_currents,
+    laplacian,
+    random_array,
+    truss,
+    two_fields,
+)
 
 import yoke
 
@@ -91,6 +102,28 @@ def check_coordinates():
     assert report.iterations < plain.iterations
 
 
+def check_fields_that_some_ranks_lack():
+    a, fields = two_fields()
+    order = np.argsort(fields, kind="stable")
+    a, b, own = a[order][:, order], random_array(len(order)), share(len(order))
+    x, report = yoke.solve(
+        a[own], b[own], fields=5 + fields[order][own], comm=WORLD, **EXACT_BLOCKS
+    )
+    assert_solves(a, whole(x), b)
+    assert report.iterations <= 2
+
+
+def check_a_gradient_with_all_coordinates_or_a_share():
+    curl, mass, gradient, coords = eddy_currents()
+    a = (curl.T @ curl + 1j * mass).tocsr()
+    b, own = a @ random_array(a.shape[0]), share(a.shape[0])
+    for points in (coords, np.array_split(coords, WORLD.size)[WORLD.rank]):
+        hints = {"discrete_gradient": gradient[own], "coords": points}
+        x, report = yoke.solve(a[own], b[own], comm=WORLD, **hints, **ITERATIVE)
+        assert_solves(a, whole(x), b)
+        assert report.iterations <= 20
+
+
 def check_operator():
     rows = len(B[OWN])
     operator = sla.LinearOperator((rows, rows), lambda x: A[OWN] @ whole(x), dtype=float)
@@ -118,6 +151,8 @@ def check_an_error_on_one_rank_is_raised_on_all():
         ({"rtoll": 1}, "did you mean"),
     ]
     if WORLD.size > 1:
+        cases += [({"fields": np.zeros(len(B[OWN]))}, "fields")]
+        cases += [({"discrete_gradient": A[OWN], "coords": np.ones((ROWS, 2))}, "gradient")]
         cases += [({"b": np.ones((len(B[OWN]), 2))}, "columns"), ({"x0": B[OWN]}, "some ranks")]
     for bad, cause in cases:
         with pytest.raises(ValueError, match=cause):

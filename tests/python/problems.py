@@ -57,6 +57,30 @@ def truss(length=60, height=8):
     return a.tocsr(), coords
 
 
+EXACT_BLOCKS = {
+    "method": "gmres",
+    "preconditioner": {"method": "fieldsplit", "primal": "direct", "schur": "direct"},
+}
+
+
+def two_fields():
+    """Block triangular, so that EXACT_BLOCKS is its inverse if the fields are the right ones."""
+    a = laplacian()
+    whole = sp.bmat([[a, 3 * sp.identity(ROWS)], [None, a @ a]], "csr")
+    order = np.random.default_rng(0).permutation(2 * ROWS)
+    return whole[order][:, order], 1 * (order >= ROWS)
+
+
+def eddy_currents(side=SIDE):
+    """The curl on a square's edges, the mass of its conducting half, the gradient and the nodes."""
+    step = sp.diags([-1.0, 1.0], [0, 1], (side, side + 1))
+    nodes, cells = sp.identity(side + 1), sp.identity(side)
+    gradient = sp.vstack([sp.kron(step, nodes), sp.kron(nodes, step)], "csr")
+    curl = sp.hstack([-sp.kron(cells, step), sp.kron(step, cells)], "csr")
+    coords = np.indices((side + 1, side + 1)).reshape(2, -1).T / side
+    return curl, sp.diags(0.1 * (abs(gradient) @ coords[:, 0] < 1)), gradient, coords
+
+
 def rigid_modes(coords):
     rotation = np.column_stack([-coords[:, 1], coords[:, 0]]).ravel()
     return np.column_stack([np.tile(np.eye(2), (len(coords), 1)), rotation])

@@ -3,16 +3,19 @@
 import numpy as np
 import pytest
 from problems import (
+    EXACT_BLOCKS,
     ITERATIVE,
     ROWS,
     assert_solves,
     convection,
     damped_waves,
+    eddy_currents,
     floating_laplacian,
     laplacian,
     random_array,
     scrambled,
     truss,
+    two_fields,
 )
 
 import yoke
@@ -114,6 +117,23 @@ def test_work_on_another_stream_is_awaited():
             b += 1
         x = solver.solve(b)[0].get()
     assert_solves(a, x, np.full(a.shape[0], 50.0))
+
+
+def test_fields_and_a_discrete_gradient():
+    a, fields = two_fields()
+    b = random_array(a.shape[0])
+    x, report = yoke.solve(on_gpu(a), cupy.asarray(b), fields=cupy.asarray(fields), **EXACT_BLOCKS)
+    assert_solves(a, x.get(), b)
+    assert report.iterations <= 2
+
+    curl, mass, gradient, coords = eddy_currents()
+    hints = {"discrete_gradient": on_gpu(gradient), "coords": cupy.asarray(coords)}
+    for factor in (1, 1j):
+        a = (curl.T @ curl + factor * mass).tocsr()
+        b = a @ random_array(a.shape[0])
+        x, report = yoke.solve(on_gpu(a), cupy.asarray(b), device="gpu", **hints, **ITERATIVE)
+        assert_solves(a, x.get(), b)
+        assert report.iterations <= 20
 
 
 def test_coordinates_and_modes():

@@ -6,7 +6,7 @@
 #include "support/reference.hpp"
 #include "yoke/methods/method.hpp"
 
-// Each step of the ladder, forced by a matrix too large to be factored at once.
+// What `auto` tries once its first choice has failed.
 namespace yoke {
 namespace {
 
@@ -37,10 +37,15 @@ HostMatrix floating_chains(double hold) {
   });
 }
 
-/// A shift around a ring, on which a Krylov method gains nothing until it has gone round.
+/// Each row is coupled to the next around a ring, more than to itself. A Krylov method gains
+/// nothing until it has gone round, and no order of the rows helps.
 HostMatrix ring() {
-  return matrix_from_rows(rows, rows, [](Index i) { return Row{{(i + 1) % rows, 1}}; });
+  return matrix_from_rows(rows, rows, [](Index i) {
+    return Row{{i, 1}, {(i + 1) % rows, 1.5}, {(i + 2) % rows, -1}};
+  });
 }
+
+constexpr const char* without_factors = "allow_direct = false";
 
 std::string summary_of(const SolverSettings& solver) {
   const bool in_double =
@@ -68,32 +73,31 @@ Steps steps_to_solve(const Problem& problem, const std::string& settings = "") {
 }
 
 TEST(Fallback, FromHalfToDoublePrecision) {
-  EXPECT_EQ(steps_to_solve(problem_of(floating_chains(1e-9))),
-            (Steps{"cg + amg: stagnation", "cg + amg in double"}));
+  EXPECT_EQ(steps_to_solve(problem_of(floating_chains(1e-9)), without_factors),
+            (Steps{"cg + amg: inaccurate", "cg + amg in double"}));
 }
 
 TEST(Fallback, FromBicgstabToGmres) {
   const std::vector<double> ones(rows, 1);
-  const HostMatrix a = scaled(plus(ones, 0.5, random_values(rows, 5)), floating_chains(3e-7), ones);
-  EXPECT_EQ(steps_to_solve(loaded_problem(a)),
+  const HostMatrix a = scaled(plus(ones, 0.5, random_values(rows, 5)), floating_chains(2e-8), ones);
+  EXPECT_EQ(steps_to_solve(loaded_problem(a), without_factors),
             (Steps{"bicgstab + amg: stagnation", "gmres + amg in double"}));
 }
 
 TEST(Fallback, FromMultigridToIlu) {
-  EXPECT_EQ(steps_to_solve(problem_of(chains(2, 1, 3))),
+  EXPECT_EQ(steps_to_solve(problem_of(chains(2, 1, 3)), without_factors),
             (Steps{"cg + amg: setup_failed", "cg + amg in double: setup_failed",
                    "minres + amg: setup_failed", "gmres + ilu"}));
 }
 
-// Short restarts only make the attempts that fail cheaper.
-TEST(Fallback, FromIluToDirect) {
-  EXPECT_EQ(steps_to_solve(problem_of(ring()), "restart = 2"),
-            (Steps{"gmres + ilu: stagnation", "direct"}));
+TEST(Fallback, ToDirectAtOnceIfTheFactorsAreCheap) {
+  EXPECT_EQ(steps_to_solve(problem_of(chains(2, 1, 3))),
+            (Steps{"cg + amg: setup_failed", "direct"}));
 }
 
 TEST(Fallback, KeepsTheUsersMethodAndChangesItsPreconditioner) {
-  EXPECT_EQ(steps_to_solve(problem_of(ring()), "method = 'gcr'\nrestart = 2"),
-            (Steps{"gcr + ilu: stagnation", "gcr + direct"}));
+  EXPECT_EQ(steps_to_solve(problem_of(ring()), "method = 'gcr'"),
+            (Steps{"gcr + jacobi: stagnation", "gcr + amg: stagnation", "gcr + direct"}));
 }
 
 TEST(Fallback, KeepsTheUsersPreconditionerAndChangesItsMethod) {
@@ -102,8 +106,9 @@ TEST(Fallback, KeepsTheUsersPreconditionerAndChangesItsMethod) {
 }
 
 TEST(Fallback, ToASurrogateIfIndefinite) {
-  EXPECT_EQ(steps_to_solve(problem_of(chains(20, 1, 3))),
-            (Steps{"cg + amg: indefinite", "cg + amg in double: indefinite", "minres + amg"}));
+  EXPECT_EQ(steps_to_solve(problem_of(chains(20, 1, 3)), without_factors),
+            (Steps{"cg + jacobi: indefinite", "cg + amg: indefinite",
+                   "cg + amg in double: indefinite", "minres + amg"}));
 }
 
 // Multigrid cannot start on blocks that are themselves indefinite.
@@ -115,11 +120,13 @@ TEST(Fallback, ToPatientMinresIfIndefiniteAndNotToBeFactored) {
                    "minres + amg: setup_failed", "gmres + ilu: stagnation", "minres + chebyshev"}));
 }
 
-// Multigrid does not see the slow errors here, which alternate in sign.
-TEST(Fallback, ToPatienceWithAnAttemptThatWasOnlySlow) {
-  EXPECT_EQ(steps_to_solve(loaded_problem(chains(100, 2, 1)),
-                           "allow_direct = false\nrestart = 2\nprecision = 'double'"),
-            (Steps{"cg + amg: stagnation", "gmres + ilu: stagnation", "cg + amg"}));
+// Its rows have large sums, but its slow errors alternate in sign.
+TEST(Fallback, FromJacobiOnceThatIsForecastToBeSlow) {
+  const Problem problem = loaded_problem(chains(100, 2, 1));
+  const Solution solution = solve_at({}, problem, "allow_direct = false\nprecision = 'double'");
+  EXPECT_TRUE(is_solved(problem, solution));
+  EXPECT_EQ(steps_of(solution.report), (Steps{"cg + jacobi: stagnation", "cg + amg"}));
+  EXPECT_LT(solution.report.attempts[0].iterations, 20);
 }
 
 TEST(Fallback, IsNotNeededToSeeThatAnEmptyRowHasNoSolution) {

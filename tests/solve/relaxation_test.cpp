@@ -171,8 +171,9 @@ TEST_P(PlainMethods, ReportDivergenceWithAFiniteIterate) {
 }
 
 TEST_P(PlainMethods, NeedADiagonalUnlessTheyPivot) {
+  // Its symmetry keeps its rows from being matched to other columns.
   const Problem problem = problem_of(matrix_from_rows(30, 30, [](Index i) {
-    return Row{{(i + 1) % 30, 1.0 + i}};
+    return Row{{i ^ 1, 1.0 + (i | 1)}};
   }));
   for (const std::string method : {"jacobi", "sor", "amg"}) {
     const Report report = solve_at(GetParam(), problem, "method = '" + method + "'").report;

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "yoke/api/device_import.hpp"
 #include "yoke/io/errors.hpp"
 #include "yoke/staging/hints.hpp"
 #include "yoke/yoke.h"
@@ -92,6 +93,32 @@ std::optional<HostArray> Arguments::hint(std::string_view name, GlobalIndex rows
                                          const double* data) const {
   if (data == nullptr) return std::nullopt;
   return import_hint(dense(name, rows, columns, data), name);
+}
+
+std::optional<HostArray> Arguments::integers(GlobalIndex rows, const void* data) const {
+  if (data == nullptr) return std::nullopt;
+  HostArray column = blank_array(count("rows", rows), 1);
+  GivenIndices given{data, has(YOKE_INDEX_64)};
+  HostCopies copies;
+  if (Device* memory = rows > 0 ? memory_of({data}) : nullptr)
+    given = copies.of(given, rows, *memory);
+  for (Index i = 0; i < rows; ++i) column.values[i] = static_cast<double>(given.as_written(i));
+  return column;
+}
+
+std::optional<HostMatrix> Arguments::sparse_hint(std::string_view name, GlobalIndex rows,
+                                                 GlobalIndex columns, GlobalIndex entries,
+                                                 const void* row_starts, const void* column_of,
+                                                 const double* data) const {
+  if (row_starts == nullptr) return std::nullopt;
+  return io::at_place(name, [&] {
+    HostCopies copies;
+    const GivenMatrix given = copies.of(matrix(false, rows, entries, row_starts, column_of, data));
+    Places places;
+    HostMatrix copy = import_pattern(given, count("columns", columns), places);
+    OrderedValues(given.values, copy, places, handle_.ranks()).write_to(copy);
+    return copy;
+  });
 }
 
 }  // namespace yoke

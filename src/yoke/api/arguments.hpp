@@ -27,6 +27,13 @@ class Arguments {
   /// A finite copy in host memory, or nothing for a null pointer.
   [[nodiscard]] std::optional<HostArray> hint(std::string_view name, GlobalIndex rows, int columns,
                                               const double* data) const;
+  /// The same for a column of integers.
+  [[nodiscard]] std::optional<HostArray> integers(GlobalIndex rows, const void* data) const;
+  /// The same for compressed rows that have `columns`.
+  [[nodiscard]] std::optional<HostMatrix> sparse_hint(std::string_view name, GlobalIndex rows,
+                                                      GlobalIndex columns, GlobalIndex entries,
+                                                      const void* row_starts, const void* column_of,
+                                                      const double* data) const;
 
  private:
   [[nodiscard]] Device* memory_of(std::initializer_list<const void*> arrays) const;

@@ -66,15 +66,18 @@ GivenValues HostCopies::of(GivenValues values) {
   return values;
 }
 
+GivenIndices HostCopies::of(GivenIndices indices, GlobalIndex count, Device& memory) {
+  indices_.push_back(read_values(memory, static_cast<const std::byte*>(indices.data),
+                                 count * (indices.is_wide ? 8 : 4)));
+  indices.data = indices_.back().data();
+  return indices;
+}
+
 GivenMatrix HostCopies::of(GivenMatrix matrix) {
   if (matrix.values.memory == nullptr) return matrix;
-  const auto fetch = [&](GivenIndices& indices, GlobalIndex count, std::vector<std::byte>& copy) {
-    copy = read_values(*matrix.values.memory, static_cast<const std::byte*>(indices.data),
-                       count * (indices.is_wide ? 8 : 4));
-    indices.data = copy.data();
-  };
-  fetch(matrix.row_indices, matrix.row_index_count(), row_indices_);
-  fetch(matrix.column_of, matrix.entries(), column_of_);
+  Device& memory = *matrix.values.memory;
+  matrix.row_indices = of(matrix.row_indices, matrix.row_index_count(), memory);
+  matrix.column_of = of(matrix.column_of, matrix.entries(), memory);
   matrix.values = of(matrix.values);
   return matrix;
 }

@@ -22,11 +22,11 @@ class HostCopies {
  public:
   GivenValues of(GivenValues values);
   GivenMatrix of(GivenMatrix matrix);
+  GivenIndices of(GivenIndices indices, GlobalIndex count, Device& memory);
 
  private:
   std::vector<double> values_;
-  std::vector<std::byte> row_indices_;
-  std::vector<std::byte> column_of_;
+  std::vector<std::vector<std::byte>> indices_;
 };
 
 }  // namespace yoke

@@ -88,6 +88,11 @@ void Handle::set_hint(std::optional<HostArray> Hints::*hint, std::optional<HostA
   hints_.*hint = std::move(given.*hint);
 }
 
+void Handle::set_gradient(std::optional<HostMatrix> gradient) {
+  if (gradient || hints_.gradient) staged_.reset();
+  hints_.gradient = std::move(gradient);
+}
+
 bool Handle::may_stay_on(const Device& gpu) const {
   const std::string& wanted = options_.device;
   const bool is_wanted = wanted == "auto" || wanted == gpu.name() ||

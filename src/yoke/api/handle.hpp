@@ -33,6 +33,7 @@ class Handle {
 
   /// Without an array, the hint is removed.
   void set_hint(std::optional<HostArray> Hints::*hint, std::optional<HostArray> array);
+  void set_gradient(std::optional<HostMatrix> gradient);
 
   // The rest is collective, and to be called within `ranks().together`.
   void set_matrix(const GivenMatrix& given);

@@ -204,6 +204,22 @@ int yoke_set_nullspace(yoke_solver* solver, int64_t rows, int modes, const doubl
   });
 }
 
+int yoke_set_fields(yoke_solver* solver, int64_t rows, const void* fields, int flags) {
+  return alone(solver, [&](Handle& handle) {
+    handle.set_hint(&yoke::Hints::fields, Arguments(handle, flags).integers(rows, fields));
+  });
+}
+
+int yoke_set_discrete_gradient(yoke_solver* solver, int64_t rows, int64_t nodes, int64_t entries,
+                               const void* row_starts, const void* column_of, const double* values,
+                               int flags) {
+  return alone(solver, [&](Handle& handle) {
+    handle.set_gradient(Arguments(handle, flags)
+                            .sparse_hint(yoke::HintNames().gradient, rows, nodes, entries,
+                                         row_starts, column_of, values));
+  });
+}
+
 int yoke_setup(yoke_solver* solver) {
   return together(solver, 0, [&](Handle& handle, const Arguments&) { handle.set_up(); });
 }

@@ -20,6 +20,14 @@ std::span<const Named<Cycle>> names_for(Cycle) {
   return names;
 }
 
+std::span<const Named<Complement>> names_for(Complement) {
+  static constexpr Named<Complement> names[] = {
+      {"auto", Complement::automatic},      {"assembled", Complement::assembled},
+      {"diagonal", Complement::diagonal},   {"commutator", Complement::commutator},
+      {"augmented", Complement::augmented}, {"exact", Complement::exact}};
+  return names;
+}
+
 std::span<const Named<Precision>> names_for(Precision) {
   static constexpr Named<Precision> names[] = {{"auto", Precision::automatic},
                                                {"double", Precision::double_precision},

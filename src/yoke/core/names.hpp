@@ -19,6 +19,7 @@ struct Named {
 std::span<const Named<Sweep>> names_for(Sweep);
 std::span<const Named<Ordering>> names_for(Ordering);
 std::span<const Named<Cycle>> names_for(Cycle);
+std::span<const Named<Complement>> names_for(Complement);
 std::span<const Named<Precision>> names_for(Precision);
 std::span<const Named<Format>> names_for(Format);
 std::span<const Named<Strategy>> names_for(Strategy);

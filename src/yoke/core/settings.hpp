@@ -11,6 +11,7 @@ namespace yoke {
 enum class Sweep { forward, symmetric };
 enum class Ordering { colour, natural };
 enum class Cycle { v, w, f, full };
+enum class Complement { automatic, assembled, diagonal, commutator, augmented, exact };
 enum class Precision { automatic, double_precision, single_precision };
 enum class Format { automatic, csr_scalar, csr_vector, sliced, jagged };
 
@@ -43,6 +44,11 @@ struct SolverSettings {
   std::optional<int> block_size;
   std::shared_ptr<const SolverSettings> smoother;
   std::shared_ptr<const SolverSettings> coarse;
+
+  std::optional<Complement> complement;  // How a Schur complement is approximated.
+  std::shared_ptr<const SolverSettings> primal;
+  std::shared_ptr<const SolverSettings> schur;
+  std::shared_ptr<const SolverSettings> pressure;
 
   Precision precision = Precision::automatic;
   Format format = Format::automatic;

@@ -48,11 +48,15 @@ void for_each_key(MaybeConst<SolverSettings> auto& solver, auto&& visit) {
   visit("pre", solver.pre, key_range::from_zero);
   visit("post", solver.post, key_range::from_zero);
   visit("block_size", solver.block_size, key_range::from_one);
+  visit("complement", solver.complement);
   visit("precision", solver.precision);
   visit("format", solver.format);
   visit("preconditioner", solver.preconditioner);
   visit("smoother", solver.smoother);
   visit("coarse", solver.coarse);
+  visit("primal", solver.primal);
+  visit("schur", solver.schur);
+  visit("pressure", solver.pressure);
 }
 
 void for_each_key(MaybeConst<PlacementSettings> auto& placement, auto&& visit) {

@@ -7,6 +7,7 @@
 #include "yoke/device/cuda_device.cuh"
 #include "yoke/device/cuda_errors.cuh"
 #include "yoke/device/cuda_transfer.cuh"
+#include "yoke/device/gpu_stream.hpp"
 
 namespace yoke::cuda {
 namespace {
@@ -129,6 +130,8 @@ void CudaDevice::do_copy(void* to, const void* from, std::size_t bytes, Directio
 }
 
 void CudaDevice::do_wait() { check(cudaStreamSynchronize(stream())); }
+
+void* stream_of(Device& device) { return as_cuda(device).stream(); }
 
 Device& shareable_memory(Device& gpu) {
   return static_cast<Staging&>(as_cuda(gpu).staging()).on_gpu;

@@ -1,5 +1,4 @@
 #include "yoke/device/cuda_launch.cuh"
-#include "yoke/loops/gpu_stream.hpp"
 #include "yoke/loops/sum_kernels.hpp"
 
 using namespace yoke;
@@ -8,5 +7,3 @@ YOKE_CUDA_LAUNCH(AddUp<float>);
 YOKE_CUDA_LAUNCH(AddUp<double>);
 YOKE_CUDA_LAUNCH(AddUp<std::int32_t>);
 YOKE_CUDA_LAUNCH(ClearWords);
-
-void* yoke::cuda::stream_of(Device& device) { return as_cuda(device).stream(); }

@@ -3,7 +3,7 @@
 #include <yoke/loops/blocks.hpp>
 
 #include "yoke/core/error.hpp"
-#include "yoke/loops/gpu_stream.hpp"
+#include "yoke/device/gpu_stream.hpp"
 #include "yoke/loops/sum_kernels.hpp"
 #include "yoke/parts/stopwatch.hpp"
 

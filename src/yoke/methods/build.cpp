@@ -5,6 +5,7 @@
 #include "yoke/core/error.hpp"
 #include "yoke/methods/krylov/richardson.hpp"
 #include "yoke/methods/multigrid/surrogate.hpp"
+#include "yoke/methods/split/roles.hpp"
 #include "yoke/sparse/algebra/scaling.hpp"
 #include "yoke/sparse/blocks.hpp"
 
@@ -56,12 +57,16 @@ SolverPtr<T> build_step(const BuildRequest<T>& request) {
   return method.step.template in<T>()(request);
 }
 
+bool splits_fields(const Method& method) { return method.reads("complement"); }
+
 template <class T>
 bool wants_definite_form(const BuildRequest<T>& request) {
-  const SolverSettings& settings = request.settings;
-  return request.position.is_outermost && method_of(settings).needs_definite_preconditioner &&
-         method_of(preconditioner_or_self(settings)).has_definite_form &&
-         (request.info.profile().symmetric || request.info.profile().complex_symmetric);
+  const Method& inner = method_of(preconditioner_or_self(request.settings));
+  // A method that tells the fields of a saddle point apart can also undo the sign of one.
+  return request.position.is_outermost &&
+         method_of(request.settings).needs_definite_preconditioner && inner.has_definite_form &&
+         (request.info.profile().symmetric || request.info.profile().complex_symmetric ||
+          splits_fields(inner));
 }
 
 }  // namespace
@@ -103,11 +108,17 @@ KrylovSetup<T> prepare_iteration(const BuildRequest<T>& request) {
   } else {
     inner = std::make_unique<Identity<T>>(system.product);
   }
-  KrylovSetup<T> setup{system.product, std::move(inner), nested_limits(settings),
+  // A method that has found dense rows has the faster product.
+  MatrixOperatorPtr<T> product = splits_fields(method_of(preconditioner_or_self(settings)))
+                                     ? inner->shared_matrix()
+                                     : system.product;
+  KrylovSetup<T> setup{std::move(product), std::move(inner), nested_limits(settings),
                        std::min(settings.restart.value_or(default_restart), longest_restart)};
   if constexpr (std::is_same_v<T, double>) {
     if (is_definite_form && info.profile().complex_symmetric) {
       setup.row_signs = conjugating_signs(system.rows());
+    } else if (is_definite_form && !info.profile().symmetric) {
+      setup.row_signs = symmetrising_signs(system.matrix, info);
     }
   }
   return setup;
@@ -125,7 +136,7 @@ template KrylovSetup<double> prepare_iteration(const BuildRequest<double>&);
 template std::unique_ptr<Krylov<double>> make_iteration(const Method&, KrylovSetup<double>);
 
 SolverSettings default_preconditioner(const MatrixProfile& profile) {
-  if (profile.may_be_definite() || (!profile.symmetric && profile.zero_diagonals == 0)) {
+  if (profile.may_be_definite() || (!profile.symmetric && !profile.lacks_diagonal())) {
     return plain_solver("amg");
   }
   if (!profile.symmetric) return plain_solver("ilu");

@@ -4,16 +4,25 @@
 #include <optional>
 #include <vector>
 
-#include "yoke/methods/direct/factorisation.hpp"
 #include "yoke/methods/multigrid/auxiliary_space.hpp"
 #include "yoke/sparse/profile/matrix_profile.hpp"
 
 namespace yoke {
 
+class FactorAnalysis;
+
+enum class Regularity {
+  regular,
+  /// It is nearly singular, but its smallest singular values do not stand apart as zeros would.
+  ill_conditioned,
+  singular
+};
+
 /// What a set-up has learnt of its matrix, for the report and for `auto`.
 struct SetupFindings {
   LevelReports levels = std::make_shared<std::vector<LevelReport>>();
   std::optional<Regularity> regularity;  // If the matrix was factored.
+  GradientEnergies gradients;            // If it got `auxiliary-space`.
 };
 
 /// What a method may know of its matrix besides the entries. The user's system has one, and so has
@@ -30,6 +39,7 @@ struct MatrixInfo {
   Matrix<double> as_stored = {};  // In square blocks if the user gave it so. Empty on a level.
   GlobalIndex entries = 0;
   const std::vector<Vector<double>>* near_null_space = nullptr;
+  const Vector<double>* fields = nullptr;  // The user's, numbered from 0: one for each row.
   const Geometry* geometry = nullptr;
   const EdgeMesh* edges = nullptr;
   LevelPlacer placer = {};
@@ -39,6 +49,8 @@ struct MatrixInfo {
   /// A level of a hierarchy is equilibrated already, and its rows are not the user's.
   bool is_level = false;
   SetupFindings* findings = nullptr;  // Where to leave them, if anyone wants them.
+  /// If given, the direct solver keeps its ordering here, for any matrix with the same pattern.
+  std::shared_ptr<FactorAnalysis>* analysis = nullptr;
 
   /// Collective: the user's number of any row.
   [[nodiscard]] GlobalIndex given_row(GlobalIndex row) const;

@@ -14,6 +14,8 @@
 #include "yoke/methods/relax/point_implicit.hpp"
 #include "yoke/methods/relax/polynomial.hpp"
 #include "yoke/methods/relax/sor.hpp"
+#include "yoke/methods/split/cpr.hpp"
+#include "yoke/methods/split/fieldsplit.hpp"
 
 namespace yoke {
 namespace {
@@ -77,6 +79,16 @@ std::span<const Method> all_methods() {
       {.name = "auxiliary-space",
        .keys = {"cycle", "pre", "post", "smoother", "coarse"},
        .step = {build_auxiliary_space, build_auxiliary_space},
+       .is_multigrid = true},
+
+      {.name = "fieldsplit",
+       .keys = {"complement", "primal", "schur"},
+       .step = {build_fieldsplit, build_fieldsplit},
+       .is_multigrid = true,
+       .has_definite_form = true},
+      {.name = "cpr",
+       .keys = {"pressure", "smoother", "block_size"},
+       .step = {build_cpr, build_cpr},
        .is_multigrid = true},
 
       {.name = "direct", .step = {build_direct, build_direct}, .is_direct = true},

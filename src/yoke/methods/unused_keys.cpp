@@ -50,7 +50,11 @@ SolverSettings pruned(SolverSettings solver, Role role) {
     if (nested) nested = std::make_shared<SolverSettings>(pruned(*nested, its_role));
   };
   descend(solver.preconditioner, Role::preconditioner);
-  descend(solver.smoother, Role::on_level);
+  for (Nested* block : {&solver.primal, &solver.schur, &solver.pressure}) {
+    descend(*block, Role::preconditioner);
+  }
+  // Only a method with coarse levels has its smoother on them.
+  descend(solver.smoother, method.reads("coarse") ? Role::on_level : Role::preconditioner);
   descend(solver.coarse, Role::on_level);
   return solver;
 }

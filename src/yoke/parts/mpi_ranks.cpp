@@ -1,5 +1,7 @@
 #include "yoke/parts/mpi_ranks.hpp"
 
+#include "yoke/parts/communicators.hpp"
+
 #ifdef YOKE_WITH_MPI
 #include <algorithm>
 #include <array>
@@ -83,6 +85,8 @@ class MpiRanks final : public Ranks {
     cancel_receives();
     MPI_Comm_free(&comm_);
   }
+
+  [[nodiscard]] MPI_Comm communicator() const { return comm_; }
 
   /// Only the user can know. MPIX_Query_cuda_support tells how Open MPI 4 was compiled, and not
   /// whether the transport in use reads a GPU's memory; one that does not crashes.
@@ -295,5 +299,19 @@ class MpiRanks final : public Ranks {
 
 RanksPtr make_mpi_ranks(MPI_Comm communicator) { return std::make_shared<MpiRanks>(communicator); }
 
+std::optional<int> communicator_of(const Ranks& ranks) {
+  const auto* const mpi = dynamic_cast<const MpiRanks*>(&ranks);
+  return mpi != nullptr ? std::optional<int>(MPI_Comm_c2f(mpi->communicator())) : std::nullopt;
+}
+
+std::optional<int> own_communicator() {
+  int has_ended = 0;
+  MPI_Finalized(&has_ended);
+  return has_ended == 0 ? std::optional<int>(MPI_Comm_c2f(MPI_COMM_SELF)) : std::nullopt;
+}
+
 }  // namespace yoke
+#else
+std::optional<int> yoke::communicator_of(const Ranks& /*ranks*/) { return std::nullopt; }
+std::optional<int> yoke::own_communicator() { return std::nullopt; }
 #endif

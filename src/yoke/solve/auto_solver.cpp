@@ -4,7 +4,9 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/core/json_output.hpp"
+#include "yoke/methods/direct/heartbeat.hpp"
 #include "yoke/methods/method.hpp"
+#include "yoke/methods/split/recognition.hpp"
 #include "yoke/methods/unused_keys.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/solve/least_squares.hpp"
@@ -14,13 +16,52 @@
 namespace yoke {
 namespace {
 
-constexpr int most_updates_on_fallback = 16;
+// What failed is tried again only once the contrast of the matrix has fallen by this factor.
+constexpr double easing_contrast = 1e3;
 // Below this, a least residual may be that of a weak coupling which the normal equations miss.
 constexpr double least_inconsistency = 1e-7;
+constexpr double most_rounded_residual = 1e-12;
+
+/// The planner may order the matrix, which takes long enough for a user to interrupt it.
+Heartbeat heartbeat(const OnProgress& on_progress) {
+  return Heartbeat([&] {
+    if (on_progress) on_progress({"direct", 0, 1});
+  });
+}
+
+void keep_out_of_null_space(const SystemProfile& profile, Krylov<double>& method) {
+  method.wrap_preconditioner([&](SolverPtr<double> inner) {
+    return keep_out_of(profile.null_space, profile.matrix.symmetric, std::move(inner));
+  });
+}
+
+/// A stabilised pressure has a diagonal, so only the split into fields shows which rows it has.
+void find_level_of_pressure(SystemProfile& profile, const PreparedSolver& solver) {
+  const bool splits =
+      method_of(preconditioner_or_self(solver.candidate().settings)).reads("complement");
+  if (!splits || profile.problem.function || profile.matrix.lacks_diagonal() ||
+      !profile.null_space.empty()) {
+    return;
+  }
+  const Vector<double> level = indicator_of_constraints(profile.scalars(), profile.info());
+  if (level.empty() || !is_null_vector(profile, level)) return;
+  profile.null_space.add(level);
+  profile.forget_left_null_space();
+  keep_out_of_null_space(profile, *solver.method());
+}
 
 bool is_same(const Candidate& a, const Candidate& b) {
   return a.is_tentative == b.is_tentative &&
          settings_json({a.settings, {}}) == settings_json({b.settings, {}});
+}
+
+/// The advice for one method, such as to try another, is of no use once `auto` has tried them all.
+void add_diagnosis(const std::string& diagnosis, Attempt& best) {
+  const Reason reason = best.worst.reason;
+  if (diagnosis.empty() || reason == Reason::inconsistent) return;
+  const std::size_t kept =
+      reason == Reason::inaccurate ? std::string::npos : best.message.find(';');
+  best.message = fmt::format("{}; {}", best.message.substr(0, kept), diagnosis);
 }
 
 void describe(Attempt& best, std::vector<AttemptReport> others, const SolverSettings& wanted,
@@ -66,18 +107,15 @@ void AutoSolver::set_limits(const SolverSettings& wanted) {
   if (kept_) kept_->set_limits(wanted);
 }
 
-void AutoSolver::follow(Reuse reuse) {
+bool AutoSolver::follow(Reuse reuse) {
   Stopwatch watch(rows());
   is_profile_stale_ = reuse != Reuse::none && !needs_profile();
-  if (!is_profile_stale_) renew_profile(reuse != Reuse::none);
-  // The first choice may suit again. If it keeps failing, it is tried ever more rarely.
-  if (reuse == Reuse::automatic && is_fallback_ && ++updates_on_fallback_ >= fallback_term_) {
+  const bool has_new_kind = !is_profile_stale_ && !renew_profile(reuse != Reuse::none);
+  if (is_fallback_ && easing_contrast * profile_->matrix.contrast() < chosen_at_contrast_)
     kept_.reset();
-    updates_on_fallback_ = 0;
-    fallback_term_ = std::min(2 * fallback_term_, most_updates_on_fallback);
-  }
   if (kept_ && !kept_->follow(reuse)) rebuild();
   setup_seconds_ += watch.lap(rows());
+  return has_new_kind;
 }
 
 /// A profile takes two passes over the matrix, and a fixed number of sweeps uses none of its
@@ -88,10 +126,11 @@ bool AutoSolver::needs_profile() const {
          profile_->matrix.zero_diagonals > 0;
 }
 
-void AutoSolver::renew_profile(bool may_keep) {
+/// Returns whether the set-up may be kept.
+bool AutoSolver::renew_profile(bool may_keep) {
   is_profile_stale_ = is_null_space_checked_ = false;
   has_searched_ = false;
-  if (may_keep && profile_->renew()) return;
+  if (may_keep && profile_->renew()) return true;
   kept_.reset();
   if (may_keep) {
     MatrixProfile renewed = std::move(profile_->matrix);
@@ -99,6 +138,7 @@ void AutoSolver::renew_profile(bool may_keep) {
   } else {
     profile_.emplace(problem_);
   }
+  return false;
 }
 
 void AutoSolver::rebuild() {
@@ -106,20 +146,39 @@ void AutoSolver::rebuild() {
   kept_.emplace(std::move(candidate), *profile_, on_progress_);
 }
 
+bool AutoSolver::would_factor() const {
+  const Heartbeat heart = heartbeat(on_progress_);
+  const std::optional<Candidate> first = Planner(wanted_, *profile_).next({});
+  return first && method_of(preconditioner_or_self(first->settings)).is_direct;
+}
+
 void AutoSolver::set_up() {
-  if (kept_ && kept_->method() != nullptr) return;
+  if (!kept_ || kept_->method() == nullptr) set_up({});
+}
+
+void AutoSolver::set_up(Demand demand) {
   Stopwatch watch(rows());
-  Planner planner(wanted_, *profile_);
+  const Heartbeat heart = heartbeat(on_progress_);
+  Planner planner(wanted_, *profile_, demand);
+  const Candidate before = kept_ ? kept_->candidate() : Candidate();
   is_fallback_ = false;
   while (std::optional<Candidate> candidate = planner.next({})) {
-    if (kept_.emplace(std::move(*candidate), *profile_, on_progress_).method() != nullptr) break;
+    if (!kept_ || !is_same(*candidate, before) || is_fallback_) {
+      kept_.emplace(std::move(*candidate), *profile_, on_progress_);
+    }
+    if (kept_->method() != nullptr) break;
     is_fallback_ = true;
   }
+  grounds_ = planner.grounds();
+  is_kept_for_user_ = demand.is_preconditioner;
   setup_seconds_ += watch.lap(rows());
 }
 
 Solver<double>& AutoSolver::preconditioner(int applications) {
-  set_up();
+  // What is fastest in Yoke's own iteration may not be fit for the user's.
+  if (!kept_ || kept_->method() == nullptr || (!is_kept_for_user_ && !is_fallback_)) {
+    set_up({.is_preconditioner = true});
+  }
   if (kept_->method() == nullptr) throw MethodError(kept_->obstacle());
   kept_->note_applications(applications);
   return kept_->method()->preconditioner();
@@ -127,11 +186,14 @@ Solver<double>& AutoSolver::preconditioner(int applications) {
 
 /// Where the solver's factors or its failure point to a null space, it looks for that and tries
 /// again.
-Attempt AutoSolver::attempt(const RightHandSides& given) {
-  const bool may_search = problem_.seeks_null_space && !problem_.may_have_large_null_space() &&
-                          !wanted_.iterations && kept_->method() != nullptr;
+Attempt AutoSolver::attempt(const RightHandSides& given, Planner& planner) {
+  profile_->learn(kept_->findings());
+  const bool may_search = problem_.seeks_null_space && !problem_.edges && !wanted_.iterations &&
+                          kept_->method() != nullptr;
+  if (may_search) find_level_of_pressure(*profile_, *kept_);
   if (may_search && kept_->regularity() == Regularity::singular && !has_searched_) search();
-  Attempt result = attempt_on_reachable(given);
+  Attempt result = attempt_on_reachable(given, planner);
+  if (result.was_left) return result;
   const bool fell_short = result.failed() && result.worst.reason != Reason::inconsistent &&
                           result.worst.reason != Reason::rounding_limit;
   if (may_search && (fell_short || result.worst.hints_at_null_space)) {
@@ -151,25 +213,27 @@ Attempt AutoSolver::attempt(const RightHandSides& given) {
       search_left_null_space(*profile_, wanted_.allow_direct.value_or(true));
       has_learnt = true;
     }
-    if (has_learnt) result = attempt_on_reachable(given);
+    if (has_learnt) result = attempt_on_reachable(given, planner);
   }
   return result;
 }
 
-Attempt AutoSolver::attempt_on_reachable(const RightHandSides& given) {
+Attempt AutoSolver::attempt_on_reachable(const RightHandSides& given, Planner& planner) {
   if (!problem_.nullspace.empty() && profile_->lacks_left_null_space()) {
     search_left_null_space(*profile_, wanted_.allow_direct.value_or(true));
   }
   const Columns cleaned = profile_->cleaned(given.rhs);
-  return kept_->attempt({cleaned.empty() ? given.rhs : cleaned, given.guess});
+  Attempt result = kept_->attempt({cleaned.empty() ? given.rhs : cleaned, given.guess},
+                                  planner.review_of(kept_->candidate()));
+  result.was_left = result.failed() && planner.has_left();
+  if (result.was_left) result.message = explain_leaving(result.worst, result.solver);
+  return result;
 }
 
 bool AutoSolver::search() {
   has_searched_ = true;
   const bool has_found = search_null_space(*profile_, *kept_->method());
-  kept_->method()->wrap_preconditioner([&](SolverPtr<double> inner) {
-    return keep_out_of(profile_->null_space, profile_->matrix.symmetric, std::move(inner));
-  });
+  keep_out_of_null_space(*profile_, *kept_->method());
   return has_found;
 }
 
@@ -188,6 +252,7 @@ void AutoSolver::settle_for_least_squares(const RightHandSides& given, Attempt& 
     const Columns cleaned = profile_->cleaned(given.rhs);
     LeastSquares found = least_squares(*profile_, cleaned.empty() ? given.rhs : cleaned);
     verdict.is_inconsistent |= found.has_converged && found.residual > least_inconsistency;
+    verdict.is_inconsistent &= found.residual > most_rounded_residual;
     if (verdict.is_inconsistent) {
       best.x = std::move(found.x);
       verdict.residual = found.residual;
@@ -201,21 +266,41 @@ void AutoSolver::settle_for_least_squares(const RightHandSides& given, Attempt& 
 
 /// A stale set-up is not the reason why a solve fails, unless the user asked to keep it and to
 /// stop.
-std::optional<Attempt> AutoSolver::attempt_with_kept(const RightHandSides& given,
+std::optional<Attempt> AutoSolver::attempt_with_kept(const RightHandSides& given, Planner& planner,
                                                      std::vector<AttemptReport>& abandoned) {
   if (!kept_) return std::nullopt;
   if (kept_->is_worn()) rebuild();
-  std::optional<Attempt> first = attempt(given);
+  std::optional<Attempt> first = attempt(given, planner);
   const Reason reason = first->worst.reason;
-  if (!kept_->staleness() || !first->failed() || reason == Reason::rounding_limit ||
-      reason == Reason::inconsistent ||
+  if (!kept_->staleness() || !first->failed() || first->was_left ||
+      reason == Reason::rounding_limit || reason == Reason::inconsistent ||
       (kept_->staleness() == Reuse::all && first->is_out_of_iterations())) {
     return first;
   }
   abandoned.push_back(first->summary());
   first.reset();
   rebuild();
-  return attempt(given);
+  return attempt(given, planner);
+}
+
+void AutoSolver::warn_of_hints(Report& report) const {
+  if (!profile_->warning_of_fields.empty()) report.warnings.push_back(profile_->warning_of_fields);
+  if (!kept_) return;
+  if (const GlobalIndex nodes = kept_->findings().gradients.negligible; nodes > 0) {
+    report.warnings.push_back(fmt::format(
+        "at {} nodes the mass term is under 1e-12 of the curl's, so it is taken for zero, and only "
+        "the curl of x is right there",
+        nodes));
+  }
+  const bool wants_modes =
+      method_of(preconditioner_or_self(kept_->candidate().settings)).is_multigrid &&
+      profile_->matrix.may_be_definite();
+  if (wants_modes && !problem_.coordinates.empty() && !problem_.edges &&
+      profile_->modes() == nullptr && !profile_->matrix.looks_like_diffusion()) {
+    report.warnings.emplace_back(
+        "the coordinates were not used, since the unknowns could not be grouped into nodes; store "
+        "each node's unknowns together, or give a near nullspace");
+  }
 }
 
 Columns AutoSolver::solve(const RightHandSides& given, Report& report) {
@@ -225,14 +310,15 @@ Columns AutoSolver::solve(const RightHandSides& given, Report& report) {
   // A preconditioner alone may get the null space of a system that its matrix only approximates.
   if (!std::exchange(is_null_space_checked_, true)) check_given_null_space(*profile_);
 
+  const Heartbeat heart = heartbeat(on_progress_);
+  Planner planner(wanted_, *profile_, {.columns = static_cast<int>(given.rhs.size())});
   std::vector<AttemptReport> stale;
-  std::optional<Attempt> early = attempt_with_kept(given, stale);
+  std::optional<Attempt> early = attempt_with_kept(given, planner, stale);
   const Candidate early_candidate = kept_ ? kept_->candidate() : Candidate();
   const bool is_settled =
       early && early->is_final() && !(is_fallback_ && early->is_out_of_iterations());
   if (!is_settled) kept_.reset();
 
-  Planner planner(wanted_, *profile_);
   std::vector<AttemptReport> tried;
   const auto next_attempt = [&]() -> std::optional<Attempt> {
     if (is_settled) return std::exchange(early, {});
@@ -243,11 +329,12 @@ Columns AutoSolver::solve(const RightHandSides& given, Report& report) {
     // One search with an iteration is enough, but factors see more.
     if (kept_.emplace(std::move(*candidate), *profile_, on_progress_).regularity())
       has_searched_ = false;
-    return attempt(given);
+    return attempt(given, planner);
   };
 
   std::optional<Attempt> best;
   std::size_t best_place = 0;
+  bool has_run_out = true;  // Of candidates.
   while (std::optional<Attempt> next = next_attempt()) {
     const bool final = next->is_final();
     tried.push_back(next->summary());
@@ -263,15 +350,22 @@ Columns AutoSolver::solve(const RightHandSides& given, Report& report) {
       best->worst.is_lost_in_rounding |= next->is_hopeless;
       best->message = explain(best->worst, best->solver);
     }
+    has_run_out = !final;
     if (final) break;
   }
   settle_for_least_squares(given, *best);
-  if (!is_settled) is_fallback_ = tried.size() > 1;
-  if (!is_fallback_) fallback_term_ = 1;
+  if (!is_settled) {
+    is_fallback_ = tried.size() > 1;
+    is_kept_for_user_ = false;
+    chosen_at_contrast_ = profile_->matrix.contrast();
+    grounds_ = planner.grounds();
+    if (has_run_out) add_diagnosis(planner.diagnosis(), *best);
+  }
   tried.erase(tried.begin() + static_cast<std::ptrdiff_t>(best_place));
 
   report.setup_seconds = std::exchange(setup_seconds_, 0) + watch.lap(rows()) - best->solve_seconds;
-  describe(*best, std::move(tried), wanted_, planner.grounds(), report);
+  describe(*best, std::move(tried), wanted_, grounds_, report);
+  warn_of_hints(report);
   report.attempts.insert(report.attempts.begin(), stale.begin(), stale.end());
   return std::move(best->x);
 }

@@ -12,8 +12,10 @@ class AutoSolver {
   AutoSolver(const DeviceProblem& problem, SolverSettings wanted, const OnProgress& on_progress);
 
   void set_limits(const SolverSettings& wanted);
-  /// The matrix has new values.
-  void follow(Reuse reuse);
+  /// The matrix has new values. Returns whether they were seen to make it of another kind.
+  bool follow(Reuse reuse);
+  /// Whether the first solver would be the direct one.
+  [[nodiscard]] bool would_factor() const;
   /// Sets up the first solver that the matrix allows, unless one is kept.
   void set_up();
   /// For the user's own Krylov method, which is about to apply it so many times. Throws MethodError
@@ -25,16 +27,20 @@ class AutoSolver {
   Columns solve(const RightHandSides& given, Report& report);
 
   [[nodiscard]] const SystemProfile& profile() const { return *profile_; }
+  /// Of set-up since the last solve.
+  [[nodiscard]] double unreported_seconds() const { return setup_seconds_; }
 
  private:
   [[nodiscard]] bool needs_profile() const;
-  void renew_profile(bool may_keep);
+  bool renew_profile(bool may_keep);
   void rebuild();
-  Attempt attempt(const RightHandSides& given);
-  Attempt attempt_on_reachable(const RightHandSides& given);
+  void set_up(Demand demand);
+  Attempt attempt(const RightHandSides& given, Planner& planner);
+  Attempt attempt_on_reachable(const RightHandSides& given, Planner& planner);
   bool search();
+  void warn_of_hints(Report& report) const;
   void settle_for_least_squares(const RightHandSides& given, Attempt& best) const;
-  std::optional<Attempt> attempt_with_kept(const RightHandSides& given,
+  std::optional<Attempt> attempt_with_kept(const RightHandSides& given, Planner& planner,
                                            std::vector<AttemptReport>& abandoned);
   [[nodiscard]] const Layout& rows() const { return *problem_.matrix.scalar_rows(); }
 
@@ -45,10 +51,11 @@ class AutoSolver {
   bool is_profile_stale_ = false;
   bool is_null_space_checked_ = false;
   std::optional<PreparedSolver> kept_;
-  bool has_searched_ = false;  // For null vectors, with the present values.
-  bool is_fallback_ = false;   // Whether the kept solver was not the first choice.
-  int updates_on_fallback_ = 0;
-  int fallback_term_ = 1;  // The updates after which the first choice is tried again.
+  bool has_searched_ = false;      // For null vectors, with the present values.
+  bool is_fallback_ = false;       // Whether the kept solver was not the first choice.
+  bool is_kept_for_user_ = false;  // Whether it was chosen to be the user's preconditioner.
+  double chosen_at_contrast_ = 0;
+  std::string grounds_;  // For the choice of the kept solver.
   double setup_seconds_ = 0;
 };
 

@@ -15,8 +15,15 @@ using Columns = std::vector<Vector<double>>;
 struct DeviceProblem {
   Matrix<double> matrix;  // In square blocks if it was given so.
   Columns coordinates;
+  /// If so, `coordinates` has a row for each node, and unknown i is at node i / `block_size`. Else
+  /// it has a row for each unknown, and says nothing of the block size or the order of the
+  /// unknowns.
+  bool has_nodal_coordinates = true;
   Columns near_nullspace;
   Columns nullspace;
+  Columns fields;  // One column, which numbers the field of each row from 0.
+  /// If nodes were padded with identity rows: 0 in those rows, and 1 in the others.
+  Vector<double> is_unknown;
   int block_size = 1;
   /// Of blocks that lack entries. If zero, the matrix is in one piece and has not been searched.
   int padded_block_size = 1;
@@ -32,10 +39,6 @@ struct DeviceProblem {
   bool has_matrix = true;  // Else `matrix` is the identity.
   bool may_be_updated = false;
   bool seeks_null_space = true;  // Beyond that of floating bodies, if a solve points to one.
-
-  /// Whether the matrix may annul far more vectors than could be stored, as a curl-curl matrix does
-  /// all gradients. The error of x cannot then be told from a part of that null space.
-  [[nodiscard]] bool may_have_large_null_space() const { return edges.has_value(); }
 };
 
 }  // namespace yoke

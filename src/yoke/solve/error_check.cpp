@@ -14,8 +14,8 @@ constexpr double least_error_tolerance = 1e-15;
 // The residual plateaus or rises while a Krylov method finds each motion of a stiff island.
 constexpr int island_stall_window = 100;
 constexpr int most_refinements = 30;
-// Beyond this, the rounding of stiff rows may outweigh what holds them.
-constexpr double most_harmless_contrast = 1e9;
+// Up to here, the rounding of all rows together could not move x by a thousandth.
+constexpr double most_harmless_held_contrast = 1e12;
 
 struct Refined {
   bool is_reached = false;
@@ -76,10 +76,10 @@ ErrorFindings check_error(const SolverSettings& settings, const SystemProfile& p
   } else if (!change.empty()) {
     estimate += norm(change) / norm(x);
   }
-  if (improves && is_sure && profile.matrix.contrast() > most_harmless_contrast) {
+  if (improves && is_sure && profile.matrix.contrast() > most_harmless_contrast &&
+      profile.matrix.held_contrast > most_harmless_held_contrast) {
     is_sure = refinement.probe_sensitivity(
-        {.reduction = 1e-6,
-         .max_iterations = measuring_budget(solve.iterations + found.iterations),
+        {.max_iterations = measuring_budget(solve.iterations + found.iterations),
          .stall_window = stall_window});
     if (!is_sure) estimate = 1;
   }

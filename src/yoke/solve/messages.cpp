@@ -6,11 +6,23 @@
 
 namespace yoke {
 
+namespace {
+
+std::string state_of(const Verdict& verdict) {
+  return fmt::format("a relative residual of {:.2e} after {} iteration{}", verdict.residual,
+                     verdict.iterations, verdict.iterations == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::string explain_leaving(const Verdict& verdict, const SolverSettings& solver) {
+  return fmt::format("{} was left at {}, since another solver was forecast to finish sooner",
+                     label_of(solver), state_of(verdict));
+}
+
 std::string explain(const Verdict& verdict, const SolverSettings& solver) {
   const std::string method = label_of(solver);
-  const std::string state =
-      fmt::format("a relative residual of {:.2e} after {} iteration{}", verdict.residual,
-                  verdict.iterations, verdict.iterations == 1 ? "" : "s");
+  const std::string state = state_of(verdict);
   if (verdict.growing_row && verdict.status != Status::converged) {
     return fmt::format("{} diverged, most in row {}, counting from 0, and left {}; {}", method,
                        *verdict.growing_row, state, method_of(solver).advice_on_divergence);

@@ -45,6 +45,8 @@ bool reduce_to_null(const SystemProfile& profile, const NullSpace& known, const 
                     Vector<double>& v) {
   Vector<double> r(v.layout());
   Vector<double> d(v.layout());
+  // No solve changes the padding of nodes.
+  if (!profile.problem.is_unknown.empty()) apply_diagonal(profile.problem.is_unknown, 1, v, v);
   double last_product = HUGE_VAL;
   for (int pass = 0;; ++pass) {
     known.remove_from(v);

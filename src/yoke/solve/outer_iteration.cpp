@@ -28,6 +28,15 @@ std::unique_ptr<Krylov<double>> build_outer_iteration(const SolverSettings& sett
   info.findings = &findings;
   KrylovSetup<double> setup =
       prepare_iteration<double>({settings, system, info, {.is_outermost = true}});
+  if (!problem.is_unknown.empty()) {
+    // The padding then stays zero, and the iteration is that of the given system.
+    Vector<double> mask(system.rows());
+    combine(mask, {problem.is_unknown});
+    Vector<double> ones(system.rows());
+    fill(ones, 1);
+    setup.preconditioner = std::make_unique<Rescaled<double, double>>(
+        system.product, std::move(ones), std::move(setup.preconditioner), std::move(mask));
+  }
   setup.preconditioner =
       keep_out_of(profile.null_space, system.symmetric, std::move(setup.preconditioner));
   if (problem.function) setup.matrix = problem.function;

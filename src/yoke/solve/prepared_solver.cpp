@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "yoke/core/error.hpp"
+#include "yoke/methods/direct/heartbeat.hpp"
 #include "yoke/methods/method.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/solve/messages.hpp"
@@ -49,6 +50,7 @@ const Method& innermost_method(const SolverSettings& solver) {
 }  // namespace
 
 bool Attempt::is_final() const {
+  if (was_left) return false;
   switch (worst.reason) {
     case Reason::rounding_limit:
     case Reason::inconsistent:
@@ -68,15 +70,29 @@ PreparedSolver::PreparedSolver(Candidate candidate, const SystemProfile& profile
     : candidate_(std::move(candidate)), profile_(profile), on_progress_(on_progress) {
   const Layout& rows = *profile.problem.matrix.scalar_rows();
   Stopwatch watch(rows);
-  if (on_progress) on_progress({label_of(candidate_.settings), 0, 1});
+  const auto show_setup = [&] {
+    if (on_progress) on_progress({label_of(candidate_.settings), 0, 1});
+  };
+  show_setup();
+  const Heartbeat heartbeat(show_setup);
   try {
     SetupFindings findings;
     iteration_ = build_outer_iteration(candidate_.settings, profile, findings);
     findings_ = findings;
   } catch (const MethodError& error) {
     obstacle_ = fmt::format(": {}; try method = \"auto\"", error.what());
+  } catch (const ResourceError& error) {
+    if (!may_yield_for_memory()) throw;
+    obstacle_ = fmt::format(": {}", error.what());
   }
   setup_seconds_ = watch.lap(rows);
+}
+
+/// Pivots that are put off may outgrow the forecast by which `auto` chose to factor. Only on one
+/// rank is it sure that all ranks have met the error.
+bool PreparedSolver::may_yield_for_memory() const {
+  return candidate_.is_tentative && innermost_method(candidate_.settings).is_direct &&
+         profile_.problem.matrix.rows()->ranks().size() == 1;
 }
 
 std::string PreparedSolver::obstacle() const {
@@ -92,6 +108,31 @@ bool PreparedSolver::follow(Reuse reuse) {
   // Sweeps with old values would solve the old system.
   if (reuse == Reuse::all && method_of(candidate_.settings).repeats_own_sweeps) {
     reuse = Reuse::automatic;
+  }
+  if (reuse == Reuse::automatic && innermost_method(candidate_.settings).is_direct) {
+    // Old factors are only a preconditioner, which will not do where nothing checks the answer.
+    const bool is_checked = !candidate_.settings.iterations && fresh_applications_ == 0;
+    is_worn_ = false;
+    if (is_checked && method()->refresh()) {
+      stale_ = reuse;
+      if (kept_ == Kept::nothing) kept_ = Kept::everything;
+      return true;
+    }
+    const Heartbeat heartbeat([&] {
+      if (on_progress_) on_progress_({label_of(candidate_.settings), 0, 1});
+    });
+    iteration_.reset();
+    try {
+      iteration_ = build_outer_iteration(candidate_.settings, profile_, findings_ = {});
+    } catch (const MethodError&) {
+      return false;
+    } catch (const ResourceError&) {
+      if (!may_yield_for_memory()) throw;
+      return false;
+    }
+    stale_.reset();
+    kept_ = Kept::ordering;
+    return true;
   }
   const bool renews_all = innermost_method(candidate_.settings).works_on_blocks;
   if (reuse == Reuse::automatic &&
@@ -135,11 +176,11 @@ void PreparedSolver::note_pace(const Verdict& verdict) {
              verdict.iterations > most_slowdown * pace_ * std::max(decades, 1.0) + 1;
 }
 
-Attempt PreparedSolver::attempt(const RightHandSides& given) {
+Attempt PreparedSolver::attempt(const RightHandSides& given, const Review& review) {
   const Layout& rows = *profile_.problem.matrix.scalar_rows();
   Stopwatch watch(rows);
   const std::string label = label_of(candidate_.settings);
-  IterationControl control{stall_window(), {}};
+  IterationControl control{stall_window(), {}, review};
   if (on_progress_) {
     control.on_iteration = [&](int done, double residual) {
       on_progress_({label, done, residual});

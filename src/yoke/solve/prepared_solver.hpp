@@ -2,7 +2,7 @@
 
 #include "yoke/core/progress.hpp"
 #include "yoke/solve/outer_iteration.hpp"
-#include "yoke/solve/planner.hpp"
+#include "yoke/solve/planning/planner.hpp"
 #include "yoke/solve/verification.hpp"
 
 namespace yoke {
@@ -19,6 +19,7 @@ struct Attempt {
   Traffic traffic;
   Kept kept = Kept::nothing;
   bool is_hopeless = false;  // Whether no solver could find an accurate x in double precision.
+  bool was_left = false;     // For a solver that was forecast to finish sooner.
 
   [[nodiscard]] bool failed() const { return worst.status == Status::not_converged; }
   [[nodiscard]] bool is_out_of_iterations() const {
@@ -45,6 +46,7 @@ class PreparedSolver {
   [[nodiscard]] Krylov<double>* method() const { return iteration_.get(); }
   /// What its factors show of the matrix, if it has any.
   [[nodiscard]] std::optional<Regularity> regularity() const { return findings_.regularity; }
+  [[nodiscard]] const SetupFindings& findings() const { return findings_; }
   [[nodiscard]] std::string obstacle() const;
   /// If some of it was set up for older values of the matrix, the rule by which that was kept.
   [[nodiscard]] std::optional<Reuse> staleness() const { return stale_; }
@@ -55,12 +57,13 @@ class PreparedSolver {
   /// Follows new values of the matrix. If it returns false, it must not be used again.
   [[nodiscard]] bool follow(Reuse reuse);
 
-  Attempt attempt(const RightHandSides& given);
+  Attempt attempt(const RightHandSides& given, const Review& review);
   /// Counts the user's applications of its preconditioner, whose number between two updates stands
   /// for the iterations of a solve.
   void note_applications(int count) { applications_ += count; }
 
  private:
+  [[nodiscard]] bool may_yield_for_memory() const;
   [[nodiscard]] int stall_window() const;
   void note_pace(const Verdict& verdict);
 

@@ -13,6 +13,8 @@ constexpr double bound_slack = 10;
 constexpr double least_bound = 1e-10;
 constexpr double likely_share_of_bound = 0.03;
 constexpr double least_pinning_contrast = 1e12;
+constexpr double negligible_sensitivity = 1e-3;
+constexpr double deepest_probe = 1e-6;
 
 }  // namespace
 
@@ -47,15 +49,35 @@ double Refinement::needed_reduction(double tolerance) const {
                   std::max(bound_slack * tolerance, least_bound) / now_.bound);
 }
 
+MonitorState Refinement::solve_for(Vector<double>& correction, const Limits& limits,
+                                   const OnIteration& listener) {
+  const double size = norm(residual_);
+  combine(scratch(unit_, residual_.layout()), {1 / size * residual_});
+  if (std::exchange(has_gauged_residual_, false) && setup_.is_direct) {
+    method_.matrix().residual(unit_, work_, correction);
+    if (const double left = norm(correction); left <= limits.reduction) {
+      listener(left * size);
+      combine(correction, {work_});
+      MonitorState state{};
+      state.iterations = 1;
+      state.reason = Reason::tolerance;
+      return state;
+    }
+  }
+  return method_.solve(unit_, correction, limits,
+                       [&](double residual) { listener(residual * size); });
+}
+
 MonitorState Refinement::correct(const Limits& limits, const OnIteration& listener) {
   // Its rounding would act as a change of b.
-  if (std::exchange(setup_.has_residual, false)) compute_residual();
+  if (std::exchange(setup_.has_residual, false)) {
+    compute_residual();
+    has_gauged_residual_ = false;
+  }
   const double size = norm(residual_);
   const double scaled_size = norm(residual_, profile_.matrix.row_scales);
-  combine(scratch(unit_, residual_.layout()), {1 / size * residual_});
   Vector<double> correction(residual_.layout());
-  const MonitorState state =
-      method_.solve(unit_, correction, limits, [&](double residual) { listener(residual * size); });
+  const MonitorState state = solve_for(correction, limits, listener);
   combine(correction, {size * correction});
   profile_.null_space.remove_from(correction);
   const double step = norm(correction) / size_of_x_;
@@ -81,10 +103,12 @@ MonitorState Refinement::correct(const Limits& limits, const OnIteration& listen
   if (step > 0.1) size_of_x_ = std::max(size_of_x_, norm(change_));
   residual_ = std::move(rest);
   now_ = next;
+  has_gauged_residual_ = true;
   return state;
 }
 
-bool Refinement::probe_sensitivity(const Limits& limits) {
+bool Refinement::probe_sensitivity(Limits limits) {
+  const bool may_be_pinned = profile_.matrix.contrast() >= least_pinning_contrast;
   bool is_solved = true;
   // Leaves the response in `work_`, which may be v.
   const auto response_to_rounding = [&](const Vector<double>& v) {
@@ -94,15 +118,22 @@ bool Refinement::probe_sensitivity(const Limits& limits) {
     const double size = norm(residual_);
     if (size == 0) return 0.0;
     combine(residual_, {1 / size * residual_});
+    // What is left of the residual could at worst gather on one island that the weakest coupling
+    // holds, and must then move it by a negligible part of v.
+    const double negligible = negligible_sensitivity * profile_.matrix.weakest_coupling *
+                              size_of_v /
+                              (unit_roundoff * size * static_cast<double>(v.layout()->total()));
+    limits.reduction = may_be_pinned ? deepest_probe : std::clamp(negligible, deepest_probe, 0.1);
     is_solved = method_.solve(residual_, work_, limits, {}).reason == Reason::tolerance;
     profile_.null_space.remove_from(work_);
     return std::min(1.0, unit_roundoff * size * norm(work_) / size_of_v);
   };
   sensitivity_ = std::max(sensitivity_, response_to_rounding(x_));
-  if (profile_.matrix.contrast() < least_pinning_contrast) return true;
+  if (!may_be_pinned) return true;
   // Rounding alone may hold an island near zero, and x then hardly responds. But the island's
   // motion dominates the response of ones, and responds to its own rounding in full.
-  fill(work_, 1);
+  const Vector<double>& is_unknown = profile_.problem.is_unknown;
+  is_unknown.empty() ? fill(work_, 1) : combine(work_, {is_unknown});
   if (response_to_rounding(work_) < 1e-4) return is_solved;
   const double own = response_to_rounding(work_);
   if (own > 0.1) sensitivity_ = std::max(sensitivity_, own);
@@ -121,8 +152,8 @@ Refinement::Error Refinement::gauge(const Vector<double>& residual) {
     apply_diagonal(matrix.row_scales, 1 / size, residual, work_);
   }
   const Totals<2> squares = total_over_rows(*work_.layout(), [&](int p) {
-    return WeighByStiffness{work_[p], matrix.row_scales[p], size / size_of_x_,
-                            matrix.weakest_coupling, matrix.stiffest_row};
+    return WeighByStiffness{work_[p],          matrix.row_scales[p],    matrix.holds[p],
+                            size / size_of_x_, matrix.weakest_coupling, matrix.stiffest_row};
   });
   // A slow method shows that the preconditioner is far from the inverse. This is about the root of
   // the condition number that is left.

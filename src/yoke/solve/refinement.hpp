@@ -21,6 +21,8 @@ class Refinement {
     /// `ResidualSize::terms` of x, in absolute units.
     double terms;
     bool is_preconditioned;
+    /// Whether the method only repeats its factors, so that its first step is what was gauged.
+    bool is_direct;
     /// Whether `residual` is that of x already, and far enough above its rounding to be gauged.
     bool has_residual;
   };
@@ -48,7 +50,7 @@ class Refinement {
   [[nodiscard]] double wandering() const { return wandering_; }
   /// Solves for an imitation of the matrix's rounding. No correction may follow. Returns false if
   /// the method has not shown that every island is held.
-  bool probe_sensitivity(const Limits& limits);
+  bool probe_sensitivity(Limits limits);
   /// How much that rounding may change x, as far as the probe and the corrections have shown.
   [[nodiscard]] double sensitivity() const { return sensitivity_; }
 
@@ -58,6 +60,8 @@ class Refinement {
     double bound = 0;
   };
   void compute_residual();
+  MonitorState solve_for(Vector<double>& correction, const Limits& limits,
+                         const OnIteration& listener);
   Error gauge(const Vector<double>& residual);
 
   const SystemProfile& profile_;
@@ -71,6 +75,7 @@ class Refinement {
   Vector<double> unit_;
   Vector<double> change_;
   Error now_;
+  bool has_gauged_residual_ = true;  // Whether `work_` is from `residual_`, at a norm of one.
   int misses_ = 0;
   double wandering_ = 0;
   double sensitivity_ = 0;

@@ -10,6 +10,21 @@ struct ClearEmptyRows {
   YOKE_KERNEL void operator()(Index i) const { r[i] = row_scales[i] != 0 ? r[i] : 0; }
 };
 
+/// One in each row that has entries but none on the diagonal, and zero in the others.
+template <class Rows>
+struct IndicateConstraints {
+  Rows a;
+  const double* row_scales;
+  double* x;
+
+  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+    double diagonal = 0;
+    for_each_entry(a, i, lanes, [&](Index j, double value) { diagonal += j == i ? value : 0; });
+    diagonal = lanes.sum(diagonal);
+    if (lanes.first()) x[i] = diagonal == 0 && row_scales[i] != 0 ? 1 : 0;
+  }
+};
+
 /// r = b - A x, and the squared norms of r and of what rounding cannot explain of it, row by row:
 /// first as they are, then with scaled rows. Last is that of |A||x| + |b|, with scaled rows.
 /// Factors keep the squares in range.
@@ -98,6 +113,7 @@ struct CompensatedResidual {
 struct WeighByStiffness {
   const double* z;
   const double* row_scales;
+  const double* holds;  // If null, `weakest` holds each row.
   double factor;
   double weakest;
   double stiffest;
@@ -105,7 +121,8 @@ struct WeighByStiffness {
   YOKE_KERNEL Totals<2> operator()(Index i) const {
     const double size = row_scales[i] > 0 ? smaller(1 / row_scales[i], stiffest) : 0;
     const double value = factor * z[i];
-    const double weighed = value * smaller(larger(1.0, size / weakest), 1e100);
+    const double hold = holds != nullptr ? holds[i] : weakest;
+    const double weighed = value * smaller(larger(1.0, size / hold), 1e100);
     return {{value * value, weighed * weighed}};
   }
 };

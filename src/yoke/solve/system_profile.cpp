@@ -6,6 +6,7 @@
 #include "yoke/solve/null_search.hpp"
 #include "yoke/solve/solve_kernels.hpp"
 #include "yoke/sparse/blocks.hpp"
+#include "yoke/sparse/profile/profile_kernels.hpp"
 
 namespace yoke {
 namespace {
@@ -25,7 +26,7 @@ SystemProfile::SystemProfile(const DeviceProblem& uploaded, MatrixProfile known)
     : problem(uploaded), matrix(std::move(known)) {
   const LayoutPtr& rows = problem.matrix.scalar_rows();
   if (problem.near_nullspace.empty() && !problem.coordinates.empty() &&
-      problem.block_size <= largest_block) {
+      problem.has_nodal_coordinates && problem.block_size <= largest_block) {
     rigid_body_modes_ = rigid_body_modes(rows, problem.coordinates);
   }
   for (const Vector<double>& vector : problem.nullspace) given_null_space_.add(vector);
@@ -37,13 +38,33 @@ void SystemProfile::gather_null_space() {
   null_space = NullSpace(matrix);
   null_space.set_bodies(matrix.bodies, problem.matrix.scalar_rows());
   for (const Vector<double>& vector : problem.nullspace) null_space.add(vector);
-  if (matrix.bodies.count == 0 || modes() == nullptr || problem.function) return;
-  // A body that can move may also turn.
-  for (const Vector<double>& mode : *modes()) {
-    if (!is_null_vector(*this, mode)) continue;
-    null_space.add(mode);
-    if (problem.conjugate) null_space.add(problem.conjugate(mode));
+  if (problem.function) return;
+  if (matrix.lacks_diagonal()) {
+    // The pressure of a closed flow has no level of its own.
+    Vector<double> level(problem.matrix.scalar_rows());
+    for_each_scalar_row(problem.matrix, 1, [&]<class Rows>(int p, Rows part) {
+      return IndicateConstraints<Rows>{part, matrix.row_scales[p], level[p]};
+    });
+    add_if_null(level);
   }
+  if (matrix.bodies.count == 0 || modes() == nullptr) return;
+  // A body that can move may also turn.
+  for (const Vector<double>& mode : *modes()) add_if_null(mode);
+}
+
+void SystemProfile::add_if_null(const Vector<double>& vector) {
+  if (!is_null_vector(*this, vector)) return;
+  null_space.add(vector);
+  if (problem.conjugate) null_space.add(problem.conjugate(vector));
+}
+
+void SystemProfile::learn(const SetupFindings& findings) {
+  if (!may_have_large_null_space()) return;
+  const double mass = findings.gradients.least_mass;
+  is_shown_regular_ = mass > 0 || findings.regularity == Regularity::regular;
+  // The mass term alone holds a field with no curl, and the preconditioner is blind to one that
+  // runs between two conductors.
+  if (mass > 0) matrix.weakest_coupling *= std::min(mass, 1.0);
 }
 
 void SystemProfile::forget_left_null_space() {
@@ -54,12 +75,14 @@ void SystemProfile::forget_left_null_space() {
 bool SystemProfile::renew() {
   const auto kind = [&] {
     return std::tuple(matrix.symmetric, matrix.complex_symmetric, matrix.bodies.count > 0,
-                      matrix.zero_diagonals > 0, matrix.positive_diagonals > 0,
-                      matrix.negative_diagonals > 0);
+                      matrix.lacks_diagonal(), matrix.positive_diagonals > 0,
+                      matrix.negative_diagonals > 0, matrix.looks_like_waves(),
+                      matrix.share_weakly_grounded == 0);
   };
   const auto before = kind();
   if (!scalars_.empty()) renew_scalars(problem.matrix, scalars_);
   matrix = profile_of(problem);
+  is_shown_regular_ = false;
   gather_null_space();
   return kind() == before;
 }
@@ -80,14 +103,14 @@ Columns SystemProfile::cleaned(const Columns& rhs) const {
 }
 
 bool SystemProfile::keep_reachable(Vector<double>& r, bool is_orthogonal) const {
-  const bool may_have_empty_rows = matrix.zero_diagonals > 0;
-  if (may_have_empty_rows) {
+  const bool has_empty_rows = matrix.empty_rows > 0;
+  if (has_empty_rows) {
     for_each_row(*r.layout(), [&](int p) { return ClearEmptyRows{matrix.row_scales[p], r[p]}; });
   }
   const NullSpace* left = matrix.symmetric  ? &null_space
                           : left_null_space ? &*left_null_space
                                             : nullptr;
-  if (left == nullptr || left->empty()) return may_have_empty_rows;
+  if (left == nullptr || left->empty()) return has_empty_rows;
   is_orthogonal ? left->remove_from(r) : left->remove_from_residual(r);
   return true;
 }
@@ -112,11 +135,14 @@ MatrixInfo SystemProfile::info() const {
           .as_stored = problem.matrix,
           .entries = problem.matrix.scalar_entries(),
           .near_null_space = modes(),
+          .fields = problem.fields.empty() || !warning_of_fields.empty() ? nullptr
+                                                                         : problem.fields.data(),
           .geometry = problem.geometry ? &*problem.geometry : nullptr,
           .edges = problem.edges ? &*problem.edges : nullptr,
           .placer = problem.placer,
           .has_entries = problem.has_matrix,
-          .may_be_updated = problem.may_be_updated};
+          .may_be_updated = problem.may_be_updated,
+          .analysis = &analysis_};
 }
 
 const Columns* SystemProfile::modes() const {

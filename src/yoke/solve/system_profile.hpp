@@ -3,6 +3,7 @@
 #include "yoke/methods/matrix_info.hpp"
 #include "yoke/solve/device_problem.hpp"
 #include "yoke/solve/null_space.hpp"
+#include "yoke/solve/planning/factor_forecast.hpp"
 
 namespace yoke {
 
@@ -31,6 +32,14 @@ class SystemProfile {
   /// The vectors that were forgotten last.
   [[nodiscard]] Columns take_old_left_vectors() { return std::move(old_left_vectors_); }
 
+  /// Takes what a set-up for the present values has shown of a matrix of edge elements.
+  void learn(const SetupFindings& findings);
+  /// Whether the matrix may annul far more vectors than could be stored, as a curl-curl matrix does
+  /// all gradients. The error of x cannot then be told from a part of that null space.
+  [[nodiscard]] bool may_have_large_null_space() const {
+    return problem.edges && !is_shown_regular_;
+  }
+
   /// What the methods need of all this. It refers to this object.
   [[nodiscard]] MatrixInfo info() const;
   /// The user's modes, or those of the coordinates, or null.
@@ -45,11 +54,16 @@ class SystemProfile {
   MatrixProfile matrix;
   NullSpace null_space;  // That of floating bodies, the user's, and what a search has found.
   std::optional<NullSpace> left_null_space;  // Of a matrix that is not symmetric.
+  mutable FactorForecast factor_forecast;
+  mutable std::string warning_of_fields;  // If there is one, the methods do not get the fields.
 
  private:
   void gather_null_space();
+  void add_if_null(const Vector<double>& vector);
 
+  bool is_shown_regular_ = false;
   mutable Matrix<double> scalars_;
+  mutable std::shared_ptr<FactorAnalysis> analysis_;
   mutable int padded_block_size_ = problem.padded_block_size;
   Columns rigid_body_modes_;
   NullSpace given_null_space_;

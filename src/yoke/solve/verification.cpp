@@ -23,6 +23,16 @@ void correct(Krylov<double>& method, Verifier& column, const IterationControl& c
   column.take_correction(method.solve(r, column.correction(), limits, listener));
 }
 
+void finish(Krylov<double>& method, Verifier& column, const SolverSettings& settings,
+            const IterationControl& control) {
+  method.set_review(control.review);
+  while (column.wants_correction()) correct(method, column, control);
+  // Iterations that only measure the error have a budget of their own.
+  if (settings.has_tolerance() && !settings.error_tolerance) method.set_review({});
+  column.check_error(method, control);
+  method.set_review({});
+}
+
 /// The columns are scaled so that all have the same target, which then serves the whole batch.
 void correct_together(Krylov<double>& method, const std::vector<Verifier*>& columns,
                       const IterationControl& control) {
@@ -60,6 +70,7 @@ void correct_together(Krylov<double>& method, const std::vector<Verifier*>& colu
   Vector<double> x(r.layout());
   for (Verifier* column : columns) vectors.push_back(&column->unit_residual());
   for_each_row(rows, [&](int p) { return JoinColumns{part_of(p), r[p]}; });
+  method.set_review(control.review);
   const MonitorState state = method.solve(r, x, limits, listener);
   for (std::size_t c = 0; c < columns.size(); ++c) vectors[c] = &columns[c]->correction();
   for_each_row(rows, [&](int p) { return SplitColumns{x[p], part_of(p)}; });
@@ -102,8 +113,7 @@ std::vector<Verdict> solve_and_verify(Krylov<double>* method, const SolverSettin
     }
     if (batches && open.size() >= least_batched_columns) correct_together(*method, open, control);
     for (Verifier& column : group) {
-      while (method != nullptr && column.wants_correction()) correct(*method, column, control);
-      if (method != nullptr) column.check_error(*method, control);
+      if (method != nullptr) finish(*method, column, settings, control);
       verdicts.push_back(std::move(column).conclude());
     }
   }

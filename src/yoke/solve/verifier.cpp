@@ -80,8 +80,8 @@ Limits Verifier::limits(int stall_window) const {
 Vector<double>& Verifier::unit_residual() {
   // What rounding leaves in huge rows would hide the small ones from the method. But a residual
   // that is cleaned of it is no longer in the range of a singular matrix.
-  if (!profile_.problem.may_have_large_null_space() && now_.plain.residual <= allowed_ &&
-      !is_met(now_) && !is_rounding(now_)) {
+  if (!profile_.may_have_large_null_space() && now_.plain.residual <= allowed_ && !is_met(now_) &&
+      !is_rounding(now_)) {
     measure(verdict_.x, true);
   }
   profile_.keep_reachable(r_);
@@ -110,8 +110,8 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
   const bool may_gain = gained && (stop_ == Reason::tolerance || stop_ == Reason::breakdown);
   // If large rows make up the residual, a correction may end before it has touched the small ones.
   const bool deepens = !gained && stop_ == Reason::tolerance && !goes_deep_ &&
-                       !profile_.problem.may_have_large_null_space() &&
-                       now_.plain.residual <= allowed_ && !is_rounding(now_);
+                       !profile_.may_have_large_null_space() && now_.plain.residual <= allowed_ &&
+                       !is_rounding(now_);
   goes_deep_ |= deepens;
   goes_on_ = is_due && now_.plain.residual > 0 && (is_from_batch || may_gain || deepens);
   if (goes_on_ && verdict_.iterations >= most_iterations_) {
@@ -123,7 +123,7 @@ void Verifier::take_correction(const MonitorState& state, bool is_from_batch) {
 }
 
 bool Verifier::has_error_to_check() const {
-  return !settings_.iterations && !is_b_zero_ && !profile_.problem.may_have_large_null_space() &&
+  return !settings_.iterations && !is_b_zero_ && !profile_.may_have_large_null_space() &&
          settings_.error_tolerance != 1.0 && (is_met(now_) || is_rounding(now_));
 }
 
@@ -137,6 +137,7 @@ void Verifier::check_error(Krylov<double>& method, const IterationControl& contr
       {.pace = verdict_.iterations / (folds > 0.5 ? folds : 0.5),
        .terms = now_.terms * units_.scaled,
        .is_preconditioned = is_preconditioned(settings_),
+       .is_direct = method_of(settings_).is_direct,
        .has_residual = has_residual_of_x_ && now_.scaled.residual > 30 * rounding});
   size_ = 1;
   const auto listener = [&](double residual) {
@@ -230,7 +231,7 @@ bool Verifier::is_rounding(const ResidualSize& m) const {
 /// If b is too far from the range of A, its nearest point there takes its place, which makes x the
 /// least-squares solution.
 void Verifier::set_aside_unreachable() {
-  if (profile_.null_space.empty() && profile_.matrix.zero_diagonals == 0) return;
+  if (profile_.null_space.empty() && profile_.matrix.empty_rows == 0) return;
   Vector<double> reachable(rows_);
   const auto split = [&](bool is_orthogonal) {
     combine(reachable, {*b_});
@@ -256,7 +257,7 @@ double Verifier::needed_reduction() const {
   if (is_met(now_)) return 1;
   if (goes_deep_) return deepest_correction;
   // With a null space that is not projected out, there is nothing to gain below what the rules ask.
-  if (profile_.problem.may_have_large_null_space() && now_.plain.residual <= allowed_) return 0.4;
+  if (profile_.may_have_large_null_space() && now_.plain.residual <= allowed_) return 0.4;
   // Once only the scaled rule fails, rows differ widely, and they get the full tolerance too.
   const double residual =
       now_.plain.residual <= allowed_ ? now_.scaled.residual : now_.plain.residual;

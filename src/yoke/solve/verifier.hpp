@@ -29,6 +29,7 @@ struct IterationControl {
   int stall_window;  // As in `Limits`.
   /// Gets the iterations so far and the relative residual.
   std::function<void(int, double)> on_iteration;
+  Review review = {};
 };
 
 /// Applies the rules of convergence to one right-hand side. A method's word is never taken: it only

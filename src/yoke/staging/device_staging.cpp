@@ -4,13 +4,10 @@
 
 namespace yoke {
 
-DeviceStaging::DeviceStaging(Matrix<double> matrix, const Hints& hints)
+DeviceStaging::DeviceStaging(Matrix<double> matrix, Hints hints)
     : matrix_(std::move(matrix)),
-      hints_(hints),
-      shape_(shape_of(
-          hints,
-          scalar_size(matrix_[0].rows, matrix_[0].columns, matrix_.entries(), matrix_.block_rows()),
-          matrix_.rows()->ranks())) {}
+      hints_(std::move(hints)),
+      shape_(shape_of(hints_, scalar_size(matrix_), matrix_.rows()->ranks())) {}
 
 DeviceProblem DeviceStaging::upload() {
   if (shape_.block_size > 0) return with_hints(matrix_, hints_, shape_.block_size);

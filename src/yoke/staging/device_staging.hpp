@@ -7,8 +7,8 @@ namespace yoke {
 /// For a matrix that is on one GPU already, in one piece, and is solved there.
 class DeviceStaging final : public Staging {
  public:
-  /// `hints` must outlive it. New values are written into `matrix` itself.
-  DeviceStaging(Matrix<double> matrix, const Hints& hints);
+  /// `hints` are resolved. New values are written into `matrix` itself.
+  DeviceStaging(Matrix<double> matrix, Hints hints);
 
   [[nodiscard]] Ranks& ranks() const override { return matrix_.rows()->ranks(); }
   [[nodiscard]] Index given_rows() const override { return matrix_.scalar_rows()->rows(0); }
@@ -20,7 +20,7 @@ class DeviceStaging final : public Staging {
 
  private:
   Matrix<double> matrix_;
-  const Hints& hints_;
+  Hints hints_;
   Shape shape_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "yoke/core/error.hpp"
 #include "yoke/sparse/blocks.hpp"
@@ -11,12 +12,14 @@
 namespace yoke {
 namespace {
 
+constexpr std::size_t most_fields = 256;
+
 [[noreturn]] void refuse_shape_of_coordinates(const HostArray& points, std::optional<Index> rows,
                                               const HintNames& names) {
   throw InputError(fmt::format(
-      "{} is {} x {}, but must be nodes x dimension, with 1 to 3 columns and the same number of "
-      "the matrix's {}rows at each node. If some unknowns were removed or nodes differ, give the "
-      "modes themselves {} ({} x k)",
+      "{} is {} x {}, but must have 1 to 3 columns, and a row for each node or for each of the "
+      "matrix's {}unknowns. If some unknowns were removed or nodes differ, give one position for "
+      "each unknown, or the modes themselves {} ({} x k)",
       names.coordinates, points.rows, points.columns, rows ? fmt::format("{} ", *rows) : "",
       names.way_to_give_modes, rows ? fmt::to_string(*rows) : "rows"));
 }
@@ -56,6 +59,39 @@ void check_hint_values(const Hints& hints, std::optional<Index> rows, bool has_a
   };
   check_modes(hints.near_nullspace, names.near_nullspace);
   check_modes(hints.nullspace, names.nullspace);
+  if (const auto& fields = hints.fields) {
+    if (fields->is_complex()) throw InputError(names.fields + " must hold integers");
+    if (fields->columns != 1) {
+      throw InputError(
+          fmt::format("{} is {} x {}, but must be one column, with an integer for each row",
+                      names.fields, fields->rows, fields->columns));
+    }
+    different_fields(fields->values, names);
+  }
+}
+
+std::vector<double> different_fields(const std::vector<double>& fields, const HintNames& names) {
+  std::vector<double> different;
+  for (std::size_t row = 0; row < fields.size(); ++row) {
+    const double field = fields[row];
+    const auto place = std::ranges::lower_bound(different, field);
+    if (place != different.end() && *place == field) continue;
+    if (field != std::trunc(field) || std::fabs(field) >= 0x1p53) {
+      throw InputError(
+          fmt::format("{} has {} in row {}, but must hold integers, of at most 15 digits",
+                      names.fields, field, row + names.first_column));
+    }
+    different.insert(place, field);
+    if (different.size() > most_fields) break;
+  }
+  const bool lists_rows = different.size() == fields.size() && fields.size() > 16;
+  if (different.size() > most_fields || lists_rows) {
+    throw InputError(fmt::format(
+        "{} has {} or more different integers. It must name each row's kind of unknown, such as 0 "
+        "for a velocity and 1 for a pressure, and not list rows",
+        names.fields, different.size()));
+  }
+  return different;
 }
 
 void check_hint_sizes(const Hints& hints, Index rows, const HintNames& names) {
@@ -67,7 +103,7 @@ void check_hint_sizes(const Hints& hints, Index rows, const HintNames& names) {
   if (const auto& points = hints.coordinates) {
     if (points->rows == 0 || rows % points->rows != 0)
       refuse_shape_of_coordinates(*points, rows, names);
-    if (hints.block_size && *hints.block_size != rows / points->rows) {
+    if (hints.block_size && points->rows != rows && *hints.block_size != rows / points->rows) {
       throw InputError(
           fmt::format("{} has {} nodes for {} rows, so {} unknowns a node, but {} is {}. Correct "
                       "one, or give the modes themselves {} ({} x k)",
@@ -82,6 +118,10 @@ void check_hint_sizes(const Hints& hints, Index rows, const HintNames& names) {
   };
   check_modes(hints.nullspace, names.nullspace);
   check_modes(hints.near_nullspace, names.near_nullspace);
+  if (hints.fields && hints.fields->rows != rows) {
+    throw InputError(fmt::format("{} has {} integers, but must have one for each of the {} rows",
+                                 names.fields, hints.fields->rows, rows));
+  }
   if (hints.near_nullspace && hints.near_nullspace->columns > largest_block) {
     throw InputError(fmt::format("{} has {} real modes, but at most {} can be used",
                                  names.near_nullspace, hints.near_nullspace->columns,
@@ -90,7 +130,9 @@ void check_hint_sizes(const Hints& hints, Index rows, const HintNames& names) {
 }
 
 int given_block_size(const Hints& hints, Index rows) {
-  if (hints.block_size || !hints.coordinates) return hints.block_size.value_or(0);
+  if (hints.block_size || !hints.coordinates || hints.coordinates->rows == rows) {
+    return hints.block_size.value_or(0);
+  }
   return rows / std::max(1, hints.coordinates->rows);
 }
 

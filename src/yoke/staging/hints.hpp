@@ -2,12 +2,13 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "yoke/staging/caller_array.hpp"
 #include "yoke/staging/problem.hpp"
 
-// The checks of coordinates, modes and block sizes, for the program and the library alike. They
-// throw InputError, and none communicates.
+// The checks of coordinates, modes, fields and block sizes, for the program and the library alike.
+// They throw InputError, and none communicates.
 namespace yoke {
 
 /// What messages call the user's input. The program puts its files and options here.
@@ -17,8 +18,10 @@ struct HintNames {
   std::string coordinates = "the array of coordinates";
   std::string near_nullspace = "the near null space";
   std::string nullspace = "the null space";
+  std::string fields = "the array of fields";
+  std::string gradient = "the discrete gradient";
   std::string way_to_give_modes = "as the near null space";
-  int first_column = 0;  // The number by which the user knows it.
+  int first_column = 0;  // The number by which the user knows it, and the first row too.
 };
 
 /// A copy in host memory, real or complex. Refuses a value that is not finite.
@@ -32,8 +35,12 @@ void check_hint_values(const Hints& hints, std::optional<Index> rows, bool has_a
 /// Checks that the hints fit each other, and a matrix of which this rank has `rows`.
 void check_hint_sizes(const Hints& hints, Index rows, const HintNames& names = {});
 
-/// The unknowns at a node, as stated or as the coordinates imply; else 0.
+/// The unknowns at a node, as stated or as positions for each node imply; else 0.
 int given_block_size(const Hints& hints, Index rows);
+
+/// The different integers among `fields`, ascending. Refuses a fraction, and too many of them.
+std::vector<double> different_fields(const std::vector<double>& fields,
+                                     const HintNames& names = {});
 
 /// Adds the vector of ones to the null space.
 void add_constant_mode(Hints& hints, Index rows);

@@ -32,24 +32,26 @@ SystemSize size_of(const Shape& shape) { return {1.0 * shape.rows, 1.0 * shape.e
 
 }  // namespace
 
-HostStaging::HostStaging(const HostSystem& given, const Settings& settings,
+HostStaging::HostStaging(const HostMatrix& matrix, Hints hints, const Settings& settings,
                          const RunOptions& options, bool is_reused)
     : ranks_(options.ranks),
-      given_rows_(scalar_size(given.matrix).rows),
-      device_plan_(size_of(shape_of(given, *ranks_)), settings, options, is_reused),
-      distribution_(given, ranks_, device_plan_.hardware().cpu(),
+      hints_(std::move(hints)),
+      given_rows_(scalar_size(matrix).rows),
+      device_plan_(size_of(shape_of(hints_, scalar_size(matrix), *ranks_)), settings, options,
+                   is_reused),
+      distribution_(matrix, hints_, ranks_, device_plan_.hardware().cpu(),
                     common_block(without_unused_keys(settings.solver))) {
   Stopwatch watch;
   distribute_rows(settings);
   setup_seconds_ = ranks_->max(distribution_.reordering_seconds());
   upload_seconds_ = std::max(0.0, watch.lap() - setup_seconds_);
-  device_plan_.settle(size_of(distribution_.system().matrix), distribution_.peak_bytes());
+  device_plan_.settle(size_of(distribution_.matrix()), distribution_.peak_bytes());
 }
 
 void HostStaging::distribute_rows(const Settings& settings) {
   Hardware& hardware = device_plan_.hardware();
   if (ranks_->size() == 1) {
-    const Plan plan = device_plan_.draft(size_of(distribution_.system().matrix));
+    const Plan plan = device_plan_.draft(size_of(distribution_.matrix()));
     distribution_.partition(plan.shares());
     is_reordered_ =
         plan.is_cpu_alone() && may_reorder(settings) && distribution_.reorder_for_locality();
@@ -62,17 +64,17 @@ void HostStaging::distribute_rows(const Settings& settings) {
 
 bool HostStaging::may_reorder(const Settings& settings) const {
   const double bytes =
-      distribution_.peak_bytes() + bytes_needed(size_of(distribution_.system().matrix), true);
+      distribution_.peak_bytes() + bytes_needed(size_of(distribution_.matrix()), true);
   return settings.placement.reorder.value_or(2 * bytes < host_memory_bytes() &&
                                              leaves_order_open(settings.solver));
 }
 
 DeviceProblem HostStaging::upload() {
-  const HostSystem& system = distribution_.system();
-  const LayoutPtr rows = device_plan_.plan().lay_out(system.matrix, distribution_.first_row(),
+  const HostMatrix& matrix = distribution_.matrix();
+  const LayoutPtr rows = device_plan_.plan().lay_out(matrix, distribution_.first_row(),
                                                      distribution_.cutting_step(), ranks_);
   DeviceProblem problem =
-      with_hints(yoke::upload(system.matrix, rows, rows), system, distribution_.block());
+      with_hints(yoke::upload(matrix, rows, rows), distribution_.hints(), distribution_.block());
   problem.padded_block_size = distribution_.padded_block();
   problem.given_rows = [this] { return distribution_.given_rows(); };
   problem.placer = device_plan_.plan().level_placer(*ranks_);
@@ -81,7 +83,7 @@ DeviceProblem HostStaging::upload() {
 
 void HostStaging::renew(Matrix<double>* uploaded) {
   distribution_.renew_values();
-  if (uploaded != nullptr) upload_values(distribution_.system().matrix, *uploaded);
+  if (uploaded != nullptr) upload_values(distribution_.matrix(), *uploaded);
 }
 
 bool HostStaging::attempt(const std::function<void()>& work, const std::function<void()>& release) {

@@ -8,9 +8,13 @@ namespace yoke {
 /// Stages a system that is in host memory, for any ranks and devices.
 class HostStaging final : public Staging {
  public:
-  /// `given` must outlive it. `is_reused` says that the time to start a GPU does not count.
+  /// `matrix` must outlive it, and `hints` are resolved. `is_reused` says that the time to start a
+  /// GPU does not count.
+  HostStaging(const HostMatrix& matrix, Hints hints, const Settings& settings,
+              const RunOptions& options, bool is_reused);
   HostStaging(const HostSystem& given, const Settings& settings, const RunOptions& options,
-              bool is_reused);
+              bool is_reused)
+      : HostStaging(given.matrix, static_cast<const Hints&>(given), settings, options, is_reused) {}
 
   [[nodiscard]] Ranks& ranks() const override { return *ranks_; }
   [[nodiscard]] Index given_rows() const override { return given_rows_; }
@@ -28,6 +32,7 @@ class HostStaging final : public Staging {
   [[nodiscard]] bool may_reorder(const Settings& settings) const;
 
   RanksPtr ranks_;
+  Hints hints_;
   Index given_rows_;
   DevicePlan device_plan_;
   RowDistribution distribution_;

@@ -96,19 +96,10 @@ void PersistentSolver::precondition(CallerArray b, CallerArray x) {
   agree_on_shapes(b, no_guess, x);
   std::exception_ptr fault;
   on_devices([&] {
-    Solver<double>& preconditioner = solver().preconditioner(b.columns);
     Columns columns = staging_->bring(b, rows());
     fault = fault_in(columns, b, "b");
     if (fault) return;
-    Vector<double> result(rows());
-    for (Vector<double>& column : columns) {
-      // Single precision has a narrow range, and a power of two changes no digit.
-      const double size = std::max(largest_size(column), 0x1p-1000);
-      const double unit = std::ldexp(1.0, std::ilogb(size));
-      combine(column, {1 / unit * column});
-      preconditioner.apply(column, result);
-      combine(column, {unit * result});
-    }
+    solver().precondition(columns);
     staging_->take_back(columns, x);
   });
   if (fault) std::rethrow_exception(fault);
@@ -171,7 +162,7 @@ std::exception_ptr PersistentSolver::fault_in(const Columns& columns, const Call
   return ranks.attempt([&] { ranks.check_own([&] { finite_copy_of(source, name); }); });
 }
 
-AutoSolver& PersistentSolver::solver() {
+UndisguisedSolver& PersistentSolver::solver() {
   if (!solver_) solver_.emplace(*problem_, wanted_, options_.on_progress);
   return *solver_;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/solve/auto_solver.hpp"
+#include "yoke/solve/disguises/undisguised_solver.hpp"
 #include "yoke/staging/function_operator.hpp"
 
 namespace yoke {
@@ -40,14 +40,14 @@ class PersistentSolver {
   /// The error for values that are not finite. Thrown in `on_devices`, it would cost the set-up.
   [[nodiscard]] std::exception_ptr fault_in(const Columns& columns, const CallerArray& source,
                                             std::string_view name) const;
-  AutoSolver& solver();
+  UndisguisedSolver& solver();
   [[nodiscard]] const LayoutPtr& rows() const { return problem_->matrix.scalar_rows(); }
 
   std::unique_ptr<Staging> staging_;
   SolverSettings wanted_;
   PersistentOptions options_;
   std::optional<DeviceProblem> problem_;
-  std::optional<AutoSolver> solver_;
+  std::optional<UndisguisedSolver> solver_;
   double upload_seconds_ = 0;  // Not yet reported.
 };
 

@@ -11,14 +11,17 @@
 // consecutive rows, with global columns, or none. If one has them all, Yoke partitions them.
 namespace yoke {
 
-/// What the user knows about a matrix.
+/// What the user knows about a matrix. Staging takes it through `resolved_hints`.
 struct Hints {
-  std::optional<HostArray> coordinates;     // nodes x dimension, a node's unknowns adjacent
+  /// A position for each node, or for each unknown. With `gradient`, for each of its nodes.
+  std::optional<HostArray> coordinates;
   std::optional<HostArray> near_nullspace;  // rows x modes
   std::optional<HostArray> nullspace;       // rows x modes; removed from b and x
+  std::optional<HostArray> fields;          // An integer for each row.
   std::optional<int> block_size;
-  /// For edge elements: each row's first node and last, and the vector between them. Every node is
-  /// on an edge.
+  std::optional<HostMatrix> gradient;  // Of edge elements: rows x the nodes of all ranks.
+  /// What the gradient and its coordinates become: each row's first node and last, or -1 for one
+  /// that was eliminated, and the vector between them.
   std::optional<HostArray> edges;
 };
 

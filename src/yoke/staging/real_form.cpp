@@ -76,6 +76,12 @@ HostArray for_both_copies(const HostArray& array, int group) {
   return twice;
 }
 
+void give_each_copy_its_nodes(HostArray& edges) {
+  for (std::size_t k = 0; k < 2 * std::size_t(edges.rows); ++k) {
+    if (edges.values[k] >= 0) edges.values[k] = 2 * edges.values[k] + static_cast<double>(k % 2);
+  }
+}
+
 /// Collective: the rows of a real matrix's nodes, as given or as a sample of its rows shows.
 int rows_of_node(const HostMatrix& matrix, const Shape& shape, const RanksPtr& ranks) {
   if (shape.block_size > 0 || shape.entry_size > 1)
@@ -107,16 +113,19 @@ RealForm::RealForm(const HostMatrix& matrix, const Hints& hints, const RanksPtr&
                                  ? real_modes(*modes, node_rows_)
                                  : for_both_copies(*modes, node_rows_);
   }
+  if (hints.fields) system_.fields = for_both_copies(*hints.fields, node_rows_);
+  if (hints.edges) system_.edges = for_both_copies(*hints.edges, node_rows_);
   if (couples_parts) {
     if (hints.block_size) system_.block_size = 2 * *hints.block_size;
     return;
   }
+  if (hints.edges) give_each_copy_its_nodes(*system_.edges);
   system_.block_size = hints.block_size;
   if (hints.coordinates) {
-    system_.coordinates = for_both_copies(*hints.coordinates, node_rows_ / given_shape_.block_size);
-  } else if (!hints.block_size && node_rows_ > 1) {
-    system_.block_size = node_rows_;
+    system_.coordinates =
+        for_both_copies(*hints.coordinates, node_rows_ / given_shape_.rows_per_position);
   }
+  if (given_shape_.block_size == 0 && node_rows_ > 1) system_.block_size = node_rows_;
 }
 
 void RealForm::renew(const HostMatrix& matrix) {

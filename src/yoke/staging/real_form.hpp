@@ -13,9 +13,12 @@ namespace yoke {
 ///
 /// A real matrix becomes two uncoupled copies of itself. Each node is followed by its twin for the
 /// imaginary parts, so that blocks, coordinates and real near-null-space modes serve both copies.
+/// Each copy has a mesh of edges of its own.
+///
+/// Both parts of an unknown are in the same field.
 class RealForm {
  public:
-  /// Collective. Throws InputError, in the caller's sizes, if the hints do not fit the matrix.
+  /// Collective. `hints` are resolved.
   RealForm(const HostMatrix& matrix, const Hints& hints, const RanksPtr& ranks);
 
   [[nodiscard]] const HostSystem& system() const { return system_; }

@@ -1,6 +1,7 @@
 #include "yoke/staging/row_distribution.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "yoke/parts/redistribution.hpp"
@@ -12,23 +13,23 @@
 namespace yoke {
 namespace {
 
+constexpr std::array moving_arrays{&Hints::coordinates, &Hints::near_nullspace, &Hints::nullspace,
+                                   &Hints::fields, &Hints::edges};
+
 /// Calls visit(array of `from`, the same array of `to`) for each that is given.
 template <class Visit>
-void for_each_array(const HostSystem& from, HostSystem& to, const Visit& visit) {
-  for (const auto member :
-       {&Hints::coordinates, &Hints::near_nullspace, &Hints::nullspace, &Hints::edges}) {
+void for_each_array(const Hints& from, Hints& to, const Visit& visit) {
+  for (const auto member : moving_arrays) {
     if (to.*member) visit(*(from.*member), *(to.*member));
   }
 }
 
-std::int64_t bytes_of(const HostSystem& system) {
-  std::size_t numbers = system.matrix.row_starts.size() + system.matrix.values.size();
-  for (const auto* array :
-       {&system.coordinates, &system.near_nullspace, &system.nullspace, &system.edges}) {
-    if (*array) numbers += (*array)->values.size();
+std::int64_t bytes_of(const HostMatrix& matrix, const Hints& hints) {
+  std::size_t numbers = matrix.row_starts.size() + matrix.values.size();
+  for (const auto member : moving_arrays) {
+    if (hints.*member) numbers += (hints.*member)->values.size();
   }
-  return static_cast<std::int64_t>(numbers * sizeof(double) +
-                                   system.matrix.entries() * sizeof(Index));
+  return static_cast<std::int64_t>(numbers * sizeof(double) + matrix.entries() * sizeof(Index));
 }
 
 /// Calls copy(new place, old place) for each value of an array whose nodes are put in `order`.
@@ -95,23 +96,59 @@ void move_matrix(const HostMatrix& from, const Layout& rows_before, HostMatrix& 
   move_entries(from.values, to.values, to.block_values());
 }
 
+HostMatrix leading_pattern(const HostMatrix& matrix, Index size) {
+  HostMatrix lead;
+  lead.rows = lead.columns = size;
+  for (Index row = 0; row < size; ++row) {
+    std::copy_if(matrix.column_of.begin() + matrix.row_starts[row],
+                 matrix.column_of.begin() + matrix.row_starts[row + 1],
+                 std::back_inserter(lead.column_of), [&](Index column) { return column < size; });
+    lead.row_starts.push_back(std::ssize(lead.column_of));
+  }
+  return lead;
+}
+
+/// Calls find(matrix, rows of a node). The wells that follow a reservoir's cells leave a remainder
+/// of rows, so that its cells are no nodes. They are kept whole all the same, and the rest stays
+/// last.
+template <class Find>
+Partition with_whole_cells(const HostMatrix& matrix, int step, Device& cpu, const Find& find) {
+  Partition found = find(matrix, step);
+  // The search for cells takes milliseconds, which would show on a GPU.
+  if (found.order.empty() || step > 1 || matrix.block_size > 1) return found;
+  constexpr Index multiple_of_all_sizes = 840;
+  const Layout divisible({&cpu}, {matrix.rows - matrix.rows % multiple_of_all_sizes});
+  const int cell = divisible.total() > 0 ? sample_padded_block_size(matrix, divisible) : 1;
+  const Index remainder = matrix.rows % cell;
+  if (remainder == 0) return found;
+  found = find(leading_pattern(matrix, matrix.rows - remainder), cell);
+  if (!found.rows.empty()) found.rows.back() += remainder;
+  if (found.order.empty()) return found;
+  std::vector<Index> order(matrix.rows);
+  std::iota(order.begin(), order.end(), 0);
+  const RowOrder cells{found.order.data(), cell};
+  for (Index row = 0; row < matrix.rows - remainder; ++row) order[row] = cells.given(row);
+  return {std::move(order), std::move(found.rows)};
+}
+
 }  // namespace
 
-RowDistribution::RowDistribution(const HostSystem& given, const RanksPtr& ranks, Device& cpu,
-                                 GlobalIndex wanted_block)
-    : given_(given),
-      shape_(shape_of(given, *ranks)),
+RowDistribution::RowDistribution(const HostMatrix& matrix, const Hints& hints,
+                                 const RanksPtr& ranks, Device& cpu, GlobalIndex wanted_block)
+    : given_matrix_(matrix),
+      given_hints_(hints),
+      shape_(shape_of(hints, scalar_size(matrix), *ranks)),
       given_layout_(std::make_shared<Layout>(std::vector{&cpu},
-                                             std::vector{scalar_size(given.matrix).rows}, ranks)),
+                                             std::vector{scalar_size(matrix).rows}, ranks)),
       layout_(given_layout_),
-      peak_bytes_(bytes_of(given)) {
-  if (given.matrix.rows == 0) own_ = blank_system(shape_, 0);
+      peak_bytes_(bytes_of(matrix, hints)) {
+  if (matrix.rows == 0) own_ = blank_system(shape_, 0);
   const bool is_sampled = shape_.block_size == 0 && shape_.entry_size == 1;
-  block_ = is_sampled              ? sample_block_size(system().matrix, *given_layout_)
+  block_ = is_sampled              ? sample_block_size(this->matrix(), *given_layout_)
            : shape_.block_size > 0 ? shape_.block_size
                                    : shape_.entry_size;
   if (is_sampled && block_ == 1)
-    padded_block_ = sample_padded_block_size(system().matrix, *given_layout_);
+    padded_block_ = sample_padded_block_size(this->matrix(), *given_layout_);
   step_ = std::lcm(std::lcm(block_, padded_block_), shape_.entry_size);
   const GlobalIndex both = std::lcm(step_, wanted_block);
   if (both <= shape_.rows && given_layout_->divides_into(static_cast<int>(both))) {
@@ -122,9 +159,13 @@ RowDistribution::RowDistribution(const HostSystem& given, const RanksPtr& ranks,
 void RowDistribution::partition(const std::vector<double>& shares) {
   Ranks& ranks = layout_->ranks();
   std::vector<double> rows(shares.size());
-  if (given_.matrix.rows > 0 && order_.empty()) {
+  if (given_matrix_.rows > 0 && order_.empty()) {
     Stopwatch watch;
-    Partition found = yoke::partition(given_.matrix, shares, cutting_step(), ranks.size() > 1);
+    Partition found =
+        with_whole_cells(given_matrix_, cutting_step(), layout_->device(0),
+                         [&](const HostMatrix& matrix, int block) {
+                           return yoke::partition(matrix, shares, block, ranks.size() > 1);
+                         });
     std::ranges::transform(found.rows, rows.begin(),
                            [&](Index count) { return count * shape_.entry_size; });
     adopt(std::move(found.order));
@@ -138,7 +179,10 @@ void RowDistribution::partition(const std::vector<double>& shares) {
 bool RowDistribution::reorder_for_locality() {
   if (!order_.empty()) return false;
   Stopwatch watch;
-  adopt(local_order(given_.matrix, cutting_step()));
+  const auto find = [](const HostMatrix& matrix, int block) {
+    return Partition{local_order(matrix, block), {}};
+  };
+  adopt(with_whole_cells(given_matrix_, cutting_step(), layout_->device(0), find).order);
   reordering_seconds_ += watch.lap();
   return !order_.empty();
 }
@@ -148,7 +192,7 @@ void RowDistribution::adopt(std::vector<Index> order) {
   if (order_.empty()) return;
   HostSystem next = blank_system(shape_, given_layout_->rows(0));
   next.matrix = permuted_matrix();
-  for_each_array(given_, next,
+  for_each_array(given_hints_, next,
                  [&](const HostArray& from, HostArray& to) { to = reordered(from, order_); });
   replace(std::move(next));
 }
@@ -165,9 +209,9 @@ void RowDistribution::send_rows_to(int owner) {
 void RowDistribution::move_to(Index rows) {
   const LayoutPtr after = layout_->with_rows({rows});
   HostSystem next = blank_system(shape_, rows);
-  move_matrix(system().matrix, *layout_, next.matrix, *after);
-  for_each_array(system(), next, [&](const HostArray& from, HostArray& to) {
-    const int width = next.coordinates && &to == &*next.coordinates ? block_ : 1;
+  move_matrix(matrix(), *layout_, next.matrix, *after);
+  for_each_array(hints(), next, [&](const HostArray& from, HostArray& to) {
+    const int width = next.coordinates && &to == &*next.coordinates ? shape_.rows_per_position : 1;
     move_array(from, *layout_->narrowed(width), to, *after->narrowed(width));
   });
   replace(std::move(next));
@@ -175,19 +219,20 @@ void RowDistribution::move_to(Index rows) {
 }
 
 void RowDistribution::replace(HostSystem next) {
-  peak_bytes_ =
-      std::max(peak_bytes_, bytes_of(given_) + (own_ ? bytes_of(*own_) : 0) + bytes_of(next));
+  peak_bytes_ = std::max(peak_bytes_, bytes_of(given_matrix_, given_hints_) +
+                                          (own_ ? bytes_of(own_->matrix, *own_) : 0) +
+                                          bytes_of(next.matrix, next));
   own_ = std::move(next);
 }
 
 HostMatrix RowDistribution::permuted_matrix() const {
-  return permuted(given_.matrix, order_, cutting_step(), as_host(layout_->device(0)).threads());
+  return permuted(given_matrix_, order_, cutting_step(), as_host(layout_->device(0)).threads());
 }
 
 void RowDistribution::renew_values() {
   const HostMatrix ordered = order_.empty() ? HostMatrix() : permuted_matrix();
   if (layout_ != given_layout_) {
-    move_matrix(order_.empty() ? given_.matrix : ordered, *given_layout_, own_->matrix, *layout_);
+    move_matrix(order_.empty() ? given_matrix_ : ordered, *given_layout_, own_->matrix, *layout_);
   } else if (!order_.empty()) {
     std::copy(ordered.values.begin(), ordered.values.end(), own_->matrix.values.begin());
   }

@@ -13,9 +13,9 @@ namespace yoke {
 /// solved, and vectors there and back. All of it is collective.
 class RowDistribution {
  public:
-  /// `given` must outlive it. No block of `wanted_block` rows is cut, unless the caller's own
-  /// distribution cuts one.
-  RowDistribution(const HostSystem& given, const RanksPtr& ranks, Device& cpu,
+  /// `matrix` and `hints` must outlive it. No block of `wanted_block` rows is cut, unless the
+  /// caller's own distribution cuts one.
+  RowDistribution(const HostMatrix& matrix, const Hints& hints, const RanksPtr& ranks, Device& cpu,
                   GlobalIndex wanted_block = 1);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
@@ -37,7 +37,9 @@ class RowDistribution {
   /// to which all ranks in between send theirs too.
   void send_rows_to(int owner);
 
-  [[nodiscard]] const HostSystem& system() const { return own_ ? *own_ : given_; }
+  // Of the rows that this rank solves.
+  [[nodiscard]] const HostMatrix& matrix() const { return own_ ? own_->matrix : given_matrix_; }
+  [[nodiscard]] const Hints& hints() const { return own_ ? *own_ : given_hints_; }
   [[nodiscard]] GlobalIndex first_row() const { return layout_->first(0) / shape_.entry_size; }
   [[nodiscard]] double reordering_seconds() const { return reordering_seconds_; }
   /// The most that the given system and its copies took.
@@ -63,7 +65,8 @@ class RowDistribution {
   void move_to(Index rows);
   void replace(HostSystem next);
 
-  const HostSystem& given_;
+  const HostMatrix& given_matrix_;
+  const Hints& given_hints_;
   Shape shape_;
   LayoutPtr given_layout_;
   LayoutPtr layout_;

@@ -35,8 +35,8 @@ void check_own_rows(const Hints& hints, MatrixSize own, const Shape& shape) {
     if (array || columns > 0)
       check_shape(name, array ? array->rows : 0, columns_of(array), rows, columns);
   };
-  check(hints.coordinates, own.rows / std::max(1, shape.block_size), shape.dimensions,
-        names.coordinates);
+  check(hints.coordinates, own.rows / shape.rows_per_position, shape.dimensions, names.coordinates);
+  check(hints.fields, own.rows, shape.has_fields ? 1 : 0, names.fields);
   check(hints.nullspace, own.rows, shape.null_modes, names.nullspace);
   check(hints.near_nullspace, own.rows, shape.near_null_modes, names.near_nullspace);
 }
@@ -51,7 +51,7 @@ void check_shape(std::string_view name, Index rows, Index columns, Index wanted_
 }
 
 Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {
-  std::array<double, 9> all{};
+  std::array<double, 11> all{};
   if (own.rows > 0) {
     all = {1.0 * own.rows,
            1.0 * own.entries,
@@ -61,7 +61,9 @@ Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {
            1.0 * columns_of(hints.nullspace),
            1.0 * given_block_size(hints, own.rows),
            1.0 * own.entry_size,
-           1.0 * columns_of(hints.edges)};
+           1.0 * columns_of(hints.edges),
+           hints.coordinates ? 1.0 * own.rows / std::max(1, hints.coordinates->rows) : 1,
+           1.0 * columns_of(hints.fields)};
   }
   ranks.reduce(all, 3);
   const auto count = [&](int k) { return static_cast<int>(all[k]); };
@@ -73,14 +75,12 @@ Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks) {
                     count(5),
                     count(6),
                     count(7),
-                    count(8)};
+                    count(8),
+                    std::max(1, count(9)),
+                    count(10) > 0};
   if (shape.rows == 0) throw InputError("the matrix has no rows");
   if (own.rows > 0) check_own_rows(hints, own, shape);
   return shape;
-}
-
-Shape shape_of(const HostSystem& system, Ranks& ranks) {
-  return shape_of(system, scalar_size(system.matrix), ranks);
 }
 
 HostArray blank_array(Index rows, Index columns) {
@@ -96,9 +96,10 @@ HostSystem blank_system(const Shape& shape, Index rows) {
   system.matrix.rows = rows / shape.entry_size;
   system.matrix.columns = static_cast<Index>(shape.rows / shape.entry_size);
   system.matrix.block_size = shape.entry_size;
-  system.coordinates = array(rows / std::max(1, shape.block_size), shape.dimensions);
+  system.coordinates = array(rows / shape.rows_per_position, shape.dimensions);
   system.near_nullspace = array(rows, shape.near_null_modes);
   system.nullspace = array(rows, shape.null_modes);
+  system.fields = array(rows, shape.has_fields ? 1 : 0);
   system.edges = array(rows, shape.edge_columns);
   if (shape.block_size > 0) system.block_size = shape.block_size;
   return system;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/sparse/matrix.hpp"
 #include "yoke/staging/problem.hpp"
 
 namespace yoke {
@@ -15,6 +16,8 @@ struct Shape {
   int block_size = 0;
   int entry_size = 1;  // The rows of the blocks in which the matrix is stored.
   int edge_columns = 0;
+  int rows_per_position = 1;  // The block size if the coordinates are of nodes.
+  bool has_fields = false;
 };
 
 /// The size of one rank's share of a matrix, in scalars even if it is stored in blocks.
@@ -33,10 +36,14 @@ inline MatrixSize scalar_size(const HostMatrix& matrix) {
   return scalar_size(matrix.rows, matrix.columns, matrix.entries(), matrix.block_size);
 }
 
+/// For a matrix in one piece.
+inline MatrixSize scalar_size(const Matrix<double>& matrix) {
+  return scalar_size(matrix[0].rows, matrix[0].columns, matrix.entries(), matrix.block_rows());
+}
+
 /// Collective. Throws InputError if the arrays do not fit the matrix, or those of another rank.
 /// What a rank with no rows passes is ignored.
 Shape shape_of(const Hints& hints, MatrixSize own, Ranks& ranks);
-Shape shape_of(const HostSystem& system, Ranks& ranks);
 
 /// Throws InputError unless an array has the wanted shape, with at least one column.
 void check_shape(std::string_view name, Index rows, Index columns, Index wanted_rows,

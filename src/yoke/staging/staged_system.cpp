@@ -8,6 +8,7 @@
 #include "yoke/sparse/distribution/transfer.hpp"
 #include "yoke/staging/device_staging.hpp"
 #include "yoke/staging/host_staging.hpp"
+#include "yoke/staging/resolved_hints.hpp"
 
 namespace yoke {
 namespace {
@@ -65,12 +66,17 @@ Report StagedSystem::solve(CallerArray b, std::optional<CallerArray> guess, Call
   const State state = agree_on_vectors(b);
   was_complex_ = state.has_complex_system() || state.has_complex_vectors;
   PersistentSolver& solver = solver_for(was_complex_, state);
-  if (!was_complex_) return solver.solve(b, guess, x);
-
-  if (guess) guess = in_real_form(*guess);
-  Report report = solver.solve(in_real_form(b), guess, in_real_form(x));
-  report.rows = real_form_->given_shape().rows;
-  report.entries = real_form_->given_shape().entries;
+  if (was_complex_) {
+    b = in_real_form(b);
+    x = in_real_form(x);
+    if (guess) guess = in_real_form(*guess);
+  }
+  Report report = solver.solve(b, guess, x);
+  if (was_complex_) {
+    report.rows = real_form_->given_shape().rows;
+    report.entries = real_form_->given_shape().entries;
+  }
+  report.warnings.insert(report.warnings.end(), warnings_.begin(), warnings_.end());
   return report;
 }
 
@@ -141,12 +147,18 @@ PersistentSolver& StagedSystem::solver_for(bool is_complex, const State& state) 
   return *own.solver;
 }
 
+Hints StagedSystem::resolve_hints() {
+  warnings_.clear();
+  return resolved_hints(system_, resident_, run_.ranks, warnings_);
+}
+
 void StagedSystem::stage_as_given() {
   std::unique_ptr<Staging> staging;
   if (resident_.empty()) {
-    staging = std::make_unique<HostStaging>(system_, settings_, run_, is_reused_);
+    staging =
+        std::make_unique<HostStaging>(system_.matrix, resolve_hints(), settings_, run_, is_reused_);
   } else {
-    staging = std::make_unique<DeviceStaging>(resident_, system_);
+    staging = std::make_unique<DeviceStaging>(resident_, resolve_hints());
   }
   real_.solver.emplace(std::move(staging), settings_.solver, options_);
 }
@@ -156,7 +168,7 @@ void StagedSystem::stage_real_form(const State& state) {
     throw InputError("an operator is real, so the matrix beside it cannot be complex");
   }
   with_host_matrix(
-      [&](const HostMatrix& matrix) { real_form_.emplace(matrix, system_, run_.ranks); });
+      [&](const HostMatrix& matrix) { real_form_.emplace(matrix, resolve_hints(), run_.ranks); });
   PersistentOptions options = options_;
   if (!state.has_complex_matrix) options.twin_rows = real_form_->node_rows();
   complex_.solver.emplace(

@@ -59,6 +59,7 @@ class StagedSystem {
   [[nodiscard]] State agree(bool has_complex_vectors) const;
   [[nodiscard]] State agree_on_vectors(const CallerArray& b) const;
   PersistentSolver& solver_for(bool is_complex, const State& state);
+  [[nodiscard]] Hints resolve_hints();
   void stage_as_given();
   void stage_real_form(const State& state);
   void with_host_matrix(const std::function<void(const HostMatrix&)>& use) const;
@@ -73,7 +74,8 @@ class StagedSystem {
   std::optional<RealForm> real_form_;  // It must outlive `complex_`.
   SetUp real_;
   SetUp complex_;
-  bool was_complex_ = false;  // The last solve's vectors.
+  std::vector<std::string> warnings_;  // About the hints.
+  bool was_complex_ = false;           // The last solve's vectors.
 };
 
 /// Whether the null space or the near null space is complex.

@@ -8,6 +8,7 @@ import pytest
 import scipy.io
 import scipy.sparse.linalg
 from checks import assert_holds
+from program import NO_DIRECT
 from runs import CASES, HEX, LINE, PRISM, PYRAMID, SHAPES, TET, box, places, run_case
 from solids import (
     ALONG_X,
@@ -307,6 +308,7 @@ def test_a_plate_of_flat_tetrahedra_needs_no_factors(cpu):
     boundary.ymax.displacement.y = 0
     boundary.xmax.force = [0, 0, 1e-3]
     output.probes.tip = [60, 15, 0.5]
+    solver.allow_direct = false
     """
     report = run_case(cpu, elastic_case(cpu, text))
     deflection = 1e-3 * 60**3 * (1 - POISSON**2) / (3 * YOUNG * 30 / 12)
@@ -320,6 +322,8 @@ def test_iterations_do_not_grow_with_refinement(cpu, element):
     text = "boundary.xmin.displacement = [0, 0]\nmaterial.all.body_force = [0, -1]"
     common = (box("triangle", 4), "problem.plane=strain", f"problem.element={element}")
     case = elastic_case(cpu, text)
-    coarse, fine = (run_case(cpu, case, *common, f"mesh.refine={n}") for n in (2, 4))
+    coarse, fine = (
+        run_case(cpu, case, *common, f"mesh.refine={n}", options=NO_DIRECT) for n in (2, 4)
+    )
     assert fine["solver"]["preconditioner"]["method"] == "gmg"
     assert fine["iterations"] <= coarse["iterations"] + 3

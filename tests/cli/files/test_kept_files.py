@@ -34,7 +34,8 @@ def _files(cpu):
 
 @pytest.mark.parametrize("output", ["-o", "--report"])
 @pytest.mark.parametrize(
-    "option", ["-b", "--coords", "--nullspace", "--near-nullspace", "--discrete-gradient"]
+    "option",
+    ["-b", "--coords", "--nullspace", "--near-nullspace", "--discrete-gradient", "--fields"],
 )
 def test_solve_keeps_each_input(cpu, option, output):
     more = ["--coords", "nodes.txt"] * (option == "--discrete-gradient")

@@ -114,3 +114,23 @@ def test_threads_keep_to_the_quota(yoke):
     assert threads(200000) == min(2, len(os.sched_getaffinity(0)))
     assert threads(100000, "--threads", 3) == 3
     assert threads(200000, ranks=2) == 1
+
+
+@pytest.mark.parametrize(("mebibytes", "code"), [(60, 3), (400, 0)])
+def test_factors_stay_within_their_group(yoke, mebibytes, code):
+    arguments = ["solve", yoke.save("A", laplacian(300)), "--set", "solver.method=direct"]
+    ended, message, peak = outcome_of(in_group(yoke, mebibytes * MIB), *arguments)
+    assert ended == code, message
+    assert ("the direct solver needs about" in message) == (code == 3)
+    assert peak < mebibytes * MIB
+
+
+@pytest.mark.parametrize("mebibytes", [250, 400, 450, 500, 900])
+def test_factoring_under_ulimit_never_hangs(yoke, mebibytes):
+    """OpenBLAS would retry for ever to get its buffers."""
+    arguments = ["solve", yoke.save("A", laplacian(100)), "--set", "solver.method=direct"]
+    command = [PROGRAM, *arguments, "--device", "cpu", "--threads", "2"]
+    limited = under_ulimit(resource.RLIMIT_AS, mebibytes * MIB)
+    result = subprocess.run(command, cwd=yoke.folder, capture_output=True, timeout=120, **limited)
+    assert result.returncode == 0 or (result.returncode == 3 and b"memory" in result.stderr)
+    assert result.returncode == 0 or mebibytes < 900

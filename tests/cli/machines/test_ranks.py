@@ -33,7 +33,9 @@ def test_four_ranks_iterate_about_as_often_as_one(yoke, system):
     a, arrays = system()
     exact = random_vector(a.shape[0])
     one, four = (
-        program.solve_and_verify(a, exact, "--device", "cpu", error=1e-2, **arrays).report
+        program.solve_and_verify(
+            a, exact, "--device", "cpu", *NO_DIRECT, error=1e-2, **arrays
+        ).report
         for program in (yoke, yoke.on_ranks(4))
     )
     assert one["attempts"] == four["attempts"] == []
@@ -152,9 +154,10 @@ def test_an_obstacle_on_one_rank_ends_as_without_ranks(yoke, method):
 
 
 def test_auto_falls_back_on_all_ranks_together(yoke):
-    a = laplacian(72) - 0.5 * sp.eye(72**2)
+    # Too few rows are shifted for it to look like a wave.
+    a = laplacian(72) - 0.5 * sp.diags(1.0 * (np.arange(72**2) < 500))
     b = np.ones(a.shape[0])
-    solution = yoke.on_ranks(2).solve(a, b, "--device", "cpu")
+    solution = yoke.on_ranks(2).solve(a, b, "--device", "cpu", *NO_DIRECT)
     assert solution.report["attempts"]
     assert relative_residual(a, solution.x, b) <= 1e-8
 

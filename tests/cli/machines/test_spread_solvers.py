@@ -76,7 +76,8 @@ def test_elasticity_with_shuffled_nodes(tmp_path, place):
     order = np.random.default_rng(7).permutation(len(nodes))
     rows = (2 * order[:, None] + [0, 1]).ravel()
     yoke = place.program(tmp_path)
-    assert_multigrid_worked(solve_like_scipy(yoke, a[rows][:, rows], b[rows], coords=nodes[order]))
+    report = solve_like_scipy(yoke, a[rows][:, rows], b[rows], *NO_DIRECT, coords=nodes[order])
+    assert_multigrid_worked(report)
 
 
 @everywhere

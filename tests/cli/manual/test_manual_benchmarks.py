@@ -43,7 +43,6 @@ PLACEHOLDER = re.compile(r" (\[.*\]|(--\w+ )?[A-Z]+(\.\.\.)?(?= |$))")
 SCRIPTS = {
     "run.py": (f"poisson --gpu {GPU} --cores 1 --rounds 1", "yoke-bench"),
     "kernels.py": ("poisson", "yoke-bench"),
-    "hard.py": ("--rows 300", ""),
     "command.py": ("--side 8", ""),
     "scaling.py ranks": ("poisson --rounds 1", "yoke-bench yoke-bench-hypre"),
     "scaling.py placement": (f"--gpu {GPU} --sizes 8 --rounds 1", "yoke-bench"),
@@ -63,8 +62,8 @@ SCRIPTS = {
     "stencils.py kernels": ("8 --rounds 1", ""),
     "stencils.py gpu": (f"8 --rounds 1 --gpu {GPU}", ""),
 }
-# tests/python/test_package.py and tests/tools/test_chart.py run these.
-RUN_ELSEWHERE = ("bench/time_loop.py", "bench/chart.py")
+# tests/python/test_package.py, tests/tools/test_chart.py and test_application_bench.py run these.
+RUN_ELSEWHERE = ("bench/time_loop.py", "bench/chart.py", "bench/applications.py")
 # A smaller mesh would not be cut into the default 48 parts.
 SMALL_BLOCK = "bench/workloads/graded_block.toml mesh.box.cells=[13,13,13]"
 STEPS = f"{SMALL_BLOCK} 'one {GPU} seconds=0.01'"

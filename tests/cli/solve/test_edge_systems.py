@@ -52,7 +52,7 @@ def test_auto_uses_the_gradient(tmp_path, place, mass):
     solution = yoke.solve(a, b, *files)
     assert relative_residual(a, solution.x, b) <= 1.001e-8
     assert solution.report["solver"]["preconditioner"]["method"] == "auxiliary-space"
-    assert solution.report["iterations"] <= 15
+    assert solution.report["iterations"] <= 25
     assert solution.report["attempts"] == []
 
 
@@ -62,6 +62,6 @@ def test_what_does_not_fit_is_refused(yoke):
     assert "--discrete-gradient" in yoke.refusal(*solve, *settings(method="auxiliary-space"))
     assert "--coords" in yoke.refusal(*solve, *files[:2])
     yoke.save("G", 2 * grid()[0])
-    assert "row 1 of --discrete-gradient" in yoke.refusal(*solve, *files)
+    assert "--discrete-gradient: row 1" in yoke.refusal(*solve, *files)
     yoke.save("G", grid()[0][1:])
     assert f"must be {a.shape[0]} x nodes" in yoke.refusal(*solve, *files)

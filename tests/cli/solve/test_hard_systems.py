@@ -48,16 +48,22 @@ def test_stokes_takes_no_longer_on_a_finer_grid_in_any_order(cpu, sign):
     coarse, fine = (
         solved(cpu, sign * shuffled(hard_systems.staggered_stokes(rows))) for rows in (8000, 64000)
     )
-    assert steps(fine) == ("minres", "amg")
+    assert steps(fine) == ("bicgstab", "fieldsplit")
     assert fine["attempts"] == []
     assert fine["iterations"] <= 1.25 * coarse["iterations"] <= 125
+
+
+def test_a_stabilised_pressure_with_no_level_needs_no_second_attempt(cpu):
+    report = solved(cpu, hard_systems.stabilised_stokes(20000))
+    assert (steps(report), report["attempts"]) == (("bicgstab", "fieldsplit"), [])
+    assert report["iterations"] <= 40
 
 
 def test_stokes_with_a_row_for_the_mean_pressure(cpu):
     a = hard_systems.staggered_stokes(8000)
     mean = sp.csr_matrix((a.diagonal() == 0).astype(float))
     report = solved(cpu, sp.bmat([[a, mean.T], [mean, None]]))
-    assert steps(report) == ("minres", "amg")
+    assert steps(report) == ("bicgstab", "fieldsplit")
     assert report["iterations"] <= 125
 
 

@@ -83,7 +83,7 @@ def test_elasticity_with_each_hint(each_way, hint):
 @pytest.mark.parametrize(
     ("option", "array", "cause"),
     [
-        ("--coords", np.ones((5, 3)), "--near-nullspace"),
+        ("--coords", np.ones((5, 3)), "one position for each unknown"),
         ("--coords", np.ones((2, 6)), "--near-nullspace"),
         ("--coords", np.ones((24, 1)), "--near-nullspace"),
         ("--coords", np.full((6, 2), 1j), "real"),

@@ -195,6 +195,38 @@ def test_a_weak_reaction_is_not_called_singular(cpu, options, reaction):
         assert_right(cpu, Trap(a.tocsr(), b), *options)
 
 
+def test_a_few_rows_with_no_reaction_are_not_left_to_jacobi(cpu):
+    rows = 200_000
+    a = traps.grounded(rows) + sp.diags(1.0 * (np.arange(rows) >= 1900))
+    cpu.solve_and_verify(a, 1 + np.random.default_rng(0).random(rows), error=1e-5)
+
+
+def test_few_iterations_are_enough_for_a_short_time_step(cpu):
+    a = traps.grounded(100, 100) + 0.5 * sp.identity(10_000)
+    exact = np.random.default_rng(0).random(10_000)
+    cpu.solve_and_verify(a, exact, "--max-iterations", "20", error=1e-6)
+
+
+@pytest.mark.parametrize("side", [10, 100])
+def test_a_chain_with_absorbing_states_is_not_taken_for_symmetric(cpu, side):
+    a = sp.diags(1.0 * (np.arange(side**2) >= side)) @ traps.insulated(side, side)
+    b = a @ np.random.default_rng(0).random(side**2)
+    assert relative_error(a @ cpu.solve(a, b).x, b) <= 1.001e-8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_random_medium_over_twelve_decades(on_device, seed):
+    """Powers of two make the rows' sums, and so the truth, exact."""
+    rng = np.random.default_rng(seed)
+    side = 80
+    steps = sp.diags([-1.0, 1.0], [0, 1], (side - 1, side))
+    jumps = sp.vstack([sp.kron(steps, sp.identity(side)), sp.kron(sp.identity(side), steps)])
+    weights = 2.0 ** np.clip(np.round(7 * rng.normal(size=jumps.shape[0])), -20, 20)
+    a = jumps.T @ sp.diags(weights) @ jumps + sp.diags(1.0 * (np.arange(side**2) < side))
+    exact = 1.0 * rng.integers(8, size=side**2)
+    on_device.solve_and_verify(a, exact, *NO_DIRECT, error=1e-5)
+
+
 def test_a_long_beam_is_not_called_singular(cpu):
     bending = traps.grounded(3000) @ traps.grounded(3000)
     # Two second differences of a quartic.

@@ -1,205 +1,231 @@
 #include "yoke/methods/direct/factorisation.hpp"
 
-#include <Eigen/SparseCholesky>
-#include <Eigen/SparseLU>
 #include <cmath>
-#include <functional>
 
 #include "yoke/core/error.hpp"
-#include "yoke/core/host_memory.hpp"
-#include "yoke/device/kernel.hpp"
-
-// Eigen grows the arrays of LU by a resize that frees the old memory first. If the new cannot be
-// had, it frees the old again. These let std::bad_alloc out with the array intact.
-namespace {
-
-template <class Array>
-Eigen::Index grow(Array& array, Eigen::Index& length, bool keeps_length, Eigen::Index& expansions) {
-  if (expansions > 0 && !keeps_length) length += 1 + length / 2;
-  // Eigen's first guess is 20 times the matrix, which a job's limit may not allow.
-  if (expansions == 0 && !keeps_length && length > 10'000'000) length /= 4;
-  if (!yoke::has_room_for(sizeof(array[0]) * (length - array.size()))) throw std::bad_alloc();
-  array.conservativeResize(length);
-  if (expansions > 0) ++expansions;
-  return 0;
-}
-
-using LuArrays = Eigen::internal::SparseLUImpl<double, yoke::GlobalIndex>;
-
-}  // namespace
-
-template <>
-template <>
-Eigen::Index LuArrays::expand(ScalarVector& vec, Index& length, Index /*nbElts*/, Index keep_prev,
-                              Index& num_expansions) {
-  return grow(vec, length, keep_prev != 0, num_expansions);
-}
-
-template <>
-template <>
-Eigen::Index LuArrays::expand(IndexVector& vec, Index& length, Index /*nbElts*/, Index keep_prev,
-                              Index& num_expansions) {
-  return grow(vec, length, keep_prev != 0, num_expansions);
-}
+#include "yoke/methods/direct/cudss_factors.hpp"
+#include "yoke/methods/direct/mumps_factors.hpp"
+#include "yoke/methods/direct/mumps_team.hpp"
 
 namespace yoke {
 namespace {
 
-using Sparse = Eigen::SparseMatrix<double, Eigen::ColMajor, GlobalIndex>;
-using Dense = Eigen::VectorXd;
-
 // Far above the rounding of an equilibrated matrix, and below its eigenvalues that are not zero.
 constexpr double null_shift = 1e-12;
+// An equilibrated matrix whose inverse is larger is nearly singular.
+constexpr double largest_inverse = 1e13;
+// Noise with entries near one has at least this much of any unit vector, but for bad luck.
+constexpr double least_share_of_noise = 1e-3;
 
-Sparse to_eigen(const HostMatrix& matrix) {
-  const std::vector<GlobalIndex> columns(matrix.column_of.begin(), matrix.column_of.end());
-  return Eigen::Map<const Eigen::SparseMatrix<double, Eigen::RowMajor, GlobalIndex>>(
-      matrix.rows, matrix.columns, matrix.entries(), matrix.row_starts.data(), columns.data(),
-      matrix.values.data());
-}
-
-Sparse identity(Eigen::Index size) {
-  Sparse matrix(size, size);
-  matrix.setIdentity();
-  return matrix;
-}
-
-/// A power of two near 1 / sqrt(size), so that scaling rounds nothing.
-double balancing_factor(double size) {
-  return size > 0 ? std::ldexp(1.0, -std::ilogb(size) / 2) : 1;
-}
-
-/// Ruiz, "A scaling algorithm to equilibrate both rows and columns norms in matrices".
-void equilibrate(Sparse& a, Dense& left, Dense& right) {
-  left = right = Dense::Ones(a.rows());
-  for (int round = 0; round < 10; ++round) {
-    Dense rows = Dense::Zero(a.rows());
-    Dense columns = rows;
-    for (Eigen::Index j = 0; j < a.cols(); ++j) {
-      for (Sparse::InnerIterator entry(a, j); entry; ++entry) {
-        rows[entry.row()] = std::max(rows[entry.row()], std::fabs(entry.value()));
-        columns[j] = std::max(columns[j], std::fabs(entry.value()));
-      }
-    }
-    rows = rows.unaryExpr(&balancing_factor);
-    columns = columns.unaryExpr(&balancing_factor);
-    if (rows.isOnes() && columns.isOnes()) return;
-    a = Sparse(rows.asDiagonal() * a * columns.asDiagonal());
-    left.array() *= rows.array();
-    right.array() *= columns.array();
-  }
-}
-
-using Solve = std::function<Dense(const Dense&)>;
-
-Dense noise(Eigen::Index size) {
-  return Dense::NullaryExpr(size, [](Eigen::Index i) { return noise_of(i); });
-}
-
-/// The factors of a + shift I, if they solve a trial system to the given residual.
-template <class Decomposition>
-Solve factors_of(const Sparse& a, double shift, double tolerance) {
-  // The sum also gives empty columns an entry, which Eigen's ordering needs.
-  const auto factors = std::make_shared<Decomposition>(Sparse(a + shift * identity(a.rows())));
-  if (factors->info() != Eigen::Success) return {};
-  const Dense b = a * noise(a.rows());
-  if (!((b - a * factors->solve(b)).norm() <= tolerance * b.norm())) return {};
-  return [factors](const Dense& rhs) -> Dense { return factors->solve(rhs); };
-}
-
-Solve factors_of(const Sparse& a, bool symmetric, double shift) {
-  const Solve solve = symmetric
-                          ? factors_of<Eigen::SimplicialLDLT<Sparse>>(a, shift, 1e-12 + 100 * shift)
-                          : Solve();
-  return solve ? solve : factors_of<Eigen::SparseLU<Sparse>>(a, shift, 1e-10 + 1e6 * shift);
-}
-
-/// By two steps of inverse iteration.
-bool is_nearly_singular(const Solve& solve, Eigen::Index size) {
-  return !(solve(solve(noise(size)).normalized()).norm() < 1e13);
-}
-
-/// `shifted` solves with a + null_shift I. Times that shift, it keeps a null vector, all but
-/// removes an eigenvector of an eigenvalue far above the shift, and changes one of an eigenvalue
-/// near it.
-bool has_distinct_null_space(const Sparse& a, const Solve& shifted) {
-  const Dense once = null_shift * shifted(noise(a.rows()));
-  const Dense twice = null_shift * shifted(once);
-  const Dense null = null_shift * shifted(twice);
-  return null.norm() > 1e-4 && (once - twice).norm() < 0.01 + 2e-3 * null.norm() &&
-         (a * null).norm() <= 1e-15 * (a.cwiseAbs() * null.cwiseAbs()).norm() + 1e-20;
-}
+// Factors serve if a trial solve leaves so little of b, since refinement then ends in a step or
+// two; or if its backward error is so small that stricter pivoting could not do much better.
+constexpr double harmless_residual = 1e-6;
+constexpr double good_backward_error = 1e-14;
+constexpr double worst_backward_error = 1e-10;
+constexpr int most_factor_refinements = 10;
+// An ordering allows for the weak diagonal entries that it has seen, and a few more.
+constexpr double most_new_weak_share = 0.05;
 
 }  // namespace
 
-class Factorisation::Factors {
- public:
-  Factors(const HostMatrix& matrix, bool symmetric, bool trusts_zeros) {
-    Sparse a = to_eigen(matrix);
-    equilibrate(a, left_, right_);
-    solve_ = factors_of(a, symmetric, 0);
-    if (solve_ && !is_nearly_singular(solve_, a.rows())) return;
-    const Solve shifted = trusts_zeros || !solve_ ? factors_of(a, symmetric, null_shift) : Solve();
-    const bool is_singular = trusts_zeros && shifted && has_distinct_null_space(a, shifted);
-    regularity_ = is_singular ? Regularity::singular : Regularity::ill_conditioned;
-    if (is_singular || !solve_) solve_ = shifted;
-    if (!solve_) solve_ = factors_of(a, false, 1e3 * null_shift);
-    if (!solve_) throw MethodError("the matrix cannot be factored");
-  }
-
-  void solve_in_place(Eigen::Map<Dense> b) const {
-    b = right_.cwiseProduct(filtered(solve_(filtered(filtered(left_.cwiseProduct(b))))));
-  }
-  [[nodiscard]] Regularity regularity() const { return regularity_; }
-
- private:
-  /// Leaves about 1e-4 of the part in the null space, which a solve magnifies 1e12 times.
-  [[nodiscard]] Dense filtered(Dense x) const {
-    if (regularity_ == Regularity::singular) x -= null_shift * solve_(x);
-    return x;
-  }
-
-  Dense left_;
-  Dense right_;
-  Solve solve_;
-  Regularity regularity_ = Regularity::regular;
-};
-
-Factorisation::Factorisation(const HostMatrix& matrix, bool symmetric, bool trusts_zeros)
-    : factors_(std::make_unique<Factors>(matrix, symmetric, trusts_zeros)) {}
-
-Factorisation::~Factorisation() = default;
-
-void Factorisation::solve_in_place(std::vector<double>& b) const {
-  factors_->solve_in_place({b.data(), static_cast<Eigen::Index>(b.size())});
+Factorisation::Factorisation(const WholeMatrix& whole, MumpsTeam& team, bool tries_cudss)
+    : team_(team), uses_cudss_(tries_cudss) {
+  matrix_.emplace(*whole.device, whole.view, whole.symmetries, whole.block_size, false);
+  order();
 }
 
-Regularity Factorisation::regularity() const { return factors_->regularity(); }
+void Factorisation::order() {
+  factors_.reset();
+  try {
+    if (uses_cudss_) factors_ = analyse_with_cudss(*matrix_, team_.cpu().threads());
+  } catch (const MethodError&) {
+    uses_cudss_ = false;
+  }
+  if (!uses_cudss_) factors_ = analyse_with_mumps(*matrix_, team_);
+}
 
-double factorisation_bytes(const HostMatrix& matrix, bool definite) {
-  const Sparse a = to_eigen(matrix);
-  const Sparse both = a + Sparse(a.transpose()) + identity(a.rows());
-  Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, GlobalIndex> order;
-  Eigen::AMDOrdering<GlobalIndex>()(both, order);
-  const decltype(order) place = order.inverse();
+void Factorisation::renew(const WholeMatrix& whole) {
+  const FactorMatrix::Kind kind = matrix_->kind();
+  const double weak_share = matrix_->weak_share();
+  matrix_.emplace(*whole.device, whole.view, whole.symmetries, whole.block_size, kind.has_diagonal);
+  if (matrix_->kind() != kind || matrix_->weak_share() > weak_share + most_new_weak_share) order();
+}
 
-  // A row of the Cholesky factor is the paths from its entries up the elimination tree. The count
-  // is cut off once no machine could hold it.
-  std::vector<Index> parent(matrix.rows, -1);
-  std::vector<Index> last_row(matrix.rows, -1);
-  double entries = matrix.rows;
-  for (Index i = 0; i < matrix.rows && entries < 2e9; ++i) {
-    for (Sparse::InnerIterator entry(both, order.indices()[i]); entry; ++entry) {
-      for (auto j = place.indices()[entry.row()]; j < i && last_row[j] != i; j = parent[j]) {
-        if (parent[j] < 0) parent[j] = i;
-        last_row[j] = i;
-        ++entries;
+Regularity Factorisation::factor(const WholeMatrix& whole) {
+  const auto is_singular = [&] {
+    return whole.trusts_zeros && factor_shifted(whole, null_shift) && has_distinct_null_space();
+  };
+  const auto examine = [&] {
+    if (whole.is_likely_singular && is_singular()) return Regularity::singular;
+    const bool has_factors = factor_shifted(whole, 0);
+    if (has_factors && !is_nearly_singular()) return Regularity::regular;
+    if (!whole.is_likely_singular && is_singular()) return Regularity::singular;
+    if (!has_factors && whole.trusts_zeros && factor_around_null_pivots()) {
+      return Regularity::singular;
+    }
+    const bool has_any = (has_factors && (matrix_->shift() == 0 || factor_shifted(whole, 0))) ||
+                         factor_shifted(whole, null_shift) ||
+                         factor_shifted(whole, 1e3 * null_shift);
+    if (!has_any) throw MethodError("the matrix cannot be factored");
+    return Regularity::ill_conditioned;
+  };
+  const Regularity regularity = examine();
+  is_filtered_ = regularity == Regularity::singular && matrix_->shift() != 0;
+  trial_ = {};
+  return regularity;
+}
+
+bool Factorisation::factor_shifted(const WholeMatrix& whole, double shift) {
+  const bool needs_diagonal = shift != 0 && !matrix_->kind().has_diagonal;
+  if (needs_diagonal) {
+    matrix_.emplace(*whole.device, whole.view, whole.symmetries, whole.block_size, true);
+  }
+  matrix_->set_shift(shift);
+  if (needs_diagonal || (shift != 0 && factors_->is_matched())) order();
+  return matrix_->entries() > 0 && factor_stably();
+}
+
+bool Factorisation::factor_stably() {
+  if (!uses_cudss_) return factor_with_rising_care();
+  try {
+    if (factor_with_rising_care()) return true;
+  } catch (const MethodError&) {  // NOLINT(bugprone-empty-catch)
+    // MUMPS will name its own obstacle, if it has one.
+  }
+  uses_cudss_ = false;
+  order();
+  // `auto` has chosen by cuDSS's cost, and may still find another method.
+  if (!factors_->cost().fits) {
+    throw MethodError("cuDSS gave no usable factors, and those of MUMPS do not fit in memory");
+  }
+  return factor_with_rising_care();
+}
+
+bool Factorisation::factor_with_rising_care() {
+  Vector<double> noise = matrix_->columns();
+  fill_with_noise(noise);
+  for (;;) {
+    refinements_ = 0;
+    const SparseFactors::Outcome outcome = factors_->factor(*matrix_);
+    if (outcome == SparseFactors::Outcome::null_pivot) return false;
+    double backward_error = HUGE_VAL;
+    if (outcome == SparseFactors::Outcome::factored) {
+      trial_ = solved(noise);
+      double residual = norm(residual_of(trial_, noise));
+      if (uses_cudss_ && residual > harmless_residual * norm(noise)) {
+        residual = refine_trial(noise, residual);
+      }
+      backward_error = residual / norm(trial_);
+      if (residual <= harmless_residual * norm(noise) || backward_error <= good_backward_error) {
+        return true;
       }
     }
+    if (!factors_->take_more_care(*matrix_)) {
+      return !uses_cudss_ && backward_error <= worst_backward_error;
+    }
   }
-  if (entries >= 2e9) return HUGE_VAL;
-  // LU has two factors, and an ordering that allows for pivoting fills about three times as much.
-  return 16 * entries * (definite ? 1 : 6);
 }
+
+/// cuDSS cannot put off a small pivot, so its factors may be only near the matrix's. Every solve
+/// then takes as many steps of iterative refinement as help the trial. Returns the residual after
+/// them.
+double Factorisation::refine_trial(const Vector<double>& noise, double residual) {
+  while (refinements_ < most_factor_refinements && residual > good_backward_error * norm(trial_)) {
+    Vector<double> next = residual_of(trial_, noise);
+    factors_->solve(next);
+    combine(next, {trial_, next});
+    const double left = norm(residual_of(next, noise));
+    if (!(left < 0.5 * residual)) break;
+    trial_ = std::move(next);
+    residual = left;
+    ++refinements_;
+  }
+  return residual;
+}
+
+Vector<double> Factorisation::residual_of(const Vector<double>& x, const Vector<double>& b) const {
+  Vector<double> rest = matrix_->times(x);
+  combine(rest, {b, -1 * rest});
+  return rest;
+}
+
+void Factorisation::substitute(Vector<double>& columns) const {
+  if (refinements_ == 0) return factors_->solve(columns);
+  Vector<double> b(columns.layout());
+  combine(b, {columns});
+  factors_->solve(columns);
+  for (int step = 0; step < refinements_; ++step) {
+    Vector<double> correction = residual_of(columns, b);
+    factors_->solve(correction);
+    combine(columns, {columns, correction});
+  }
+}
+
+/// A shift does not help where the left and right null vectors are orthogonal, as they may be once
+/// rows are out of order.
+bool Factorisation::factor_around_null_pivots() {
+  matrix_->set_shift(0);
+  if (factors_->factor(*matrix_) != SparseFactors::Outcome::null_pivot) return false;
+  Vector<double> noise = matrix_->columns();
+  fill_with_noise(noise);
+  const Vector<double> b = matrix_->times(noise);
+  return norm(residual_of(solved(b), b)) <= worst_backward_error * norm(b);
+}
+
+Vector<double> Factorisation::solved(const Vector<double>& b, double factor) const {
+  Vector<double> x(b.layout());
+  combine(x, {factor * b});
+  substitute(x);
+  return x;
+}
+
+/// The trial solve was a step of inverse iteration. A second follows only if it leaves doubt.
+bool Factorisation::is_nearly_singular() const {
+  const double size = norm(trial_);
+  if (size < least_share_of_noise * largest_inverse) return false;
+  return size > largest_inverse * std::sqrt(static_cast<double>(trial_.layout()->total())) ||
+         !(norm(solved(trial_, 1 / size)) < largest_inverse);
+}
+
+/// Times the shift, a solve with the shifted matrix keeps a null vector, all but removes an
+/// eigenvector of an eigenvalue far above the shift, and changes one of an eigenvalue near it.
+bool Factorisation::has_distinct_null_space() const {
+  Vector<double> change = solved(trial_, null_shift * null_shift);
+  Vector<double> null = solved(change, null_shift);
+  combine(change, {change, -null_shift * trial_});
+  const double size = norm(null);
+  if (!(size > 1e-4 && norm(change) < 0.01 + 2e-3 * size)) return false;
+  if (matrix_->annuls(null, change)) return true;
+  // A step of refinement removes the rounding of the solve.
+  substitute(change);
+  combine(null, {null, -1 * change});
+  return matrix_->annuls(null, change);
+}
+
+/// A solve magnifies the part in the null space 1e12 times. Taking off the shift times a further
+/// solve leaves about 1e-4 of that part.
+void Factorisation::solve_singular(Vector<double>& b) const {
+  Vector<double> x = solved(b);
+  Vector<double> null = solved(x, null_shift);
+  if (!(norm(null) <= 1e-2 * norm(x))) {
+    // More than rounding of b lies in the null space, so b is filtered too.
+    combine(b, {b, -null_shift * x});
+    x = solved(b, null_shift);
+    combine(b, {b, -1 * x});
+    x = solved(b);
+    null = solved(x, null_shift);
+  }
+  combine(b, {x, -1 * null});
+}
+
+template <class T>
+void Factorisation::solve(Vector<T>& b) {
+  Vector<double> columns = matrix_->pack(b);
+  is_filtered_ ? solve_singular(columns) : substitute(columns);
+  matrix_->unpack(columns, b);
+}
+
+template void Factorisation::solve(Vector<float>&);
+template void Factorisation::solve(Vector<double>&);
 
 }  // namespace yoke

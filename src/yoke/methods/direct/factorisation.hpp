@@ -1,36 +1,67 @@
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <optional>
 
-#include "yoke/core/host_arrays.hpp"
+#include "yoke/methods/direct/sparse_factors.hpp"
+#include "yoke/methods/matrix_info.hpp"
 
 namespace yoke {
 
-enum class Regularity {
-  regular,
-  /// It is nearly singular, but its smallest singular values do not stand apart as zeros would.
-  ill_conditioned,
-  singular
+class MumpsTeam;
+
+/// The whole of a real matrix, and what is known of it.
+struct WholeMatrix {
+  Device* device;
+  MatrixView<double> view;
+  Symmetries symmetries;
+  int block_size = 1;
+  /// Unless it trusts zeros, a factorisation calls no matrix more than ill-conditioned.
+  bool trusts_zeros = true;
+  bool is_likely_singular = false;
 };
 
-/// A sparse factorisation on the host, after equilibration: LDL^T where that proves accurate, else
-/// LU with pivoting. A singular matrix is shifted slightly, and its null space is filtered out.
+/// The ordering and the factors of a matrix that one process has whole. It pivots as little as
+/// gives a stable solve. A singular matrix is shifted slightly, and its null space is filtered out.
 class Factorisation {
  public:
-  /// Throws MethodError. Unless it `trusts_zeros`, it calls no matrix more than ill-conditioned.
-  Factorisation(const HostMatrix& matrix, bool symmetric, bool trusts_zeros);
-  ~Factorisation();
+  /// Only orders. If it `tries_cudss`, MUMPS takes over wherever that fails.
+  Factorisation(const WholeMatrix& whole, MumpsTeam& team, bool tries_cudss);
 
-  void solve_in_place(std::vector<double>& b) const;
-  [[nodiscard]] Regularity regularity() const;
+  [[nodiscard]] const SparseFactors& factors() const { return *factors_; }
+  [[nodiscard]] bool uses_cudss() const { return uses_cudss_; }
+
+  /// Takes the values of a matrix with the same pattern. It orders again only for another kind.
+  void renew(const WholeMatrix& whole);
+  /// Of the matrix that it was last given. Throws MethodError and ResourceError.
+  Regularity factor(const WholeMatrix& whole);
+  void drop_factors() { factors_->drop_factors(); }
+
+  /// In place, for a vector or a batch on the matrix's device.
+  template <class T>
+  void solve(Vector<T>& b);
 
  private:
-  class Factors;
-  std::unique_ptr<Factors> factors_;
-};
+  void order();
+  bool factor_shifted(const WholeMatrix& whole, double shift);
+  bool factor_stably();
+  bool factor_with_rising_care();
+  double refine_trial(const Vector<double>& noise, double residual);
+  bool factor_around_null_pivots();
+  [[nodiscard]] Vector<double> residual_of(const Vector<double>& x, const Vector<double>& b) const;
+  void substitute(Vector<double>& columns) const;
+  [[nodiscard]] Vector<double> solved(const Vector<double>& b, double factor = 1) const;
+  [[nodiscard]] bool is_nearly_singular() const;
+  [[nodiscard]] bool has_distinct_null_space() const;
+  void solve_singular(Vector<double>& b) const;
 
-/// About how much memory the factors would take.
-double factorisation_bytes(const HostMatrix& matrix, bool definite);
+  MumpsTeam& team_;
+  bool uses_cudss_;
+  std::optional<FactorMatrix> matrix_;
+  std::unique_ptr<SparseFactors> factors_;
+  Vector<double> trial_;  // The solution for a right-hand side of noise.
+  int refinements_ = 0;   // In each solve.
+  bool is_filtered_ = false;
+};
 
 }  // namespace yoke

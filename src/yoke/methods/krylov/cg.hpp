@@ -63,7 +63,7 @@ class Cg final : public Krylov<T> {
     combine(own_x, {own_x, alpha * p_});
     combine(r, {r, -alpha * q_}, rr_);
     const Scalar& residual_square = smooths ? smoothing_.update(r, x, z_) : rr_.square;
-    monitor.record(residual_square, qp_.cross, Divisor::of_one_sign, rr_.square);
+    monitor.record(residual_square, qp_.cross, Divisor::of_one_sign, rr_.square, rz_.cross);
   }
 
   /// The usual r.z / q.p, unless only the minimal-residual step would reach the tolerance.

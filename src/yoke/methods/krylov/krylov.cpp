@@ -15,7 +15,7 @@ MonitorState Krylov<T>::solve(Vector<T>& r, Vector<T>& x, Limits limits, OnItera
   // Around inner solves, one iteration too many can undo all before it.
   const auto* inner = dynamic_cast<const Krylov*>(preconditioner_.get());
   limits.is_guarded = limits.has_tolerance() && inner != nullptr && inner->limits_.has_tolerance();
-  Monitor monitor(this->rows(), limits, start(r, x), std::move(listener));
+  Monitor monitor(this->rows(), limits, start(r, x), std::move(listener), review_);
   limits.is_guarded ? iterate_and_keep_best(r, x, monitor) : iterate(r, x, monitor);
   return monitor.look();
 }

@@ -31,6 +31,8 @@ class Krylov : public Solver<T> {
 
   /// Solves A x = r from zero, and overwrites r.
   MonitorState solve(Vector<T>& r, Vector<T>& x, Limits limits, OnIteration listener);
+  /// From now on `review`, unless it is empty, may end a `solve` early, as a stagnation.
+  void set_review(Review review) { review_ = std::move(review); }
 
   void apply(const Vector<T>& b, Vector<T>& x) final;
 
@@ -82,6 +84,7 @@ class Krylov : public Solver<T> {
 
   SolverPtr<T> preconditioner_;
   Limits limits_;
+  Review review_;
   int restart_;
   Vector<T> row_signs_;
   LayoutPtr vector_layout_;

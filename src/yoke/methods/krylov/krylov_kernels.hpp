@@ -48,16 +48,24 @@ struct RecordIteration {
   const double* divisor;
   Divisor need;
   const double* rough_square;
+  const double* rz;
 
   YOKE_KERNEL void operator()(Index /*item*/) const {
     MonitorState& s = *state;
     const double residual = std::sqrt(*residual_square);
+    const double used = divisor != nullptr ? *divisor : 1;
+    const double step = rz != nullptr ? std::fabs(*rz) / std::sqrt(std::fabs(used)) : 0;
+    s.recent_gauges[s.iterations % MonitorState::kept] = rz != nullptr ? step : residual;
     s.recent[s.iterations++ % MonitorState::kept] = residual;
     if (residual < 0.5 * s.at_last_gain) {
       s.at_last_gain = residual;
       s.last_gain = s.iterations;
     }
-    const double used = divisor != nullptr ? *divisor : 1;
+    if (s.iterations == 1) s.step_at_last_gain = step;
+    if (step < 0.5 * s.step_at_last_gain) {
+      s.step_at_last_gain = step;
+      s.last_gain = s.iterations;
+    }
     if (s.iterations == 1) s.first_divisor = used;
     const bool is_spent = limits.is_guarded && track_best(residual);
 

@@ -7,8 +7,11 @@
 namespace yoke {
 
 Monitor::Monitor(LayoutPtr layout, const Limits& limits, const Scalar& first_square,
-                 OnIteration listener)
-    : layout_(std::move(layout)), limits_(limits), listener_(std::move(listener)) {
+                 OnIteration listener, Review review)
+    : layout_(std::move(layout)),
+      limits_(limits),
+      listener_(std::move(listener)),
+      review_(std::move(review)) {
   for (int p = 0; p < layout_->parts(); ++p) outer_flags_.push_back(layout_->device(p).skip_flag());
   for (int p = 0; p < layout_->parts(); ++p) {
     Device& device = layout_->device(p);
@@ -26,11 +29,11 @@ Monitor::Monitor(LayoutPtr layout, const Limits& limits, const Scalar& first_squ
 }
 
 void Monitor::record(const Scalar& residual_square, const Scalar& divisor, Divisor need,
-                     const Scalar& rough_square) {
+                     const Scalar& rough_square, const Scalar& rz) {
   for (int p = 0; p < layout_->parts(); ++p) {
     launch(layout_->device(p), 1,
            RecordIteration{states_[p].data(), limits_, residual_square[p], divisor[p], need,
-                           rough_square[p]});
+                           rough_square[p], rz[p]});
   }
   ++queued_;
   if (after_record_) after_record_();
@@ -49,8 +52,20 @@ const MonitorState& Monitor::look() {
   for (int k = reported; listener_ && k < seen_.iterations; ++k) {
     listener_(seen_.recent[k % MonitorState::kept]);
   }
+  if (review_ && seen_.done == 0) hold_review(reported);
   seen_.done != 0 ? release() : plan_next_look();
   return seen_;
+}
+
+void Monitor::hold_review(int reported) {
+  if (!forecast_) forecast_.emplace(seen_.target);
+  for (int k = reported; k < seen_.iterations; ++k) {
+    forecast_->add(seen_.recent[k % MonitorState::kept],
+                   seen_.recent_gauges[k % MonitorState::kept]);
+  }
+  if (review_(*forecast_)) return;
+  seen_.done = 1;
+  seen_.reason = Reason::stagnation;
 }
 
 /// A CPU is never ahead of its host, and several pieces meet there for every sum anyway.

@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "yoke/core/report.hpp"
+#include "yoke/methods/krylov/forecast.hpp"
 #include "yoke/parts/scalar.hpp"
 
 namespace yoke {
@@ -15,7 +17,7 @@ struct Limits {
   double reduction = 0;
   int min_iterations = 1;
   int max_iterations = 1;
-  /// How many iterations may pass without the residual halving.
+  /// How many iterations may pass without the residual halving, or the energy norm of CG's step.
   int stall_window = std::numeric_limits<int>::max();
   /// For a tolerance that may be out of reach, as on a singular matrix: stop when the residual
   /// grows, and give the best iterate.
@@ -43,6 +45,8 @@ struct MonitorState {
   double at_last_gain;
   double first_divisor;
   double recent[kept];
+  double step_at_last_gain;
+  double recent_gauges[kept];  // As `ConvergenceForecast` takes them.
 
   const Layout* rows;  // Only ever compared.
   double enough;       // The residual at which the method around it is done too.
@@ -61,15 +65,17 @@ struct MonitorState {
 /// it looks.
 class Monitor {
  public:
-  Monitor(LayoutPtr layout, const Limits& limits, const Scalar& first_square, OnIteration listener);
+  Monitor(LayoutPtr layout, const Limits& limits, const Scalar& first_square, OnIteration listener,
+          Review review = {});
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
   ~Monitor() { release(); }
 
   /// Ends an iteration that has updated x. A method that smooths its iterates gives the residual of
-  /// the unsmoothed one too.
+  /// the unsmoothed one too. CG gives r.z, which with its divisor is the energy of its step.
   void record(const Scalar& residual_square, const Scalar& divisor = {},
-              Divisor need = Divisor::nonzero, const Scalar& rough_square = {});
+              Divisor need = Divisor::nonzero, const Scalar& rough_square = {},
+              const Scalar& rz = {});
   /// Whether to queue another iteration. Kernels no longer skip once it is false.
   bool running();
   /// Waits for the device.
@@ -82,12 +88,15 @@ class Monitor {
 
  private:
   void release();
+  void hold_review(int reported);
   [[nodiscard]] bool may_run_ahead() const;
   void plan_next_look();
 
   LayoutPtr layout_;
   Limits limits_;
   OnIteration listener_;
+  Review review_;
+  std::optional<ConvergenceForecast> forecast_;
   std::function<void()> after_record_;
   std::vector<Buffer<MonitorState>> states_;
   std::vector<const int*> outer_flags_;

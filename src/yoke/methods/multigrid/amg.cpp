@@ -10,21 +10,24 @@
 namespace yoke {
 namespace {
 
-/// A hierarchy in the precision T, for a system in the precision In.
-template <class T, class In>
+/// A hierarchy in the precision T that is set up in the precision S, for a system in the precision
+/// In.
+template <class T, class S, class In>
 class Amg final : public Solver<In> {
  public:
   Amg(const System<In>& system, const AmgOptions& options, LevelReports reports)
       : Solver<In>(system.product),
         system_(system),
         options_(options),
-        reports_(std::move(reports)) {
+        reports_(std::move(reports)),
+        is_scalar_(options.block_size == 1 &&
+                   (options.modes == nullptr || options.modes->size() == 1)) {
     Stopwatch watch(*system.rows());
     // A smoother or coarse solver of the user's choice is always set up afresh.
     options_.refreshes = options.refreshes && !options.smoother && !options.coarse;
     auto [finest, scales] = equilibrate_finest();
     std::vector<LevelReport> levels;
-    hierarchy_ = build_hierarchy(std::move(finest), options_, levels, watch);
+    hierarchy_ = build_hierarchy<T>(std::move(finest), options_, levels, watch);
     if (reports_) *reports_ = std::move(levels);
     if (!can_refresh()) system_.matrix = {};
     set_cycle(std::move(scales));
@@ -54,7 +57,7 @@ class Amg final : public Solver<In> {
   [[nodiscard]] bool can_refresh() const { return !hierarchy_.transfers.empty(); }
 
   /// The finest level for the system's present values, and the scales that lead to it.
-  [[nodiscard]] std::pair<LevelMatrix<T>, Equilibration> equilibrate_finest() const {
+  [[nodiscard]] std::pair<LevelMatrix<S>, Equilibration> equilibrate_finest() const {
     const bool symmetric = system_.symmetric;
     const int size = options_.block_size;
     const Matrix<In> a =
@@ -69,13 +72,12 @@ class Amg final : public Solver<In> {
       rescaling = rescaling_to(old_left_, scales, size, symmetric ? options_.sign : 1);
 
     // A refresh makes no prolongators, and needs the mode only to store a scalar level.
-    const bool is_scalar = size == 1 && (options_.modes == nullptr || options_.modes->size() == 1);
-    const bool needs_modes = !is_refresh || is_scalar;
+    const bool needs_modes = !is_refresh || is_scalar_;
     const bool given = needs_modes && options_.modes != nullptr;
     const auto constants =
         needs_modes && !given ? constant_modes(this->rows(), size) : Modes<double>();
     const Modes<double>& modes = given ? *options_.modes : constants;
-    LevelMatrix<T> level = equilibrated_level<T>(0, a, symmetric, scales, modes, modes, options_);
+    LevelMatrix<S> level = equilibrated_level<S>(0, a, symmetric, scales, modes, modes, options_);
     level.rescaling = std::move(rescaling);
     return {std::move(level), std::move(scales)};
   }
@@ -92,7 +94,8 @@ class Amg final : public Solver<In> {
   System<In> system_;
   AmgOptions options_;
   LevelReports reports_;
-  Hierarchy<T> hierarchy_;
+  bool is_scalar_;
+  Hierarchy<T, S> hierarchy_;
   SolverPtr<In> cycle_;
   Vector<double> old_left_;  // For a refresh: the row scales that the transfers are made for.
 };
@@ -102,8 +105,11 @@ class Amg final : public Solver<In> {
 template <class T>
 SolverPtr<T> make_amg(const System<T>& system, const AmgOptions& options,
                       const LevelReports& levels) {
-  if (options.storage == Storage::full) return std::make_unique<Amg<T, T>>(system, options, levels);
-  return std::make_unique<Amg<float, T>>(system, options, levels);
+  if (options.storage == Storage::full)
+    return std::make_unique<Amg<T, T, T>>(system, options, levels);
+  if (options.storage == Storage::rounded)
+    return std::make_unique<Amg<float, T, T>>(system, options, levels);
+  return std::make_unique<Amg<float, float, T>>(system, options, levels);
 }
 
 template SolverPtr<float> make_amg(const System<float>&, const AmgOptions&, const LevelReports&);

@@ -11,8 +11,9 @@
 namespace yoke {
 
 /// The precision of a hierarchy's matrices. With `half`, only the scalar levels are stored so, and
-/// vectors and Galerkin products are in single precision.
-enum class Storage { half, single, full };
+/// vectors and Galerkin products are in single precision. With `rounded`, the whole set-up is in
+/// double, and its results are rounded for a cycle in single precision.
+enum class Storage { half, single, rounded, full };
 
 /// Makes a smoother or a coarse solver, in whichever precision the hierarchy has.
 struct SolverFactory {
@@ -28,8 +29,11 @@ struct AmgOptions {
   int block_size = 1;
   double sign = 1;  // Of the diagonal of a symmetric matrix.
   /// The near-null space, of at most `largest_block` modes. Null stands for a constant in each of
-  /// a node's unknowns.
+  /// a node's unknowns. Several modes need not outlive the first set-up.
   const Modes<double>* modes = nullptr;
+  /// Whether the smoothest vectors are those of bending, whose energy is of fourth order. It then
+  /// pays to make better prolongators, and to smooth more on the coarse levels.
+  bool bends = false;
   /// If given, its spaces are the first coarse levels. With `coarse` too, they are the only ones.
   const Geometry* geometry = nullptr;
   Storage storage = Storage::full;

@@ -1,6 +1,8 @@
 #include "yoke/methods/multigrid/auxiliary_space.hpp"
 
 #include "yoke/core/error.hpp"
+#include "yoke/methods/multigrid/auxiliary_complex.hpp"
+#include "yoke/methods/multigrid/auxiliary_gradients.hpp"
 #include "yoke/methods/multigrid/auxiliary_kernels.hpp"
 #include "yoke/methods/multigrid/equilibration.hpp"
 #include "yoke/methods/relax/polynomial.hpp"
@@ -65,16 +67,9 @@ class AuxiliarySpace final : public Solver<double> {
         a_(system.matrix),
         mesh_(mesh),
         options_(std::move(options)),
-        diagonal_(a_.rows()) {
-    for_each_row(
-        *a_.rows(),
-        [&](int p) {
-          return FreeDiagonal{a_[p], diagonal_[p]};
-        },
-        a_.lanes());
-    if (!mesh.annuls_gradients) add_gradients();
+        diagonal_(free_diagonal(a_)) {
     for (const Vector<double>& lengths : mesh.vectors)
-      spaces_.push_back({interpolation(lengths, {}), {}, {}});
+      spaces_.push_back({interpolation(lengths), {}, {}});
     set_up_cycle();
   }
 
@@ -98,35 +93,13 @@ class AuxiliarySpace final : public Solver<double> {
     SolverPtr<T> solver;
   };
 
-  [[nodiscard]] Matrix<double> interpolation(const Vector<double>& lengths,
-                                             const Vector<double>& is_kept) const {
+  [[nodiscard]] Matrix<double> interpolation(const Vector<double>& lengths) const {
     const Matrix<double>& g = mesh_.gradient;
-    g.columns()->update(is_kept);
     auto values = g.entry_buffers<double>();
     for_each_row(*g.rows(), [&](int p) {
-      return InterpolateToEdges{g[p], diagonal_[p], lengths[p], is_kept[p], values[p].data()};
+      return InterpolateToEdges{g[p], diagonal_[p], lengths[p], values[p].data()};
     });
     return {g.pattern(), std::move(values)};
-  }
-
-  /// Gradients that are not in the null space, as in a conductor, need a nodal space of their own.
-  void add_gradients() {
-    const Matrix<double> edges_of_nodes = transpose(mesh_.gradient);
-    Vector<double> diagonal(a_.rows());
-    combine(diagonal, {diagonal_});
-    edges_of_nodes.columns()->update(diagonal);
-    Vector<double> is_kept(edges_of_nodes.rows());
-    const auto keep = [&](const Matrix<double>& galerkin) {
-      return total_over_rows(*edges_of_nodes.rows(), [&](int p) {
-        return KeepNodes{edges_of_nodes[p], diagonal[p],
-                         galerkin.empty() ? MatrixView<double>{} : galerkin[p], is_kept[p]};
-      })[0];
-    };
-    keep({});
-    const Matrix<double> inner = interpolation({}, is_kept);
-    if (keep(multiply(transpose(inner), multiply(a_, inner, ColumnOrder::any))) > 0) {
-      spaces_.push_back({interpolation({}, is_kept), {}, {}});
-    }
   }
 
   void set_up_cycle() {
@@ -177,15 +150,49 @@ class AuxiliarySpace final : public Solver<double> {
   SolverPtr<double> cycle_;
 };
 
+/// A cycle between two corrections of the gradients.
+class WithGradients final : public Solver<double> {
+ public:
+  WithGradients(SolverPtr<double> cycle, GradientSpace gradients)
+      : Solver<double>(cycle->shared_matrix()),
+        cycle_(std::move(cycle)),
+        gradients_(std::move(gradients)) {}
+
+  void apply(const Vector<double>& b, Vector<double>& x) override {
+    fill(x, 0);
+    gradients_.correct(b, x);
+    cycle_->improve(b, x);
+    matrix().residual(b, x, scratch(residual_, b.layout()));
+    gradients_.correct(residual_, x);
+  }
+  [[nodiscard]] bool is_fixed_and_symmetric() const override {
+    return cycle_->is_fixed_and_symmetric();
+  }
+
+ private:
+  SolverPtr<double> cycle_;
+  GradientSpace gradients_;
+  Vector<double> residual_;
+};
+
 }  // namespace
 
 SolverPtr<double> make_auxiliary_space(const System<double>& system, const EdgeMesh& mesh,
-                                       const AmgOptions& options) {
-  if (!system.symmetric || options.sign < 0)
-    throw MethodError("the matrix is not symmetric with a positive diagonal");
-  if (options.storage == Storage::full)
-    return std::make_unique<AuxiliarySpace<double>>(system, mesh, options);
-  return std::make_unique<AuxiliarySpace<float>>(system, mesh, options);
+                                       const AmgOptions& options, GradientEnergies& found) {
+  const auto make = [&](const System<double>& real) -> SolverPtr<double> {
+    if (!real.symmetric || options.sign < 0)
+      throw MethodError("the matrix is not symmetric with a positive diagonal");
+    if (options.storage == Storage::full)
+      return std::make_unique<AuxiliarySpace<double>>(real, mesh, options);
+    return std::make_unique<AuxiliarySpace<float>>(real, mesh, options);
+  };
+  if (mesh.is_complex) return make_complex_edge_solver(system, mesh, options, make, found);
+  SolverPtr<double> cycle = make(system);
+  if (mesh.annuls_gradients) return cycle;
+  GradientSpace gradients(mesh.gradient, free_diagonal(system.matrix), system.matrix, {}, options);
+  found = gradients.energies();
+  if (gradients.empty()) return cycle;
+  return std::make_unique<WithGradients>(std::move(cycle), std::move(gradients));
 }
 
 }  // namespace yoke

@@ -15,13 +15,24 @@ struct EdgeMesh {
   bool annuls_gradients = false;
   /// Keeps alive the host arrays that `gradient` may read in place.
   std::shared_ptr<const HostMatrix> lent = {};
+  /// The system is the real form of a complex one, and so has two adjacent rows for each edge.
+  bool is_complex = false;
+};
+
+/// The energies of the nodes' gradients, as shares of the diagonals of their edges.
+struct GradientEnergies {
+  double least_mass = 0;       // Zero if some gradient is in the null space, or as good as.
+  GlobalIndex negligible = 0;  // The nodes whose mass term is taken for none.
 };
 
 /// Hiptmair and Xu, "Nodal auxiliary space preconditioning in H(curl) and H(div) spaces", with one
 /// scalar space for each axis as in Kolev and Vassilevski, "Parallel auxiliary space AMG for
 /// H(curl) problems". The matrix is symmetric and may be singular. A row with only a diagonal is a
 /// Dirichlet edge. `options` are those of the nodal spaces, and `mesh` must outlive the result.
+///
+/// A complex matrix is K + iB, as for eddy currents, where K and B are each semidefinite. The
+/// result is then not symmetric.
 SolverPtr<double> make_auxiliary_space(const System<double>& system, const EdgeMesh& mesh,
-                                       const AmgOptions& options);
+                                       const AmgOptions& options, GradientEnergies& found);
 
 }  // namespace yoke

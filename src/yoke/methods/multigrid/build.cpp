@@ -2,19 +2,26 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/methods/multigrid/balancing.hpp"
+#include "yoke/methods/multigrid/diagnosis/adapted_modes.hpp"
+#include "yoke/methods/multigrid/diagnosis/diagnosis.hpp"
 #include "yoke/methods/multigrid/surrogate.hpp"
 #include "yoke/sparse/algebra/scaling.hpp"
 
 namespace yoke {
 namespace {
 
+constexpr double least_void_contrast = 1e5;
+
 /// Builds the user's smoother or coarse solver on any level. Empty if they have named none.
 SolverFactory factory_for_levels(const std::shared_ptr<const SolverSettings>& settings,
                                  const MatrixInfo& parent, Position position) {
   if (!settings || settings->is_automatic()) return {};
-  // It holds copies, since a refresh may call it again.
-  const auto build = [settings, parent, position]<class T>(const System<T>& level) {
-    return build_nested<T>({*settings, level, info_of_level(level, parent), position});
+  // A refresh may call it again, when most of what `parent` points to is gone.
+  MatrixInfo inherited;
+  inherited.relaxed_block_size = parent.relaxed_block_size;
+  inherited.placer = parent.placer;
+  const auto build = [settings, inherited, position]<class T>(const System<T>& level) {
+    return build_nested<T>({*settings, level, info_of_level(level, inherited), position});
   };
   return {build, build};
 }
@@ -64,13 +71,13 @@ SolverPtr<double> amg_on_surrogate(const System<double>& system, const MatrixInf
   return make_amg<double>({surrogate, system.product, true}, options, level_reports_of(info));
 }
 
-/// Multigrid on the matrix with its rows and columns balanced. Null if constants are as good a
-/// near-null space as any that the sizes of the entries suggest.
+/// Multigrid on the matrix with its rows and columns balanced. Null if the sizes of the entries
+/// suggest no better near-null space than constants.
 SolverPtr<double> amg_on_balanced(const System<double>& system, const MatrixInfo& info,
                                   AmgOptions options) {
   const MatrixProfile& matrix = info.profile();
-  if (!matrix.may_mix_units || matrix.zero_diagonals > 0 || options.block_size > 1 ||
-      options.modes != nullptr || options.geometry != nullptr) {
+  if (matrix.zero_diagonals > 0 || options.block_size > 1 || options.modes != nullptr ||
+      options.geometry != nullptr) {
     return nullptr;
   }
   std::optional<Balance> balance = find_balance(system.matrix, matrix.symmetric);
@@ -82,6 +89,53 @@ SolverPtr<double> amg_on_balanced(const System<double>& system, const MatrixInfo
                        options, level_reports_of(info));
   return std::make_unique<Rescaled<double, double>>(system.product, std::move(balance->left),
                                                     std::move(cycle), std::move(balance->right));
+}
+
+/// Rounding the finished levels only perturbs each correction, and costs the square of the rounding
+/// in energy. Galerkin products in single precision would cost the rounding itself.
+void set_up_in_double(AmgOptions& options) {
+  if (options.storage != Storage::half) return;
+  // A second visit to a level, and an inner solve, do take the rounded matrix at its word.
+  const bool is_one_pass = options.cycle.kind == Cycle::v && !options.smoother && !options.coarse;
+  options.storage = is_one_pass ? Storage::rounded : Storage::full;
+}
+
+/// Multigrid on a system in double precision, with what its diagnosis calls for.
+SolverPtr<double> amg_as_diagnosed(System<double> system, const MatrixInfo& info,
+                                   AmgOptions options) {
+  const Diagnosis diagnosis = diagnose(system.matrix, options.block_size, options.modes);
+  const bool has_dense_rows = diagnosis.longest_sparse_row > 0 && options.geometry == nullptr;
+  if (has_dense_rows) {
+    system.matrix = without_dense_rows(system.matrix, diagnosis.longest_sparse_row);
+    options.refreshes = false;
+  }
+  const bool is_plate = diagnosis.is_fourth_order && options.geometry == nullptr;
+  // A stiff phase in void, as in topology optimisation, is struts and walls whatever the box's
+  // shape.
+  const bool is_in_void = options.block_size > 1 && options.modes != nullptr &&
+                          options.geometry == nullptr &&
+                          info.profile().contrast() > least_void_contrast;
+  options.bends = system.symmetric && (diagnosis.is_slender || is_plate || is_in_void);
+  const bool is_delicate = options.bends || diagnosis.is_too_anisotropic;
+  if (is_delicate) set_up_in_double(options);
+  Modes<double> modes;
+  if (options.bends && options.modes == nullptr) {
+    modes = bending_modes(system.matrix, options);
+    options.modes = &modes;
+  } else if (is_delicate && system.symmetric && diagnosis.is_unevenly_scaled &&
+             !info.profile().may_mix_units) {
+    modes = rescaled_modes(system.matrix, options.modes);
+    options.modes = &modes;
+    options.refreshes = false;
+  }
+  // Relaxation adapts the modes of a symmetric matrix to a few such rows, and balancing those of
+  // any other.
+  if (info.profile().may_mix_units || (!system.symmetric && diagnosis.has_outweighed_rows)) {
+    if (SolverPtr<double> balanced = amg_on_balanced(system, info, options)) return balanced;
+  }
+  if (!has_dense_rows && options.block_size == info.as_stored.block_rows())
+    system.matrix = info.as_stored;
+  return make_amg(system, options, level_reports_of(info));
 }
 
 template <class T>
@@ -98,10 +152,10 @@ SolverPtr<T> nodal_multigrid(const BuildRequest<T>& request, AmgOptions options)
   if (options.geometry != nullptr) options.block_size = info.block_size;
   if constexpr (std::is_same_v<T, double>) {
     if (request.position.must_be_definite) return amg_on_surrogate(system, info, options);
-    if (SolverPtr<double> balanced = amg_on_balanced(system, info, options)) return balanced;
-    if (options.block_size == info.as_stored.block_rows()) system.matrix = info.as_stored;
+    return amg_as_diagnosed(system, info, options);
+  } else {
+    return make_amg(system, options, level_reports_of(info));
   }
-  return make_amg(system, options, level_reports_of(info));
 }
 
 }  // namespace
@@ -128,7 +182,10 @@ SolverPtr<T> build_auxiliary_space(const BuildRequest<T>& request) {
     if (const EdgeMesh* edges = request.info.edges) {
       System<double> system = request.system;
       system.symmetric = request.info.profile().may_be_definite();
-      return make_auxiliary_space(system, *edges, options_of(request));
+      GradientEnergies unwanted;
+      SetupFindings* const findings = request.info.findings;
+      return make_auxiliary_space(system, *edges, options_of(request),
+                                  findings != nullptr ? findings->gradients : unwanted);
     }
   }
   throw InputError(
@@ -145,8 +202,9 @@ template SolverPtr<double> build_auxiliary_space(const BuildRequest<double>&);
 
 Storage storage_for(Precision precision, const MatrixInfo& info) {
   if (precision == Precision::single_precision) return Storage::single;
-  // Small systems gain nothing, and products of rows that differ this much would leave a float.
-  const bool is_reducible = precision == Precision::automatic && info.entries >= 200000 &&
+  // Products of rows that differ this much would leave a float.
+  const bool is_reducible = precision == Precision::automatic &&
+                            info.entries >= least_reduced_entries &&
                             info.profile().largest_row < 1e16 * info.profile().smallest_row;
   return is_reducible ? Storage::half : Storage::full;
 }

@@ -5,6 +5,9 @@
 // The three multigrid methods, from their settings.
 namespace yoke {
 
+/// A smaller system gains nothing by a hierarchy in reduced precision.
+inline constexpr GlobalIndex least_reduced_entries = 200000;
+
 template <class T>
 SolverPtr<T> build_amg(const BuildRequest<T>& request);
 template <class T>

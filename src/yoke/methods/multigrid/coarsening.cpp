@@ -17,7 +17,7 @@ std::unique_ptr<Coarsening<T>> choose_coarsening(const LevelMatrix<T>& level,
                                                  const AmgOptions& options) {
   if (options.has_mesh_below(level.depth)) return make_geometric_coarsening<T>(options);
   if (level.matrix.scalar_rows()->total() <= most_dense_rows) return nullptr;
-  return make_smoothed_aggregation<T>();
+  return make_smoothed_aggregation<T>(options);
 }
 
 template <class T>

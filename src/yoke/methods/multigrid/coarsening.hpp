@@ -21,6 +21,9 @@ struct Prolongators {
   Prolongator<T> left;
 };
 
+/// From how many coarse nodes a fine node is interpolated.
+enum class Reach { several_nodes, one_node };
+
 /// A way to find the coarse space of a level.
 template <class T>
 class Coarsening {
@@ -31,8 +34,9 @@ class Coarsening {
   /// matrix without blocks. It also settles the level's modes and its spectral bound.
   virtual MatrixOperatorPtr<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
                                        const LevelStorage<T>& storage) const = 0;
-  /// For a level that has been prepared. A refresh leaves this step out.
-  virtual Prolongators<T> make_prolongators(LevelMatrix<T>& level) const = 0;
+  /// For a level that has been prepared. A refresh leaves this step out. A mesh has its own
+  /// interpolation, whatever `reach` is.
+  virtual Prolongators<T> make_prolongators(LevelMatrix<T>& level, Reach reach) const = 0;
 };
 
 /// The geometry's meshes while there are any, and then smoothed aggregation. Null for a level that

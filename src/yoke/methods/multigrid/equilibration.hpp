@@ -14,7 +14,7 @@ struct Equilibration {
   /// the scaled matrix's transpose.
   Vector<double> inverse;
   /// Rows that were scaled to zero, since their diagonal is zero or, if A is symmetric, has the
-  /// wrong sign.
+  /// wrong sign. An empty scalar row is scaled to zero too, and not counted.
   GlobalIndex singular_rows = 0;
 };
 

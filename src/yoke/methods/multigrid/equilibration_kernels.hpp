@@ -18,7 +18,7 @@ struct InverseRootOfDiagonal {
     const Index k = a.find(i, i);
     const double diagonal = k >= 0 ? sign * a.values[k] : 0;
     roots[i] = diagonal > 0 ? 1 / std::sqrt(diagonal) : 0;
-    return {{diagonal > 0 ? 0.0 : 1.0}};
+    return {{diagonal > 0 || sizes_of_row(a, i, Lanes{}).absolute_sum == 0 ? 0.0 : 1.0}};
   }
 };
 
@@ -57,7 +57,7 @@ struct EquilibrateRows {
     if (!lanes.first()) return {};
     left[i] = diagonal != 0 ? std::copysign(1.0 / sum, double{diagonal}) : 0;
     modes[i] = diagonal != 0 ? sum : 0;
-    return {{diagonal != 0 ? 0.0 : 1.0}};
+    return {{diagonal != 0 || sum == 0 ? 0.0 : 1.0}};
   }
 };
 

@@ -1,28 +1,34 @@
 #include "yoke/methods/multigrid/galerkin.hpp"
 
+#include <limits>
 #include <utility>
 
+#include "yoke/methods/multigrid/galerkin_kernels.hpp"
 #include "yoke/methods/multigrid/level_storage.hpp"
 #include "yoke/sparse/algebra/multiply.hpp"
 #include "yoke/sparse/algebra/scaling.hpp"
-#include "yoke/sparse/blocks.hpp"
 
 namespace yoke {
 
-template <class T>
-LevelMatrix<T> galerkin_level(LevelMatrix<T> fine, Transfers<T>& transfers,
-                              const Modes<T>& coarse_left_modes, Level<T>& level,
+template <class T, class S>
+LevelMatrix<S> galerkin_level(LevelMatrix<S> fine, Matrix<S> image, Transfers<S>& transfers,
+                              const Modes<S>& coarse_left_modes, Level<T>& level,
                               const AmgOptions& options) {
-  Matrix<T>& p = transfers.prolongation;
-  Matrix<T>& r = transfers.restriction;
+  Matrix<S>& p = transfers.prolongation;
+  Matrix<S>& r = transfers.restriction;
   const int depth = fine.depth + 1;
   const bool symmetric = fine.symmetric;
   const bool is_refresh = !fine.rescaling.rows.empty();
   const LevelStorage<T> storage(options, fine.is_scalar);
 
-  Matrix<T> product = std::exchange(fine, {}).matrix;
-  product = multiply(std::exchange(product, {}), p, ColumnOrder::any);
-  product = multiply(r, std::exchange(product, {}));
+  fine = {};
+  Matrix<S> product = multiply(r, std::exchange(image, {}));
+  if (symmetric && r.block_values() == 1) {
+    const double noise = 200 * std::numeric_limits<T>::epsilon();
+    for_each_row(*product.rows(), [&](int part) {
+      return ClearFloatingNodes<S>{product[part], r[part], noise, product.values_to_renew(part)};
+    });
+  }
 
   Equilibration scales = equilibrate(product, symmetric, 1);
   Rescaling rescaling;
@@ -31,27 +37,29 @@ LevelMatrix<T> galerkin_level(LevelMatrix<T> fine, Transfers<T>& transfers,
     const int size = product.block_rows();
     rescaling = rescaling_to(identity_blocks(*product.rows(), size), scales, size, 1);
   }
-  LevelMatrix<T> coarse =
-      equilibrated_level<T>(depth, std::exchange(product, {}), symmetric, scales,
+  LevelMatrix<S> coarse =
+      equilibrated_level<S>(depth, std::exchange(product, {}), symmetric, scales,
                             transfers.coarse_modes, coarse_left_modes, options);
   coarse.rescaling = std::move(rescaling);
   // A refresh needs the mode only to store a scalar level.
   transfers.coarse_modes =
-      coarse.is_scalar && options.refreshes ? normalised_modes<T>(coarse.modes) : Modes<T>();
+      coarse.is_scalar && options.refreshes ? normalised_modes<S>(coarse.modes) : Modes<S>();
 
   // The transfers take up the coarse level's equilibration, so that the cycle need not apply it.
-  if (!scales.right.empty()) p = scale<T>({}, p, scales.right);
-  level.prolongation = storage.store(to_scalars(options.refreshes ? p : std::exchange(p, {})));
-  r = scale<T>(scales.left, r, {});
-  level.restriction = storage.store(to_scalars(r));
+  if (!scales.right.empty()) p = scale<S>({}, p, scales.right);
+  level.prolongation = storage.store(scalars_in<T>(options.refreshes ? p : std::exchange(p, {})));
+  r = scale<S>(scales.left, r, {});
+  level.restriction = storage.store(scalars_in<T>(r));
   level.redistributes = agglomerate(coarse, options.placer);
   return coarse;
 }
 
-template LevelMatrix<float> galerkin_level(LevelMatrix<float>, Transfers<float>&,
-                                           const Modes<float>&, Level<float>&, const AmgOptions&);
-template LevelMatrix<double> galerkin_level(LevelMatrix<double>, Transfers<double>&,
-                                            const Modes<double>&, Level<double>&,
-                                            const AmgOptions&);
+#define YOKE_INSTANTIATE(T, S)                                                     \
+  template LevelMatrix<S> galerkin_level(LevelMatrix<S>, Matrix<S>, Transfers<S>&, \
+                                         const Modes<S>&, Level<T>&, const AmgOptions&)
+YOKE_INSTANTIATE(float, float);
+YOKE_INSTANTIATE(float, double);
+YOKE_INSTANTIATE(double, double);
+#undef YOKE_INSTANTIATE
 
 }  // namespace yoke

@@ -13,12 +13,12 @@ struct Transfers {
 };
 
 /// Makes the next level from the Galerkin product R A P, and gives `level` its transfers to it.
-/// `fine` is freed as early as can be, since this is the peak of the set-up's memory. If the
-/// options ask for refreshes, `transfers` are left as the next refresh needs them; else they are
-/// used up.
-template <class T>
-LevelMatrix<T> galerkin_level(LevelMatrix<T> fine, Transfers<T>& transfers,
-                              const Modes<T>& coarse_left_modes, Level<T>& level,
+/// `image` is A P. It and `fine` are freed as early as can be, since this is the peak of the
+/// set-up's memory. If the options ask for refreshes, `transfers` are left as the next refresh
+/// needs them; else they are used up.
+template <class T, class S>
+LevelMatrix<S> galerkin_level(LevelMatrix<S> fine, Matrix<S> image, Transfers<S>& transfers,
+                              const Modes<S>& coarse_left_modes, Level<T>& level,
                               const AmgOptions& options);
 
 }  // namespace yoke

@@ -30,7 +30,7 @@ class GeometricCoarsening final : public Coarsening<T> {
   }
 
   /// Interpolation from the coarser mesh, which serves the transposed matrix too.
-  Prolongators<T> make_prolongators(LevelMatrix<T>& level) const override {
+  Prolongators<T> make_prolongators(LevelMatrix<T>& level, Reach /*reach*/) const override {
     const Matrix<double> interpolation = geometry_.prolongation(level.depth, level.matrix.rows());
     Prolongators<T> p;
     p.right.matrix = scale<T>(std::exchange(level.from_mesh, {}), interpolation, {});

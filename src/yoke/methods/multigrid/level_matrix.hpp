@@ -26,6 +26,12 @@ struct LevelMatrix {
   Rescaling rescaling;
 };
 
+/// Whether a level of several modes has far fewer entries than the finest, so that more work on it
+/// costs little. The second level of a scalar matrix has about as many.
+inline bool is_cheap_level(int depth, const AmgOptions& options) {
+  return depth > (options.block_size == 1 ? 1 : 0);
+}
+
 /// Applies `scales` to a matrix and its near-null spaces, and empties `scales.inverse`.
 template <class T, class In, class Mode>
 LevelMatrix<T> equilibrated_level(int depth, const Matrix<In>& a, bool symmetric,

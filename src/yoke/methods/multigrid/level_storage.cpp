@@ -20,8 +20,9 @@ LevelStorage<T>::LevelStorage(const AmgOptions& options, bool is_scalar)
 
 template <class T>
 MatrixOperatorPtr<T> LevelStorage<T>::store(const Matrix<T>& matrix, const Vector<T>* mode) const {
+  if (!format_) return make_operator(matrix);
   const bool chooses = format_ == Format::automatic;
-  if (!chooses && format_ != Format::sliced) return make_operator(matrix, format_);
+  if (!chooses && format_ != Format::sliced) return make_operator(matrix, *format_);
   if (chooses && matrix.entries() < least_sliced_entries) return make_operator(matrix);
   if constexpr (std::is_same_v<T, float>) {
     if (in_half_) return make_sliced_half(matrix, mode);

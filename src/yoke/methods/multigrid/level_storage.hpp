@@ -1,14 +1,30 @@
 #pragma once
 
+#include <optional>
+
 #include "yoke/methods/multigrid/amg.hpp"
+#include "yoke/sparse/algebra/scaling.hpp"
+#include "yoke/sparse/blocks.hpp"
 
 namespace yoke {
+
+/// A matrix of the set-up without its blocks, in the precision of the cycle.
+template <class T, class S>
+Matrix<T> scalars_in(const Matrix<S>& matrix) {
+  if constexpr (std::is_same_v<T, S>) {
+    return to_scalars(matrix);
+  } else {
+    return to_scalars(scale<T>({}, matrix, {}));
+  }
+}
 
 /// Chooses the format and the precision in which the cycle reads one level's matrix and transfers.
 /// They have been equilibrated, so their values fit half precision.
 template <class T>
 class LevelStorage {
  public:
+  /// Leaves matrices in compressed rows, for the few products of a set-up.
+  LevelStorage() = default;
   /// `is_scalar` says that the level has one unknown a node and one mode.
   LevelStorage(const AmgOptions& options, bool is_scalar);
 
@@ -20,9 +36,9 @@ class LevelStorage {
                                                     const Vector<T>* mode) const;
 
  private:
-  Format format_;
-  bool in_half_;
-  bool has_blocks_;
+  std::optional<Format> format_;
+  bool in_half_ = false;
+  bool has_blocks_ = false;
 };
 
 }  // namespace yoke

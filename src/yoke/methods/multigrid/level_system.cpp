@@ -1,7 +1,6 @@
 #include "yoke/methods/multigrid/level_system.hpp"
 
 #include "yoke/methods/direct/dense_inverse.hpp"
-#include "yoke/sparse/blocks.hpp"
 
 namespace yoke {
 namespace {
@@ -13,9 +12,10 @@ Chebyshev default_smoother(const LevelMatrix<T>& level, const AmgOptions& option
   // Complex eigenvalues need a narrow interval.
   if (!level.symmetric) return {2, upper / 3, upper};
   if (!level.is_scalar) {
-    // Coarse meshes are too stiff in bending, which a higher degree makes up for at little cost.
-    const bool is_below_mesh = options.geometry != nullptr && level.depth > 0;
-    return is_below_mesh ? Chebyshev{4, upper / 27, upper} : Chebyshev{2, upper / 6, upper};
+    // Coarse levels are too stiff in bending, which a higher degree makes up for at little cost.
+    const bool smooths_more =
+        (options.geometry != nullptr || options.bends) && is_cheap_level(level.depth, options);
+    return smooths_more ? Chebyshev{4, upper / 27, upper} : Chebyshev{2, upper / 6, upper};
   }
   if (options.has_mesh_below(level.depth)) return {2, upper / 5, upper};
   // The two finest levels have most of the bytes.
@@ -25,14 +25,21 @@ Chebyshev default_smoother(const LevelMatrix<T>& level, const AmgOptions& option
 }  // namespace
 
 template <class T>
-LevelSystem<T>::LevelSystem(LevelMatrix<T>& level, const Coarsening<T>* coarsening,
+template <class S>
+LevelSystem<T>::LevelSystem(LevelMatrix<S>& level, const Coarsening<S>* coarsening,
                             const AmgOptions& options)
     : options_(options),
       is_small_(coarsening == nullptr),
-      system_{to_scalars(level.matrix), nullptr, level.symmetric} {
+      system_{scalars_in<T>(level.matrix), nullptr, level.symmetric} {
   const LevelStorage<T> storage(options, level.is_scalar);
-  system_.product = coarsening == nullptr ? make_operator(system_.matrix)
-                                          : coarsening->prepare(level, system_.matrix, storage);
+  if (is_small_) {
+    system_.product = make_operator(system_.matrix);
+  } else if constexpr (std::is_same_v<T, S>) {
+    system_.product = coarsening->prepare(level, system_.matrix, storage);
+  } else {
+    coarsening->prepare(level, to_scalars(level.matrix), {});
+    system_.product = storage.store(system_.matrix);
+  }
   chebyshev_ = default_smoother(level, options);
   // A Chebyshev smoother needs only products.
   if (!options.smoother && !options.coarse && !is_small_) system_.matrix = {};
@@ -47,11 +54,19 @@ SolverPtr<T> LevelSystem<T>::make_smoother() const {
 template <class T>
 SolverPtr<T> LevelSystem<T>::make_coarse_solver() const {
   if (options_.coarse) return options_.coarse(system_);
-  // A large last level is one that would not coarsen, which its smoother handles well.
+  // A large last level is one that would not coarsen, or that would fill up. Its smoother handles
+  // either well.
   return is_small_ ? make_dense_inverse(system_) : make_smoother();
 }
 
 template class LevelSystem<float>;
 template class LevelSystem<double>;
+
+#define YOKE_INSTANTIATE(T, S) \
+  template LevelSystem<T>::LevelSystem(LevelMatrix<S>&, const Coarsening<S>*, const AmgOptions&)
+YOKE_INSTANTIATE(float, float);
+YOKE_INSTANTIATE(float, double);
+YOKE_INSTANTIATE(double, double);
+#undef YOKE_INSTANTIATE
 
 }  // namespace yoke

@@ -12,7 +12,8 @@ template <class T>
 class LevelSystem {
  public:
   /// Has `coarsening` prepare the level. Null stands for a level that is small enough to invert.
-  LevelSystem(LevelMatrix<T>& level, const Coarsening<T>* coarsening, const AmgOptions& options);
+  template <class S>
+  LevelSystem(LevelMatrix<S>& level, const Coarsening<S>* coarsening, const AmgOptions& options);
 
   [[nodiscard]] const MatrixOperatorPtr<T>& product() const { return system_.product; }
   [[nodiscard]] SolverPtr<T> make_smoother() const;

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "yoke/methods/multigrid/level_system.hpp"
+#include "yoke/sparse/algebra/multiply.hpp"
 #include "yoke/sparse/algebra/scaling.hpp"
-#include "yoke/sparse/blocks.hpp"
 
 namespace yoke {
 namespace {
@@ -70,16 +70,17 @@ GalerkinFit fit_coarse_levels(std::span<Level<T>> levels, double most_mismatch) 
 }
 
 /// Completes the first of `levels` with these transfers, if the old levels below it still fit.
-template <class T>
-GalerkinFit try_old_levels(std::span<Level<T>> levels, const Transfers<T>& transfers,
+template <class T, class S>
+GalerkinFit try_old_levels(std::span<Level<T>> levels, const Transfers<S>& transfers,
                            bool is_scalar, const AmgOptions& options) {
   Level<T>& level = levels[0];
-  const Matrix<T> p = to_scalars(transfers.prolongation);
-  const Matrix<T> r = to_scalars(transfers.restriction);
+  const Matrix<T> p = scalars_in<T>(transfers.prolongation);
+  const Matrix<T> r = scalars_in<T>(transfers.restriction);
   level.prolongation = make_operator(p);
   level.restriction = make_operator(r);
-  const GalerkinFit fit =
-      fit_coarse_levels(levels, is_scalar ? most_scalar_mismatch : most_block_mismatch);
+  const double most_mismatch = is_scalar ? most_scalar_mismatch : most_block_mismatch;
+  // Products with rounded levels could not show that the smoothest vectors still fit.
+  const GalerkinFit fit = fit_coarse_levels(levels, std::is_same_v<T, S> ? most_mismatch : 0);
   const LevelStorage<T> storage(options, is_scalar);
   level.prolongation = fit.is_close ? storage.store(p) : nullptr;
   level.restriction = fit.is_close ? storage.store(r) : nullptr;
@@ -98,9 +99,10 @@ void rescale_transfers(Transfers<T>& transfers, const LevelMatrix<T>& fine) {
 
 }  // namespace
 
-template <class T>
-bool refresh_hierarchy(Hierarchy<T>& hierarchy, LevelMatrix<T> finest, const AmgOptions& options) {
-  LevelMatrix<T> current = std::move(finest);
+template <class T, class S>
+bool refresh_hierarchy(Hierarchy<T, S>& hierarchy, LevelMatrix<S> finest,
+                       const AmgOptions& options) {
+  LevelMatrix<S> current = std::move(finest);
   for (std::span<Level<T>> levels = hierarchy.levels;; levels = levels.subspan(1)) {
     Level<T>& level = levels[0];
     level.smoother = nullptr;
@@ -114,17 +116,19 @@ bool refresh_hierarchy(Hierarchy<T>& hierarchy, LevelMatrix<T> finest, const Amg
     }
     level.smoother = system.make_smoother();
 
-    Transfers<T>& transfers = hierarchy.transfers[current.depth];
+    Transfers<S>& transfers = hierarchy.transfers[current.depth];
     rescale_transfers(transfers, current);
     const GalerkinFit fit = try_old_levels(levels, transfers, current.is_scalar, options);
     if (fit.is_close) return true;
     if (current.depth == 0) hierarchy.total_mismatch += fit.mismatch;
     if (!(hierarchy.total_mismatch < most_total_mismatch)) return false;
-    current = galerkin_level(std::move(current), transfers, {}, level, options);
+    Matrix<S> image = multiply(current.matrix, transfers.prolongation, ColumnOrder::any);
+    current = galerkin_level(std::move(current), std::move(image), transfers, {}, level, options);
   }
 }
 
-template bool refresh_hierarchy(Hierarchy<float>&, LevelMatrix<float>, const AmgOptions&);
-template bool refresh_hierarchy(Hierarchy<double>&, LevelMatrix<double>, const AmgOptions&);
+template bool refresh_hierarchy(Hierarchy<float, float>&, LevelMatrix<float>, const AmgOptions&);
+template bool refresh_hierarchy(Hierarchy<float, double>&, LevelMatrix<double>, const AmgOptions&);
+template bool refresh_hierarchy(Hierarchy<double, double>&, LevelMatrix<double>, const AmgOptions&);
 
 }  // namespace yoke

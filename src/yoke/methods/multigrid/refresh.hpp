@@ -8,8 +8,8 @@ namespace yoke {
 /// `rescaling`, becomes the finest level, and new Galerkin products follow down to the first old
 /// level that still fits. Returns false if the transfers are too stale for that, and the hierarchy
 /// must then not be used again.
-template <class T>
-[[nodiscard]] bool refresh_hierarchy(Hierarchy<T>& hierarchy, LevelMatrix<T> finest,
+template <class T, class S>
+[[nodiscard]] bool refresh_hierarchy(Hierarchy<T, S>& hierarchy, LevelMatrix<S> finest,
                                      const AmgOptions& options);
 
 }  // namespace yoke

@@ -78,6 +78,20 @@ Matrix<double> complex_surrogate(const Matrix<double>& a) {
   }));
 }
 
+Matrix<double> without_dense_rows(const Matrix<double>& a, Index longest_sparse_row) {
+  Vector<Index> is_dense(a.rows());
+  for_each_row(*a.rows(), [&](int p) {
+    return MarkDenseRows{a[p].starts, longest_sparse_row, is_dense[p]};
+  });
+  a.columns()->update(is_dense);
+  return filtered(a, [&](int p) { return BetweenSparseRows{is_dense[p]}; });
+}
+
+Matrix<double> graph_laplacian(const Matrix<double>& a, double shift) {
+  const Vector<double> diagonal = diagonal_of(a);
+  return filtered(a, [&](int p) { return OpposingEntries{diagonal[p], shift}; });
+}
+
 Vector<double> conjugating_signs(const LayoutPtr& rows) {
   Vector<double> signs(rows);
   for_each_row(*rows, [&](int p) { return FillConjugatingSigns{rows->first(p), signs[p]}; });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <type_traits>
+
 #include "yoke/sparse/product_kernels.hpp"
 
 namespace yoke {
@@ -42,6 +44,46 @@ struct SumOfParts {
   }
 };
 
+/// The entries between rows that are not dense, and the diagonal.
+struct BetweenSparseRows {
+  const Index* is_dense;
+
+  [[nodiscard]] YOKE_KERNEL bool keeps_only_diagonal(Index i) const { return is_dense[i] != 0; }
+  YOKE_KERNEL double operator()(const MatrixView<double>& a, Index i, Index k) const {
+    return a.column_of[k] == i || is_dense[a.column_of[k]] == 0 ? a.values[k] : 0;
+  }
+};
+
+struct MarkDenseRows {
+  const Index* starts;
+  Index longest_sparse_row;
+  Index* is_dense;
+
+  YOKE_KERNEL void operator()(Index i) const {
+    is_dense[i] = starts[i + 1] - starts[i] > longest_sparse_row ? 1 : 0;
+  }
+};
+
+/// The entries that oppose the diagonal, once that is scaled to one, and a diagonal that outweighs
+/// them by the share `shift`.
+struct OpposingEntries {
+  const double* diagonal;
+  double shift;
+
+  YOKE_KERNEL double operator()(const MatrixView<double>& a, Index i, Index k) const {
+    if (a.column_of[k] != i) return -weight(a, i, k);
+    double sum = 0;
+    for (Index other = a.starts[i]; other < a.starts[i + 1]; ++other) sum += weight(a, i, other);
+    return sum > 0 ? (1 + shift) * sum : 1;
+  }
+
+  [[nodiscard]] YOKE_KERNEL double weight(const MatrixView<double>& a, Index i, Index k) const {
+    const double other = diagonal[a.column_of[k]];
+    if (!(a.values[k] / diagonal[i] < 0) || other == 0) return 0;
+    return std::sqrt(std::fabs(a.values[k] / diagonal[i] * (a.values[k] / other)));
+  }
+};
+
 /// How many more of the diagonal's real parts are positive than negative, and of its imaginary
 /// ones.
 struct VoteOnSigns {
@@ -74,8 +116,15 @@ struct FilterRow {
         column_of[starts[i] + count] = column, values[starts[i] + count] = value;
       ++count;
     };
-    const Index end = a.starts[i + 1];
+    Index end = a.starts[i + 1];
     Index k = a.starts[i];
+    if constexpr (std::is_same_v<Rule, BetweenSparseRows>) {
+      // One thread of a GPU would take long to walk along a dense row.
+      if (rule.keeps_only_diagonal(i)) {
+        k = lower_bound(a.column_of, k, end, i);
+        end = k < end && a.column_of[k] == i ? k + 1 : k;
+      }
+    }
     for (; k < end && a.column_of[k] < i; ++k) keep(a.column_of[k], rule(a, i, k));
     if (k == end || a.column_of[k] != i) keep(i, 0);
     for (; k < end; ++k) keep(a.column_of[k], rule(a, i, k));

@@ -21,18 +21,21 @@ class RowScaling final : public Solver<double> {
 
 }  // namespace
 
-template <class T>
-Polynomial<T>::Polynomial(MatrixOperatorPtr<T> matrix, Chebyshev shape, Vector<T> weights)
-    : Solver<T>(std::move(matrix)), weights_(std::move(weights)) {
+std::vector<ChebyshevStep> steps_of(Chebyshev shape) {
   const double centre = (shape.upper + shape.lower) / 2;
   const double radius = (shape.upper - shape.lower) / 2;
-  steps_.push_back({1 / centre, 0});
-  for (double rho = radius / centre; static_cast<int>(steps_.size()) < shape.degree;) {
+  std::vector<ChebyshevStep> steps{{1 / centre, 0}};
+  for (double rho = radius / centre; static_cast<int>(steps.size()) < shape.degree;) {
     const double denominator = 2 * centre - radius * rho;
-    steps_.push_back({2 / denominator, rho * radius / denominator});
+    steps.push_back({2 / denominator, rho * radius / denominator});
     rho = radius / denominator;
   }
+  return steps;
 }
+
+template <class T>
+Polynomial<T>::Polynomial(MatrixOperatorPtr<T> matrix, Chebyshev shape, Vector<T> weights)
+    : Solver<T>(std::move(matrix)), steps_(steps_of(shape)), weights_(std::move(weights)) {}
 
 template <class T>
 std::optional<double> Polynomial<T>::multiple() const {

@@ -12,6 +12,14 @@ struct Chebyshev {
   double upper = 1;
 };
 
+/// next = x + momentum (x - previous) + size * (b - A x)
+struct ChebyshevStep {
+  double size;
+  double momentum;
+};
+
+std::vector<ChebyshevStep> steps_of(Chebyshev shape);
+
 /// Chebyshev iteration on the matrix with its rows times `weights`, which may be empty. See Adams,
 /// Brezina, Hu and Tuminaro, "Parallel multigrid smoothing: polynomial versus Gauss-Seidel".
 template <class T>
@@ -27,11 +35,7 @@ class Polynomial final : public Solver<T> {
   [[nodiscard]] bool takes_batches() const override { return true; }
 
  private:
-  /// next = x + momentum (x - previous) + size * weights * (b - A x)
-  struct Step {
-    double size;
-    double momentum;
-  };
+  using Step = ChebyshevStep;
 
   /// Does the steps from `first` on. The iterate before x, if one is needed, is `previous`.
   void run(const Vector<T>* b, Vector<T>& x, std::size_t first, Scaled<T> previous = {});

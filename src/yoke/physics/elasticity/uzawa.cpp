@@ -61,8 +61,10 @@ class Uzawa {
 
   Values run() {
     const double tolerance = relative_tolerance().value_or(default_tolerance);
-    for (double last_size = HUGE_VAL;;) {
-      const double work = balance_forces();
+    // The first round changes the forces, so it need not balance them further than it aims itself.
+    bool is_first = tolerance < reduction_a_round && !wanted_.reduction && !wanted_.iterations;
+    for (double last_size = HUGE_VAL;; is_first = false) {
+      const double work = balance_forces(is_first ? rough_limits(reduction_a_round) : wanted_);
       if (report_.status == Status::not_converged) break;
       Values whole(displacement_.layout());
       combine(whole, {displacement_, system_.fixed_values()});
@@ -71,14 +73,17 @@ class Uzawa {
       const double size = std::sqrt(dot_to_host(mismatch, over_mass(mismatch)));
       const Values& p = pressure_.values();
       const double scale = std::sqrt(work + dot_to_host(p, pressure_.mass(p)));
-      if (size <= tolerance * scale) break;
+      if (size <= tolerance * scale) {
+        if (is_first) continue;
+        break;
+      }
       if (!is_rough_ && !(size < last_size / 2)) {
         note_stall(size / scale);
         break;
       }
       // Between soft and stiff materials, a small residual can hide a large error.
       is_rough_ = is_rough_ && size < last_size / 10;
-      last_size = size;
+      if (!is_first) last_size = size;
       descend(std::move(mismatch), std::max(reduction_a_round, 0.3 * tolerance * scale / size));
     }
     report_.iterations = iterations_;
@@ -101,6 +106,13 @@ class Uzawa {
     return wanted_.rtol > 0 ? wanted_.rtol : std::nullopt;
   }
 
+  [[nodiscard]] SolverSettings rough_limits(double tolerance) const {
+    SolverSettings limits = wanted_;
+    limits.rtol = tolerance;
+    limits.error_tolerance = 1;  // The next round measures what is left.
+    return limits;
+  }
+
   Values solve(const Columns& rhs, const Columns& guess, const SolverSettings& limits,
                Report& report) {
     linear_solver_.set_limits(limits);
@@ -114,13 +126,13 @@ class Uzawa {
   }
 
   /// With the present pressure. Returns the work of the forces.
-  double balance_forces() {
+  double balance_forces(const SolverSettings& limits) {
     Columns rhs;
     rhs.push_back(system_.right_side());
     Columns guess;
     // A reduction would count from the guess, and so ask for more in each round.
     if (!displacement_.empty() && !wanted_.reduction) guess.push_back(std::move(displacement_));
-    displacement_ = solve(rhs, guess, wanted_, report_);
+    displacement_ = solve(rhs, guess, limits, report_);
     return std::fabs(dot_to_host(displacement_, rhs[0]));
   }
 
@@ -148,9 +160,8 @@ class Uzawa {
   void descend(Values mismatch, double reduction) {
     Values yield;
     const auto multiply = [&](const Values& direction, double left) {
-      SolverSettings limits = wanted_;
-      limits.rtol = is_rough_ ? std::min(left, 0.03) : relative_tolerance();
-      if (is_rough_) limits.error_tolerance = 1;  // The next round measures what is left.
+      SolverSettings limits = is_rough_ ? rough_limits(std::min(left, 0.03)) : wanted_;
+      if (!is_rough_) limits.rtol = relative_tolerance();
       limits.atol = limits.reduction = std::nullopt;
       Columns rhs;
       system_.clear_fixed(rhs.emplace_back(pressure_.push(direction)));

@@ -47,10 +47,13 @@ double lines_per_row(const HostMatrix& matrix, int block, OldOf old_of, NewOf ne
 
 }  // namespace
 
-std::vector<Index> breadth_first(const HostMatrix& matrix, int block, Index root) {
-  const Index nodes = matrix.rows / block;
-  std::vector<bool> seen(nodes);
-  std::vector<Index> order(nodes + 1);
+LevelStructure breadth_first(const HostMatrix& matrix, int block, Index root,
+                             const std::vector<Index>& left_out) {
+  std::vector<bool> seen(matrix.rows / block);
+  for (const Index node : left_out) seen[node] = true;
+  const auto nodes = static_cast<Index>(seen.size() - left_out.size());
+  LevelStructure levels{std::vector<Index>(nodes + 1), {0}, {0}};
+  std::vector<Index>& order = levels.order;
   Index count = 0;
   const auto add = [&](Index node) {
     order[count] = node;
@@ -59,7 +62,9 @@ std::vector<Index> breadth_first(const HostMatrix& matrix, int block, Index root
   };
   add(root);
   for (Index next = 0, unseen = 0; next < nodes; ++next) {
+    if (next == count && next > 0) levels.component_starts.push_back(next);
     while (next == count) add(unseen++);
+    if (next == levels.level_starts.back()) levels.level_starts.push_back(count);
     if (next + 2 * lead < count) {
       prefetch(&matrix.row_starts[order[next + 2 * lead] * block], 0);
       prefetch(matrix.column_of.data() + matrix.row_starts[order[next + lead] * block], 0, 128);
@@ -67,7 +72,8 @@ std::vector<Index> breadth_first(const HostMatrix& matrix, int block, Index root
     for_each_neighbour(matrix, block, order[next], add);
   }
   order.pop_back();
-  return order;
+  levels.component_starts.push_back(nodes);
+  return levels;
 }
 
 std::vector<Index> local_order(const HostMatrix& matrix, int block) {
@@ -75,7 +81,7 @@ std::vector<Index> local_order(const HostMatrix& matrix, int block) {
   const auto same = [](Index node) { return node; };
   const double before = lines_per_row(matrix, block, same, same);
   if (before <= most_lines_per_row) return {};
-  std::vector<Index> order = breadth_first(matrix, block, 0);
+  std::vector<Index> order = breadth_first(matrix, block, 0).order;
   const std::vector<Index> place = inverse_of(order);
   const double after = lines_per_row(
       matrix, block, [&](Index node) { return order[node]; },

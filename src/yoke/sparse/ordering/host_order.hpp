@@ -20,8 +20,18 @@ void for_each_neighbour(const HostMatrix& matrix, int block, Index node, const V
   }
 }
 
-/// Cuthill and McKee, "Reducing the bandwidth of sparse symmetric matrices", from `root`.
-std::vector<Index> breadth_first(const HostMatrix& matrix, int block, Index root);
+/// The nodes as a breadth-first search meets them.
+struct LevelStructure {
+  std::vector<Index> order;
+  // Places in `order`. Each list ends with its size.
+  std::vector<Index> level_starts;
+  std::vector<Index> component_starts;
+};
+
+/// Cuthill and McKee, "Reducing the bandwidth of sparse symmetric matrices", from `root`. The nodes
+/// `left_out`, which are distinct, are not in the order, and no path leads through them.
+LevelStructure breadth_first(const HostMatrix& matrix, int block, Index root,
+                             const std::vector<Index>& left_out = {});
 
 /// An order in which a CPU multiplies so much faster that a solve gains by it; or none.
 std::vector<Index> local_order(const HostMatrix& matrix, int block);

@@ -178,7 +178,7 @@ Partition partition(const HostMatrix& matrix, std::span<const double> shares, in
   if (ranges.has_small_halo()) return result;
 
   // The last node that one search reaches is a far end, from which fronts are narrow.
-  result.order = breadth_first(matrix, block, breadth_first(matrix, block, 0).back());
+  result.order = breadth_first(matrix, block, breadth_first(matrix, block, 0).order.back()).order;
   ranges.cut(result.order, shares);
   if (may_call_metis && !ranges.has_small_halo()) {
     call_metis(matrix, block, shares, ranges);

@@ -10,7 +10,8 @@ namespace {
 
 using Link = std::array<Index, 2>;
 
-std::vector<Buffer<Index>> join_within_parts(const RowGraph& graph, double threshold) {
+std::vector<Buffer<Index>> join_within_parts(const RowGraph& graph, double threshold,
+                                             const Vector<Index>& earlier) {
   const Layout& rows = *graph.matrix.scalar_rows();
   const auto root_scales = [&](int p) {
     return graph.root_scales ? (*graph.root_scales)[p] : nullptr;
@@ -20,9 +21,10 @@ std::vector<Buffer<Index>> join_within_parts(const RowGraph& graph, double thres
     const Forest forest{forests.emplace_back(rows.device(p), graph.columns.seen(p)).data()};
     launch(rows.device(p), graph.columns.seen(p),
            PlantForest{forest, rows.rows(p), graph.groundings[p], threshold, root_scales(p),
-                       graph.anchor_row - rows.first(p)});
+                       graph.anchor_row - rows.first(p), earlier[p]});
   }
   for (const bool samples : {true, false}) {
+    if (samples && !earlier.empty()) continue;
     for_each_scalar_row(graph.matrix, 1, [&]<class Rows>(int p, Rows part) {
       return JoinNeighbours<Rows>{part,    {forests[p].data()}, threshold, root_scales(p),
                                   samples, graph.symmetric};
@@ -68,9 +70,10 @@ void merge(const std::vector<Link>& links, FloatingBodies& bodies) {
 
 }  // namespace
 
-FloatingBodies find_floating_bodies(const RowGraph& graph, double threshold) {
+FloatingBodies find_floating_bodies(const RowGraph& graph, double threshold,
+                                    const FloatingBodies& earlier) {
   const LayoutPtr& rows = graph.matrix.scalar_rows();
-  const std::vector<Buffer<Index>> forests = join_within_parts(graph, threshold);
+  const std::vector<Buffer<Index>> forests = join_within_parts(graph, threshold, earlier.of_row);
   std::vector<Buffer<Index>> root_numbers;
   std::vector<Index> counts;
   for (int p = 0; p < rows->parts(); ++p) {

@@ -27,8 +27,10 @@ struct RowGraph {
   GlobalIndex anchor_row = 0;
 };
 
-/// Collective. Entries and groundings up to `threshold` are left out.
-FloatingBodies find_floating_bodies(const RowGraph& graph, double threshold);
+/// Collective. Entries and groundings up to `threshold` are left out. The bodies that were found
+/// at a higher threshold, if there were any, spare it the rows outside them.
+FloatingBodies find_floating_bodies(const RowGraph& graph, double threshold,
+                                    const FloatingBodies& earlier = {});
 
 /// Collective: makes a body of each of a node's unknowns, or of the real and the imaginary parts,
 /// if each has a constant null vector of its own.

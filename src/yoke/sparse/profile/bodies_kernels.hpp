@@ -30,7 +30,6 @@ struct Forest {
     }
   }
 
- private:
   [[nodiscard]] YOKE_KERNEL Index parent_of(Index i) const {
 #ifdef __CUDA_ARCH__
     return __ldcg(parents + i);
@@ -38,6 +37,8 @@ struct Forest {
     return std::atomic_ref(parents[i]).load(std::memory_order_relaxed);
 #endif
   }
+
+ private:
   YOKE_KERNEL void shorten(Index i, Index ancestor) const {
 #ifdef __CUDA_ARCH__
     __stcg(parents + i, ancestor);
@@ -62,11 +63,13 @@ struct PlantForest {
   double threshold;
   const double* root_scales;  // If given, these two replace those two.
   GlobalIndex anchor;
+  const Index* earlier_bodies;  // May be null.
 
   YOKE_KERNEL void operator()(Index i) const {
     const bool is_held = i < own && (root_scales != nullptr ? i == anchor || !(root_scales[i] > 0)
                                                             : groundings[i] > threshold);
-    forest.parents[i] = is_held ? Forest::ground : i;
+    const bool was_held = i < own && earlier_bodies != nullptr && earlier_bodies[i] < 0;
+    forest.parents[i] = is_held || was_held ? Forest::ground : i;
   }
 };
 
@@ -83,7 +86,9 @@ struct JoinNeighbours {
   bool skips_grounded;
 
   YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+    const bool is_grounded = forest.root_of(i) == Forest::ground;
     const auto join = [&](Index j, double value) {
+      if (is_grounded && forest.parent_of(j) == Forest::ground) return;
       const double size = root_scales != nullptr
                               ? share_of_entry(value, root_scales[i], root_scales[j])
                               : std::fabs(value);
@@ -93,7 +98,7 @@ struct JoinNeighbours {
     if (samples) {
       for_each_entry(a, i, Lanes{0, stride}, join);
       for_each_entry(a, i, Lanes{1, stride}, join);
-    } else if (!skips_grounded || forest.root_of(i) != Forest::ground) {
+    } else if (!skips_grounded || !is_grounded) {
       for_each_entry(a, i, lanes, join);
     }
   }

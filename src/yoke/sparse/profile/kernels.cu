@@ -12,6 +12,8 @@ using namespace yoke;
 YOKE_INSTANTIATE(MatrixView<double>);
 YOKE_INSTANTIATE(ScalarRows<double>);
 
+YOKE_CUDA_REDUCE(CountEmptyRows);
+YOKE_CUDA_REDUCE(RaiseHolds);
 YOKE_CUDA_LAUNCH(FillWithProbe);
 YOKE_CUDA_LAUNCH(FillWithScaledNoise);
 YOKE_CUDA_REDUCE(FitRowScales);

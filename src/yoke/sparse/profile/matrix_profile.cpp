@@ -30,12 +30,15 @@ bool examine_connections(const Survey::Result& survey, const RowGraph& graph, in
     }
     return threshold > 0;
   }
-  found.bodies = find_floating_bodies(graph, threshold);
-  Index islands = found.bodies.count;
-  if (islands > 0 && threshold > 0) found.bodies = find_floating_bodies(graph, 0);
-  for (int k = 0; k < most_weakenings && islands > found.bodies.count; ++k) {
+  FloatingBodies islands = find_floating_bodies(graph, threshold);
+  if (threshold == 0) {
+    found.bodies = std::exchange(islands, {});
+  } else if (islands.count > 0) {
+    found.bodies = find_floating_bodies(graph, 0, islands);
+  }
+  for (int k = 0; k < most_weakenings && islands.count > found.bodies.count; ++k) {
     found.weakest_coupling = threshold *= usual_coupling;
-    islands = find_floating_bodies(graph, threshold).count;
+    islands = find_floating_bodies(graph, threshold, islands);
   }
   split_by_unknown(graph, block_size, found.bodies);
   return false;
@@ -44,20 +47,45 @@ bool examine_connections(const Survey::Result& survey, const RowGraph& graph, in
 /// Factors on rows and columns hide a contrast from their sizes and sums. But it still shows in
 /// weak entries that cut the graph apart, whose share is the root of the contrast or less.
 double hidden_contrast(const Survey::Result& survey, const Probe::Result& probe,
-                       const RowGraph& graph) {
+                       const RowGraph& graph, bool is_diffusion) {
   if (probe[Probe::unlinked] <= 1) return 1;
   // With rows scaled alone, their sums stay zero, and the entries that lead into an island are
   // strong and hide the cut.
-  const bool may_hide_cut = !graph.symmetric && survey[Survey::balance] > 0;
+  const bool may_hide_cut = !graph.symmetric && is_diffusion && survey[Survey::balance] > 0;
   const double one_way = may_hide_cut ? probe[Probe::inverse_least_share] : 1;
-  double threshold = usual_coupling;
-  Index islands = find_floating_bodies(graph, threshold).count;
-  const Index apart = islands > 0 ? find_floating_bodies(graph, 0).count : 0;
-  if (islands == apart) return one_way;
-  for (int k = 0; k < most_weakenings && islands > apart; ++k) {
-    islands = find_floating_bodies(graph, threshold /= 10).count;
+  FloatingBodies islands = find_floating_bodies(graph, usual_coupling);
+  const Index apart = islands.count > 0 ? find_floating_bodies(graph, 0, islands).count : 0;
+  if (islands.count == apart) return one_way;
+  int decades = most_weakenings;  // The fewest that leave no islands, by bisection.
+  for (int too_few = 0; too_few + 1 < decades;) {
+    const int middle = (too_few + decades) / 2;
+    FloatingBodies left =
+        find_floating_bodies(graph, usual_coupling * std::pow(0.1, middle), islands);
+    (left.count > apart ? too_few : decades) = middle;
+    if (left.count > apart) islands = std::move(left);
   }
-  return std::max(one_way, std::pow(0.1 / threshold, 2));
+  return std::max(one_way, std::pow(0.1 / usual_coupling * std::pow(10, decades), 2));
+}
+
+/// The contrast sets the stiffest row against the weakest coupling, which in a random medium are
+/// far apart and have nothing to do with each other. A row that stronger couplings tie to the
+/// ground is held by those.
+void find_holds(const RowGraph& graph, MatrixProfile& found) {
+  const LayoutPtr& rows = graph.matrix.scalar_rows();
+  found.holds = Vector<double>(rows);
+  fill(found.holds, found.weakest_coupling);
+  FloatingBodies islands;
+  for (const double share : {1e-4, 1e-6, 1e-8, 1e-10}) {
+    const double threshold = share * found.stiffest_row;
+    if (threshold <= found.weakest_coupling) break;
+    islands = find_floating_bodies(graph, threshold, islands);
+    if (islands.count > 0 && islands.of_row.empty()) continue;
+    found.held_contrast = total_over_rows(*rows, [&](int p) {
+      return RaiseHolds{islands.of_row[p], found.row_scales[p], threshold, found.stiffest_row,
+                        found.holds[p]};
+    })[0];
+    if (islands.count == 0) break;
+  }
 }
 
 void probe_row_sizes(MatrixProfile& profile, MatrixOperator<double>& function) {
@@ -82,6 +110,16 @@ void probe_row_sizes(MatrixProfile& profile, MatrixOperator<double>& function) {
 
 }  // namespace
 
+bool MatrixProfile::looks_like_waves() const {
+  // An imaginary mass term, as of eddy currents, turns the sums of half the real form's rows
+  // against their diagonal, and makes the other half unlike diffusion. On edges, all rows are
+  // unlike it.
+  if (complex_symmetric) return share_shifted > (share_unlike_diffusion > 0.75 ? 0.25 : 0.6);
+  // Uneven scales turn half the sums of diffusion so, and more only if they are far apart. The rows
+  // of a shell may oppose their diagonal too, but are nothing like those of diffusion.
+  return share_shifted > 0.75 && !may_mix_units && may_be_definite() && looks_like_diffusion();
+}
+
 MatrixProfile profile_matrix(const Matrix<double>& a, int block_size) {
   const Layout& rows = *a.scalar_rows();
   const ExchangePtr columns =
@@ -97,6 +135,14 @@ MatrixProfile profile_matrix(const Matrix<double>& a, int block_size) {
   found.positive_diagonals = static_cast<GlobalIndex>(survey[Survey::positive]);
   found.negative_diagonals = static_cast<GlobalIndex>(survey[Survey::negative]);
   found.zero_diagonals = rows.total() - found.positive_diagonals - found.negative_diagonals;
+  if (found.zero_diagonals > 0) {
+    found.empty_rows = static_cast<GlobalIndex>(
+        total_over_rows(rows, [&](int p) { return CountEmptyRows{found.row_scales[p]}; })[0]);
+  }
+  found.share_unlike_diffusion = survey[Survey::unlike_diffusion] / rows.total();
+  found.share_weakly_grounded = survey[Survey::weakly_grounded] / rows.total();
+  found.share_shifted = survey[Survey::opposed] / rows.total();
+  found.mean_shift = survey[Survey::shifts] / rows.total();
   found.annuls_constants = survey[Survey::strongest_grounding] == 0;
   found.largest_row = survey[Survey::largest];
   found.smallest_row = found.largest_row > 0 ? 1 / survey[Survey::inverse_smallest] : 0;
@@ -122,13 +168,19 @@ MatrixProfile profile_matrix(const Matrix<double>& a, int block_size) {
   const double softest_row = found.weakest_coupling;
   RowGraph graph{a, *columns, groundings, found.symmetric};
   const bool is_shown = examine_connections(survey, graph, block_size, found);
-  const bool sums_tell = survey[Survey::balance] > 0 && survey[Survey::opposed] == 0 &&
-                         survey[Survey::constraints] == 0;
+  // An M-matrix with a weakly dominant diagonal is a grounded network, whatever its scaling.
+  const bool is_network = found.symmetric && survey[Survey::unlike_diffusion] == 0;
+  const bool sums_tell = (survey[Survey::balance] > 0 || is_network) &&
+                         survey[Survey::opposed] == 0 && survey[Survey::constraints] == 0;
+  if (sums_tell && is_network && found.bodies.count == 0 &&
+      found.contrast() > most_harmless_contrast) {
+    find_holds(graph, found);
+  }
   if (!sums_tell || !(is_shown || found.symmetric)) {
     graph.root_scales = &roots;
     graph.anchor_row = static_cast<GlobalIndex>(probe[Probe::last_coupled]) - 1;
-    found.weakest_coupling =
-        std::min(found.weakest_coupling, softest_row / hidden_contrast(survey, probe, graph));
+    const double hidden = hidden_contrast(survey, probe, graph, found.looks_like_diffusion());
+    found.weakest_coupling = std::min(found.weakest_coupling, softest_row / hidden);
   }
   return found;
 }
@@ -148,6 +200,8 @@ void restrict_to_function(MatrixProfile& profile, MatrixOperator<double>& functi
   const double asymmetry = std::fabs(dot_to_host(v, au) - dot_to_host(u, av));
   profile.symmetric = profile.symmetric && asymmetry <= 1e-10 * norm(au, v);
   profile.complex_symmetric = false;
+  profile.holds = {};
+  profile.held_contrast = HUGE_VAL;
 
   fill(v, 1);
   function.apply(v, av);

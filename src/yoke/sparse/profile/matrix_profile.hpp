@@ -1,9 +1,14 @@
 #pragma once
 
+#include <cmath>
+
 #include "yoke/sparse/operator.hpp"
 #include "yoke/sparse/profile/bodies.hpp"
 
 namespace yoke {
+
+/// Beyond this, the rounding of stiff rows may outweigh what holds them.
+inline constexpr double most_harmless_contrast = 1e9;
 
 /// What two passes over a square matrix tell, and a search of its graph where they leave doubt.
 struct MatrixProfile {
@@ -15,6 +20,16 @@ struct MatrixProfile {
   GlobalIndex positive_diagonals = 0;
   GlobalIndex negative_diagonals = 0;
   GlobalIndex zero_diagonals = 0;
+  GlobalIndex empty_rows = 0;  // They are among those with a zero diagonal.
+  /// The share of rows with sizeable entries of their diagonal's sign, which an M-matrix lacks.
+  double share_unlike_diffusion = 0;
+  /// The share of rows whose sum is under a tenth of their diagonal. Only where there are such rows
+  /// is a smooth error slow to relax.
+  double share_weakly_grounded = 1;
+  /// The share of rows whose sum opposes their diagonal, as in a Helmholtz problem, and the mean
+  /// over all rows of such a sum over its diagonal.
+  double share_shifted = 0;
+  double mean_shift = 0;
   /// Every row adds up to zero, so constants are a null space.
   bool annuls_constants = false;
   /// The largest entry of the largest row, and of the smallest that is not empty.
@@ -26,6 +41,10 @@ struct MatrixProfile {
   /// or grounding that holds some rows in place.
   double stiffest_row = 1;
   double weakest_coupling = 1;
+  /// Where the contrast is high and the rows' sums tell: a coupling that surely holds each row, and
+  /// the sum of the rows' sizes over those. Otherwise there is none, and the sum is infinite.
+  Vector<double> holds;
+  double held_contrast = HUGE_VAL;
   FloatingBodies bodies;
 
   /// A residual may understate an error by about this factor.
@@ -33,11 +52,15 @@ struct MatrixProfile {
   /// Whether a stiff island may look as if it floated, in double precision.
   [[nodiscard]] bool may_have_lost_couplings() const { return contrast() > 1e10; }
 
-  /// As the diagonal of a definite matrix is.
+  /// In some row that has other entries.
+  [[nodiscard]] bool lacks_diagonal() const { return zero_diagonals > empty_rows; }
+  /// As the diagonal of a semidefinite matrix is.
   [[nodiscard]] bool diagonal_has_one_sign() const {
-    return zero_diagonals == 0 && (positive_diagonals == 0 || negative_diagonals == 0);
+    return !lacks_diagonal() && (positive_diagonals == 0) != (negative_diagonals == 0);
   }
   [[nodiscard]] bool may_be_definite() const { return symmetric && diagonal_has_one_sign(); }
+  [[nodiscard]] bool looks_like_diffusion() const { return share_unlike_diffusion < 0.2; }
+  [[nodiscard]] bool looks_like_waves() const;
 };
 
 /// A node has `block_size` unknowns.

@@ -26,6 +26,9 @@ struct Survey {
     constraints,
     balance,  // The coupled rows that add up to zero, less those that do not.
     opposed,  // Coupled rows whose sum opposes their diagonal, as no fixed value would make it.
+    shifts,   // Those sums, each as a share of its diagonal.
+    unlike_diffusion,  // Rows with sizeable entries that have the sign of their diagonal.
+    weakly_grounded,   // Rows whose sum is little of their diagonal, or opposes it.
     largest,
     inverse_smallest,
     largest_coupled,
@@ -35,7 +38,7 @@ struct Survey {
     inverse_weakest_anchor,
     strongest_grounding
   };
-  using Result = Totals<6, 7>;
+  using Result = Totals<9, 7>;
 };
 
 /// Here and below, `Rows` is a MatrixView or ScalarRows.
@@ -69,6 +72,9 @@ struct SurveyRows {
     link = lanes.max(link);
     if (!lanes.first()) return {};
     const bool opposes = (sum < 0) != (diagonal < 0);
+    const double net = opposes ? -std::fabs(sum) : std::fabs(sum);
+    // The entries with the diagonal's sign add up to half of this, the diagonal included.
+    const bool is_diffusive = sizes + net <= 2.4 * std::fabs(diagonal);
     sum = std::fabs(sum);
     const bool balanced = sum <= rounding_share * sizes;
     const bool dominant = sizes < 1.5 * std::fabs(diagonal);
@@ -79,11 +85,33 @@ struct SurveyRows {
     const double grounding = groundings[i] = dominant ? HUGE_VAL : balanced ? 0 : sum;
     const double inverse_link = 1 / link;
     const auto count = [](bool is_so) { return is_so ? 1.0 : 0.0; };
+    const bool is_shifted = coupled && !balanced && opposes;
     return {{count(diagonal > 0), count(diagonal < 0), count(size > 2 * std::fabs(diagonal)),
              count(constraint), count(coupled && balanced) - count(coupled && !balanced),
-             count(coupled && !balanced && opposes), size, scale, coupled ? size : 0,
-             coupled ? scale : 0, row > 0 ? inverse_link : 0,
+             count(is_shifted), is_shifted ? smaller(1.0, sum / std::fabs(diagonal)) : 0,
+             count(!is_diffusive), count(!(net > 0.1 * std::fabs(diagonal))), size, scale,
+             coupled ? size : 0, coupled ? scale : 0, row > 0 ? inverse_link : 0,
              grounding > link ? 1 / grounding : inverse_link, grounding}};
+  }
+};
+
+struct CountEmptyRows {
+  const double* row_scales;
+  YOKE_KERNEL Totals<1> operator()(Index i) const { return {{row_scales[i] == 0 ? 1.0 : 0.0}}; }
+};
+
+/// Notes that `coupling` holds the rows that are on no island. Returns the sum of the ratios of
+/// each row's size to what holds it.
+struct RaiseHolds {
+  const Index* islands;  // Null if there are none.
+  const double* row_scales;
+  double coupling;
+  double stiffest;
+  double* holds;
+
+  YOKE_KERNEL Totals<1> operator()(Index i) const {
+    if (islands == nullptr || islands[i] < 0) holds[i] = larger(holds[i], coupling);
+    return {{row_scales[i] > 0 ? smaller(1 / row_scales[i], stiffest) / holds[i] : 0}};
   }
 };
 
@@ -129,7 +157,8 @@ struct ProbeSymmetry {
     for_each_entry(a, i, lanes, [&](Index j, double value) {
       const GlobalIndex column = numbering.global(j);
       const double other = root_scales[j];
-      const double scaled = value * own * other;
+      // An entry in the column of an empty row has no mirror image.
+      const double scaled = value * own * (other != 0 ? other : own);
       const int side = int{row < column} - int{row > column};
       probe += scaled * side * noise_of(row * column + row + column);
       squares += scaled * scaled;

@@ -54,20 +54,22 @@ class Aggregator {
     return roots;
   }
 
-  /// Two rounds reach every node with a mutually strong connection. In two more, the others join by
-  /// connections that are strong in their own row only.
+  /// Two rounds reach every node with a mutually strong connection. The others then join by
+  /// connections that are strong in their own row only. Where cells grow geometrically, as across a
+  /// boundary layer, those form long chains, and a node left out would get no coarse correction.
   void grow(Vector<GlobalIndex>& aggregate_of) const {
     Vector<GlobalIndex> next(pattern_.rows);
-    for (const int least : {StrengthGraph::mutual, StrengthGraph::mutual, 1, 1}) {
+    const auto join_by = [&](int least) {
       pattern_.columns->update(aggregate_of);
-      for_each_row(
-          nodes(),
-          [&](int p) {
-            return JoinAggregates{graph(p), least, aggregate_of[p], next[p]};
-          },
-          lanes_);
+      return [&, least](int p) {
+        return JoinAggregates{graph(p), least, aggregate_of[p], next[p]};
+      };
+    };
+    for (int round = 0; round < 2; ++round) {
+      for_each_row(nodes(), join_by(StrengthGraph::mutual), lanes_);
       std::swap(aggregate_of, next);
     }
+    while (total_over_rows(nodes(), join_by(1), lanes_)[0] > 0) std::swap(aggregate_of, next);
   }
 
  private:

@@ -177,15 +177,17 @@ struct NumberRoots {
 };
 
 /// A free node joins the aggregate to which it is most strongly connected. Only entries with a
-/// weight of at least `least` count.
+/// weight of at least `least` count. Returns how many nodes have joined.
 struct JoinAggregates {
   StrengthGraph graph;
   int least;
   const GlobalIndex* before;
   GlobalIndex* after;
 
-  YOKE_KERNEL void operator()(Index i) const {
-    after[i] = before[i] >= 0 ? before[i] : strongest(i);
+  YOKE_KERNEL Totals<1> operator()(Index i) const {
+    const GlobalIndex own = before[i];
+    after[i] = own >= 0 ? own : strongest(i);
+    return {{after[i] != own ? 1.0 : 0.0}};
   }
 
   [[nodiscard]] YOKE_KERNEL GlobalIndex strongest(Index i) const {

@@ -81,13 +81,6 @@ Matrix<T> members_of(const LocalAggregates& aggregates, const LayoutPtr& nodes) 
   return transpose(Matrix<T>(nodes, aggregates.columns, std::move(parts)));
 }
 
-template <class Number, class Vectors>
-ModesView<Number> modes_view(Vectors& modes, int part) {
-  ModesView<Number> view;
-  for (auto& mode : modes) view.of[view.count++] = mode[part];
-  return view;
-}
-
 }  // namespace
 
 template <class T>
@@ -103,7 +96,7 @@ Prolongator<T> scalar_prolongator(const StrengthMatrix<T>& strength, const Aggre
 template <class T>
 Prolongator<T> block_prolongator(const Matrix<T>& a, const StrengthMatrix<T>& strength,
                                  const Modes<T>& modes, const Aggregates& aggregates,
-                                 double weight) {
+                                 double threshold, double weight) {
   const int count = static_cast<int>(modes.size());
   const LocalAggregates local = localise(aggregates, *a.columns());
   Prolongator<T> result;
@@ -122,7 +115,7 @@ Prolongator<T> block_prolongator(const Matrix<T>& a, const StrengthMatrix<T>& st
       32);
 
   // The scalar prolongator of the block norms chooses the aggregates that each node keeps.
-  const Matrix<T> nodal = smooth_scalar<T>(strength, local, 0);
+  const Matrix<T> nodal = smooth_scalar<T>(strength, local, threshold);
   auto values = nodal.template entry_buffers<T>(a.block_rows() * count);
   local.columns->update(inverses);
   for (const Vector<T>& mode : modes) a.columns()->update(mode);
@@ -141,7 +134,7 @@ Prolongator<T> block_prolongator(const Matrix<T>& a, const StrengthMatrix<T>& st
 #define YOKE_INSTANTIATE(T)                                                                        \
   template Prolongator<T> scalar_prolongator(const StrengthMatrix<T>&, const Aggregates&, double); \
   template Prolongator<T> block_prolongator(const Matrix<T>&, const StrengthMatrix<T>&,            \
-                                            const Modes<T>&, const Aggregates&, double)
+                                            const Modes<T>&, const Aggregates&, double, double)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);
 #undef YOKE_INSTANTIATE

@@ -137,6 +137,31 @@ struct ModesView {
   T* of[largest_block] = {};
 };
 
+template <class Number, class Vectors>
+ModesView<Number> modes_view(Vectors& modes, int part) {
+  ModesView<Number> view;
+  for (auto& mode : modes) view.of[view.count++] = mode[part];
+  return view;
+}
+
+/// A mode depends on the others if no more than this share of its square is outside their span.
+template <class T>
+inline constexpr double dependence_tolerance = sizeof(T) == sizeof(float) ? 1e-10 : 1e-12;
+
+/// Adds a node's rows of the modes to the upper triangle of their Gram matrix.
+template <class T>
+YOKE_KERNEL void add_to_gram(const ModesView<const T>& modes, Index node, int unknowns,
+                             double* gram) {
+  const int n = modes.count;
+  for (int u = 0; u < unknowns; ++u) {
+    double row[largest_block];
+    for (int m = 0; m < n; ++m) row[m] = modes.of[m][node * unknowns + u];
+    for (int r = 0; r < n; ++r) {
+      for (int c = r; c < n; ++c) gram[r * n + c] += row[r] * row[c];
+    }
+  }
+}
+
 /// The Cholesky QR factorisation of an aggregate's rows of the modes. R is the coarse modes, and Q,
 /// which is the fine modes times the inverse of R, is the tentative prolongator.
 template <class T>
@@ -150,16 +175,9 @@ struct OrthonormaliseModes {
   YOKE_KERNEL void operator()(Index aggregate) const {
     const int n = fine.count;
     double gram[largest_square] = {};
-    for (Index k = members.starts[aggregate]; k < members.starts[aggregate + 1]; ++k) {
-      for (int u = 0; u < unknowns; ++u) {
-        double row[largest_block];
-        for (int m = 0; m < n; ++m) row[m] = fine.of[m][members.column_of[k] * unknowns + u];
-        for (int r = 0; r < n; ++r) {
-          for (int c = r; c < n; ++c) gram[r * n + c] += row[r] * row[c];
-        }
-      }
-    }
-    factor_and_invert(n, gram, inverses + GlobalIndex{aggregate} * n * n, 1e-10);
+    for (Index k = members.starts[aggregate]; k < members.starts[aggregate + 1]; ++k)
+      add_to_gram(fine, members.column_of[k], unknowns, gram);
+    factor_and_invert(n, gram, inverses + GlobalIndex{aggregate} * n * n, dependence_tolerance<T>);
     for (int v = 0; v < n * n; ++v)
       coarse.of[v % n][aggregate * n + v / n] = static_cast<T>(gram[v]);
   }

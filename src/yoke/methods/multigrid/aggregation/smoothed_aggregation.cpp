@@ -1,5 +1,6 @@
 #include "yoke/methods/multigrid/aggregation/smoothed_aggregation.hpp"
 
+#include "yoke/methods/multigrid/aggregation/energy_minimisation.hpp"
 #include "yoke/methods/multigrid/aggregation/prolongator.hpp"
 #include "yoke/methods/multigrid/modes_kernels.hpp"
 #include "yoke/methods/relax/polynomial.hpp"
@@ -9,10 +10,14 @@ namespace yoke {
 namespace {
 
 constexpr double strength_threshold = 0.25;
+// Nodes that gain several modes need larger aggregates, or the next level would be no smaller.
+constexpr double plate_threshold = 0.1;
 
 template <class T>
 class SmoothedAggregation final : public Coarsening<T> {
  public:
+  explicit SmoothedAggregation(const AmgOptions& options) : options_(options) {}
+
   MatrixOperatorPtr<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
                                const LevelStorage<T>& storage) const override {
     if (level.is_scalar) {
@@ -28,21 +33,22 @@ class SmoothedAggregation final : public Coarsening<T> {
     return product;
   }
 
-  Prolongators<T> make_prolongators(LevelMatrix<T>& level) const override {
+  Prolongators<T> make_prolongators(LevelMatrix<T>& level, Reach reach) const override {
     const Matrix<T>& a = level.matrix;
-    const AggregationRules rules{strength_threshold, level.depth > 0};
+    const bool is_plate = options_.bends && !level.is_scalar && a.block_rows() == 1;
+    const AggregationRules rules{is_plate ? plate_threshold : strength_threshold, level.depth > 0};
     const StrengthMatrix<T> strength = strength_of(level, a, level.modes);
     if (level.symmetric) {
       const Aggregates aggregates = aggregate(strength, rules);
       if (!shrinks(level, aggregates)) return {};
-      return {prolongator_of(level, a, strength, level.modes, aggregates), {}};
+      return {prolongator_of(level, a, strength, level.modes, aggregates, reach), {}};
     }
     const Matrix<T> transposed = transpose(a);
     const StrengthMatrix<T> left_strength = strength_of(level, transposed, level.left_modes);
     const Aggregates aggregates = aggregate(symmetrised_strength(strength, left_strength), rules);
     if (!shrinks(level, aggregates)) return {};
-    return {prolongator_of(level, a, strength, level.modes, aggregates),
-            prolongator_of(level, transposed, left_strength, level.left_modes, aggregates)};
+    return {prolongator_of(level, a, strength, level.modes, aggregates, reach),
+            prolongator_of(level, transposed, left_strength, level.left_modes, aggregates, reach)};
   }
 
  private:
@@ -68,11 +74,23 @@ class SmoothedAggregation final : public Coarsening<T> {
     return level.is_scalar ? StrengthMatrix<T>{a, modes.data()} : block_strength(a);
   }
 
-  static Prolongator<T> prolongator_of(const LevelMatrix<T>& level, const Matrix<T>& a,
-                                       const StrengthMatrix<T>& strength, const Modes<T>& modes,
-                                       const Aggregates& aggregates) {
-    if (level.is_scalar) return scalar_prolongator(strength, aggregates, strength_threshold);
-    return block_prolongator(a, strength, modes, aggregates, 4.0 / 3 / level.spectral_bound);
+  [[nodiscard]] Prolongator<T> prolongator_of(const LevelMatrix<T>& level, const Matrix<T>& a,
+                                              const StrengthMatrix<T>& strength,
+                                              const Modes<T>& modes, const Aggregates& aggregates,
+                                              Reach reach) const {
+    const double threshold = reach == Reach::one_node ? above_all_connections
+                             : level.is_scalar        ? strength_threshold
+                                                      : 0;
+    if (level.is_scalar) return scalar_prolongator(strength, aggregates, threshold);
+    Prolongator<T> prolongator = block_prolongator(a, strength, modes, aggregates, threshold,
+                                                   4.0 / 3 / level.spectral_bound);
+    if constexpr (std::is_same_v<T, double>) {
+      if (options_.bends) {
+        minimise_energy(prolongator, a, level.spectral_bound,
+                        is_cheap_level(level.depth, options_) ? 8 : 3);
+      }
+    }
+    return prolongator;
   }
 
   /// Whether the aggregates make a smaller level. One of the same size passes if its nodes gain
@@ -86,16 +104,18 @@ class SmoothedAggregation final : public Coarsening<T> {
     const bool gains_modes = unknowns > 1 && modes > unknowns;
     return coarse_rows > 0 && (coarse_rows < rows || (coarse_rows == rows && gains_modes));
   }
+
+  const AmgOptions& options_;
 };
 
 }  // namespace
 
 template <class T>
-std::unique_ptr<Coarsening<T>> make_smoothed_aggregation() {
-  return std::make_unique<SmoothedAggregation<T>>();
+std::unique_ptr<Coarsening<T>> make_smoothed_aggregation(const AmgOptions& options) {
+  return std::make_unique<SmoothedAggregation<T>>(options);
 }
 
-template std::unique_ptr<Coarsening<float>> make_smoothed_aggregation();
-template std::unique_ptr<Coarsening<double>> make_smoothed_aggregation();
+template std::unique_ptr<Coarsening<float>> make_smoothed_aggregation(const AmgOptions&);
+template std::unique_ptr<Coarsening<double>> make_smoothed_aggregation(const AmgOptions&);
 
 }  // namespace yoke

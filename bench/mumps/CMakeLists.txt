@@ -1,0 +1,15 @@
+# Also a project of its own, so that `applications.py --mumps` can build it with another MUMPS.
+cmake_minimum_required(VERSION 3.22)
+project(yoke_bench_mumps CXX)
+
+find_path(PEER_MUMPS_INCLUDE_DIR dmumps_c.h)
+find_library(PEER_DMUMPS dmumps_seq)
+find_library(PEER_ZMUMPS zmumps_seq)
+if(PEER_MUMPS_INCLUDE_DIR AND PEER_DMUMPS AND PEER_ZMUMPS)
+  add_executable(yoke-bench-mumps main.cpp)
+  target_compile_features(yoke-bench-mumps PRIVATE cxx_std_20)
+  target_include_directories(yoke-bench-mumps SYSTEM PRIVATE ${PEER_MUMPS_INCLUDE_DIR})
+  target_link_libraries(yoke-bench-mumps PRIVATE ${PEER_DMUMPS} ${PEER_ZMUMPS})
+else()
+  message(STATUS "No yoke-bench-mumps: it needs sequential MUMPS (Debian: libmumps-seq-dev)")
+endif()

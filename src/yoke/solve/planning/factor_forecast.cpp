@@ -1,0 +1,69 @@
+#include "yoke/solve/planning/factor_forecast.hpp"
+
+#include "yoke/core/host_memory.hpp"
+#include "yoke/solve/system_profile.hpp"
+
+namespace yoke {
+namespace {
+
+// An estimate of the flops may be this many times too high, even on a mesh.
+constexpr double estimate_slack = 2;
+// And that of the entries so many times on a network.
+constexpr double network_slack = 30;
+constexpr double dissection_over_ordering = 8;
+
+double seconds_to_order(const SystemProfile& profile) {
+  const Matrix<double>& a = profile.problem.matrix;
+  return ordering_seconds(*a.scalar_rows(), 1.0 * a.scalar_entries());
+}
+
+}  // namespace
+
+bool FactorForecast::takes_at_most(const SystemProfile& profile, double seconds,
+                                   double spare_seconds) {
+  if (!cost_) {
+    const double ordering = seconds_to_order(profile);
+    const Matrix<double>& a = profile.problem.matrix;
+    const double with_no_fill = factor_seconds(*a.scalar_rows(), 0, 1.0 * a.scalar_entries());
+    if (ordering + with_no_fill > 0.6 * seconds) return false;
+    const FillEstimate& fill = estimate(profile);
+    const double factoring = factor_seconds(*a.scalar_rows(), fill.flops, fill.entries);
+    // Large factors get a nested dissection after the first ordering.
+    const double dissection = std::min(dissection_over_ordering * ordering, factoring / 2);
+    // Where the fill of a network is real, it slows even the first.
+    const double at_risk = ordering + (fill.is_of_network ? 1e-3 * factoring : dissection);
+    if (ordering + (dissection + factoring) / estimate_slack > seconds && at_risk > spare_seconds)
+      return false;
+  }
+  return analysed(profile).fits && cost_->seconds <= seconds;
+}
+
+bool FactorForecast::fits(const SystemProfile& profile) {
+  // An iteration may have held the memory when it was last asked.
+  if (cost_ && !cost_->fits) cost_.reset();
+  Ranks& ranks = profile.problem.matrix.rows()->ranks();
+  const double memory = ranks.sum(static_cast<double>(host_memory_bytes()));
+  if (!cost_ && sizeof(double) * estimate(profile).entries > network_slack * memory) return false;
+  return analysed(profile).fits;
+}
+
+double FactorForecast::bytes() const {
+  return cost_ ? cost_->bytes : sizeof(double) * estimate_.value_or(FillEstimate()).entries;
+}
+
+const FillEstimate& FactorForecast::estimate(const SystemProfile& profile) {
+  if (estimate_) return *estimate_;
+  const MatrixProfile& matrix = profile.matrix;
+  const FillEstimate fill = estimate_fill(profile.problem.matrix, profile.problem.block_size);
+  // LU has two factors. Complex factors take half the room and work of those of the real form.
+  const double factors = matrix.symmetric ? 1 : matrix.complex_symmetric ? 0.5 : 2;
+  return estimate_.emplace(
+      FillEstimate{factors * fill.entries, factors * fill.flops, fill.is_of_network});
+}
+
+const FactorCost& FactorForecast::analysed(const SystemProfile& profile) {
+  if (!cost_) cost_ = analyse_factors(profile.scalars(), profile.info());
+  return *cost_;
+}
+
+}  // namespace yoke
