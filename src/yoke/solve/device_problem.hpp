@@ -36,7 +36,8 @@ struct DeviceProblem {
   MatrixOperatorPtr<double> function;
   /// Collective: if the system is two copies of one matrix, negates a vector in the second copy.
   std::function<Vector<double>(const Vector<double>&)> conjugate;
-  bool has_matrix = true;  // Else `matrix` is the identity.
+  bool has_matrix = true;     // Else `matrix` is the identity.
+  bool is_diffusion = false;  // Known to be so from its physics, whatever its entries look like.
   bool may_be_updated = false;
   bool seeks_null_space = true;  // Beyond that of floating bodies, if a solve points to one.
 };

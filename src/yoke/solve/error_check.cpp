@@ -8,7 +8,9 @@ namespace yoke {
 namespace {
 
 constexpr double default_error_tolerance = 1e-5;
-// Nothing shows a weak link within an operator, short of a residual near rounding.
+// Nothing shows a hidden mode, short of a residual near rounding. Only a matrix has residuals in
+// twice the precision.
+constexpr double deep_error_tolerance = 1e-14;
 constexpr double operator_error_tolerance = 1e-12;
 constexpr double least_error_tolerance = 1e-15;
 // The residual plateaus or rises while a Krylov method finds each motion of a stiff island.
@@ -43,19 +45,41 @@ Refined refine(Refinement& refinement, double tolerance, int budget, int stall_w
 /// Iterations that only measure may take about twice as long as the solve.
 int measuring_budget(int iterations) { return 2 * iterations + island_stall_window; }
 
+/// Whether the matrix may all but annul a vector that neither its profile nor the preconditioner
+/// knows of. If b has next to nothing of that mode, x can lack it and still have a small residual.
+bool may_hide_mode(const SolverSettings& settings, const SystemProfile& profile) {
+  const DeviceProblem& problem = profile.problem;
+  const MatrixProfile& matrix = profile.matrix;
+  const Method& preconditioner = method_of(preconditioner_or_self(settings));
+  if (!problem.has_matrix) return true;
+  if (preconditioner.is_direct || preconditioner.reads("complement") || problem.edges ||
+      problem.is_diffusion || matrix.is_dominant) {
+    return false;
+  }
+  const bool is_indefinite = matrix.symmetric && !matrix.diagonal_has_one_sign();
+  if (is_indefinite || matrix.lacks_diagonal() || matrix.looks_like_waves()) return true;
+  const bool has_smooth_constants =
+      matrix.looks_like_diffusion() || matrix.share_weakly_grounded > 0.25;
+  return matrix.symmetric && !has_smooth_constants && profile.modes() == nullptr;
+}
+
 }  // namespace
 
 ErrorFindings check_error(const SolverSettings& settings, const SystemProfile& profile,
                           Refinement& refinement, Vector<double>& x, const SolveSoFar& solve,
                           const OnIteration& listener) {
   const bool improves = settings.error_tolerance || !settings.has_tolerance();
-  const double usual =
-      profile.problem.has_matrix ? default_error_tolerance : operator_error_tolerance;
+  const bool digs = improves && may_hide_mode(settings, profile);
+  const double usual = !digs                      ? default_error_tolerance
+                       : profile.problem.function ? operator_error_tolerance
+                                                  : deep_error_tolerance;
   const double tolerance =
       improves ? std::max(settings.error_tolerance.value_or(usual), least_error_tolerance)
                : std::clamp(100 * solve.allowed_residual, 1e-3, 0.5);
+  // To find a hidden mode, a method may take as long as it took for all the others.
+  const int plateau = digs ? measuring_budget(solve.iterations) : island_stall_window;
   const int stall_window =
-      std::max(solve.stall_window, method_of(settings).is_direct ? 0 : island_stall_window);
+      std::max(solve.stall_window, method_of(settings).is_direct ? 0 : plateau);
   const Refined refined =
       improves ? refine(refinement, tolerance, solve.iterations_left, stall_window, listener)
                : refine(refinement, tolerance / 10, measuring_budget(solve.iterations),

@@ -7,9 +7,11 @@ import pytest
 import scipy.linalg
 import scipy.sparse as sp
 import traps
+from coupled import staggered
 from places import Place, cpu_ranks
 from program import NO_DIRECT, relative_error, settings, usable_gpus
 from runs import CASES, CPU, ONE_THREAD, places, run_case
+from systems import neumann_laplacian
 from traps import Trap
 
 # The last size of each but the first is past the rows up to which `auto` starts with factors.
@@ -413,3 +415,21 @@ def test_the_steel_between_two_gels_moves(tmp_path, place):
 def test_an_index_may_start_anywhere(yoke):
     table = yoke.save("b.txt", "101 1.5\n102 2.5\n103 3.5\n")
     assert "could be an index" in yoke.refusal(yoke.save("A", sp.identity(3)), "-b", table)
+
+
+@pytest.mark.parametrize("shift", [1e-5, 1e-7, 1e-9, 1e-11])
+@pytest.mark.parametrize("signs", ["alternating", "random"])
+def test_a_mode_that_no_row_sum_shows_is_not_left_out(cpu, signs, shift):
+    """A Neumann problem with a weak reaction, some of whose unknowns have changed their sign."""
+    side = 90
+    rng = np.random.default_rng(3)
+    alternating = np.add.outer(range(side), range(side)).ravel()
+    turn = sp.diags((-1.0) ** (rng.integers(2, size=side**2) if signs == "random" else alternating))
+    a = turn @ neumann_laplacian(side) @ turn + shift * sp.identity(side**2)
+    cpu.solve_and_verify(a, rng.standard_normal(side**2), *NO_DIRECT, error=1e-5)
+
+
+def test_minres_finds_the_level_of_a_pressure_that_one_cell_holds(cpu):
+    a, _ = staggered(48, 48)
+    exact = np.random.default_rng(4).standard_normal(a.shape[0])
+    cpu.solve_and_verify(a, exact, *settings(method="minres", preconditioner="amg"), error=1e-5)

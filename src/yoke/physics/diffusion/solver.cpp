@@ -26,6 +26,7 @@ DiffusionSolver::DiffusionSolver(const Case& given, const DiffusionModel& model,
       levels_(given, model, workspace.space, system_),
       bounds_(model, workspace.space) {
   problem_.placer = workspace.placer;
+  problem_.is_diffusion = true;
   problem_.may_be_updated = given.time && model.matrix_changes;
 }
 

@@ -143,6 +143,7 @@ MatrixProfile profile_matrix(const Matrix<double>& a, int block_size) {
   found.share_weakly_grounded = survey[Survey::weakly_grounded] / rows.total();
   found.share_shifted = survey[Survey::opposed] / rows.total();
   found.mean_shift = survey[Survey::shifts] / rows.total();
+  found.is_dominant = survey[Survey::largest_coupled] == 0 && survey[Survey::constraints] == 0;
   found.annuls_constants = survey[Survey::strongest_grounding] == 0;
   found.largest_row = survey[Survey::largest];
   found.smallest_row = found.largest_row > 0 ? 1 / survey[Survey::inverse_smallest] : 0;

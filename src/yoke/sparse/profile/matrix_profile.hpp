@@ -30,6 +30,8 @@ struct MatrixProfile {
   /// over all rows of such a sum over its diagonal.
   double share_shifted = 0;
   double mean_shift = 0;
+  /// Every row's diagonal outweighs its other entries by a margin.
+  bool is_dominant = false;
   /// Every row adds up to zero, so constants are a null space.
   bool annuls_constants = false;
   /// The largest entry of the largest row, and of the smallest that is not empty.
