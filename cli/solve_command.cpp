@@ -1,13 +1,19 @@
-#include <chrono>
+#include <fmt/format.h>
 
 #include "commands.hpp"
 #include "progress_line.hpp"
 #include "read_problem.hpp"
 #include "solving.hpp"
 #include "text_output.hpp"
+#include "yoke/core/error.hpp"
 #include "yoke/core/json_output.hpp"
-#include "yoke/io/files.hpp"
+#include "yoke/io/shares.hpp"
 #include "yoke/methods/settings_input.hpp"
+#include "yoke/methods/unused_keys.hpp"
+#include "yoke/parts/stopwatch.hpp"
+#include "yoke/staging/host_moves.hpp"
+#include "yoke/staging/host_staging.hpp"
+#include "yoke/staging/real_form.hpp"
 
 namespace yoke {
 namespace {
@@ -21,18 +27,8 @@ Settings settings_from(const SolveArguments& arguments) {
 
 KeptFiles inputs_of(const SolveArguments& arguments) {
   KeptFiles kept;
-  const ProblemArguments& problem = arguments.problem;
-  kept.keep(problem.matrix, "the matrix");
-  const auto keep = [&](const std::optional<std::string>& file, const std::string& option) {
-    if (file) kept.keep(*file, "the file of " + option);
-  };
-  keep(problem.rhs, "-b");
-  keep(problem.coordinates, "--coords");
-  keep(problem.gradient, "--discrete-gradient");
-  keep(problem.fields, "--fields");
-  keep(problem.near_nullspace, "--near-nullspace");
-  if (problem.nullspace != "constant") keep(problem.nullspace, "--nullspace");
-  keep(arguments.config, "--config");
+  for (const auto& [path, role] : files_of(arguments.problem)) kept.keep(path, role);
+  if (arguments.config) kept.keep(*arguments.config, "the file of --config");
   return kept;
 }
 
@@ -52,33 +48,66 @@ void check_outputs(const SolveArguments& arguments) {
   }
 }
 
+/// Collective: for ranks that each have some rows of x.
+void write_solution(const std::string& path, const HostArray& x, const RanksPtr& ranks) {
+  const std::unique_ptr<Device> cpu = make_cpu_device(1);
+  const auto rows =
+      std::make_shared<const Layout>(std::vector{cpu.get()}, std::vector{x.rows}, ranks);
+  const auto fill = [&](const std::string& name) {
+    const RowShare share{rows->first(0), x.rows, rows->total()};
+    return !ranks->any(!write_array_share(ranks->broadcast(name), x, share));
+  };
+  if (ranks->any(ranks->is_first() && takes_shares(path)) &&
+      (ranks->is_first() ? write_in_shares(path, fill) : fill(""))) {
+    return;
+  }
+  const Route to_first(rows, rows->gathered());
+  const HostArray whole =
+      x.is_complex() ? complex_form(moved(interleaved(x), to_first, 2)) : moved(x, to_first, 1);
+  if (ranks->is_first()) write_array(path, whole);
+}
+
+struct SolutionOnRanks : Solution {
+  bool is_in_shares;  // Else the first rank has all of x.
+};
+
 /// If b is found in the matrix's file, `arguments` come to name that file for it.
-Solution read_and_solve(SolveArguments& arguments, const Settings& settings) {
-  // The first rank reads, and staging distributes the rows.
-  const bool reads = arguments.run.ranks->is_first();
-  ProgressLine progress_line(reads && !arguments.quiet);
-  const RunOptions options = start_run(arguments, progress_line);
+SolutionOnRanks read_and_solve(SolveArguments& arguments, const Settings& settings) {
+  const RanksPtr& ranks = arguments.run.ranks;
+  ProgressLine progress_line(ranks->is_first() && !arguments.quiet);
+  RunOptions options = start_run(arguments, progress_line);
 
-  const auto start = std::chrono::steady_clock::now();
-  const ProblemRead read = reads ? read_problem(arguments.problem) : ProblemRead();
-  const std::chrono::duration<double> reading = std::chrono::steady_clock::now() - start;
+  Stopwatch watch;
+  const ProblemRead read =
+      read_problem(arguments.problem, common_block(without_unused_keys(settings.solver)), ranks);
+  const double reading = ranks->max(watch.lap());
   if (read.has_stored_rhs) arguments.problem.rhs = arguments.problem.matrix;
+  if (read.problem.matrix.needs_pages() && arguments.output && !takes_shares(*arguments.output)) {
+    throw InputError(
+        fmt::format("{}: only a .npy file can hold over 2^31 rows", *arguments.output));
+  }
 
+  options.may_repartition = true;
   Solution solution = solve(read.problem, settings, options);
-  solution.report.read_seconds = reading.count();
+  solution.report.read_seconds = reading;
   auto& warnings = solution.report.warnings;
   warnings.insert(warnings.end(), read.warnings.begin(), read.warnings.end());
-  return solution;
+  return {std::move(solution), read.is_in_shares};
 }
 
 }  // namespace
 
 ExitCode run_solve(SolveArguments arguments) {
   const Settings settings = settings_from(arguments);
-  const bool writes = arguments.run.ranks->is_first();
-  if (writes) check_outputs(arguments);
-  const auto [x, report] = read_and_solve(arguments, settings);
-  if (writes && arguments.output) write_array(*arguments.output, x);
+  const RanksPtr& ranks = arguments.run.ranks;
+  if (ranks->is_first()) check_outputs(arguments);
+  const SolutionOnRanks solution = read_and_solve(arguments, settings);
+  if (arguments.output && solution.is_in_shares) {
+    write_solution(*arguments.output, solution.x, ranks);
+  } else if (arguments.output && ranks->is_first()) {
+    write_array(*arguments.output, solution.x);
+  }
+  const Report& report = solution.report;
   return conclude(arguments, report, report_json(report), summary(report, arguments));
 }
 

@@ -148,8 +148,8 @@ TEST_P(InnerSolves, StopAndReturnTheirBestIterateWhereTheToleranceIsOutOfReach) 
 }
 
 TEST_P(InnerSolves, WaitFarLessThanOnceAnIteration) {
-  if (GetParam().device == "cpu" || GetParam().split != Split::one_part) {
-    GTEST_SKIP() << "only one part on a GPU runs ahead of its host";
+  if (GetParam().device == "cpu") {
+    GTEST_SKIP() << "only a GPU runs ahead of its host";
   }
   const Problem problem = singular_problem(0);
   const System<double> system = system_of(problem.matrix, true);

@@ -31,8 +31,7 @@ Matrix<double> import_on_device(const GivenMatrix& given, const RanksPtr& ranks)
                    Buffer<double>(device, size == 1 ? entries : 0)});
 
   const auto rows = std::make_shared<Layout>(std::vector{&device}, std::vector{given.rows}, ranks);
-  Matrix<double> matrix(rows, std::make_shared<Exchange>(rows, Exchange::Wanted(1)),
-                        std::move(parts), size, size);
+  Matrix<double> matrix(rows, std::make_shared<Exchange>(rows), std::move(parts), size, size);
   if (!take_values(matrix, given.values)) return {};
   const CountDisorder disorder{given.rows, entries, matrix[0].starts, matrix[0].column_of};
   return reduce_to_host(device, given.rows, disorder, matrix.lanes())[0] == 0 ? matrix

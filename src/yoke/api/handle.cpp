@@ -20,7 +20,7 @@ using io::refuse;
 HostMatrix identity(const std::vector<double>& counts, int rank) {
   const auto rows = static_cast<Index>(counts[rank]);
   const auto rows_before = [&](auto end) {
-    return static_cast<Index>(std::accumulate(counts.begin(), end, 0.0));
+    return static_cast<GlobalIndex>(std::accumulate(counts.begin(), end, 0.0));
   };
   HostMatrix matrix{rows,
                     rows_before(counts.end()),
@@ -29,7 +29,12 @@ HostMatrix identity(const std::vector<double>& counts, int rank) {
                     std::vector<double>(rows, 1.0),
                     {}};
   std::iota(matrix.row_starts.begin(), matrix.row_starts.end(), 0);
-  std::iota(matrix.column_of.begin(), matrix.column_of.end(), rows_before(counts.begin() + rank));
+  const GlobalIndex first = rows_before(counts.begin() + rank);
+  if (matrix.needs_pages()) {
+    matrix.take(page_columns(rows, [&](GlobalIndex row) { return first + row; }));
+  } else {
+    std::iota(matrix.column_of.begin(), matrix.column_of.end(), first);
+  }
   return matrix;
 }
 
@@ -82,7 +87,8 @@ Device* Handle::memory_of(std::initializer_list<const void*> arrays) {
 void Handle::set_hint(std::optional<HostArray> Hints::*hint, std::optional<HostArray> array) {
   Hints given;
   given.*hint = std::move(array);
-  check_hint_values(given, std::nullopt, ranks_->size() == 1);
+  check_hint_values(given, std::nullopt);
+  if (ranks_->size() == 1) check_modes_are_not_zero(given, *ranks_);
   if (hints_.*hint == given.*hint) return;
   staged_.reset();
   hints_.*hint = std::move(given.*hint);
@@ -194,7 +200,7 @@ Report Handle::solve(const CallerArray& b, const CallerArray& x, bool has_guess)
   if (!matrix_.exists()) report.entries = 0;
   const bool is_whole_system = ranks_->size() == 1 && !operator_.apply;
   if (const auto triangle =
-          is_whole_system ? only_triangle_of(matrix_.system().matrix) : std::nullopt) {
+          is_whole_system ? triangles_of(matrix_.system().matrix).only_one() : std::nullopt) {
     report.warnings.push_back(fmt::format(
         "the matrix holds only the {} triangle, and was solved as given. If it is half of a "
         "symmetric matrix, give both halves, or say so: symmetric=True in Python, YOKE_SYMMETRIC "

@@ -81,12 +81,17 @@ std::vector<Index> narrowed(const GivenIndices& indices, GlobalIndex count) {
   return narrow;
 }
 
-HostMatrix pattern_of_csr(const GivenMatrix& given, Index columns) {
+PagedColumns columns_to_store(const GivenMatrix& given, GlobalIndex columns) {
+  if (columns <= most_unpaged_columns) return {narrowed(given.column_of, given.entries()), {}};
+  return page_columns(given.entries(), [&](GlobalIndex k) { return given.column_of[k]; });
+}
+
+HostMatrix pattern_of_csr(const GivenMatrix& given, std::vector<Index> column_of) {
   check_starts(given);
   HostMatrix matrix{given.rows,
-                    columns,
+                    0,
                     std::vector<GlobalIndex>(GlobalIndex{given.rows} + 1),
-                    narrowed(given.column_of, given.entries()),
+                    std::move(column_of),
                     std::vector<double>(given.entries()),
                     {}};
   for_each_number(given.row_index_count(),
@@ -95,21 +100,22 @@ HostMatrix pattern_of_csr(const GivenMatrix& given, Index columns) {
   return matrix;
 }
 
-HostMatrix pattern_of_coo(const GivenMatrix& given, Index columns) {
+HostMatrix pattern_of_coo(const GivenMatrix& given, std::vector<Index> column_of) {
   check_indices("row", given.row_indices, given.entries(), given.rows);
   std::deque<io::Triplets> all;
   all.push_back({narrowed(given.row_indices, given.entries()),
-                 narrowed(given.column_of, given.entries()),
+                 std::move(column_of),
                  {std::vector<double>(given.entries()), {}}});
-  return io::gather_rows({given.rows, columns}, all);
+  return io::gather_rows({given.rows, 0}, all);
 }
 
 Places places_in(const HostMatrix& matrix, const GivenMatrix& given) {
   Places places(given.entries());
   const auto find = [&](GlobalIndex row, GlobalIndex k) {
     const Index* columns = matrix.column_of.data();
-    places[k] = std::lower_bound(columns + matrix.row_starts[row],
-                                 columns + matrix.row_starts[row + 1], given.column_of[k]) -
+    places[k] = std::ranges::lower_bound(columns + matrix.row_starts[row],
+                                         columns + matrix.row_starts[row + 1], given.column_of[k],
+                                         {}, matrix.paging()) -
                 columns;
   };
   if (given.is_coo) {
@@ -124,10 +130,12 @@ Places places_in(const HostMatrix& matrix, const GivenMatrix& given) {
 
 }  // namespace
 
-HostMatrix import_pattern(const GivenMatrix& given, Index columns, Places& places) {
+HostMatrix import_pattern(const GivenMatrix& given, GlobalIndex columns, Places& places) {
   check_indices("column", given.column_of, given.entries(), columns);
-  HostMatrix matrix =
-      given.is_coo ? pattern_of_coo(given, columns) : pattern_of_csr(given, columns);
+  auto [column_of, pages] = columns_to_store(given, columns);
+  HostMatrix matrix = (given.is_coo ? pattern_of_coo : pattern_of_csr)(given, std::move(column_of));
+  matrix.columns = columns;
+  matrix.pages = std::move(pages);
   places = has_pattern_of(matrix, given) ? Places() : places_in(matrix, given);
   if (given.values.is_complex) matrix.imaginary.resize(matrix.values.size());
   matrix.block_size = given.values.block_size;
@@ -136,12 +144,15 @@ HostMatrix import_pattern(const GivenMatrix& given, Index columns, Places& place
 }
 
 bool has_pattern_of(const HostMatrix& matrix, const GivenMatrix& given) {
-  const auto differs = [](const auto& stored, const GivenIndices& indices, GlobalIndex count) {
-    return is_any(count, [&](GlobalIndex k) { return stored[k] != indices[k]; });
+  const auto start_differs = [&](GlobalIndex row) {
+    return matrix.row_starts[row] != given.row_indices[row];
+  };
+  const auto column_differs = [&, global = matrix.paging()](GlobalIndex k) {
+    return global(matrix.column_of[k]) != given.column_of[k];
   };
   return !given.is_coo && matrix.rows == given.rows && matrix.entries() == given.entries() &&
-         !differs(matrix.row_starts, given.row_indices, given.row_index_count()) &&
-         !differs(matrix.column_of, given.column_of, given.entries());
+         !is_any(given.row_index_count(), start_differs) &&
+         !is_any(given.entries(), column_differs);
 }
 
 OrderedValues::OrderedValues(const GivenValues& given, const HostMatrix& pattern,
@@ -165,7 +176,7 @@ OrderedValues::OrderedValues(const GivenValues& given, const HostMatrix& pattern
     ranks.check_own([&] {
       refuse("the matrix is not finite: it has {} in row {}, column {}, counting from 0",
              values[*bad], (next_row - pattern.row_starts.begin() - 1) * size + row,
-             pattern.column_of[*bad / width] * size + column);
+             pattern.column(*bad / width) * size + column);
     });
   }
 }

@@ -13,7 +13,7 @@ namespace yoke {
 using Places = std::vector<GlobalIndex>;
 
 /// Returns the matrix with all its values zero, and fills `places`.
-HostMatrix import_pattern(const GivenMatrix& given, Index columns, Places& places);
+HostMatrix import_pattern(const GivenMatrix& given, GlobalIndex columns, Places& places);
 
 /// Whether the caller's indices are, one for one, those of `matrix`.
 bool has_pattern_of(const HostMatrix& matrix, const GivenMatrix& given);

@@ -14,12 +14,12 @@ namespace yoke {
 
 using io::refuse;
 
-Index total_rows(GlobalIndex own, Ranks& ranks) {
-  const double total = ranks.sum(own);
+GlobalIndex total_rows(GlobalIndex own, Ranks& ranks) {
   constexpr Index most = std::numeric_limits<Index>::max();
+  if (own > most) refuse("the matrix has {} rows on one rank, but can have at most {}", own, most);
+  const double total = ranks.sum(own);
   if (total == 0) refuse("the matrix has no rows");
-  if (total > most) refuse("the matrix has {} rows, but can have at most {}", total, most);
-  return static_cast<Index>(total);
+  return static_cast<GlobalIndex>(total);
 }
 
 bool StoredMatrix::assign(const GivenMatrix& given, bool may_be_resident, const RanksPtr& ranks) {
@@ -34,7 +34,7 @@ bool StoredMatrix::assign(const GivenMatrix& given, bool may_be_resident, const 
 
 bool StoredMatrix::store(const GivenMatrix& given, bool may_be_resident, const RanksPtr& ranks) {
   const int size = given.values.block_size;
-  const Index columns = total_rows(GlobalIndex{given.rows} * size, *ranks) / size;
+  const GlobalIndex columns = total_rows(GlobalIndex{given.rows} * size, *ranks) / size;
   if (ranks->any(given.is_triangle) && !given.is_triangle) {
     refuse("some ranks gave one triangle of a symmetric matrix, and some did not");
   }
@@ -66,7 +66,7 @@ bool StoredMatrix::is_alike(const GivenValues& values) const {
   return exists() && values.is_complex == form_.is_complex && values.block_size == form_.block_size;
 }
 
-bool StoredMatrix::assign_on_host(const GivenMatrix& given, Index columns, Ranks& ranks) {
+bool StoredMatrix::assign_on_host(const GivenMatrix& given, GlobalIndex columns, Ranks& ranks) {
   HostMatrix& stored = system_.matrix;
   const bool may_keep = stored.columns == columns && is_alike(given.values);
   Places places;
@@ -75,7 +75,7 @@ bool StoredMatrix::assign_on_host(const GivenMatrix& given, Index columns, Ranks
     ranks.check_own([&] { fresh = import_pattern(given, columns, places); });
   }
   if (fresh && may_keep && fresh->row_starts == stored.row_starts &&
-      fresh->column_of == stored.column_of) {
+      fresh->column_of == stored.column_of && fresh->pages == stored.pages) {
     fresh.reset();
   }
   const OrderedValues values(given.values, fresh ? *fresh : stored, places, ranks);
@@ -86,7 +86,7 @@ bool StoredMatrix::assign_on_host(const GivenMatrix& given, Index columns, Ranks
   return !fresh;
 }
 
-bool StoredMatrix::assign_triangle(const GivenMatrix& given, Index columns, Ranks& ranks) {
+bool StoredMatrix::assign_triangle(const GivenMatrix& given, GlobalIndex columns, Ranks& ranks) {
   Places places;
   HostMatrix triangle;
   ranks.check_own([&] { triangle = import_pattern(given, columns, places); });

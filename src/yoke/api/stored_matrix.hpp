@@ -27,8 +27,8 @@ class StoredMatrix {
 
  private:
   [[nodiscard]] bool store(const GivenMatrix& given, bool may_be_resident, const RanksPtr& ranks);
-  [[nodiscard]] bool assign_on_host(const GivenMatrix& given, Index columns, Ranks& ranks);
-  [[nodiscard]] bool assign_triangle(const GivenMatrix& given, Index columns, Ranks& ranks);
+  [[nodiscard]] bool assign_on_host(const GivenMatrix& given, GlobalIndex columns, Ranks& ranks);
+  [[nodiscard]] bool assign_triangle(const GivenMatrix& given, GlobalIndex columns, Ranks& ranks);
   [[nodiscard]] bool mirror(const HostMatrix& triangle, Ranks& ranks);
   [[nodiscard]] bool is_alike(const GivenValues& values) const;
   void renew_resident(const GivenValues& values);
@@ -43,6 +43,6 @@ class StoredMatrix {
 };
 
 /// Collective: the sum of all ranks' rows. Throws InputError if that is zero, or too many.
-Index total_rows(GlobalIndex own, Ranks& ranks);
+GlobalIndex total_rows(GlobalIndex own, Ranks& ranks);
 
 }  // namespace yoke

@@ -2,17 +2,15 @@
 
 namespace yoke {
 
-std::optional<std::string_view> only_triangle_of(const HostMatrix& matrix) {
-  bool has_lower = false;
-  bool has_upper = false;
-  for (Index row = 0; row < matrix.rows && !(has_lower && has_upper); ++row) {
+Triangles triangles_of(const HostMatrix& matrix, GlobalIndex first_row) {
+  Triangles found;
+  for (Index row = 0; row < matrix.rows && !(found.has_lower && found.has_upper); ++row) {
     for (GlobalIndex at = matrix.row_starts[row]; at < matrix.row_starts[row + 1]; ++at) {
-      has_lower |= matrix.column_of[at] < row;
-      has_upper |= matrix.column_of[at] > row;
+      found.has_lower |= matrix.column(at) < first_row + row;
+      found.has_upper |= matrix.column(at) > first_row + row;
     }
   }
-  if (has_lower == has_upper) return std::nullopt;
-  return has_lower ? "lower" : "upper";
+  return found;
 }
 
 }  // namespace yoke

@@ -1,6 +1,8 @@
 #include "yoke/device/algorithms.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <iterator>
 #include <limits>
 #include <numeric>
 
@@ -73,6 +75,27 @@ void sort(const Index* keys, Index items, Index key_count, Index* starts, Index*
   }
 }
 
+/// The rows of a halo lie close together and repeat, so a bit for each is quicker than a sort.
+void sort_distinct(std::vector<GlobalIndex>& rows) {
+  constexpr int word_bits = 64;
+  if (rows.empty()) return;
+  const auto [lowest, highest] = std::ranges::minmax(rows);
+  const std::size_t words = (highest - lowest) / word_bits + 1;
+  if (words > 8 * rows.size()) {
+    std::ranges::sort(rows);
+    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+    return;
+  }
+  std::vector<std::uint64_t> marks(words);
+  for (const GlobalIndex row : rows)
+    marks[(row - lowest) / word_bits] |= std::uint64_t{1} << (row - lowest) % word_bits;
+  rows.clear();
+  for (GlobalIndex word = 0; word < std::ssize(marks); ++word) {
+    for (std::uint64_t bits = marks[word]; bits != 0; bits &= bits - 1)
+      rows.push_back(lowest + word * word_bits + std::countr_zero(bits));
+  }
+}
+
 int shares_for(Device& device, Index items) {
   return items < least_parallel_items ? 1 : as_host(device).threads();
 }
@@ -110,6 +133,25 @@ Groups group_by_key(Device& device, const Index* keys, Index items, Index key_co
     sort(keys, items, key_count, starts, order, shares);
   });
   return groups;
+}
+
+Buffer<GlobalIndex> distinct_rows(Device& device, std::span<const GlobalIndex> rows,
+                                  IsOutside is_outside, [[maybe_unused]] GlobalIndex total) {
+  if (rows.empty()) return {};
+  if constexpr (with_cuda) {
+    if (device.kind() == DeviceKind::cuda)
+      return cuda::distinct_rows(device, rows, is_outside, total);
+  }
+  std::vector<GlobalIndex> found;
+  as_host(device).run([&] {
+    std::ranges::copy_if(rows, std::back_inserter(found), is_outside);
+    sort_distinct(found);
+  });
+  device.wait();
+  Buffer<GlobalIndex> distinct(device, found.size());
+  as_host(device).run(
+      [to = distinct.data(), found = std::move(found)] { std::ranges::copy(found, to); });
+  return distinct;
 }
 
 }  // namespace yoke

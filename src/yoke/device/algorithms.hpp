@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/core/portable.hpp"
 #include "yoke/device/buffer.hpp"
 
 namespace yoke {
@@ -17,7 +18,23 @@ struct Groups {
 /// Keys lie in [0, key_count).
 Groups group_by_key(Device& device, const Index* keys, Index items, Index key_count);
 
+/// Picks the rows that are not in [first, end). Negative numbers are no rows.
+struct IsOutside {
+  GlobalIndex first;
+  GlobalIndex end;
+  YOKE_KERNEL bool operator()(GlobalIndex row) const {
+    return row >= end || (row >= 0 && row < first);
+  }
+};
+
+/// Those of the `rows`, on the device, that `is_outside` picks: ascending, and each once. All are
+/// below `total`.
+Buffer<GlobalIndex> distinct_rows(Device& device, std::span<const GlobalIndex> rows,
+                                  IsOutside is_outside, GlobalIndex total);
+
 namespace cuda {
+Buffer<GlobalIndex> distinct_rows(Device& device, std::span<const GlobalIndex> rows,
+                                  IsOutside is_outside, GlobalIndex total);
 GlobalIndex counts_to_starts(Device& device, Index* counts, Index items);
 void group_by_key(Device& device, const Index* keys, Index items, Index key_count, Groups& groups);
 }  // namespace cuda

@@ -67,6 +67,12 @@ class Buffer {
   [[nodiscard]] std::size_t size() const { return size_; }
   /// Keeps its memory.
   void shorten(std::size_t size) { size_ = size; }
+  /// Takes back memory that `shorten` has kept, or returns false if there is too little of it.
+  [[nodiscard]] bool lengthen(std::size_t size) {
+    if (size <= capacity_) size_ = size;
+    return size <= capacity_;
+  }
+  [[nodiscard]] std::span<const T> span() const { return {data_, size_}; }
   [[nodiscard]] std::vector<T> to_host() const {
     if (device_ == nullptr) return {data_, data_ + size_};
     return read_values(*device_, data_, size_);

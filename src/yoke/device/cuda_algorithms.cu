@@ -1,5 +1,6 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
 
 #include "yoke/device/algorithms.hpp"
 #include "yoke/device/cuda_launch.cuh"
@@ -64,6 +65,33 @@ void group_by_key(Device& device, const Index* keys, Index items, Index key_coun
   }
   if (order.selector == 1) std::swap(groups.order, second_order);
   cuda::launch(device, key_count + 1, FindStarts{sorted.Current(), items, groups.starts.data()}, 1);
+}
+
+Buffer<GlobalIndex> distinct_rows(Device& device, std::span<const GlobalIndex> rows,
+                                  IsOutside is_outside, GlobalIndex total) {
+  const cudaStream_t stream = as_cuda(device).stream();
+  const Buffer<Index> kept(device, 1);
+  const Buffer<GlobalIndex> outside(device, rows.size());
+  with_scratch(device, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSelect::If(scratch, bytes, rows.data(), outside.data(), kept.data(),
+                                 static_cast<Index>(rows.size()), is_outside, stream);
+  });
+  const Index count = read_value(device, kept.data());
+  if (count == 0) return {};
+
+  const Buffer<GlobalIndex> second(device, count);
+  cub::DoubleBuffer<GlobalIndex> sorted(outside.data(), second.data());
+  const int bits = std::bit_width(static_cast<std::uint64_t>(total));
+  with_scratch(device, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortKeys(scratch, bytes, sorted, count, 0, bits, stream);
+  });
+  with_scratch(device, [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceSelect::Unique(scratch, bytes, sorted.Current(), sorted.Alternate(),
+                                     kept.data(), count, stream);
+  });
+  Buffer<GlobalIndex> distinct(device, read_value(device, kept.data()));
+  copy_values(device, distinct.data(), sorted.Alternate(), distinct.size());
+  return distinct;
 }
 
 }  // namespace yoke::cuda

@@ -80,6 +80,33 @@ void CudaDevice::wait_for_all() {
   check(cudaDeviceSynchronize());
 }
 
+void CudaDevice::follow(Device& peer) {
+  Queue& other = as_cuda(peer).queue_;
+  if (other.mark == nullptr) check(cudaEventCreateWithFlags(&other.mark, cudaEventDisableTiming));
+  check(cudaEventRecord(other.mark, other.stream));
+  select();
+  check(cudaStreamWaitEvent(stream(), other.mark, 0));
+}
+
+void CudaDevice::copy_from_peer(Device& peer, void* to, const void* from, std::size_t bytes) {
+  CudaDevice& source = as_cuda(peer);
+  source.open_memory_to(*this);
+  open_memory_to(source);
+  select();
+  check(cudaMemcpyPeerAsync(to, ordinal_, from, source.ordinal_, bytes, stream()));
+}
+
+/// A pool ignores cudaDeviceEnablePeerAccess. If it stays closed, the driver copies through the
+/// host.
+void CudaDevice::open_memory_to(const CudaDevice& peer) {
+  if (queue_.pool == nullptr || !offered_peers_.insert(peer.ordinal_).second) return;
+  int is_linked = 0;
+  succeeded(cudaDeviceCanAccessPeer(&is_linked, peer.ordinal_, ordinal_));
+  const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, peer.ordinal_},
+                                 cudaMemAccessFlagsProtReadWrite};
+  if (is_linked != 0) succeeded(cudaMemPoolSetAccess(queue_.pool, &access, 1));
+}
+
 std::int64_t CudaDevice::unused_bytes() const {
   select();
   std::size_t unused = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "yoke/device/cuda_process.cuh"
 #include "yoke/device/device.hpp"
 
@@ -13,6 +15,8 @@ class CudaDevice final : public Device {
   [[nodiscard]] std::string model() const override { return queue_.model; }
   Device& staging() override { return *staging_; }
   void wait_for_all() override;
+  void follow(Device& peer) override;
+  void copy_from_peer(Device& peer, void* to, const void* from, std::size_t bytes) override;
 
   /// A process may drive several GPUs, so each call first makes this one current.
   void select() const { cuda::select(ordinal_); }
@@ -28,11 +32,13 @@ class CudaDevice final : public Device {
   void do_release(void* memory, std::size_t bytes) override;
   void do_copy(void* to, const void* from, std::size_t bytes, Direction direction) override;
   void do_wait() override;
+  void open_memory_to(const CudaDevice& peer);
 
   int ordinal_;
   int host_threads_;
   std::unique_ptr<Device> staging_;
   Queue queue_;
+  std::set<int> offered_peers_;
 };
 
 inline CudaDevice& as_cuda(Device& device) {

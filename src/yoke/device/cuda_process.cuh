@@ -36,7 +36,9 @@ struct Queue {
   double* block_totals = nullptr;
   unsigned* finished_blocks = nullptr;
   void* pinned = nullptr;
-  Relay relays[2] = {};  // Made when first needed.
+  // These are made when first needed.
+  Relay relays[2] = {};
+  cudaEvent_t mark = nullptr;  // For peers to wait for.
 };
 
 Queue take_queue(int ordinal);

@@ -39,6 +39,14 @@ class DebugDevice final : public HostDevice {
 
   Device& staging() override { return *staging_; }
 
+  void follow(Device& peer) override { static_cast<DebugDevice&>(peer).do_wait(); }
+
+  void copy_from_peer(Device& peer, void* to, const void* from, std::size_t bytes) override {
+    run([=, &peer] {
+      static_cast<DebugDevice&>(peer).with_access([&] { std::memcpy(to, from, bytes); });
+    });
+  }
+
   void run(std::function<void()> task) override { queue_.push_back(std::move(task)); }
 
   void run_items(Index items, int /*weight*/, RangeWork work, Reduction reduction) override {
@@ -89,11 +97,18 @@ class DebugDevice final : public HostDevice {
 
   void do_wait() override {
     const auto queue = std::exchange(queue_, {});
+    if (queue.empty()) return;
+    with_access([&] {
+      for (const auto& task : queue) task();
+    });
+  }
+
+  void with_access(const std::function<void()>& work) {
     const std::size_t bytes = (used_ + huge_page - 1) / huge_page * huge_page;
     if (mprotect(arena_, bytes, PROT_READ | PROT_WRITE) != 0) {
       throw ResourceError("out of memory on the debug device");
     }
-    for (const auto& task : queue) task();
+    work();
     mprotect(arena_, bytes, PROT_NONE);
   }
 

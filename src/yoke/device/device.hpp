@@ -52,6 +52,16 @@ class Device {
   /// Waits for all queued work.
   void copy_to_host(void* to, const void* from, std::size_t bytes);
   void copy_from(Device& source, void* to, const void* from, std::size_t bytes);
+  /// Whether the two can copy to each other, and wait for each other, without the host.
+  [[nodiscard]] bool is_peer_of(const Device& other) const {
+    return &other != this && kind_ == other.kind_ && kind_ != DeviceKind::cpu;
+  }
+  /// Work that is queued here from now on waits for all that is queued on the peer so far.
+  virtual void follow(Device& /*peer*/) {}
+  /// Queues the copy here. This device must follow the peer before it, and the peer this one after.
+  virtual void copy_from_peer(Device& peer, void* to, const void* from, std::size_t bytes) {
+    copy_from(peer, to, from, bytes);
+  }
   void wait();
   /// Also for the work that others in this process have queued there.
   virtual void wait_for_all() { wait(); }

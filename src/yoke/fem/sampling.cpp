@@ -53,15 +53,6 @@ std::vector<double> values_at(const Vector<double>& field, const std::vector<Ind
   return values;
 }
 
-/// Calls visit(item) for each of some costly items.
-template <class Visit>
-void on_threads(Device& cpu, Index items, const Visit& visit) {
-  const auto work = [&](Index begin, Index end, double* /*totals*/) {
-    for (Index item = begin; item < end; ++item) visit(item);
-  };
-  as_host(cpu).run_items(items, cell_weight, work, {});
-}
-
 }  // namespace
 
 Neighbourhood::Neighbourhood(const Space& space, std::span<const Location> locations, Device& cpu)
@@ -151,117 +142,6 @@ std::array<Extremum, 2> extrema_of(const Space& space, const Vector<double>& fie
     layout.ranks().reduce(extrema[k].place, 3);
   }
   return extrema;
-}
-
-Picture::Picture(const Space& space, const Vector<double>& field, Device& cpu)
-    : cpu_(cpu), field_(gathered(field, cpu)) {
-  const Numbering& numbering = space.numbering();
-  if (!space.rows()->ranks().is_first()) return;
-  space_.emplace(whole_space(numbering, cpu));
-  if (is_continuous(numbering.kind())) return;
-  corners_.emplace(numbering.domain(), ElementKind::linear, numbering.refinements());
-  corner_space_.emplace(whole_space(*corners_, cpu));
-}
-
-std::vector<Index> Picture::cells() const {
-  const SpaceView view = space();
-  std::vector<Index> cells(view.solids);
-  std::iota(cells.begin(), cells.end(), 0);
-  const auto shape = [&](Index cell) { return view.numbering.piece(view.cells[cell]).shape; };
-  if (!std::ranges::is_sorted(cells, {}, shape)) std::ranges::stable_sort(cells, {}, shape);
-  return cells;
-}
-
-void Picture::split(const std::uint16_t* sides) {
-  const SpaceView view = nodes()[0];
-  sides_.assign(sides, sides + view.incidence_starts[view.rows]);
-  second_points_.assign(1, view.rows);
-  for (Index row = 0; row < view.rows; ++row) {
-    Index further = 0;
-    for (Index k = view.incidence_starts[row]; k < view.incidence_starts[row + 1]; ++k) {
-      if (view.incident_cells[k] < view.solids) further = std::max<Index>(further, sides[k]);
-    }
-    second_points_.push_back(second_points_.back() + further);
-  }
-}
-
-Index Picture::points() const {
-  return sides_.empty() ? nodes().numbering().unknowns() : second_points_.back();
-}
-
-int Picture::count_sides(Index row) const {
-  return sides_.empty() ? 1 : 1 + second_points_[row + 1] - second_points_[row];
-}
-
-std::vector<double> Picture::to_points(std::span<const double> values, int components,
-                                       int most_sides) const {
-  std::vector<double> spread(GlobalIndex{points()} * components);
-  for (Index row = 0; row < nodes().numbering().unknowns(); ++row) {
-    for (int side = 0; side < count_sides(row); ++side) {
-      const GlobalIndex source = GlobalIndex{row} * most_sides + std::min(side, most_sides - 1);
-      std::copy_n(&values[source * components], components,
-                  &spread[GlobalIndex{point_of(row, side)} * components]);
-    }
-  }
-  return spread;
-}
-
-Mesh Picture::mesh() const {
-  const SpaceView view = nodes()[0];
-  const CellOrder order =
-      nodes().numbering().kind() == ElementKind::quadratic ? CellOrder::second : CellOrder::first;
-  Mesh mesh;
-  mesh.positions.resize(points());
-  on_threads(cpu_, view.rows, [&](Index row) {
-    for (int side = 0; side < count_sides(row); ++side)
-      mesh.positions[point_of(row, side)] = view.position(row);
-  });
-  const auto side_of = [&](Index row, Index cell) -> int {
-    if (count_sides(row) == 1) return 0;
-    return sides_[lower_bound(view.incident_cells, view.incidence_starts[row],
-                              view.incidence_starts[row + 1], cell)];
-  };
-  for (FileTag tag = 0; const Index cell : cells()) {
-    const CellType type{view.numbering.piece(view.cells[cell]).shape, order};
-    if (mesh.blocks.empty() || mesh.blocks.back().type != type)
-      mesh.blocks.push_back({type, {}, {}, {}});
-    CellBlock& block = mesh.blocks.back();
-    for (const Index row : std::span(view.unknowns_of(cell), view.unknowns_of(cell + 1)))
-      block.nodes.push_back(point_of(row, side_of(row, cell)));
-    block.tags.push_back(++tag);
-  }
-  return mesh;
-}
-
-std::array<std::vector<double>, 2> Picture::at_points() const {
-  const Tabulation tabulation = Tabulation::at_nodes(space_->numbering(), nodes().numbering());
-  const TabulationView tables = tabulation.on(cpu_);
-  const SpaceView own = space();
-  const SpaceView view = nodes()[0];
-  std::vector<double> values(points());
-  std::vector<double> gradients(3 * values.size());
-  std::vector<int> counts(values.size());
-  on_threads(cpu_, view.rows, [&](Index row) {
-    double sum = 0;
-    int cells = 0;
-    for (Index k = view.incidence_starts[row]; k < view.incidence_starts[row + 1]; ++k, ++cells) {
-      const Index cell = view.incident_cells[k];
-      if (cell >= view.solids) break;
-      CellPoints at(own.numbering, tables, own.cells[cell]);
-      at.go_to(view.node_of(row, cell));
-      const Sample sample = at.sample(field(), own.unknowns_of(cell));
-      const GlobalIndex point = point_of(row, sides_.empty() ? 0 : sides_[k]);
-      sum += sample.value;
-      for (int d = 0; d < 3; ++d) gradients[3 * point + d] += sample.gradient[d];
-      ++counts[point];
-    }
-    for (int side = 0; side < count_sides(row); ++side) {
-      const GlobalIndex point = point_of(row, side);
-      values[point] = corner_space_ ? sum / cells : field()[row];
-      for (int d = 0; d < 3; ++d) gradients[3 * point + d] /= counts[point];
-    }
-  });
-  return {std::move(values), std::move(gradients)};
 }
 
 }  // namespace yoke

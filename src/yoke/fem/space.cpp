@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "yoke/fem/space_kernels.hpp"
+#include "yoke/parts/exchange_kernels.hpp"
+#include "yoke/sparse/algebra/transpose_kernels.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 
 namespace yoke {
@@ -12,54 +14,48 @@ constexpr int lanes_per_cell = 4;
 
 }  // namespace
 
-Space::Space(const Numbering& numbering, LayoutPtr rows)
-    : numbering_(numbering), rows_(std::move(rows)) {
-  const int components = numbering.domain().components();
-  field_rows_ = components > 1 ? rows_->widened(components) : rows_;
-  Exchange::Wanted wanted;
+Space::Space(const Numbering& numbering, LayoutPtr rows) : numbering_(numbering) {
+  lay_out(std::move(rows));
+  parts_.reserve(rows_->parts());
   for (int p = 0; p < rows_->parts(); ++p) {
-    wanted.push_back(foreign_numbers(*rows_, p, parts_.emplace_back(refine(p)).unknowns));
+    Device& device = rows_->device(p);
+    const LocalNumbering own{rows_->first(p), rows_->rows(p), 0, nullptr};
+    parts_.push_back(part_of(device, cells_touching(numbering, device, own)));
   }
-  exchange_ = std::make_shared<const Exchange>(rows_, std::move(wanted));
+  exchange_ = exchange_of_numbers<Index>(rows_, [&](int p) { return parts_[p].unknowns.span(); });
   for (int p = 0; p < rows_->parts(); ++p) link_rows(p);
 }
 
-Space::Part Space::refine(int part) const {
-  Device& device = rows_->device(part);
-  const Domain& domain = numbering_.domain();
-  const auto first = static_cast<Index>(rows_->first(part));
-  const Index end = first + rows_->rows(part);
-  const bool has_all = rows_->rows(part) == rows_->total();
-  const auto has_own_rows = [&](Index entity) {
-    return std::max(first, numbering_.start(entity)) < std::min(end, numbering_.start(entity + 1));
-  };
-  std::vector<Index> patches;
-  std::vector<Index> sizes;
-  for (Index k = 0; k < std::ssize(domain.patches()); ++k) {
-    const Patch& patch = domain.patches()[k];
-    if (!has_all && std::ranges::none_of(domain.entities_of(patch), has_own_rows)) continue;
-    patches.push_back(k);
-    sizes.push_back(numbering_.cells().size(patch.shape));
-  }
-  sizes.push_back(0);
-  const Buffer<Index> chosen_patches(device, patches);
-  Buffer<Index> starts(device, sizes);
-  Index cells = counts_to_starts(device, starts);
+Space::Space(const Numbering& numbering, Device& cpu, std::span<const FineCell> cells,
+             std::vector<GlobalIndex>& numbers)
+    : numbering_(numbering) {
+  const Buffer<Index>& unknowns = parts_.emplace_back(part_of(cpu, {cpu, cells})).unknowns;
+  numbers.assign(unknowns.data(), unknowns.data() + unknowns.size());
+  numbers = distinct_rows(cpu, numbers, {0, 0}, numbering.unknowns()).to_host();
+  const auto count = static_cast<Index>(numbers.size());
+  const Buffer<Index> unused_keys(cpu, unknowns.size());
+  launch(cpu, incidences(0),
+         LocaliseUnknowns{{0, 0, count, numbers.data()}, unknowns.data(), unused_keys.data()});
+  lay_out(std::make_shared<Layout>(std::vector{&cpu}, std::vector{count}));
+  exchange_ = std::make_shared<const Exchange>(rows_);
+  link_rows(0);
+}
 
+void Space::lay_out(LayoutPtr rows) {
+  rows_ = std::move(rows);
+  const int components = numbering_.domain().components();
+  field_rows_ = components > 1 ? rows_->widened(components) : rows_;
+}
+
+Space::Part Space::part_of(Device& device, Buffer<FineCell> listed) const {
   const NumberingView view = numbering_.on(device);
-  const PatchCells candidates{view.domain.patches, numbering_.cells().on(device),
-                              count_of(chosen_patches), chosen_patches.data(), starts.data()};
-  Buffer<Index> chosen;
-  if (!has_all) {
-    chosen = select(device, cells, TouchesRows{candidates, view, first, end});
-    cells = count_of(chosen);
-  }
+  const Index cells = count_of(listed);
   Part made;
-  made.cells = Buffer<FineCell>(device, cells);
+  made.cells = std::move(listed);
   made.unknown_starts = Buffer<Index>(device, cells + 1);
-  const ListCells list{candidates,      chosen.data(),     view,
-                       domain.solids(), made.cells.data(), made.unknown_starts.data()};
-  made.solids = static_cast<Index>(reduce_to_host(device, cells, list)[0]);
+  const MeasureCells measure{view, made.cells.data(), numbering_.domain().solids(),
+                             made.unknown_starts.data()};
+  made.solids = static_cast<Index>(reduce_to_host(device, cells, measure)[0]);
   made.unknowns = Buffer<Index>(device, counts_to_starts(device, made.unknown_starts));
   launch(device, cells,
          NumberUnknowns{view, made.cells.data(), made.unknown_starts.data(), made.unknowns.data()},
@@ -128,16 +124,37 @@ Space whole_space(const Numbering& numbering, Device& device) {
           std::make_shared<Layout>(std::vector{&device}, std::vector{numbering.unknowns()})};
 }
 
-std::vector<GlobalIndex> foreign_numbers(const Layout& layout, int part,
-                                         const Buffer<Index>& numbers) {
-  if (layout.rows(part) == layout.total()) return {};
-  Device& device = layout.device(part);
-  const auto first = static_cast<Index>(layout.first(part));
-  const Buffer<Index> places = select(device, count_of(numbers),
-                                      IsForeign{numbers.data(), first, first + layout.rows(part)});
-  launch(device, count_of(places), LookUp{numbers.data(), places.data()});
-  const std::vector<Index> foreign = places.to_host();
-  return {foreign.begin(), foreign.end()};
+Buffer<FineCell> cells_touching(const Numbering& numbering, Device& device, LocalNumbering rows) {
+  const Domain& domain = numbering.domain();
+  const bool has_all = rows.own == numbering.unknowns();
+  const auto has_seen_rows = [&](Index entity) {
+    const GlobalIndex first = numbering.start(entity);
+    const GlobalIndex end = numbering.start(entity + 1);
+    const Index ghost = lower_bound(rows.ghosts, 0, rows.ghost_count, first);
+    return std::max(first, rows.first) < std::min(end, rows.first + rows.own) ||
+           (ghost < rows.ghost_count && rows.ghosts[ghost] < end);
+  };
+  std::vector<Index> patches;
+  std::vector<Index> sizes;
+  for (Index k = 0; k < std::ssize(domain.patches()); ++k) {
+    const Patch& patch = domain.patches()[k];
+    if (!has_all && std::ranges::none_of(domain.entities_of(patch), has_seen_rows)) continue;
+    patches.push_back(k);
+    sizes.push_back(numbering.cells().size(patch.shape));
+  }
+  sizes.push_back(0);
+  const Buffer<Index> chosen_patches(device, patches);
+  Buffer<Index> starts(device, sizes);
+  const Index count = counts_to_starts(device, starts);
+
+  const NumberingView view = numbering.on(device);
+  const PatchCells candidates{view.domain.patches, numbering.cells().on(device),
+                              count_of(chosen_patches), chosen_patches.data(), starts.data()};
+  const Buffer<Index> chosen =
+      has_all ? Buffer<Index>() : select(device, count, TouchesRows{candidates, view, rows});
+  Buffer<FineCell> cells(device, has_all ? count : count_of(chosen));
+  launch(device, count_of(cells), ListCells{candidates, chosen.data(), cells.data()});
+  return cells;
 }
 
 }  // namespace yoke

@@ -71,6 +71,10 @@ class Space {
  public:
   /// Collective. `numbering` must outlive it. The rows may be cut anywhere.
   Space(const Numbering& numbering, LayoutPtr rows);
+  /// Some cells, in their usual order, on the CPU of this rank alone. Its rows are all their
+  /// unknowns, whose ascending numbers go to `numbers`.
+  Space(const Numbering& numbering, Device& cpu, std::span<const FineCell> cells,
+        std::vector<GlobalIndex>& numbers);
 
   [[nodiscard]] const Numbering& numbering() const { return numbering_; }
   [[nodiscard]] const LayoutPtr& rows() const { return rows_; }
@@ -108,7 +112,8 @@ class Space {
     Buffer<std::uint16_t> flips;
   };
 
-  [[nodiscard]] Part refine(int part) const;
+  [[nodiscard]] Part part_of(Device& device, Buffer<FineCell> cells) const;
+  void lay_out(LayoutPtr rows);
   void link_rows(int part);
   [[nodiscard]] LayoutPtr cells_as_rows(bool solids) const;
 
@@ -122,8 +127,8 @@ class Space {
 /// All of it on one device of this rank alone.
 Space whole_space(const Numbering& numbering, Device& device);
 
-/// Those of some global numbers on a part's device that are not its own.
-std::vector<GlobalIndex> foreign_numbers(const Layout& layout, int part,
-                                         const Buffer<Index>& numbers);
+/// The cells that have any of the rows that `rows` sees, in their usual order. It may have ghosts
+/// only on a CPU.
+Buffer<FineCell> cells_touching(const Numbering& numbering, Device& device, LocalNumbering rows);
 
 }  // namespace yoke

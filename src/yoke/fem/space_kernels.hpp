@@ -22,32 +22,36 @@ struct PatchCells {
 struct TouchesRows {
   PatchCells candidates;
   NumberingView numbering;
-  Index first;
-  Index end;
+  LocalNumbering rows;
 
   YOKE_KERNEL bool operator()(Index k) const {
     const FineCell cell = candidates[k];
     for (int node = 0; node < numbering.basis(cell).size; ++node) {
-      const Index number = numbering.unknown(cell, node);
-      if (number >= first && number < end) return true;
+      if (rows.local(numbering.unknown(cell, node)) >= 0) return true;
     }
     return false;
   }
 };
 
-/// Returns the number of solids.
 struct ListCells {
   PatchCells candidates;
   const Index* chosen;  // Null for all.
-  NumberingView numbering;
-  Index solid_patches;
   FineCell* cells;
+  YOKE_KERNEL void operator()(Index k) const {
+    cells[k] = candidates[chosen != nullptr ? chosen[k] : k];
+  }
+};
+
+/// Returns the number of solids.
+struct MeasureCells {
+  NumberingView numbering;
+  const FineCell* cells;
+  Index solid_patches;
   Index* sizes;
 
   YOKE_KERNEL Totals<1> operator()(Index k) const {
-    const FineCell cell = cells[k] = candidates[chosen != nullptr ? chosen[k] : k];
-    sizes[k] = numbering.basis(cell).size;
-    return {{cell.patch < solid_patches ? 1.0 : 0.0}};
+    sizes[k] = numbering.basis(cells[k]).size;
+    return {{cells[k].patch < solid_patches ? 1.0 : 0.0}};
   }
 };
 
@@ -71,22 +75,6 @@ struct FindFlips {
   const FineCell* cells;
   std::uint16_t* flips;
   YOKE_KERNEL void operator()(Index c) const { flips[c] = numbering.flips(cells[c]); }
-};
-
-struct IsForeign {
-  const Index* numbers;
-  Index first;
-  Index end;
-  YOKE_KERNEL bool operator()(Index k) const {
-    return numbers[k] >= end || (numbers[k] >= 0 && numbers[k] < first);
-  }
-};
-
-/// Replaces each place by the number there.
-struct LookUp {
-  const Index* numbers;
-  Index* places;
-  YOKE_KERNEL void operator()(Index k) const { places[k] = numbers[places[k]]; }
 };
 
 /// Also gives each its row as a key, or one past the rows if it is not the part's own.

@@ -29,7 +29,6 @@ Matrix<double> build_rows(const Space& fine, const Numbering& coarse, const Make
   const Layout& rows = *fine.rows();
   const LayoutPtr columns = parts_like(fine, coarse);
   std::vector<MatrixPart<double>> parts;
-  Exchange::Wanted wanted;
   for (int p = 0; p < rows.parts(); ++p) {
     Device& device = rows.device(p);
     Buffer<Index> counts(device, rows.rows(p) + 1);
@@ -40,9 +39,9 @@ Matrix<double> build_rows(const Space& fine, const Numbering& coarse, const Make
     kernel.column_of = part.column_of.data();
     kernel.values = part.values.data();
     launch(device, rows.rows(p), kernel);
-    wanted.push_back(foreign_numbers(*columns, p, part.column_of));
   }
-  auto exchange = std::make_shared<const Exchange>(columns, std::move(wanted));
+  ExchangePtr exchange =
+      exchange_of_numbers<Index>(columns, [&](int p) { return parts[p].column_of.span(); });
   for (int p = 0; p < rows.parts() && rows.pieces() > 1; ++p) {
     launch(rows.device(p), rows.rows(p),
            LocaliseRow{parts[p].starts.data(), exchange->numbering(p), parts[p].column_of.data(),

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "yoke/fem/sampling.hpp"
-#include "yoke/mesh/mesh_fields.hpp"
+#include "yoke/fem/picture.hpp"
 
 namespace yoke {
 

@@ -14,7 +14,8 @@ HostArray zero_array(Shape shape, bool is_complex) {
 }
 
 HostArray to_dense(const HostMatrix& matrix) {
-  HostArray array = zero_array({matrix.rows, matrix.columns}, matrix.is_complex());
+  HostArray array =
+      zero_array({matrix.rows, static_cast<Index>(matrix.columns)}, matrix.is_complex());
   for (Index row = 0; row < matrix.rows; ++row) {
     for (GlobalIndex k = matrix.row_starts[row]; k < matrix.row_starts[row + 1]; ++k) {
       const GlobalIndex at = GlobalIndex{matrix.column_of[k]} * matrix.rows + row;

@@ -31,6 +31,10 @@ bool is_named_vtu(const std::filesystem::path& path) {
   return lower_case(path.extension().string()) == ".vtu";
 }
 
+bool is_named_pvtu(const std::filesystem::path& path) {
+  return lower_case(path.extension().string()) == ".pvtu";
+}
+
 bool is_named_vti(const std::filesystem::path& path) {
   return lower_case(path.extension().string()) == ".vti";
 }

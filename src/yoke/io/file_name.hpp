@@ -21,6 +21,9 @@ NamedFormat output_format(const std::filesystem::path& path);
 /// Whether the extension is .vtu, the one format in which a mesh is written.
 bool is_named_vtu(const std::filesystem::path& path);
 
+/// The same for .pvtu, an index of pieces in that format.
+bool is_named_pvtu(const std::filesystem::path& path);
+
 /// The same for .vti and a grid.
 bool is_named_vti(const std::filesystem::path& path);
 

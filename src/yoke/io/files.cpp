@@ -1,9 +1,8 @@
 #include "yoke/io/files.hpp"
 
-#include <new>
 #include <utility>
 
-#include "yoke/io/errors.hpp"
+#include "yoke/io/file_access.hpp"
 #include "yoke/io/file_name.hpp"
 #include "yoke/io/gmsh/gmsh.hpp"
 #include "yoke/io/grid_files.hpp"
@@ -24,22 +23,6 @@ namespace {
 
 using std::filesystem::path;
 using namespace io;
-
-/// Runs `action`, and turns whatever stops it into an error of ours that names the file.
-template <class Action>
-auto for_file(const path& file, const Action& action) {
-  return at_place(file.empty() ? "''" : file.string(), [&] {
-    try {
-      return action();
-    } catch (const std::bad_alloc&) {
-      throw ResourceError("not enough memory");
-    } catch (const std::length_error&) {
-      throw ResourceError("not enough memory");
-    } catch (const std::filesystem::filesystem_error& error) {
-      throw_system_error("use it", error.code().value());
-    }
-  });
-}
 
 /// Names the formats that are often taken for ones that Yoke reads.
 void refuse_foreign_format(std::string_view head, const path& file) {
@@ -71,9 +54,7 @@ FileContents read_by_format(const path& file, const ExpectedShape& expected) {
   InputFile input(file);
   if (input.head().empty()) refuse("the file is empty");
   if (input.head().starts_with(npy_magic)) return {read_npy(input, expected)};
-  if (input.head().starts_with("PK\3\4") || input.head().starts_with("PK\5\6")) {
-    return {read_npz(file, expected)};
-  }
+  if (starts_as_zip(input.head())) return {read_npz(file, expected)};
   if (starts_as_petsc(input.head())) return read_petsc_binary(input, expected);
   refuse_foreign_format(input.head(), file);
   const auto named = format_named_by(file);
@@ -99,9 +80,7 @@ FileContents read_by_format(const path& file, const ExpectedShape& expected) {
 FileContents read_contents(const path& file, const ExpectedShape& expected,
                            FileWarnings* warnings) {
   FileContents read = read_by_format(file, expected);
-  for (const std::string& warning : read.warnings) {
-    if (warnings != nullptr) warnings->push_back(fmt::format("{}: {}", file.string(), warning));
-  }
+  pass_on(read, file, warnings);
   return read;
 }
 

@@ -21,9 +21,28 @@ struct MeshFields;
 struct ExpectedShape {
   bool square = false;
   /// The rows of the matrix that an array goes with. A single row of that length becomes a column.
-  std::optional<Index> rows = std::nullopt;
+  std::optional<GlobalIndex> rows = std::nullopt;
   /// Not checked, but it tells that one column more, which counts the rows, is an index.
   std::optional<Index> most_columns = std::nullopt;
+};
+
+/// The consecutive rows that one rank reads, of a matrix and of the arrays that go with it.
+struct RowShare {
+  /// Shares begin at multiples of this, and so cut no block.
+  static constexpr Index step = 840;
+
+  GlobalIndex first = 0;
+  Index rows = 0;
+  GlobalIndex total = 0;
+  bool may_be_nodal = false;  // Whether an array may have a row for each node of several rows.
+
+  /// The same share of an array with so many rows, if it is one that goes with the matrix.
+  [[nodiscard]] std::optional<RowShare> of(GlobalIndex length) const {
+    if (length < 1 || total % length != 0) return std::nullopt;
+    const GlobalIndex width = total / length;
+    if (width > 1 && !(may_be_nodal && step % width == 0)) return std::nullopt;
+    return RowShare{first / width, static_cast<Index>(rows / width), length};
+  }
 };
 
 /// Doubts about files that were read all the same. Each names its file.

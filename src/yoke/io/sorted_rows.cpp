@@ -23,7 +23,8 @@ struct Entry {
 };
 
 /// Returns whether the row has vacant places.
-bool sort_and_sum_row(HostMatrix& matrix, GlobalIndex row, std::vector<Entry>& entries) {
+bool sort_and_sum_row(HostMatrix& matrix, GlobalIndex row, GlobalIndex first_row,
+                      std::vector<Entry>& entries) {
   const GlobalIndex begin = matrix.row_starts[row];
   const GlobalIndex end = matrix.row_starts[row + 1];
   Index* const columns = matrix.column_of.data();
@@ -48,7 +49,8 @@ bool sort_and_sum_row(HostMatrix& matrix, GlobalIndex row, std::vector<Entry>& e
       sum.imaginary += entry->imaginary;
     }
     if (!std::isfinite(sum.value) || !std::isfinite(sum.imaginary)) {
-      refuse("the repeated entries of row {}, column {} sum to infinity", row + 1, sum.column + 1);
+      refuse("the repeated entries of row {}, column {} sum to infinity", first_row + row + 1,
+             matrix.paging()(sum.column) + 1);
     }
     columns[at] = sum.column;
     matrix.values[at] = sum.value;
@@ -82,7 +84,7 @@ void close_vacancies(HostMatrix& matrix) {
 
 }  // namespace
 
-void sort_and_sum_rows(HostMatrix& matrix) {
+void sort_and_sum_rows(HostMatrix& matrix, GlobalIndex first_row) {
   std::atomic<bool> has_vacancies = false;
   const int tasks = tasks_for(matrix.entries(), 1 << 16);
   parallel_for(tasks, [&](std::int64_t task) {
@@ -90,7 +92,7 @@ void sort_and_sum_rows(HostMatrix& matrix) {
     bool vacated = false;
     const GlobalIndex end = matrix.rows * (task + 1) / tasks;
     for (GlobalIndex row = matrix.rows * task / tasks; row < end; ++row) {
-      vacated |= sort_and_sum_row(matrix, row, entries);
+      vacated |= sort_and_sum_row(matrix, row, first_row, entries);
     }
     if (vacated) has_vacancies = true;
   });

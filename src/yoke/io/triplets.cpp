@@ -50,7 +50,7 @@ class RowOwners {
 
 }  // namespace
 
-HostMatrix gather_rows(Shape shape, const std::deque<Triplets>& batches) {
+HostMatrix gather_rows(Shape shape, const std::deque<Triplets>& batches, GlobalIndex first_row) {
   const RowOwners owners(shape.rows, batches);
   HostMatrix matrix;
   matrix.rows = shape.rows;
@@ -74,7 +74,7 @@ HostMatrix gather_rows(Shape shape, const std::deque<Triplets>& batches) {
     if (is_complex(batch)) matrix.imaginary[at] = batch.numbers.imaginary[k];
   });
 
-  sort_and_sum_rows(matrix);
+  sort_and_sum_rows(matrix, first_row);
   return matrix;
 }
 

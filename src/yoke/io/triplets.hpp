@@ -28,6 +28,6 @@ struct Triplets {
 };
 
 /// Sorts entries into rows. Repeats are summed in the order given, whatever the number of threads.
-HostMatrix gather_rows(Shape shape, const std::deque<Triplets>& batches);
+HostMatrix gather_rows(Shape shape, const std::deque<Triplets>& batches, GlobalIndex first_row = 0);
 
 }  // namespace yoke::io

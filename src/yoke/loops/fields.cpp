@@ -9,7 +9,8 @@ namespace yoke {
 
 Vector<Word> words_on(const Exchange& rows, int width) {
   Vector<Word> words(rows.layout()->widened(width));
-  for (int p = 0; p < rows.layout()->parts(); ++p) words.ghosts(p, rows.ghosts(p).size() * width);
+  for (int p = 0; p < rows.layout()->parts(); ++p)
+    words.ghosts(p, std::size_t(rows.ghost_count(p)) * width);
   return words;
 }
 

@@ -187,9 +187,9 @@ MappedMesh::MappedMesh(const Tiling& tiling, int corners, Summing summing, const
       }
     }
   }
-  elements = std::make_shared<const Exchange>(element_rows, Exchange::Wanted{});
-  nodes = std::make_shared<const Exchange>(node_rows, std::move(other_nodes));
-  bins = std::make_shared<const Exchange>(bin_rows, std::move(other_bins));
+  elements = std::make_shared<const Exchange>(element_rows);
+  nodes = std::make_shared<const Exchange>(node_rows, other_nodes);
+  bins = std::make_shared<const Exchange>(bin_rows, other_bins);
   for (int p = 0; p < tiles.parts(); ++p) {
     devices.push_back(TileBuilder(tiling, corners, tiles, *this, p).build(summing));
   }

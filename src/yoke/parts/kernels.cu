@@ -1,4 +1,5 @@
 #include "yoke/device/cuda_launch.cuh"
+#include "yoke/parts/exchange_kernels.hpp"
 #include "yoke/parts/vector_kernels.hpp"
 
 using namespace yoke;
@@ -25,4 +26,14 @@ YOKE_CUDA_LAUNCH(ApplyDiagonal<float, float, float>);
 YOKE_CUDA_LAUNCH(ApplyDiagonalToBatch<float, float, float>);
 YOKE_CUDA_LAUNCH(Fill<Index>);
 YOKE_CUDA_LAUNCH(Fill<std::uint32_t>);
+YOKE_CUDA_LAUNCH(CountRowsBelow);
+YOKE_CUDA_LAUNCH(FillBuckets);
+YOKE_CUDA_LAUNCH(ListNodesOfRows<Index>);
+YOKE_CUDA_LAUNCH(ListNodesOfRows<GlobalIndex>);
+YOKE_CUDA_LAUNCH(ListNodesOfRows<double>);
+YOKE_CUDA_LAUNCH(ListRowsOfNodes<GlobalIndex>);
+YOKE_CUDA_LAUNCH(ListRowsOfNodes<Index>);
+YOKE_CUDA_LAUNCH(LocaliseOwnRows);
+YOKE_CUDA_LAUNCH(LookUp);
 YOKE_CUDA_LAUNCH(PackRows);
+YOKE_CUDA_LAUNCH(SumShares);

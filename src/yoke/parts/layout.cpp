@@ -1,6 +1,7 @@
 #include "yoke/parts/layout.hpp"
 
 #include <algorithm>
+#include <future>
 #include <limits>
 #include <map>
 #include <numeric>
@@ -19,7 +20,10 @@ int last_not_above(const std::vector<T>& starts, T value) {
 }  // namespace
 
 Layout::Layout(std::vector<Device*> devices, const std::vector<Index>& rows, RanksPtr ranks)
-    : ranks_(std::move(ranks)), devices_(std::move(devices)), launch_order_(devices_.size()) {
+    : ranks_(std::move(ranks)),
+      devices_(std::move(devices)),
+      launch_order_(devices_.size()),
+      ghost_room_(devices_.size()) {
   for (const double count : ranks_->gather(parts())) {
     first_pieces_.push_back(first_pieces_.back() + static_cast<int>(count));
   }
@@ -32,6 +36,17 @@ Layout::Layout(std::vector<Device*> devices, const std::vector<Index>& rows, Ran
   std::iota(launch_order_.begin(), launch_order_.end(), 0);
   std::stable_partition(launch_order_.begin(), launch_order_.end(),
                         [&](int p) { return device(p).kind() != DeviceKind::cpu; });
+  for (const int p : launch_order_) {
+    const auto same = std::ranges::find_if(
+        by_device_, [&](const std::vector<int>& own) { return devices_[own[0]] == devices_[p]; });
+    (same != by_device_.end() ? *same : by_device_.emplace_back()).push_back(p);
+  }
+}
+
+bool Layout::is_all_on_peers() const {
+  return ranks_->size() == 1 && std::ranges::all_of(devices_, [&](const Device* other) {
+           return other == devices_[0] || other->is_peer_of(*devices_[0]);
+         });
 }
 
 int Layout::rank_of(int piece) const { return last_not_above(first_pieces_, piece); }
@@ -46,10 +61,11 @@ LayoutPtr Layout::with_one_part(Device& device, Index rows) const {
   return std::make_shared<Layout>(std::vector{&device}, std::vector{rows}, ranks_);
 }
 
-LayoutPtr Layout::gathered() const {
+LayoutPtr Layout::gathered(Device* device) const {
   if (total() > std::numeric_limits<Index>::max())
     throw ResourceError("too many rows for one rank");
-  return with_one_part(device(0), ranks_->is_first() ? static_cast<Index>(total()) : 0);
+  return with_one_part(device != nullptr ? *device : *devices_[0],
+                       ranks_->is_first() ? static_cast<Index>(total()) : 0);
 }
 
 LayoutPtr Layout::widened(int width) const {
@@ -60,12 +76,14 @@ LayoutPtr Layout::widened(int width) const {
   }
   auto wide = std::make_shared<Layout>(*this);
   for (GlobalIndex& start : wide->starts_) start *= width;
+  for (Index& room : wide->ghost_room_) room *= width;
   return wide;
 }
 
 LayoutPtr Layout::narrowed(int width) const {
   auto narrow = std::make_shared<Layout>(*this);
   for (GlobalIndex& start : narrow->starts_) start /= width;
+  for (Index& room : narrow->ghost_room_) room = divide_up(room, width);
   return narrow;
 }
 
@@ -100,10 +118,26 @@ std::vector<Letter> Layout::post(std::vector<Letter> letters) const {
   return arrived;
 }
 
+/// Not all vectors are exchanged, so a large halo gets no room.
+void Layout::expect_ghosts(int part, Index count) const {
+  if (count <= rows(part) / 4) ghost_room_[part] = std::max(ghost_room_[part], count);
+}
+
 void Layout::wait() const {
-  for (int p = 0; p < parts(); ++p) {
-    if (p == 0 || devices_[p] != devices_[p - 1]) devices_[p]->wait();
-  }
+  for (const std::vector<int>& own : by_device_) devices_[own[0]]->wait();
+}
+
+void for_each_part(const Layout& layout, const std::function<void(int)>& work) {
+  const auto& by_device = layout.parts_by_device();
+  const auto work_on = [&](std::size_t device) {
+    for (const int p : by_device[device]) work(p);
+  };
+  std::vector<std::future<void>> others;
+  for (std::size_t device = 0; device + 1 < by_device.size(); ++device)
+    others.push_back(std::async(work_on, device));
+  // The CPU comes last, and its OpenMP team belongs to this thread.
+  work_on(by_device.size() - 1);
+  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace yoke

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -24,6 +25,10 @@ class Layout {
   [[nodiscard]] int parts() const { return static_cast<int>(devices_.size()); }
   /// The parts, those on a CPU last: it works at once, and so would keep the others waiting.
   [[nodiscard]] const std::vector<int>& launch_order() const { return launch_order_; }
+  /// The parts of each device, in that order.
+  [[nodiscard]] const std::vector<std::vector<int>>& parts_by_device() const { return by_device_; }
+  /// Whether nothing between its pieces has to pass through the host.
+  [[nodiscard]] bool is_all_on_peers() const;
   [[nodiscard]] Device& device(int part) const { return *devices_[part]; }
   [[nodiscard]] GlobalIndex first(int part) const { return start(piece(part)); }
   [[nodiscard]] Index rows(int part) const {
@@ -40,6 +45,7 @@ class Layout {
   [[nodiscard]] int part_of(int own_piece) const { return own_piece - piece(0); }
   [[nodiscard]] GlobalIndex start(int piece) const { return starts_[piece]; }
   [[nodiscard]] int rank_of(int piece) const;
+  [[nodiscard]] const std::vector<GlobalIndex>& starts() const { return starts_; }
   /// The piece that has the row.
   [[nodiscard]] int owner(GlobalIndex row) const;
 
@@ -47,8 +53,8 @@ class Layout {
   [[nodiscard]] LayoutPtr with_rows(const std::vector<Index>& rows) const;
   /// Collective: one part for this rank.
   [[nodiscard]] LayoutPtr with_one_part(Device& device, Index rows) const;
-  /// Collective: all rows in the first part of the first rank.
-  [[nodiscard]] LayoutPtr gathered() const;
+  /// Collective: all rows in one part of the first rank, by default where its first part is.
+  [[nodiscard]] LayoutPtr gathered(Device* device = nullptr) const;
   /// Each row becomes `width` rows.
   [[nodiscard]] LayoutPtr widened(int width) const;
   /// Each `width` rows become one. Needs `divides_into(width)`.
@@ -59,6 +65,10 @@ class Layout {
   /// the pieces of this one. Returns those for this rank's, by receiver and then by sender.
   [[nodiscard]] std::vector<Letter> post(std::vector<Letter> letters) const;
 
+  /// New vectors have room for so many ghosts, which spares them a move at their first exchange.
+  [[nodiscard]] Index ghost_room(int part) const { return ghost_room_[part]; }
+  void expect_ghosts(int part, Index count) const;
+
   /// For this rank's devices.
   void wait() const;
 
@@ -66,9 +76,23 @@ class Layout {
   RanksPtr ranks_;
   std::vector<Device*> devices_;
   std::vector<int> launch_order_;
+  std::vector<std::vector<int>> by_device_;
+  mutable std::vector<Index> ghost_room_;
   std::vector<int> first_pieces_{0};
   std::vector<GlobalIndex> starts_{0};
 };
+
+/// Calls work(part) for each part. Each device has a thread of its own, so that they all work at
+/// the same time even if `work` waits for its device. It may not use another, or communicate.
+void for_each_part(const Layout& layout, const std::function<void(int)>& work);
+
+/// The results of make(part), computed as by `for_each_part`.
+template <class Make>
+auto one_for_each_part(const Layout& layout, const Make& make) {
+  std::vector<decltype(make(0))> results(layout.parts());
+  for_each_part(layout, [&](int p) { results[p] = make(p); });
+  return results;
+}
 
 /// Runs the kernel `make(part)` on the rows of each part.
 template <class MakeKernel>
@@ -81,15 +105,17 @@ void for_each_row(const Layout& layout, const MakeKernel& make, int lanes = 1) {
 template <class MakeKernel>
 auto total_over_rows(const Layout& layout, const MakeKernel& make, int lanes = 1) {
   using Result = ResultOf<decltype(make(0))>;
-  std::vector<Buffer<Result>> shares(layout.parts());
-  for (const int p : layout.launch_order()) {
-    shares[p] = Buffer<Result>(layout.device(p), 1);
-    reduce(layout.device(p), layout.rows(p), make(p), reinterpret_cast<double*>(shares[p].data()),
-           lanes);
+  std::vector<Buffer<Result>> shares;
+  for (const std::vector<int>& parts : layout.parts_by_device()) {
+    Device& device = layout.device(parts[0]);
+    Result* share = shares.emplace_back(device, parts.size()).data();
+    for (const int p : parts)
+      reduce(device, layout.rows(p), make(p), reinterpret_cast<double*>(share++), lanes);
   }
   Result totals;
-  for (int p = 0; p < layout.parts(); ++p)
-    totals.add(read_value(layout.device(p), shares[p].data()));
+  for (const Buffer<Result>& of_device : shares) {
+    for (const Result& share : of_device.to_host()) totals.add(share);
+  }
   layout.ranks().reduce(totals.value, Result::sums);
   return totals;
 }

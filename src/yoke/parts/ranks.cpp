@@ -23,6 +23,13 @@ std::vector<double> Ranks::gather(double value) {
   return values;
 }
 
+std::string Ranks::broadcast(const std::string& text) {
+  std::vector<double> letters(static_cast<std::size_t>(sum(is_first() ? text.size() : 0)));
+  if (is_first()) std::copy(text.begin(), text.end(), letters.begin());
+  reduce(letters, static_cast<int>(letters.size()));
+  return {letters.begin(), letters.end()};
+}
+
 std::exception_ptr Ranks::attempt(const std::function<void()>& work) {
   try {
     work();

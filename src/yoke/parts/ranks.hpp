@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "yoke/core/report.hpp"
@@ -49,6 +50,8 @@ class Ranks {
   bool any(bool value) { return max(value ? 1 : 0) > 0; }
   /// Collective: each rank's value.
   std::vector<double> gather(double value);
+  /// Collective: the first rank's text.
+  std::string broadcast(const std::string& text);
   /// Collective: delivers at most one letter to each other rank, and returns those for this one.
   virtual std::vector<Letter> post(std::vector<Letter> /*letters*/) { return {}; }  // NOLINT(perf*)
 

@@ -2,6 +2,9 @@
 
 #include <stdexcept>
 
+#include "yoke/parts/shipment.hpp"
+#include "yoke/parts/vector_kernels.hpp"
+
 namespace yoke {
 namespace {
 
@@ -16,8 +19,12 @@ void append(std::array<Scalar, 2>& to, const std::array<Scalar, 2>& more) {
 }  // namespace
 
 Scalar::Scalar(const LayoutPtr& layout, int count) : storage_(std::make_shared<Storage>()) {
-  storage_->layout = layout;
-  for (int p = 0; p < layout->parts(); ++p) storage_->parts.emplace_back(layout->device(p), count);
+  *storage_ = {layout, count, {}, std::vector<double*>(layout->parts())};
+  for (const std::vector<int>& parts : layout->parts_by_device()) {
+    double* next =
+        storage_->of_device.emplace_back(layout->device(parts[0]), parts.size() * count).data();
+    for (const int p : parts) storage_->parts[p] = std::exchange(next, next + count);
+  }
 }
 
 Scalar Scalar::at(int step) const {
@@ -26,18 +33,57 @@ Scalar Scalar::at(int step) const {
   return other;
 }
 
-void Scalar::sum_over_parts(int count) const {
+void Scalar::sum_over_parts(std::span<const Scalar> places, int count) {
+  const Layout& layout = *places[0].storage_->layout;
+  for (const Scalar& place : places) place.sum_on_each_device(count);
+  if (layout.is_all_on_peers()) {
+    for (const Scalar& place : places) place.sum_over_peers(count);
+    return;
+  }
+  std::vector<double> sums(places.size() * count);
+  for (const std::vector<int>& parts : layout.parts_by_device()) {
+    auto sum = sums.begin();
+    for (const Scalar& place : places) {
+      for (const double share : read_values(layout.device(parts[0]), place[parts[0]], count))
+        *sum++ += share;
+    }
+  }
+  layout.ranks().reduce(sums, static_cast<int>(sums.size()));
+  for (int p = 0; p < layout.parts(); ++p) {
+    for (std::size_t k = 0; k < places.size(); ++k)
+      write_values(layout.device(p), places[k][p], sums.data() + k * count, count);
+  }
+}
+
+void Scalar::sum_on_each_device(int count) const {
+  for (const std::vector<int>& parts : storage_->layout->parts_by_device()) {
+    if (parts.size() == 1) continue;
+    launch(storage_->layout->device(parts[0]), count,
+           SumShares{(*this)[parts[0]], static_cast<int>(parts.size()), storage_->size});
+  }
+}
+
+/// The first device collects the sums of all, and hands their total to every part.
+void Scalar::sum_over_peers(int count) const {
   const Layout& layout = *storage_->layout;
-  if (layout.pieces() == 1) return;
-  std::vector<double> sums(count);
-  for (int p = 0; p < layout.parts(); ++p) {
-    const std::vector<double> shares = read_values(layout.device(p), (*this)[p], count);
-    for (int k = 0; k < count; ++k) sums[k] += shares[k];
+  const auto devices = static_cast<int>(layout.parts_by_device().size());
+  if (devices == 1) return;
+  const Buffer<double> collected(layout.device(0), std::size_t(devices) * count);
+  const auto parcel = [&](int part, double* values) {
+    return Parcel{0, &layout.device(part), values, count * sizeof(double)};
+  };
+  std::vector<Parcel> of_parts;
+  std::vector<Parcel> of_first;
+  for (const std::vector<int>& parts : layout.parts_by_device()) {
+    of_first.push_back(parcel(0, collected.data() + of_parts.size() * count));
+    of_parts.push_back(parcel(parts[0], (*this)[parts[0]]));
   }
-  layout.ranks().reduce(sums, count);
-  for (int p = 0; p < layout.parts(); ++p) {
-    write_values(layout.device(p), (*this)[p], sums.data(), count);
-  }
+  Shipment(layout.ranks(), of_parts, of_first).finish();
+  launch(layout.device(0), count, SumShares{collected.data(), devices, count});
+  of_parts.clear();
+  for (int p = 0; p < layout.parts(); ++p) of_parts.push_back(parcel(p, (*this)[p]));
+  of_first.assign(layout.parts(), parcel(0, collected.data()));
+  Shipment(layout.ranks(), of_first, of_parts).finish();
 }
 
 double Scalar::to_host() const { return read_value(storage_->layout->device(0), (*this)[0]); }

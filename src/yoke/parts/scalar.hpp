@@ -20,19 +20,24 @@ class Scalar {
   /// The place `step` further on.
   [[nodiscard]] Scalar at(int step) const;
   /// The address on a part's device; null for an empty scalar.
-  double* operator[](int part) const {
-    return empty() ? nullptr : storage_->parts[part].data() + offset_;
-  }
+  double* operator[](int part) const { return empty() ? nullptr : storage_->parts[part] + offset_; }
 
   /// Collective: makes each part's share of `count` sums the whole sums.
-  void sum_over_parts(int count) const;
+  void sum_over_parts(int count) const { sum_over_parts({this, 1}, count); }
+  /// The same at several places with one layout, in one reduction between the ranks.
+  static void sum_over_parts(std::span<const Scalar> places, int count);
   [[nodiscard]] double to_host() const;
 
  private:
   struct Storage {
     LayoutPtr layout;
-    std::vector<Buffer<double>> parts;
+    int size;
+    std::vector<Buffer<double>> of_device;  // The copies of its parts, one after another.
+    std::vector<double*> parts;
   };
+  void sum_on_each_device(int count) const;
+  void sum_over_peers(int count) const;
+
   std::shared_ptr<Storage> storage_;
   int offset_ = 0;
 };
@@ -42,8 +47,21 @@ struct Dots {
   Dots() = default;
   explicit Dots(const LayoutPtr& layout) : Dots(Scalar(layout, 2)) {}
   explicit Dots(const Scalar& first) : cross(first), square(first.at(1)) {}
+
+  /// The same places, in which a kernel leaves only each part's share, to be summed with others.
+  [[nodiscard]] Dots shares() const {
+    Dots unsummed = *this;
+    unsummed.is_summed_later = true;
+    return unsummed;
+  }
+  /// Collective: what follows the kernel.
+  void finish() const {
+    if (!is_summed_later) cross.sum_over_parts(2);
+  }
+
   Scalar cross;
   Scalar square;
+  bool is_summed_later = false;
 };
 
 /// A Coefficient on one device.

@@ -47,7 +47,8 @@ Shipment::Shipment(Ranks& ranks, std::vector<Parcel> outgoing, std::vector<Parce
     next_own = std::find_if(next_own, incoming.end(),
                             [&](const Parcel& other) { return other.rank == parcel.rank; });
     // Fetched now, it does not have to wait behind the work that comes before `finish`.
-    const bool stays = is_on_host(parcel) || parcel.device == next_own->device;
+    const bool stays = is_on_host(parcel) || parcel.device == next_own->device ||
+                       parcel.device->is_peer_of(*next_own->device);
     copies_.push_back({stays ? parcel : on_host(parcel), *next_own++});
   }
   for (const Parcel& parcel : incoming) {
@@ -66,10 +67,24 @@ Parcel Shipment::staged(const Parcel& parcel) {
   return {parcel.rank, &host, staging_.emplace_back(host, parcel.bytes).data(), parcel.bytes};
 }
 
+/// All waits come before all copies or after them, so that the copies run side by side.
+void Shipment::copy_between_peers() {
+  const auto others = [](const Copy& copy) {
+    return !copy.to.device->is_peer_of(*copy.from.device);
+  };
+  const std::span peers(std::partition(copies_.begin(), copies_.end(), others), copies_.end());
+  for (const auto& [from, to] : peers) to.device->follow(*from.device);
+  for (const auto& [from, to] : peers)
+    to.device->copy_from_peer(*from.device, to.data, from.data, to.bytes);
+  for (const auto& [from, to] : peers) from.device->follow(*to.device);
+  copies_.resize(copies_.size() - peers.size());
+}
+
 void Shipment::finish() {
   if (under_way_ == nullptr) return;
   const int rank = under_way_->rank();
   under_way_.release()->finish();
+  copy_between_peers();
   std::vector<Device*> readers;
   for (const auto& [from, to] : copies_) {
     to.device->copy_from(*from.device, to.data, from.data, to.bytes);

@@ -17,7 +17,8 @@ struct Parcel {
 };
 
 /// Moves parcels between devices and ranks. Those between two ranks match in order. A GPU's memory
-/// goes to MPI as it is if MPI takes that, and else through staging memory.
+/// goes straight to the rank's other GPUs. It goes to MPI as it is if MPI takes that, and else
+/// through staging memory.
 class Shipment {
  public:
   Shipment() = default;
@@ -34,6 +35,7 @@ class Shipment {
     void operator()(Ranks* ranks) const { ranks->abandon(); }
   };
   Parcel staged(const Parcel& parcel);
+  void copy_between_peers();
 
   std::vector<Buffer<std::byte>> staging_;
   std::vector<Copy> copies_;

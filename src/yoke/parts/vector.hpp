@@ -13,7 +13,8 @@ class Vector {
   Vector() = default;
   explicit Vector(LayoutPtr layout) : layout_(std::move(layout)) {
     for (int p = 0; p < layout_->parts(); ++p) {
-      parts_.emplace_back(layout_->device(p), layout_->rows(p));
+      parts_.emplace_back(layout_->device(p),
+                          std::size_t(layout_->rows(p)) + layout_->ghost_room(p));
     }
   }
   /// Uploads the values of this rank's rows.

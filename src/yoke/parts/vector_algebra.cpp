@@ -20,7 +20,7 @@ void combine_terms(Vector<T>& out, const Term<T>* terms, const Dots& dots, const
              dots.cross[p]);
     }
   }
-  if (!dots.cross.empty()) dots.cross.sum_over_parts(2);
+  if (!dots.cross.empty()) dots.finish();
 }
 
 template <class T>
@@ -44,7 +44,7 @@ void dot(const Vector<T>& x, const Vector<T>& other, const Dots& dots) {
   for (const int p : layout.launch_order()) {
     reduce(layout.device(p), layout.rows(p), InnerProducts<T>{x[p], other[p]}, dots.cross[p]);
   }
-  dots.cross.sum_over_parts(2);
+  dots.finish();
 }
 
 template <class T>

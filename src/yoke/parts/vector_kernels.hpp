@@ -1,23 +1,20 @@
 #pragma once
 
-#include <cstring>
-
 #include "yoke/parts/batch.hpp"
 #include "yoke/parts/scalar.hpp"
 
 namespace yoke {
 
-struct PackRows {
-  const Index* rows;
-  int words;
-  const std::uint32_t* values;
-  std::uint32_t* message;
+/// Adds up the shares of each sum, which lie `stride` apart, and puts the sum in place of each.
+struct SumShares {
+  double* shares;
+  int count;
+  GlobalIndex stride;
 
   YOKE_KERNEL void operator()(Index k) const {
-    for (int w = 0; w < words; ++w) {
-      // The values are of any type, which only a copy of bytes may read.
-      memcpy(message + GlobalIndex{k} * words + w, values + GlobalIndex{rows[k]} * words + w, 4);
-    }
+    double sum = 0;
+    for (int s = 0; s < count; ++s) sum += shares[s * stride + k];
+    for (int s = 0; s < count; ++s) shares[s * stride + k] = sum;
   }
 };
 

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string_view>
 #include <variant>
 #include <vector>
 
 #include "yoke/core/json_output.hpp"
 #include "yoke/io/errors.hpp"
+#include "yoke/io/file_name.hpp"
+#include "yoke/io/vtk/pieces.hpp"
 
 namespace yoke {
 namespace {
@@ -20,6 +23,10 @@ bool is_frame_of(const path& series, const std::string& name) {
   const std::size_t end = name.find_first_not_of("0123456789", start.size());
   return name.starts_with(start) && end != std::string::npos && end >= start.size() + 4 &&
          name.substr(end) == ".vtu";
+}
+
+bool writes_pieces(const Case& given) {
+  return given.output_file && io::is_named_pvtu(*given.output_file);
 }
 
 // A typing error in a path should not surface after an hour's solve.
@@ -39,6 +46,14 @@ void check_outputs(const Case& given, const RunContext& context) {
   const std::vector<RunningOutput> running = given.running_outputs();
   for (const RunningOutput& output : running) check(output.file, output.role);
   if (context.report_file) check(*context.report_file, "the report");
+  if (writes_pieces(given)) {
+    const io::Pieces pieces(*given.output_file);
+    io::at_place("output.file", [&] {
+      pieces.check_writable();
+      kept.check(pieces.folder());
+      kept.check_all(pieces.folder(), io::Pieces::is_piece);
+    });
+  }
   for (const RunningOutput& output : running) {
     if (!output.is_series) continue;
     io::at_place(output.role, [&] {
@@ -48,8 +63,31 @@ void check_outputs(const Case& given, const RunContext& context) {
   }
 }
 
+/// Collective.
+void write_pieces(const Case& given, Outcome& outcome, Ranks& ranks) {
+  const io::Pieces pieces(*given.output_file);
+  const auto run = static_cast<int>(ranks.max(ranks.is_first() ? pieces.new_run() : 0));
+  const bool has_piece = outcome.mesh.cells() > 0;
+  if (has_piece) given.write_fields(pieces.place_for(run, ranks.rank()), outcome);
+  const std::vector<double> has_written = ranks.gather(has_piece ? 1 : 0);
+  if (!ranks.is_first()) return;
+  std::vector<int> writers;
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    if (has_written[rank] > 0) writers.push_back(rank);
+  }
+  pieces.publish(run, writers, outcome.fields);
+  const auto is_seen = [&](int rank) {
+    std::error_code unknown;
+    return std::filesystem::exists(pieces.place_for(run, rank), unknown);
+  };
+  if (std::ranges::all_of(writers, is_seen)) return;
+  outcome.report.warnings.push_back(fmt::format(
+      "the first rank does not see all files in {}; copy those of the other machines there",
+      pieces.folder().string()));
+}
+
 void write_outputs(const Case& given, const Outcome& outcome) {
-  if (given.output_file) given.write_fields(*given.output_file, outcome);
+  if (given.output_file && !writes_pieces(given)) given.write_fields(*given.output_file, outcome);
   for (const ArrayOutput& output : given.array_outputs) {
     const auto& values = outcome.arrays.at(output.key);
     if (const auto* matrix = std::get_if<HostMatrix>(&values)) {
@@ -76,10 +114,13 @@ Outcome run_case(const Case& given, const RunOptions& options, const RunContext&
   ranks.together([&] {
     if (ranks.is_first()) check_outputs(given, context);
     // The deliveries are collective, so no rank may see them otherwise.
-    const Deliveries deliveries{.fields = ranks.any(context.wants_fields || given.output_file),
-                                .arrays = ranks.any(!given.array_outputs.empty()),
-                                .files = true};
+    const Deliveries deliveries{
+        .fields = ranks.any(context.wants_fields || given.output_file),
+        .arrays = ranks.any(!given.array_outputs.empty()),
+        .files = true,
+        .pieces = !ranks.any(context.wants_fields || !writes_pieces(given))};
     outcome = given.run(options, deliveries);
+    if (writes_pieces(given)) write_pieces(given, outcome, ranks);
     if (ranks.is_first()) write_outputs(given, outcome);
   });
   return outcome;

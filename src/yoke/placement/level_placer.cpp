@@ -9,6 +9,8 @@ namespace {
 // With fewer rows than these, a piece waits for messages longer than it works.
 constexpr GlobalIndex least_cpu_rows = 1000;
 constexpr GlobalIndex least_gpu_rows = 30000;
+// One GPU goes through a level of this size in the time that its halo exchanges would take.
+constexpr GlobalIndex most_rows_for_one_gpu = 400000;
 
 /// This rank's rows, once runs of ranks have handed theirs to their first, leaving `holders`.
 Index rows_after_gathering(const Layout& nodes, GlobalIndex holders) {
@@ -35,10 +37,14 @@ LayoutPtr LevelPlacer::place(const Layout& nodes, int width) const {
 
   const bool stays_on_gpu = now.placement.gpu > 0 && now.rows >= gpu_min_rows;
   const GlobalIndex least = stays_on_gpu ? least_gpu_rows : least_cpu_rows;
-  const bool is_thin = pieces > 1 && now.rows < least * pieces;
+  const bool suits_one_gpu =
+      stays_on_gpu && now.rows <= most_rows_for_one_gpu && 2 * now.placement.gpu > now.rows;
+  const bool is_thin = pieces > 1 && (suits_one_gpu || now.rows < least * pieces);
   if (!is_thin && (stays_on_gpu || now.placement.gpu == 0)) return nullptr;
   // Gathering further than needed spares the next level a move.
-  const GlobalIndex holders = is_thin ? std::max<GlobalIndex>(1, now.rows / (4 * least)) : pieces;
+  const GlobalIndex holders = suits_one_gpu ? 1
+                              : is_thin     ? std::max<GlobalIndex>(1, now.rows / (4 * least))
+                                            : pieces;
   return nodes.with_one_part(stays_on_gpu && gpu != nullptr ? *gpu : *cpu,
                              rows_after_gathering(nodes, holders));
 }

@@ -23,7 +23,7 @@ std::pair<Index, Index> interior_rows(const HostMatrix& matrix, GlobalIndex firs
     const GlobalIndex start = matrix.row_starts[i];
     const GlobalIndex stop = matrix.row_starts[i + 1];
     if (start == stop ||
-        (matrix.column_of[start] >= first && matrix.column_of[stop - 1] < first + matrix.rows))
+        (matrix.column(start) >= first && matrix.column(stop - 1) < first + matrix.rows))
       continue;
     i < matrix.rows / 2 ? begin = i + 1 : end = std::min(end, i);
   }

@@ -67,16 +67,11 @@ template <class T>
 Matrix<T> to_blocks(const Matrix<T>& matrix, int size) {
   if (size == 1) return matrix;
   const LayoutPtr nodes = matrix.rows()->narrowed(size);
-  Exchange::Wanted wanted(matrix.parts());
-  for (int p = 0; p < matrix.parts(); ++p) {
-    for (const GlobalIndex ghost : matrix.columns()->ghosts(p)) wanted[p].push_back(ghost / size);
-  }
-  auto columns = std::make_shared<const Exchange>(nodes, std::move(wanted));
+  ExchangePtr columns = matrix.columns()->narrowed(nodes, size);
   const ExchangePtr padded = columns->widened(size);
 
   const int lanes = matrix.lanes(4 * size);
-  std::vector<MatrixPart<T>> parts;
-  for (int p = 0; p < matrix.parts(); ++p) {
+  std::vector<MatrixPart<T>> parts = one_for_each_part(*nodes, [&](int p) {
     Device& device = matrix.device(p);
     Buffer<Index> counts(device, nodes->rows(p) + 1);
     MergeRows<T> merge{matrix[p], size, matrix.columns()->numbering(p), padded->numbering(p),
@@ -89,8 +84,8 @@ Matrix<T> to_blocks(const Matrix<T>& matrix, int size) {
       launch(device, static_cast<Index>(part.values.size()), Fill<T>{part.values.data(), 0});
     }
     launch(device, matrix[p].rows, ScatterIntoBlocks<T>{merge, part.values.data()}, matrix.lanes());
-    parts.push_back(std::move(part));
-  }
+    return part;
+  });
   return {nodes, std::move(columns), std::move(parts), size, size};
 }
 

@@ -1,9 +1,12 @@
 #include "yoke/device/cuda_launch.cuh"
 #include "yoke/sparse/algebra/scaling_kernels.hpp"
+#include "yoke/sparse/algebra/transpose_kernels.hpp"
 #include "yoke/sparse/block_kernels.hpp"
+#include "yoke/sparse/distribution/distribution_kernels.hpp"
 #include "yoke/sparse/formats/jagged_kernels.hpp"
 #include "yoke/sparse/formats/runs_kernels.hpp"
 #include "yoke/sparse/formats/sliced_kernels.hpp"
+#include "yoke/sparse/ordering/clusters_kernels.hpp"
 #include "yoke/sparse/ordering/colouring_kernels.hpp"
 #include "yoke/sparse/ordering/ordering_kernels.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
@@ -17,6 +20,10 @@ using namespace yoke;
   YOKE_CUDA_REDUCE(CsrProductWithDots<T, Batch<T>>); \
   YOKE_CUDA_LAUNCH(CountBands<T>);                   \
   YOKE_CUDA_LAUNCH(CopyRows<T>);                     \
+  YOKE_CUDA_LAUNCH(ExportRows<T>);                   \
+  YOKE_CUDA_LAUNCH(ExportTransposed<T>);             \
+  YOKE_CUDA_LAUNCH(ImportRows<T>);                   \
+  YOKE_CUDA_LAUNCH(ImportTransposed<T>);             \
   YOKE_CUDA_LAUNCH(FillDiagonals<T>);                \
   YOKE_CUDA_LAUNCH(JaggedProduct<T>);                \
   YOKE_CUDA_LAUNCH(JaggedProduct<T, Batch<T>>);      \
@@ -49,6 +56,7 @@ YOKE_INSTANTIATE_SCALING(float, double);
 YOKE_INSTANTIATE_SCALING(double, float);
 YOKE_INSTANTIATE_SCALING(double, double);
 
+YOKE_CUDA_LAUNCH(AddStarts);
 YOKE_CUDA_LAUNCH(BlockProduct<double>);
 YOKE_CUDA_LAUNCH(ClaimNeighbours);
 YOKE_CUDA_LAUNCH(CompensateDiagonal);
@@ -60,16 +68,19 @@ YOKE_CUDA_LAUNCH(KeyByShortfall);
 YOKE_CUDA_LAUNCH(ListRuns);
 YOKE_CUDA_LAUNCH(KeyByReversedPlace);
 YOKE_CUDA_LAUNCH(ListChildren);
+YOKE_CUDA_LAUNCH(LocaliseColumns);
 YOKE_CUDA_LAUNCH(LocaliseRow);
-YOKE_CUDA_LAUNCH(MarkInterior);
 YOKE_CUDA_LAUNCH(MeasureRows);
+YOKE_CUDA_LAUNCH(PlantClusters);
 YOKE_CUDA_LAUNCH(PlantSeed);
-YOKE_CUDA_LAUNCH(Renumber);
+YOKE_CUDA_LAUNCH(RenumberColumns);
+YOKE_CUDA_LAUNCH(RenumberGhosts);
 YOKE_CUDA_LAUNCH(RowOfEntries);
 YOKE_CUDA_REDUCE(ClassifyRows);
 YOKE_CUDA_LAUNCH(WidenValues);
 YOKE_CUDA_REDUCE(ColourRound);
 YOKE_CUDA_REDUCE(FindInterior);
+YOKE_CUDA_REDUCE(GrowClusters);
 YOKE_CUDA_REDUCE(LargestValue);
 YOKE_CUDA_REDUCE(LongestRow);
 YOKE_CUDA_REDUCE(SampleBlocks<Index>);

@@ -107,6 +107,18 @@ class Matrix {
   [[nodiscard]] T* values_to_renew(int part) { return (*values_)[part].data(); }
   void exchange_values(int part, Buffer<T>& other) { std::swap((*values_)[part], other); }
 
+  /// If this is the last copy, gives up its arrays, and may not be used again. Else returns none.
+  [[nodiscard]] std::vector<MatrixPart<T>> release_arrays() {
+    std::vector<MatrixPart<T>> arrays;
+    if (pattern_.use_count() > 1 || values_.use_count() > 1) return arrays;
+    auto& pattern = const_cast<Pattern&>(*pattern_);
+    for (int p = 0; p < parts(); ++p) {
+      arrays.push_back({std::move(pattern.starts[p]), std::move(pattern.column_of[p]),
+                        std::move((*values_)[p])});
+    }
+    return arrays;
+  }
+
   /// How many lanes should share a row, for each to get about `each` entries.
   [[nodiscard]] int lanes(int each = 4) const {
     int count = 1;
@@ -134,11 +146,17 @@ class Matrix {
 };
 
 /// Makes room for the entries of rows whose lengths stand in all but the last place of `counts`.
+/// The arrays can later be lengthened by the share `spare`.
 template <class T>
-MatrixPart<T> allocate_rows(Device& device, Buffer<Index> counts, int block_values = 1) {
+MatrixPart<T> allocate_rows(Device& device, Buffer<Index> counts, int block_values = 1,
+                            double spare = 0) {
   const std::size_t entries = counts_to_starts(device, counts);
-  return {std::move(counts), Buffer<Index>(device, entries),
-          Buffer<T>(device, entries * block_values)};
+  const std::size_t room = entries + static_cast<std::size_t>(spare * entries);
+  MatrixPart<T> part{std::move(counts), Buffer<Index>(device, room),
+                     Buffer<T>(device, room * block_values)};
+  part.column_of.shorten(entries);
+  part.values.shorten(entries * block_values);
+  return part;
 }
 
 }  // namespace yoke

@@ -1,5 +1,7 @@
 #include "yoke/sparse/operator.hpp"
 
+#include <algorithm>
+
 #include "yoke/sparse/block_kernels.hpp"
 #include "yoke/sparse/formats/jagged.hpp"
 #include "yoke/sparse/formats/sliced.hpp"
@@ -82,16 +84,17 @@ class BlockOperator final : public MatrixOperator<double> {
 template <class T>
 StoredOperator<T>::StoredOperator(const Pattern& pattern)
     : MatrixOperator<T>(pattern.rows), columns_(pattern.columns) {
+  if (!columns_->is_slow()) return;
   const Layout& layout = *pattern.rows;
-  for (int p = 0; p < layout.parts() && columns_->has_ghosts(); ++p) {
+  interiors_ = one_for_each_part(layout, [&](int p) {
     const Index rows = layout.rows(p);
-    const MarkInterior marks{pattern.starts[p].data(), pattern.column_of[p].data(),
-                             columns_->layout()->rows(p), nullptr};
+    const InteriorRows marks{pattern.starts[p].data(), pattern.column_of[p].data(),
+                             columns_->layout()->rows(p)};
     const auto margins = reduce_to_host(layout.device(p), rows, FindInterior{marks, rows});
     const Index begin = divide_up(static_cast<Index>(margins[0]), row_alignment) * row_alignment;
     const Index end = (rows - static_cast<Index>(margins[1])) / row_alignment * row_alignment;
-    interiors_.push_back(begin < end ? RowRange{begin, end} : RowRange{});
-  }
+    return begin < end ? RowRange{begin, end} : RowRange{};
+  });
 }
 
 template <class T>
@@ -105,18 +108,18 @@ void StoredOperator<T>::multiply(const Vector<T>& x, Vector<T>& out, const Updat
       if (range.begin < range.end) multiply_rows(p, range, x[p], finish(p));
     }
   };
-  if (columns_->has_ghosts()) {
-    Exchange::Messages messages = columns_->begin(x);
-    on_each_part([&](int p) { return interiors_[p]; });
-    Exchange::end(std::move(messages));
-    on_each_part([&](int p) { return RowRange{0, interiors_[p].begin}; });
-    on_each_part([&](int p) { return RowRange{interiors_[p].end, layout.rows(p)}; });
-  } else if (!dots.empty() && layout.parts() == 1 &&
-             multiply_with_dots(0, x[0], finish(0), (*update.other)[0], dots[0])) {
-    return dots.sum_over_parts(2);
-  } else {
-    on_each_part([&](int p) { return RowRange{0, layout.rows(p)}; });
+  const auto multiply_with_dots_of = [&](int p) {
+    return multiply_with_dots(p, x[p], finish(p), (*update.other)[p], dots[p]);
+  };
+  Exchange::Messages messages = columns_->begin(x);
+  on_each_part([&](int p) { return interior(p); });
+  Exchange::end(std::move(messages));
+  if (!dots.empty() && interiors_.empty() &&
+      std::ranges::all_of(layout.launch_order(), multiply_with_dots_of)) {
+    return update.dots.finish();
   }
+  on_each_part([&](int p) { return RowRange{0, interior(p).begin}; });
+  on_each_part([&](int p) { return RowRange{interior(p).end, layout.rows(p)}; });
   if (!dots.empty()) dot(out, *update.other, update.dots);
 }
 

@@ -72,7 +72,7 @@ class MatrixOperator : public Operator<T> {
   LayoutPtr rows_;
 };
 
-/// One that has its entries. Rows that need no ghosts are done while the ghosts travel.
+/// One that has its entries. Rows that need no ghosts are done while slow messages travel.
 template <class T>
 class StoredOperator : public MatrixOperator<T> {
  public:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "yoke/core/column_pages.hpp"
 #include "yoke/sparse/matrix.hpp"
 
 // Kernels that move entries without computing with them.
@@ -12,53 +13,19 @@ YOKE_KERNEL void swap_values(T& a, T& b) {
   b = first;
 }
 
-struct MeasureRows {
-  const Index* starts;
-  const Index* rows;
-  Index* lengths;
-  YOKE_KERNEL void operator()(Index k) const { lengths[k] = starts[rows[k] + 1] - starts[rows[k]]; }
-};
-
-template <class T>
-struct CopyRows {
-  MatrixView<T> from;
-  const Index* rows;
-  const Index* starts;
-  Index* column_of;
-  T* values;
-
-  YOKE_KERNEL void operator()(Index i) const {
-    const int size = from.block_values();
-    for (Index k = starts[i], source = from.starts[rows[i]]; k < starts[i + 1]; ++k, ++source) {
-      column_of[k] = from.column_of[source];
-      for (int v = 0; v < size; ++v) values[GlobalIndex{k} * size + v] = from.block(source)[v];
-    }
-  }
-};
-
-struct Renumber {
-  const Index* columns;
-  LocalNumbering from;
-  LocalNumbering to;
-  Index* renumbered;
-  YOKE_KERNEL void operator()(Index k) const { renumbered[k] = to.local(from.global(columns[k])); }
-};
-
-struct MarkInterior {
+struct InteriorRows {
   const Index* starts;
   const Index* column_of;
   Index own_columns;
-  Index* interior;
 
   [[nodiscard]] YOKE_KERNEL bool is_interior(Index i) const {
     return starts[i] == starts[i + 1] || column_of[starts[i + 1] - 1] < own_columns;
   }
-  YOKE_KERNEL void operator()(Index i) const { interior[i] = is_interior(i) ? 1 : 0; }
 };
 
 /// The rows around the middle that have no ghost column, as distances from the two ends.
 struct FindInterior {
-  MarkInterior rows;
+  InteriorRows rows;
   Index count;
 
   YOKE_KERNEL Totals<0, 2> operator()(Index i) const {
@@ -74,15 +41,17 @@ struct LocaliseRow {
   Index* column_of;
   double* values;
   int block_values = 1;
+  ColumnPages global = {};
 
   YOKE_KERNEL void operator()(Index i) const {
     const Index begin = starts[i];
     Index own_begin = begin;
     Index own_end = begin;
     for (Index k = begin; k < starts[i + 1]; ++k) {
-      own_begin += column_of[k] < numbering.first ? 1 : 0;
-      own_end += column_of[k] < numbering.first + numbering.own ? 1 : 0;
-      column_of[k] = numbering.local(column_of[k]);
+      const GlobalIndex column = global(column_of[k]);
+      own_begin += column < numbering.first ? 1 : 0;
+      own_end += column < numbering.first + numbering.own ? 1 : 0;
+      column_of[k] = numbering.local(column);
     }
     if (own_begin == begin) return;
     // Three reversals move the ghosts from before the part's own columns to behind them.
@@ -124,41 +93,6 @@ struct SampleBlocks {
       broken.value[size] = !same && i % size != 0 ? 1 : 0;
     }
     return broken;
-  }
-};
-
-struct RowOfEntries {
-  const Index* starts;
-  Index* row_of;
-
-  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
-    const Index end = starts[i + 1];
-    for (Index k = starts[i] + lanes.index; k < end; k += lanes.count) row_of[k] = i;
-  }
-};
-
-/// Entry k of the transpose comes from entry `order[k]`.
-template <class T>
-struct GatherTransposed {
-  MatrixView<T> from;
-  const Index* row_of;
-  const Index* order;
-  Index* column_of;
-  T* values;
-
-  YOKE_KERNEL void operator()(Index k) const {
-    const Index source = order[k];
-    column_of[k] = row_of[source];
-    if (from.block_values() == 1) {
-      values[k] = from.values[source];
-      return;
-    }
-    T* block = values + GlobalIndex{k} * from.block_values();
-    for (int c = 0; c < from.block_columns; ++c) {
-      for (int r = 0; r < from.block_rows; ++r) {
-        *block++ = from.block(source)[r * from.block_columns + c];
-      }
-    }
   }
 };
 

@@ -14,7 +14,8 @@ namespace {
 
 constexpr std::size_t most_fields = 256;
 
-[[noreturn]] void refuse_shape_of_coordinates(const HostArray& points, std::optional<Index> rows,
+[[noreturn]] void refuse_shape_of_coordinates(const HostArray& points,
+                                              std::optional<GlobalIndex> rows,
                                               const HintNames& names) {
   throw InputError(fmt::format(
       "{} is {} x {}, but must have 1 to 3 columns, and a row for each node or for each of the "
@@ -41,24 +42,13 @@ HostArray import_hint(const CallerArray& array, std::string_view name) {
   return copy;
 }
 
-void check_hint_values(const Hints& hints, std::optional<Index> rows, bool has_all_rows,
+void check_hint_values(const Hints& hints, std::optional<GlobalIndex> rows,
                        const HintNames& names) {
   if (const auto& points = hints.coordinates) {
     if (points->is_complex()) throw InputError(names.coordinates + " must be real");
     if (points->columns < 1 || points->columns > 3)
       refuse_shape_of_coordinates(*points, rows, names);
   }
-  const auto check_modes = [&](const std::optional<HostArray>& modes, const std::string& name) {
-    if (!modes || modes->rows == 0 || !has_all_rows) return;
-    for (Index column = 0; column < modes->columns; ++column) {
-      if (is_zero_column(*modes, column)) {
-        throw InputError(fmt::format("{}: column {} is all zeros, so it is no mode", name,
-                                     column + names.first_column));
-      }
-    }
-  };
-  check_modes(hints.near_nullspace, names.near_nullspace);
-  check_modes(hints.nullspace, names.nullspace);
   if (const auto& fields = hints.fields) {
     if (fields->is_complex()) throw InputError(names.fields + " must hold integers");
     if (fields->columns != 1) {
@@ -70,6 +60,18 @@ void check_hint_values(const Hints& hints, std::optional<Index> rows, bool has_a
   }
 }
 
+void check_modes_are_not_zero(const Hints& hints, Ranks& ranks, const HintNames& names) {
+  const auto check = [&](const std::optional<HostArray>& modes, const std::string& name) {
+    for (Index column = 0; modes && modes->rows > 0 && column < modes->columns; ++column) {
+      if (ranks.any(!is_zero_column(*modes, column))) continue;
+      throw InputError(fmt::format("{}: column {} is all zeros, so it is no mode", name,
+                                   column + names.first_column));
+    }
+  };
+  check(hints.near_nullspace, names.near_nullspace);
+  check(hints.nullspace, names.nullspace);
+}
+
 std::vector<double> different_fields(const std::vector<double>& fields, const HintNames& names) {
   std::vector<double> different;
   for (std::size_t row = 0; row < fields.size(); ++row) {
@@ -79,7 +81,7 @@ std::vector<double> different_fields(const std::vector<double>& fields, const Hi
     if (field != std::trunc(field) || std::fabs(field) >= 0x1p53) {
       throw InputError(
           fmt::format("{} has {} in row {}, but must hold integers, of at most 15 digits",
-                      names.fields, field, row + names.first_column));
+                      names.fields, field, row + names.first_row));
     }
     different.insert(place, field);
     if (different.size() > most_fields) break;

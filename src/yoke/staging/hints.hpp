@@ -8,7 +8,7 @@
 #include "yoke/staging/problem.hpp"
 
 // The checks of coordinates, modes, fields and block sizes, for the program and the library alike.
-// They throw InputError, and none communicates.
+// They throw InputError.
 namespace yoke {
 
 /// What messages call the user's input. The program puts its files and options here.
@@ -21,16 +21,20 @@ struct HintNames {
   std::string fields = "the array of fields";
   std::string gradient = "the discrete gradient";
   std::string way_to_give_modes = "as the near null space";
-  int first_column = 0;  // The number by which the user knows it, and the first row too.
+  // The numbers by which the user knows them.
+  int first_column = 0;
+  GlobalIndex first_row = 0;
 };
 
 /// A copy in host memory, real or complex. Refuses a value that is not finite.
 HostArray import_hint(const CallerArray& array, std::string_view name);
 
-/// Checks each array by itself. `rows` are the matrix's, if those are known yet. One rank's share
-/// of a mode may be zero, but not a mode that `has_all_rows`.
-void check_hint_values(const Hints& hints, std::optional<Index> rows, bool has_all_rows,
+/// Checks each array by itself. `rows` are the matrix's, if those are known yet.
+void check_hint_values(const Hints& hints, std::optional<GlobalIndex> rows,
                        const HintNames& names = {});
+
+/// Collective: refuses a mode that is zero on all ranks. Each must have the same arrays.
+void check_modes_are_not_zero(const Hints& hints, Ranks& ranks, const HintNames& names = {});
 
 /// Checks that the hints fit each other, and a matrix of which this rank has `rows`.
 void check_hint_sizes(const Hints& hints, Index rows, const HintNames& names = {});

@@ -12,13 +12,6 @@
 namespace yoke {
 namespace {
 
-/// A number of rows that each `block_size` among the settings divides.
-GlobalIndex common_block(const SolverSettings& solver) {
-  const GlobalIndex own = solver.block_size.value_or(1);
-  const GlobalIndex inner = solver.preconditioner ? common_block(*solver.preconditioner) : 1;
-  return std::min<GlobalIndex>(std::lcm(own, inner), GlobalIndex{1} << 31);
-}
-
 /// Whether Yoke chooses the smoothers, so that nothing asked for depends on the order of rows.
 bool leaves_order_open(const SolverSettings& solver) {
   if (solver.preconditioner) return leaves_order_open(*solver.preconditioner);
@@ -32,6 +25,12 @@ SystemSize size_of(const Shape& shape) { return {1.0 * shape.rows, 1.0 * shape.e
 
 }  // namespace
 
+GlobalIndex common_block(const SolverSettings& solver) {
+  const GlobalIndex own = solver.block_size.value_or(1);
+  const GlobalIndex inner = solver.preconditioner ? common_block(*solver.preconditioner) : 1;
+  return std::min<GlobalIndex>(std::lcm(own, inner), GlobalIndex{1} << 31);
+}
+
 HostStaging::HostStaging(const HostMatrix& matrix, Hints hints, const Settings& settings,
                          const RunOptions& options, bool is_reused)
     : ranks_(options.ranks),
@@ -42,13 +41,13 @@ HostStaging::HostStaging(const HostMatrix& matrix, Hints hints, const Settings& 
       distribution_(matrix, hints_, ranks_, device_plan_.hardware().cpu(),
                     common_block(without_unused_keys(settings.solver))) {
   Stopwatch watch;
-  distribute_rows(settings);
+  distribute_rows(settings, options.may_repartition);
   setup_seconds_ = ranks_->max(distribution_.reordering_seconds());
   upload_seconds_ = std::max(0.0, watch.lap() - setup_seconds_);
   device_plan_.settle(size_of(distribution_.matrix()), distribution_.peak_bytes());
 }
 
-void HostStaging::distribute_rows(const Settings& settings) {
+void HostStaging::distribute_rows(const Settings& settings, bool may_repartition) {
   Hardware& hardware = device_plan_.hardware();
   if (ranks_->size() == 1) {
     const Plan plan = device_plan_.draft(size_of(distribution_.matrix()));
@@ -59,6 +58,7 @@ void HostStaging::distribute_rows(const Settings& settings) {
   }
   if (distribution_.shape().holders == 1)
     return distribution_.partition(hardware.rank_weights(*ranks_));
+  if (may_repartition) return distribution_.repartition(hardware.rank_weights(*ranks_));
   distribution_.send_rows_to(hardware.host_rank());
 }
 

@@ -5,6 +5,9 @@
 
 namespace yoke {
 
+/// A number of rows that each `block_size` among the settings divides.
+GlobalIndex common_block(const SolverSettings& solver);
+
 /// Stages a system that is in host memory, for any ranks and devices.
 class HostStaging final : public Staging {
  public:
@@ -28,7 +31,7 @@ class HostStaging final : public Staging {
   [[nodiscard]] const RowDistribution* redistribution() const override {
     return distribution_.moves_rows() ? &distribution_ : nullptr;
   }
-  void distribute_rows(const Settings& settings);
+  void distribute_rows(const Settings& settings, bool may_repartition);
   [[nodiscard]] bool may_reorder(const Settings& settings) const;
 
   RanksPtr ranks_;

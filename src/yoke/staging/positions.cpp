@@ -16,7 +16,7 @@ constexpr Index sampled_rows = 509;
 
 template <class Start>
 Couplings couplings_of(Device& device, Index rows, const Start* starts, const Index* column_of,
-                       int block_size) {
+                       int block_size, ColumnPages global = {}) {
   constexpr int each = SampleColumns<Start>::each;
   const Index samples = std::min(rows, sampled_rows);
   if (samples == 0) return {};
@@ -26,8 +26,9 @@ Couplings couplings_of(Device& device, Index rows, const Start* starts, const In
   Couplings couplings(samples);
   for (std::size_t k = 0; k < columns.size(); ++k) {
     std::vector<GlobalIndex>& group = couplings[k / each];
-    const GlobalIndex unknown = GlobalIndex{columns[k]} * block_size;
-    if (unknown >= 0 && (group.empty() || group.back() != unknown)) group.push_back(unknown);
+    if (columns[k] < 0) continue;
+    const GlobalIndex unknown = global(columns[k]) * block_size;
+    if (group.empty() || group.back() != unknown) group.push_back(unknown);
   }
   return couplings;
 }
@@ -104,7 +105,7 @@ GlobalIndex common_run(const HostArray& points, Ranks& ranks) {
 
 Couplings sample_couplings(const HostMatrix& matrix) {
   return couplings_of(*make_cpu_device(1), matrix.rows, matrix.row_starts.data(),
-                      matrix.column_of.data(), matrix.block_size);
+                      matrix.column_of.data(), matrix.block_size, matrix.paging());
 }
 
 Couplings sample_couplings(const Matrix<double>& matrix) {

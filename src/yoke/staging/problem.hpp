@@ -40,6 +40,8 @@ struct RunOptions {
   int repeat = 1;
   OnProgress on_progress = {};
   RanksPtr ranks = single_rank();
+  /// Whether it is mere chance which ranks have which rows, and the matrix is never updated.
+  bool may_repartition = false;
 };
 
 }  // namespace yoke

@@ -4,14 +4,18 @@
 #include <array>
 #include <numeric>
 
-#include "yoke/parts/redistribution.hpp"
 #include "yoke/parts/stopwatch.hpp"
 #include "yoke/sparse/blocks.hpp"
+#include "yoke/sparse/ordering/clusters.hpp"
 #include "yoke/sparse/ordering/host_order.hpp"
 #include "yoke/sparse/ordering/partition.hpp"
+#include "yoke/staging/host_moves.hpp"
 
 namespace yoke {
 namespace {
+
+// Up to here, what a rank has beyond its share costs less than a move.
+constexpr double harmless_imbalance = 1.1;
 
 constexpr std::array moving_arrays{&Hints::coordinates, &Hints::near_nullspace, &Hints::nullspace,
                                    &Hints::fields, &Hints::edges};
@@ -32,70 +36,6 @@ std::int64_t bytes_of(const HostMatrix& matrix, const Hints& hints) {
   return static_cast<std::int64_t>(numbers * sizeof(double) + matrix.entries() * sizeof(Index));
 }
 
-/// Calls copy(new place, old place) for each value of an array whose nodes are put in `order`.
-template <class Copy>
-void for_each_move(const HostArray& array, const std::vector<Index>& order, const Copy& copy) {
-  const RowOrder rows{order.data(), static_cast<int>(array.rows / order.size())};
-  for (std::size_t column = 0; column < array.values.size(); column += array.rows) {
-    for (Index row = 0; row < array.rows; ++row) copy(column + row, column + rows.given(row));
-  }
-}
-
-HostArray reordered(const HostArray& from, const std::vector<Index>& order) {
-  HostArray to = blank_array(from.rows, from.columns);
-  for_each_move(from, order,
-                [&](std::size_t now, std::size_t old) { to.values[now] = from.values[old]; });
-  return to;
-}
-
-/// One side of a shipment of values that belong to rows. Row i's values start at `start_of(i)`.
-template <class T, class StartOf>
-std::vector<Parcel> parcels(const T* values, const Layout& own, const Layout& other,
-                            const StartOf& start_of) {
-  std::vector<Parcel> list;
-  for (const SharedRows& shared : shared_rows(own, other)) {
-    const GlobalIndex first = start_of(shared.offset);
-    list.push_back({other.rank_of(shared.piece), &own.device(0), const_cast<T*>(values) + first,
-                    (start_of(shared.offset + shared.rows) - first) * sizeof(T)});
-  }
-  return list;
-}
-
-template <class T>
-void move_values(const T* from, const Layout& before, T* to, const Layout& after) {
-  const auto itself = [](Index row) { return row; };
-  Shipment(before.ranks(), parcels(from, before, after, itself), parcels(to, after, before, itself))
-      .finish();
-}
-
-void move_array(const HostArray& from, const Layout& before, HostArray& to, const Layout& after) {
-  for (std::size_t c = 0; c < static_cast<std::size_t>(to.columns); ++c) {
-    move_values(from.values.data() + c * from.rows, before, to.values.data() + c * to.rows, after);
-  }
-}
-
-void move_matrix(const HostMatrix& from, const Layout& rows_before, HostMatrix& to,
-                 const Layout& rows_after) {
-  const Layout before = *rows_before.narrowed(to.block_size);
-  const Layout after = *rows_after.narrowed(to.block_size);
-  std::vector<GlobalIndex> lengths(from.row_starts.size());
-  std::adjacent_difference(from.row_starts.begin(), from.row_starts.end(), lengths.begin());
-  to.row_starts.assign(to.rows + 1, 0);
-  move_values(lengths.data() + 1, before, to.row_starts.data() + 1, after);
-  std::partial_sum(to.row_starts.begin(), to.row_starts.end(), to.row_starts.begin());
-  const auto move_entries = [&](const auto& source, auto& target, int each) {
-    target.resize(to.entries() * each);
-    Shipment(
-        before.ranks(),
-        parcels(source.data(), before, after,
-                [&](Index row) { return from.row_starts[row] * each; }),
-        parcels(target.data(), after, before, [&](Index row) { return to.row_starts[row] * each; }))
-        .finish();
-  };
-  move_entries(from.column_of, to.column_of, 1);
-  move_entries(from.values, to.values, to.block_values());
-}
-
 HostMatrix leading_pattern(const HostMatrix& matrix, Index size) {
   HostMatrix lead;
   lead.rows = lead.columns = size;
@@ -108,27 +48,49 @@ HostMatrix leading_pattern(const HostMatrix& matrix, Index size) {
   return lead;
 }
 
-/// Calls find(matrix, rows of a node). The wells that follow a reservoir's cells leave a remainder
-/// of rows, so that its cells are no nodes. They are kept whole all the same, and the rest stays
+/// Collective: the rows of a reservoir's cells, if the wells that follow them leave a remainder of
+/// rows, so that they are no nodes. Else 1.
+int cell_before_remainder(const HostMatrix& matrix, const Layout& rows) {
+  constexpr Index multiple_of_all_sizes = 840;
+  const LayoutPtr divisible = rows.with_rows({matrix.rows - matrix.rows % multiple_of_all_sizes});
+  const int cell = divisible->total() > 0 ? sample_padded_block_size(matrix, *divisible) : 1;
+  const bool has_whole_cells = !rows.ranks().any(rows.first(0) % cell != 0);
+  return has_whole_cells && rows.total() % cell != 0 ? cell : 1;
+}
+
+/// An order of cells as one of their `rows`. The last cell may be short, and is in the last place.
+std::vector<Index> order_of_rows(const std::vector<Index>& cells, int cell, Index rows) {
+  std::vector<Index> order(rows);
+  const RowOrder of_rows{cells.data(), cell};
+  for (Index row = 0; row < rows; ++row) order[row] = of_rows.given(row);
+  return order;
+}
+
+/// Calls find(matrix, rows of a node). Cells before a remainder are kept whole, and that stays
 /// last.
 template <class Find>
 Partition with_whole_cells(const HostMatrix& matrix, int step, Device& cpu, const Find& find) {
   Partition found = find(matrix, step);
   // The search for cells takes milliseconds, which would show on a GPU.
   if (found.order.empty() || step > 1 || matrix.block_size > 1) return found;
-  constexpr Index multiple_of_all_sizes = 840;
-  const Layout divisible({&cpu}, {matrix.rows - matrix.rows % multiple_of_all_sizes});
-  const int cell = divisible.total() > 0 ? sample_padded_block_size(matrix, divisible) : 1;
+  const int cell = cell_before_remainder(matrix, Layout({&cpu}, {matrix.rows}));
   const Index remainder = matrix.rows % cell;
   if (remainder == 0) return found;
   found = find(leading_pattern(matrix, matrix.rows - remainder), cell);
   if (!found.rows.empty()) found.rows.back() += remainder;
   if (found.order.empty()) return found;
-  std::vector<Index> order(matrix.rows);
-  std::iota(order.begin(), order.end(), 0);
-  const RowOrder cells{found.order.data(), cell};
-  for (Index row = 0; row < matrix.rows - remainder; ++row) order[row] = cells.given(row);
-  return {std::move(order), std::move(found.rows)};
+  found.order.push_back(matrix.rows / cell);
+  return {order_of_rows(found.order, cell, matrix.rows), std::move(found.rows)};
+}
+
+/// Collective: the same moves for single rows. The last cell of all is short, and stays last.
+Migration migration_of_rows(Migration cells, int cell, const LayoutPtr& rows) {
+  std::vector<Route::Run> runs = cells.route.widened(cell).outgoing();
+  if (!runs.empty()) runs.back().count = rows->rows(0) - runs.back().offset;
+  Route route(rows, rows, std::move(runs));
+  std::vector<Index> arrivals = order_of_rows(cells.arrivals, cell, route.arriving(0));
+  return {order_of_rows(cells.departures, cell, rows->rows(0)), std::move(route),
+          std::move(arrivals), std::move(cells.new_columns)};
 }
 
 }  // namespace
@@ -176,6 +138,48 @@ void RowDistribution::partition(const std::vector<double>& shares) {
   move_to(static_cast<Index>(rows[ranks.rank()]));
 }
 
+void RowDistribution::repartition(const std::vector<double>& shares) {
+  Stopwatch watch;
+  const LayoutPtr rows = given_layout_->narrowed(shape_.entry_size);
+  const int cell = step_ == 1 ? cell_before_remainder(given_matrix_, *rows) : 1;
+  std::optional<Migration> moves;
+  if (std::ranges::count(shares, 0.0) + 1 < std::ssize(shares))
+    moves = partition_by_clusters(given_matrix_, *rows, cutting_step() * cell, shares);
+  if (!moves) return rebalance(shares);
+  if (cell > 1) moves = migration_of_rows(std::move(*moves), cell, rows);
+
+  adopt(std::move(moves->departures), moves->new_columns.data());
+  moves->new_columns = std::vector<Index>();
+  reordering_seconds_ += watch.lap();
+  move_along(std::move(moves->route));
+  watch.lap();
+  arrivals_ = std::move(moves->arrivals);
+  if (!arrivals_.empty()) reorder(matrix(), hints(), arrivals_, matrix().column_of.data());
+  reordering_seconds_ += watch.lap();
+}
+
+void RowDistribution::rebalance(const std::vector<double>& shares) {
+  Ranks& ranks = layout_->ranks();
+  const HostMatrix& own = given_matrix_;
+  const std::vector<double> weights = ranks.gather(static_cast<double>(own.entries() + own.rows));
+  const double unit =
+      std::reduce(weights.begin(), weights.end()) / std::reduce(shares.begin(), shares.end());
+  if (!ranks.any(weights[ranks.rank()] > harmless_imbalance * unit * shares[ranks.rank()])) return;
+  // How much of this rank's weight falls into the range of each.
+  std::vector<double> overlaps;
+  double begin = -std::reduce(weights.begin(), weights.begin() + ranks.rank());
+  for (const double share : shares) {
+    const double end = begin + unit * share;
+    overlaps.push_back(std::max(0.0, std::min(end, weights[ranks.rank()]) - std::max(begin, 0.0)));
+    begin = end;
+  }
+  std::vector<double> rows(shares.size());
+  if (own.rows > 0)
+    std::ranges::copy(cut_rows(own, 0, own.rows, overlaps, cutting_step()), rows.begin());
+  ranks.reduce(rows, ranks.size());
+  move_to(static_cast<Index>(rows[ranks.rank()]) * shape_.entry_size);
+}
+
 bool RowDistribution::reorder_for_locality() {
   if (!order_.empty()) return false;
   Stopwatch watch;
@@ -187,13 +191,17 @@ bool RowDistribution::reorder_for_locality() {
   return !order_.empty();
 }
 
-void RowDistribution::adopt(std::vector<Index> order) {
+void RowDistribution::adopt(std::vector<Index> order, const Index* new_columns) {
   order_ = std::move(order);
-  if (order_.empty()) return;
-  HostSystem next = blank_system(shape_, given_layout_->rows(0));
-  next.matrix = permuted_matrix();
-  for_each_array(given_hints_, next,
-                 [&](const HostArray& from, HostArray& to) { to = reordered(from, order_); });
+  if (!order_.empty()) reorder(given_matrix_, given_hints_, order_, new_columns);
+}
+
+void RowDistribution::reorder(const HostMatrix& matrix, const Hints& hints,
+                              const std::vector<Index>& order, const Index* new_columns) {
+  HostSystem next = blank_system(shape_, 0);
+  next.matrix = permuted(matrix, order, cutting_step(), threads(), new_columns);
+  for_each_array(hints, next,
+                 [&](const HostArray& from, HostArray& to) { to = reordered(from, order); });
   replace(std::move(next));
 }
 
@@ -207,15 +215,21 @@ void RowDistribution::send_rows_to(int owner) {
 }
 
 void RowDistribution::move_to(Index rows) {
-  const LayoutPtr after = layout_->with_rows({rows});
-  HostSystem next = blank_system(shape_, rows);
-  move_matrix(matrix(), *layout_, next.matrix, *after);
+  move_along(Route(layout_->narrowed(step_), layout_->with_rows({rows / step_})));
+}
+
+void RowDistribution::move_along(Route route) {
+  HostSystem next = blank_system(shape_, 0);
+  move_matrix(matrix(), route, cutting_step(), next.matrix);
   for_each_array(hints(), next, [&](const HostArray& from, HostArray& to) {
+    // What a rank with no rows has given is ignored.
+    const HostArray none = blank_array(0, to.columns);
     const int width = next.coordinates && &to == &*next.coordinates ? shape_.rows_per_position : 1;
-    move_array(from, *layout_->narrowed(width), to, *after->narrowed(width));
+    to = moved(from.rows > 0 ? from : none, route, step_ / width);
   });
   replace(std::move(next));
-  layout_ = after;
+  layout_ = layout_->with_rows({route.arriving(0) * step_});
+  route_ = std::move(route);
 }
 
 void RowDistribution::replace(HostSystem next) {
@@ -225,14 +239,11 @@ void RowDistribution::replace(HostSystem next) {
   own_ = std::move(next);
 }
 
-HostMatrix RowDistribution::permuted_matrix() const {
-  return permuted(given_matrix_, order_, cutting_step(), as_host(layout_->device(0)).threads());
-}
-
 void RowDistribution::renew_values() {
-  const HostMatrix ordered = order_.empty() ? HostMatrix() : permuted_matrix();
-  if (layout_ != given_layout_) {
-    move_matrix(order_.empty() ? given_matrix_ : ordered, *given_layout_, own_->matrix, *layout_);
+  const HostMatrix ordered =
+      order_.empty() ? HostMatrix() : permuted(given_matrix_, order_, cutting_step(), threads());
+  if (route_) {
+    move_matrix(order_.empty() ? given_matrix_ : ordered, *route_, cutting_step(), own_->matrix);
   } else if (!order_.empty()) {
     std::copy(ordered.values.begin(), ordered.values.end(), own_->matrix.values.begin());
   }
@@ -241,36 +252,28 @@ void RowDistribution::renew_values() {
 std::optional<std::vector<Index>> RowDistribution::given_rows() const {
   if (!layout_->ranks().any(!order_.empty())) return std::nullopt;
   HostArray numbers = blank_array(given_layout_->rows(0), 1);
-  std::iota(numbers.values.begin(), numbers.values.end(), 0);
+  std::iota(numbers.values.begin(), numbers.values.end(), given_layout_->first(0));
   numbers = bring(std::move(numbers));
   return std::vector<Index>(numbers.values.begin(), numbers.values.end());
 }
 
 std::optional<RowOrder> RowDistribution::order_on_rank() const {
-  if (layout_ != given_layout_ || order_.empty()) return std::nullopt;
+  if (route_ || order_.empty()) return std::nullopt;
   return RowOrder{order_.data(), step_};
 }
 
 HostArray RowDistribution::bring(HostArray given) const {
   if (!order_.empty()) given = reordered(given, order_);
-  if (layout_ == given_layout_) return given;
-  HostArray moved = blank_array(layout_->rows(0), given.columns);
-  move_array(given, *given_layout_, moved, *layout_);
-  return moved;
+  if (route_) given = moved(given, *route_, step_);
+  if (!arrivals_.empty()) given = reordered(given, arrivals_);
+  return given;
 }
 
 HostArray RowDistribution::take_back(HostArray x) const {
-  const auto blank = [&] { return blank_array(given_layout_->rows(0), x.columns); };
-  if (layout_ != given_layout_) {
-    HostArray moved = blank();
-    move_array(x, *layout_, moved, *given_layout_);
-    x = std::move(moved);
-  }
-  if (order_.empty()) return x;
-  HostArray ordered = blank();
-  for_each_move(x, order_,
-                [&](std::size_t now, std::size_t old) { ordered.values[old] = x.values[now]; });
-  return ordered;
+  if (!arrivals_.empty()) x = restored(x, arrivals_);
+  if (route_) x = moved(x, route_->reversed(), step_);
+  if (!order_.empty()) x = restored(x, order_);
+  return x;
 }
 
 }  // namespace yoke

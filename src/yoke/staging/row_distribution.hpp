@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "yoke/parts/layout.hpp"
+#include "yoke/parts/route.hpp"
 #include "yoke/sparse/ordering/row_order.hpp"
 #include "yoke/staging/shape.hpp"
 
@@ -30,6 +30,8 @@ class RowDistribution {
   /// For a system that one rank has: cuts it into ranges of the given shares, first reordering it
   /// if their halo would be large. With several ranks, each share is a rank's, and gets its range.
   void partition(const std::vector<double>& shares);
+  /// The same for a system that several ranks have. Its values cannot be renewed after that.
+  void repartition(const std::vector<double>& shares);
   /// For a system on one rank: if coupled rows lie so far apart that SpMV would miss the cache,
   /// reorders them and returns true.
   bool reorder_for_locality();
@@ -46,7 +48,7 @@ class RowDistribution {
   [[nodiscard]] std::int64_t peak_bytes() const { return peak_bytes_; }
 
   /// Whether rows are solved on another rank or in another order than the user has them in.
-  [[nodiscard]] bool moves_rows() const { return layout_ != given_layout_ || !order_.empty(); }
+  [[nodiscard]] bool moves_rows() const { return route_ || !order_.empty(); }
   /// Takes the present values of the given matrix, whose pattern is unchanged. The array that holds
   /// them stays where it is.
   void renew_values();
@@ -60,9 +62,13 @@ class RowDistribution {
   [[nodiscard]] HostArray take_back(HostArray x) const;
 
  private:
-  [[nodiscard]] HostMatrix permuted_matrix() const;
-  void adopt(std::vector<Index> order);
+  [[nodiscard]] int threads() const { return as_host(layout_->device(0)).threads(); }
+  void rebalance(const std::vector<double>& shares);
+  void adopt(std::vector<Index> order, const Index* new_columns = nullptr);
+  void reorder(const HostMatrix& matrix, const Hints& hints, const std::vector<Index>& order,
+               const Index* new_columns);
   void move_to(Index rows);
+  void move_along(Route route);
   void replace(HostSystem next);
 
   const HostMatrix& given_matrix_;
@@ -74,7 +80,11 @@ class RowDistribution {
   int padded_block_ = 1;
   int step_ = 1;
   std::optional<HostSystem> own_;
+  // The steps from the given rows to those that are solved, in nodes of `step_` rows. Any may be
+  // missing.
   std::vector<Index> order_;
+  std::optional<Route> route_;
+  std::vector<Index> arrivals_;
   double reordering_seconds_ = 0;
   std::int64_t peak_bytes_ = 0;
 };

@@ -94,7 +94,7 @@ HostSystem blank_system(const Shape& shape, Index rows) {
   };
   HostSystem system;
   system.matrix.rows = rows / shape.entry_size;
-  system.matrix.columns = static_cast<Index>(shape.rows / shape.entry_size);
+  system.matrix.columns = shape.rows / shape.entry_size;
   system.matrix.block_size = shape.entry_size;
   system.coordinates = array(rows / shape.rows_per_position, shape.dimensions);
   system.near_nullspace = array(rows, shape.near_null_modes);

@@ -23,12 +23,13 @@ struct Shape {
 /// The size of one rank's share of a matrix, in scalars even if it is stored in blocks.
 struct MatrixSize {
   Index rows = 0;
-  Index columns = 0;
+  GlobalIndex columns = 0;
   GlobalIndex entries = 0;
   int entry_size = 1;
 };
 
-inline MatrixSize scalar_size(Index rows, Index columns, GlobalIndex entries, int entry_size) {
+inline MatrixSize scalar_size(Index rows, GlobalIndex columns, GlobalIndex entries,
+                              int entry_size) {
   return {rows * entry_size, columns * entry_size, entries * entry_size * entry_size, entry_size};
 }
 

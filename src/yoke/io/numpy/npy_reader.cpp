@@ -12,6 +12,29 @@
 #include "yoke/io/numpy/npy_dtype.hpp"
 
 namespace yoke::io {
+namespace {
+
+constexpr std::size_t scalars_at_once = 1 << 14;
+constexpr std::int64_t least_jump = 1 << 17;  // A shorter one would only empty the buffers.
+
+void pass_over(ByteSource& source, std::int64_t count, bool may_jump, std::vector<char>& scratch) {
+  if (count >= least_jump && may_jump && source.jump(count)) return;
+  for (; count > 0; count -= std::ssize(scratch)) {
+    scratch.resize(std::min(count, least_jump));
+    read_exactly(source, scratch);
+  }
+}
+
+HostArray array_of(NpyReader& reader, Shape shape) {
+  const bool is_reordered = !reader.header().fortran_order && shape.rows > 1 && shape.columns > 1;
+  Numbers numbers = reader.read_numbers(is_reordered ? sizeof(double) : 0);
+  HostArray array{shape.rows, shape.columns, std::move(numbers.values),
+                  std::move(numbers.imaginary)};
+  if (is_reordered) reorder_by_columns(array);
+  return array;
+}
+
+}  // namespace
 
 NpyReader::NpyReader(ByteSource& source) : source_(source), header_(read_npy_header(source)) {}
 
@@ -34,26 +57,41 @@ void NpyReader::read_scalars(int bytes_each, const std::function<void(std::int64
                              const std::function<void(std::span<const double>)>& take) {
   const NumericType type(header_.descr);
   const std::size_t per_element = type.is_complex() ? 2 : 1;
-  const std::int64_t elements = checked_count(per_element * type.scalar_bytes());
+  const auto element_bytes = static_cast<std::int64_t>(per_element * type.scalar_bytes());
+  const std::int64_t stored = checked_count(element_bytes);
+  if (!selection_) selection_ = {{0, stored}};
+  std::int64_t elements = 0;
+  for (const Stretch& stretch : *selection_) elements += stretch.count;
   check_memory(1.0 * bytes_each * elements, fmt::format("an array of {} elements", elements));
   reserve(elements);
 
-  std::size_t left = elements * per_element;
-  std::vector<double> scalars(std::min<std::size_t>(left, 1 << 14));
+  const bool reaches_end =
+      !selection_->empty() && selection_->back().first + selection_->back().count == stored;
+  std::vector<double> scalars;
   std::vector<char> bytes;
-  for (; left > 0; left -= scalars.size()) {
-    scalars.resize(std::min(left, scalars.size()));
-    bytes.resize(scalars.size() * type.scalar_bytes());
-    read_exactly(source_, bytes);
-    type.decode(bytes, scalars);
-    take(scalars);
+  std::int64_t position = 0;
+  for (const auto& [first, count] : *selection_) {
+    pass_over(source_, (first - position) * element_bytes, !reaches_end || !source_.has_checksum(),
+              bytes);
+    position = first + count;
+    for (std::size_t left = count * per_element; left > 0; left -= scalars.size()) {
+      scalars.resize(std::min(left, scalars_at_once));
+      bytes.resize(scalars.size() * type.scalar_bytes());
+      read_exactly(source_, bytes);
+      type.decode(bytes, scalars);
+      take(scalars);
+    }
   }
+  if (!reaches_end) return;
   // Reading past the end is also what makes gzip and zip compare their checksums.
   std::array<char, 1> surplus{};
   if (source_.read(surplus) != 0) refuse("there is more data than the array's header promises");
 }
 
 std::string NpyReader::subscript(std::int64_t element) const {
+  auto stretch = selection_->begin();
+  for (; element >= stretch->count; ++stretch) element -= stretch->count;
+  element += stretch->first;
   std::vector<std::int64_t> place = header_.shape;
   for (std::size_t k = 0; k < place.size(); ++k) {
     const std::size_t axis = header_.fortran_order ? k : place.size() - 1 - k;
@@ -89,22 +127,39 @@ Numbers NpyReader::read_numbers(int bytes_beside) {
 }
 
 // A double holds every index exactly, so integers need no decoding of their own.
-template <class Integer>
-std::vector<Integer> NpyReader::read_integers(std::int64_t least, std::int64_t most) {
+void NpyReader::read_whole_numbers(std::int64_t least, std::int64_t most, int bytes_each,
+                                   const std::function<void(std::int64_t)>& reserve,
+                                   const std::function<void(std::span<const double>)>& take) {
   if (NumericType(header_.descr).is_complex()) refuse("indices cannot be complex");
   const auto is_valid = [low = static_cast<double>(least),
                          high = static_cast<double>(most)](double x) {
-    return x >= low && x <= high && x == static_cast<double>(static_cast<Integer>(x));
+    return x >= low && x <= high && x == static_cast<double>(static_cast<std::int64_t>(x));
   };
-  std::vector<Integer> integers;
-  const auto reserve = [&](std::int64_t elements) { integers.reserve(elements); };
-  read_scalars(sizeof(Integer), reserve, [&](std::span<const double> scalars) {
+  std::int64_t done = 0;
+  read_scalars(bytes_each, reserve, [&](std::span<const double> scalars) {
     if (const auto bad = std::ranges::find_if_not(scalars, is_valid); bad != scalars.end()) {
       refuse("element {} is {}, which is out of range: it must be a whole number from {} to {}",
-             subscript(std::ssize(integers) + (bad - scalars.begin())), *bad, least, most);
+             subscript(done + (bad - scalars.begin())), *bad, least, most);
     }
-    integers.insert(integers.end(), scalars.begin(), scalars.end());
+    done += std::ssize(scalars);
+    take(scalars);
   });
+}
+
+void NpyReader::scan_integers(std::int64_t least, std::int64_t most,
+                              const std::function<void(std::span<const double>)>& take) {
+  read_whole_numbers(
+      least, most, 0, [](std::int64_t) {}, take);
+}
+
+template <class Integer>
+std::vector<Integer> NpyReader::read_integers(std::int64_t least, std::int64_t most) {
+  std::vector<Integer> integers;
+  read_whole_numbers(
+      least, most, sizeof(Integer), [&](std::int64_t elements) { integers.reserve(elements); },
+      [&](std::span<const double> more) {
+        integers.insert(integers.end(), more.begin(), more.end());
+      });
   return integers;
 }
 
@@ -128,13 +183,27 @@ HostArray read_npy(ByteSource& source, const ExpectedShape& expected) {
     refuse("the array is {}; it may have two dimensions at most", fmt::join(extents, " x "));
   }
   extents.resize(2, 1);
-  const Shape shape = checked_shape(extents[0], extents[1], expected);
-  const bool is_reordered = !reader.header().fortran_order && shape.rows > 1 && shape.columns > 1;
-  Numbers numbers = reader.read_numbers(is_reordered ? sizeof(double) : 0);
-  HostArray array{shape.rows, shape.columns, std::move(numbers.values),
-                  std::move(numbers.imaginary)};
-  if (is_reordered) reorder_by_columns(array);
-  return array;
+  return array_of(reader, checked_shape(extents[0], extents[1], expected));
+}
+
+std::optional<HostArray> read_npy_share(ByteSource& source, const RowShare& share) {
+  NpyReader reader(source);
+  std::vector<std::int64_t> extents = reader.header().shape;
+  if (extents.size() > 2) return std::nullopt;
+  extents.resize(2, 1);
+  const std::optional<RowShare> own = share.of(extents[0]);
+  if (!own) return std::nullopt;
+  const Shape shape = checked_shape(own->rows, extents[1], {});
+  std::vector<Stretch> stretches{{own->first * shape.columns, shape.elements()}};
+  if (reader.header().fortran_order) {
+    // A header may claim anything.
+    check_memory(8.0 * shape.elements(), fmt::format("an array of {} elements", shape.elements()));
+    stretches.clear();
+    for (Index column = 0; column < shape.columns; ++column)
+      stretches.push_back({column * own->total + own->first, own->rows});
+  }
+  reader.select(std::move(stretches));
+  return array_of(reader, shape);
 }
 
 std::vector<double> read_npy_of_shape(ByteSource& source, const std::vector<std::int64_t>& shape) {

@@ -8,15 +8,13 @@
 
 #include "yoke/io/errors.hpp"
 #include "yoke/io/memory_check.hpp"
-#include "yoke/io/numpy/npy_reader.hpp"
-#include "yoke/io/numpy/zip_archive.hpp"
+#include "yoke/io/numpy/npz_members.hpp"
 #include "yoke/io/sorted_rows.hpp"
 #include "yoke/io/triplets.hpp"
 
 namespace yoke::io {
 namespace {
 
-constexpr std::int64_t largest_exact_integer = std::int64_t{1} << 53;
 constexpr int bytes_to_gather = Triplets::bytes_each - sizeof(double);  // Beside each value.
 
 /// The member `data`, in C or Fortran order.
@@ -66,7 +64,8 @@ class SparseArchive {
   }
 
   [[nodiscard]] HostMatrix read() const {
-    const std::string format = member("format", [](NpyReader& npy) { return npy.read_word(); });
+    const std::string format =
+        read_member(zip_, "format", [](NpyReader& npy) { return npy.read_word(); });
     if (format == "csr" && !is_vector_) return from_csr();
     // SciPy keeps a vector as one compressed row, which are the arrays of one compressed column.
     if (format == "csr" || format == "csc") return gather(from_csc());
@@ -77,24 +76,15 @@ class SparseArchive {
   }
 
  private:
-  template <class Read>
-  std::invoke_result_t<Read, NpyReader&> member(std::string_view name, const Read& read) const {
-    const std::string file = fmt::format("{}.npy", name);
-    return at_place(file, [&] {
-      const auto source = zip_.open(file);
-      NpyReader npy(*source);
-      return read(npy);
-    });
-  }
-
   template <class Integer>
   [[nodiscard]] std::vector<Integer> integers(std::string_view name, std::int64_t least,
                                               std::int64_t most) const {
-    return member(name, [&](NpyReader& npy) { return npy.read_integers<Integer>(least, most); });
+    return read_member(zip_, name,
+                       [&](NpyReader& npy) { return npy.read_integers<Integer>(least, most); });
   }
 
   [[nodiscard]] Data read_data(std::size_t dimensions, int bytes_beside) const {
-    return member("data", [&](NpyReader& npy) {
+    return read_member(zip_, "data", [&](NpyReader& npy) {
       if (const std::size_t found = npy.header().shape.size(); found != dimensions) {
         refuse("it has {} dimensions, but the format needs {}", found, dimensions);
       }
@@ -163,7 +153,7 @@ class SparseArchive {
 
   /// `coords` has a row of indices for each dimension.
   void read_coords(GlobalIndex stored, Triplets& triplets) const {
-    member("coords", [&](NpyReader& npy) {
+    read_member(zip_, "coords", [&](NpyReader& npy) {
       const GlobalIndex dimensions = is_vector_ ? 1 : 2;
       if (npy.header().shape != std::vector{dimensions, stored}) {
         refuse("its shape must be {} x {}", dimensions, stored);

@@ -6,6 +6,10 @@
 
 namespace yoke::io {
 
+inline bool starts_as_zip(std::string_view head) {
+  return head.starts_with("PK\3\4") || head.starts_with("PK\5\6");
+}
+
 /// Reads a matrix from scipy.sparse.save_npz, or the only array of a numpy.savez.
 Contents read_npz(const std::filesystem::path& path, const ExpectedShape& expected);
 

@@ -42,16 +42,33 @@ ZipMember member(std::string name, const std::vector<Element>& elements) {
           bytes_of(elements)};
 }
 
-}  // namespace
-
-void write_npy(OutputFile& file, const HostArray& array) {
-  NpyHeader header{array.is_complex() ? descr_of<Complex>() : descr_of<double>(), {array.rows}};
+std::string header_for(const HostArray& array, GlobalIndex rows) {
+  NpyHeader header{array.is_complex() ? descr_of<Complex>() : descr_of<double>(), {rows}};
   if (array.columns != 1) {
     header.shape.push_back(array.columns);
     header.fortran_order = true;
   }
-  file.write(encode_npy_header(header));
+  return encode_npy_header(header);
+}
+
+}  // namespace
+
+void write_npy(OutputFile& file, const HostArray& array) {
+  file.write(header_for(array, array.rows));
   file.write(array.is_complex() ? bytes_of(complex_values(array)) : bytes_of(array.values));
+}
+
+void write_npy_rows(std::ostream& file, const HostArray& own, GlobalIndex first,
+                    GlobalIndex total) {
+  const std::string header = header_for(own, total);
+  if (first == 0) file << header;
+  const std::vector<Complex> complex = complex_values(own);
+  const std::string_view bytes = own.is_complex() ? bytes_of(complex) : bytes_of(own.values);
+  const GlobalIndex each = own.is_complex() ? sizeof(Complex) : sizeof(double);
+  for (GlobalIndex column = 0; column < own.columns; ++column) {
+    file.seekp(std::ssize(header) + (column * total + first) * each);
+    file << bytes.substr(column * own.rows * each, own.rows * each);
+  }
 }
 
 void write_npz(const std::filesystem::path& path, const HostMatrix& matrix) {

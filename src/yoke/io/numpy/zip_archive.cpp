@@ -19,8 +19,14 @@ namespace {
 
 class MemberSource final : public ByteSource {
  public:
-  MemberSource(zip_file_t* file, std::int64_t most_bytes)
-      : file_(file, zip_fclose), most_bytes_(most_bytes) {}
+  MemberSource(zip_file_t* file, std::int64_t most_bytes, bool is_stored)
+      : file_(file, zip_fclose), most_bytes_(most_bytes), is_stored_(is_stored) {}
+
+  bool jump(std::int64_t count) override {
+    if (is_stored_ && zip_fseek(file_.get(), count, SEEK_CUR) != 0)
+      throw_zip_error("read the damaged archive", zip_file_get_error(file_.get()));
+    return is_stored_;
+  }
 
   std::size_t read(std::span<char> bytes) override {
     const zip_int64_t count = zip_fread(file_.get(), bytes.data(), bytes.size());
@@ -33,6 +39,7 @@ class MemberSource final : public ByteSource {
  private:
   std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file_;
   std::int64_t most_bytes_;
+  bool is_stored_;
 };
 
 /// libzip takes bytes that it only reads through a pointer that is not const.
@@ -84,7 +91,7 @@ std::unique_ptr<ByteSource> ZipReader::open(const std::string& name) const {
   const auto most_bytes = std::min<zip_uint64_t>(stat.size, archive_bytes_ * ratio);
   zip_file_t* file = zip_fopen_index(archive_.get(), stat.index, 0);
   if (file == nullptr) throw_zip_error("read it", zip_get_error(archive_.get()));
-  return std::make_unique<MemberSource>(file, most_bytes);
+  return std::make_unique<MemberSource>(file, most_bytes, stat.comp_method == ZIP_CM_STORE);
 }
 
 void write_zip(const std::filesystem::path& path, const std::vector<ZipMember>& members) {

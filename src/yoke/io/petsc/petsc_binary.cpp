@@ -101,18 +101,17 @@ std::vector<Object> objects_in(std::string_view file, Widths widths) {
   return objects;
 }
 
-/// `row_starts` are those of a sparse matrix.
-Numbers values_of(const Object& object, Widths widths,
+/// Those from entry `first` on. `row_starts` are theirs in a sparse matrix.
+Numbers values_of(const Object& object, Widths widths, std::int64_t first, std::int64_t count,
                   std::span<const GlobalIndex> row_starts = {}) {
   const bool is_complex = widths.scalar == 16;
-  Numbers numbers{std::vector<double>(object.entries),
-                  std::vector<double>(is_complex ? object.entries : 0)};
-  for (std::int64_t k = 0; k < object.entries; ++k) {
+  Numbers numbers{std::vector<double>(count), std::vector<double>(is_complex ? count : 0)};
+  for (std::int64_t k = 0; k < count; ++k) {
     const auto part = [&](int offset) {
-      const char* bytes = object.values + k * widths.scalar + offset;
+      const char* bytes = object.values + (first + k) * widths.scalar + offset;
       const auto value = std::bit_cast<double>(big_endian<std::uint64_t>(bytes));
       if (!std::isfinite(value)) {
-        refuse("value {} of the {} is {}; every value must be finite", k,
+        refuse("value {} of the {} is {}; every value must be finite", first + k,
                object.kind == matrix_class ? "matrix" : "vector",
                std::isnan(value) ? "NaN" : "infinite");
       }
@@ -129,46 +128,106 @@ Numbers values_of(const Object& object, Widths widths,
   return numbers;
 }
 
-HostArray dense_of(const Object& object, Widths widths, const ExpectedShape& expected) {
-  const Shape shape = checked_shape(object.rows, object.columns, expected);
-  Numbers numbers = values_of(object, widths);
-  HostArray array{shape.rows, shape.columns, std::move(numbers.values),
+RowShare all_rows_of(const Object& object, const ExpectedShape& expected) {
+  return {0, checked_shape(object.rows, object.columns, expected).rows, object.rows};
+}
+
+HostArray dense_of(const Object& object, Widths widths, const RowShare& share) {
+  Numbers numbers =
+      values_of(object, widths, share.first * object.columns, share.rows * object.columns);
+  HostArray array{share.rows, static_cast<Index>(object.columns), std::move(numbers.values),
                   std::move(numbers.imaginary)};
   reorder_by_columns(array);
   return array;
 }
 
-HostMatrix sparse_of(const Object& object, Widths widths, const ExpectedShape& expected) {
-  const Shape shape = checked_shape(object.rows, object.columns, expected);
-  HostMatrix matrix;
-  matrix.rows = shape.rows;
-  matrix.columns = shape.columns;
-  matrix.column_of.resize(object.entries);
-  for (Index row = 0; row < shape.rows; ++row) {
+/// For the share's rows and the one after them, counted from the start of the matrix.
+std::vector<GlobalIndex> row_starts_of(const Object& object, Widths widths, const RowShare& share) {
+  std::vector<GlobalIndex> starts{0};
+  for (GlobalIndex row = 0; row < share.first + share.rows; ++row) {
     const std::int64_t length = integer_at(object.row_lengths + row * widths.index, widths.index);
-    const std::int64_t start = matrix.entries();
-    if (length < 0 || length > object.entries - start) {
+    if (length < 0 || length > object.entries - starts.back()) {
       refuse("row {} has the length {}, which does not fit the matrix's {} entries", row, length,
              object.entries);
     }
-    for (std::int64_t k = start; k < start + length; ++k) {
-      const std::int64_t column = integer_at(object.column_of + k * widths.index, widths.index);
-      if (column < 0 || column >= shape.columns) {
-        refuse("row {} has the column {}, which is out of range: it must be from 0 to {}", row,
-               column, shape.columns - 1);
-      }
-      matrix.column_of[k] = static_cast<Index>(column);
+    row < share.first ? void(starts.back() += length) : starts.push_back(starts.back() + length);
+  }
+  if (share.first + share.rows == share.total && starts.back() != object.entries)
+    refuse("the rows have {} entries, but the header says {}", starts.back(), object.entries);
+  return starts;
+}
+
+HostMatrix sparse_of(const Object& object, Widths widths, const RowShare& share) {
+  HostMatrix matrix{share.rows, object.columns, row_starts_of(object, widths, share), {}, {}, {}};
+  const GlobalIndex first = matrix.row_starts[0];
+  for (GlobalIndex& start : matrix.row_starts) start -= first;
+  const auto column_at = [&](GlobalIndex k) {
+    const std::int64_t column =
+        integer_at(object.column_of + (first + k) * widths.index, widths.index);
+    if (column < 0 || column >= object.columns) {
+      const auto row =
+          std::ranges::upper_bound(matrix.row_starts, k) - matrix.row_starts.begin() - 1;
+      refuse("row {} has the column {}, which is out of range: it must be from 0 to {}",
+             share.first + row, column, object.columns - 1);
     }
-    matrix.row_starts.push_back(start + length);
+    return column;
+  };
+  if (matrix.needs_pages()) {
+    matrix.take(page_columns(matrix.entries(), column_at));
+  } else {
+    matrix.column_of.resize(matrix.entries());
+    for (GlobalIndex k = 0; k < matrix.entries(); ++k) matrix.column_of[k] = column_at(k);
   }
-  if (matrix.entries() != object.entries) {
-    refuse("the rows have {} entries, but the header says {}", matrix.entries(), object.entries);
-  }
-  Numbers numbers = values_of(object, widths, matrix.row_starts);
+  Numbers numbers = values_of(object, widths, first, matrix.entries(), matrix.row_starts);
   matrix.values = std::move(numbers.values);
   matrix.imaginary = std::move(numbers.imaginary);
-  sort_and_sum_rows(matrix);
+  sort_and_sum_rows(matrix, share.first);
   return matrix;
+}
+
+/// The objects of a file that count.
+struct Parsed {
+  explicit Parsed(std::string_view file) : widths{is_class(integer_at(file.data(), 4)) ? 4 : 8, 8} {
+    std::vector<Object> objects;
+    try {
+      objects = objects_in(file, widths);
+    } catch (const InputError& as_real) {
+      widths.scalar = 16;
+      try {
+        objects = objects_in(file, widths);
+      } catch (const InputError&) {
+        throw InputError(as_real.what());
+      }
+    }
+    if (objects.empty()) refuse("this PETSc file holds only indices, and no matrix or vector");
+    const auto matrix = std::ranges::find(objects, matrix_class, &Object::kind);
+    const auto vector = std::ranges::find(objects, vector_class, &Object::kind);
+    first = matrix != objects.end() ? *matrix : *vector;
+    if (matrix != objects.end() && vector != objects.end()) rhs = *vector;
+    if (objects.size() > (rhs ? 2 : 1)) {
+      warnings.push_back(fmt::format("of its {} matrices and vectors, only the first {} read",
+                                     objects.size(),
+                                     rhs ? "matrix and the first vector are" : "is"));
+    }
+  }
+
+  Widths widths;
+  Object first;
+  std::optional<Object> rhs;
+  std::vector<std::string> warnings;
+};
+
+FileContents contents_of(const Parsed& file, const RowShare& share) {
+  FileContents read{file.first.row_lengths != nullptr
+                        ? Contents(sparse_of(file.first, file.widths, share))
+                        : Contents(dense_of(file.first, file.widths, share))};
+  read.warnings = file.warnings;
+  if (!file.rhs) return read;
+  read.rhs = at_place("the vector beside the matrix", [&] {
+    if (file.rhs->rows != share.total) checked_shape(file.rhs->rows, 1, {.rows = share.total});
+    return dense_of(*file.rhs, file.widths, share);
+  });
+  return read;
 }
 
 std::string bytes_of(ByteSource& source) {
@@ -192,37 +251,27 @@ bool starts_as_petsc(std::string_view head) {
 }
 
 FileContents read_petsc_binary(ByteSource& source, const ExpectedShape& expected) {
-  const std::string file = bytes_of(source);
-  Widths widths{is_class(integer_at(file.data(), 4)) ? 4 : 8, 8};
-  std::vector<Object> objects;
-  try {
-    objects = objects_in(file, widths);
-  } catch (const InputError& as_real) {
-    widths.scalar = 16;
-    try {
-      objects = objects_in(file, widths);
-    } catch (const InputError&) {
-      throw InputError(as_real.what());
-    }
-  }
-  if (objects.empty()) refuse("this PETSc file holds only indices, and no matrix or vector");
+  const std::string bytes = bytes_of(source);
+  const Parsed file(bytes);
+  return contents_of(file, all_rows_of(file.first, expected));
+}
 
-  const auto matrix = std::ranges::find(objects, matrix_class, &Object::kind);
-  const auto vector = std::ranges::find(objects, vector_class, &Object::kind);
-  const Object& first = matrix != objects.end() ? *matrix : *vector;
-  FileContents read{first.row_lengths != nullptr ? Contents(sparse_of(first, widths, expected))
-                                                 : Contents(dense_of(first, widths, expected))};
-  if (matrix != objects.end() && vector != objects.end()) {
-    read.rhs = at_place("the vector beside the matrix", [&] {
-      return dense_of(*vector, widths, {.rows = static_cast<Index>(matrix->rows)});
-    });
-  }
-  if (const std::size_t used = read.rhs ? 2 : 1; objects.size() > used) {
-    read.warnings.push_back(fmt::format("of its {} matrices and vectors, only the first {} read",
-                                        objects.size(),
-                                        read.rhs ? "matrix and the first vector are" : "is"));
-  }
-  return read;
+std::optional<GlobalIndex> divisible_petsc_rows(std::string_view bytes) {
+  const Object first = Parsed(bytes).first;
+  if (first.row_lengths == nullptr || first.rows != first.columns) return std::nullopt;
+  return first.rows;
+}
+
+FileContents read_petsc_share(std::string_view bytes, const RowShare& share) {
+  return contents_of(Parsed(bytes), share);
+}
+
+std::optional<FileContents> read_petsc_array_share(std::string_view bytes, const RowShare& share) {
+  const Parsed file(bytes);
+  const Object& array = file.rhs && !share.may_be_nodal ? *file.rhs : file.first;
+  const std::optional<RowShare> own = share.of(array.rows);
+  if (!own || array.row_lengths != nullptr) return std::nullopt;
+  return FileContents{.first = dense_of(array, file.widths, *own), .warnings = file.warnings};
 }
 
 }  // namespace yoke::io

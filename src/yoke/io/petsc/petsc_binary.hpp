@@ -14,4 +14,13 @@ bool starts_as_petsc(std::string_view head);
 /// The first matrix with the first vector as its b, or else the first vector.
 FileContents read_petsc_binary(ByteSource& source, const ExpectedShape& expected);
 
+// These look only at those `bytes` of a file that they need.
+
+/// The rows of its matrix, if that is sparse and square.
+std::optional<GlobalIndex> divisible_petsc_rows(std::string_view bytes);
+/// Of that matrix, and of its b.
+FileContents read_petsc_share(std::string_view bytes, const RowShare& share);
+/// Nothing if the file holds no dense array with rows that the share is for.
+std::optional<FileContents> read_petsc_array_share(std::string_view bytes, const RowShare& share);
+
 }  // namespace yoke::io

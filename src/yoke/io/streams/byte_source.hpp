@@ -20,6 +20,11 @@ class ByteSource {
   /// Fills `bytes` as far as the source reaches, and returns how far.
   virtual std::size_t read(std::span<char> bytes) = 0;
 
+  /// Passes over `count` bytes without reading them, or returns false if it cannot. A checksum
+  /// may then go unchecked.
+  virtual bool jump(std::int64_t /*count*/) { return false; }
+  [[nodiscard]] virtual bool has_checksum() const { return true; }
+
   /// An upper bound on the length, against which a header's claims are checked.
   [[nodiscard]] virtual std::int64_t most_bytes() const = 0;
 };

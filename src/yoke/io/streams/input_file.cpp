@@ -30,6 +30,12 @@ std::size_t InputFile::read(std::span<char> bytes) {
   return from_head + read_past_head(bytes.subspan(from_head));
 }
 
+bool InputFile::jump(std::int64_t count) {
+  if (!is_plain() || !head_.empty()) return false;
+  if (gzseek(file_.get(), count, SEEK_CUR) < 0) throw_system_error("read it", errno);
+  return true;
+}
+
 std::size_t InputFile::read_past_head(std::span<char> bytes) {
   // What came before a fault is handed out first, so that the fault is reported at its line.
   const std::size_t count = gzfread(bytes.data(), 1, bytes.size(), file_.get());

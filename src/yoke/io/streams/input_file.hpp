@@ -17,6 +17,10 @@ class InputFile final : public ByteSource {
   explicit InputFile(const std::filesystem::path& path);
 
   std::size_t read(std::span<char> bytes) override;
+  bool jump(std::int64_t count) override;
+  [[nodiscard]] bool has_checksum() const override { return !is_plain(); }
+  /// Whether it is a file on a disk, and not compressed.
+  [[nodiscard]] bool is_plain() const { return least_bytes_ == most_bytes_; }
   [[nodiscard]] std::int64_t most_bytes() const override { return most_bytes_; }
   /// The size on disk; zero for a pipe.
   [[nodiscard]] std::int64_t least_bytes() const { return least_bytes_; }

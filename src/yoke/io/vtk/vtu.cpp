@@ -60,6 +60,13 @@ std::string_view bytes_of(const std::vector<Value>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
 }
 
+template <class Value>
+std::string type_of(const std::vector<Value>& /*values*/) {
+  const char* const kind =
+      std::is_floating_point_v<Value> ? "Float" : (std::is_signed_v<Value> ? "Int" : "UInt");
+  return kind + std::to_string(8 * sizeof(Value));
+}
+
 /// A header of sizes, and then blocks that are each compressed alone.
 std::vector<std::string> compressed(std::string_view bytes) {
   const std::size_t blocks = (bytes.size() + block_bytes - 1) / block_bytes;
@@ -105,10 +112,7 @@ class Document {
 
   template <class Value>
   void add_array(std::string_view name, const std::vector<Value>& values, int components = 1) {
-    const char* const kind =
-        std::is_floating_point_v<Value> ? "Float" : (std::is_signed_v<Value> ? "Int" : "UInt");
-    add_array(name, kind + std::to_string(8 * sizeof(Value)), values.size() / components,
-              components, bytes_of(values));
+    add_array(name, type_of(values), values.size() / components, components, bytes_of(values));
   }
 
   // The last array is stored first. meshio looks arrays up by offset while it renumbers them, and
@@ -192,6 +196,27 @@ void write_vtu(OutputFile& file, const Mesh& mesh, const MeshFields& fields) {
   document.add_line("</Piece>");
   document.add_line("</UnstructuredGrid>");
   document.write(file);
+}
+
+std::string pvtu_text(const std::vector<std::string>& pieces, const MeshFields& fields) {
+  const auto declared = [](std::string_view element, const std::vector<MeshField>& own) {
+    std::string arrays;
+    for (const MeshField& field : own) {
+      arrays +=
+          fmt::format("<PDataArray type=\"{}\" Name=\"{}\" NumberOfComponents=\"{}\"/>\n",
+                      std::visit([](const auto& values) { return type_of(values); }, field.values),
+                      as_attribute(field.name), field.components);
+    }
+    return fmt::format("<{0}>\n{1}</{0}>\n", element, arrays);
+  };
+  std::string text =
+      "<?xml version=\"1.0\"?>\n<VTKFile type=\"PUnstructuredGrid\" version=\"1.0\">\n"
+      "<PUnstructuredGrid GhostLevel=\"0\">\n" +
+      declared("PPointData", fields.on_nodes) + declared("PCellData", fields.on_cells) +
+      declared("PPoints", {{"Points", std::vector<double>(), 3}});
+  for (const std::string& piece : pieces)
+    text += fmt::format("<Piece Source=\"{}\"/>\n", as_attribute(piece));
+  return text + "</PUnstructuredGrid>\n</VTKFile>\n";
 }
 
 void write_vti(OutputFile& file, const Image& image, const MeshFields& fields) {

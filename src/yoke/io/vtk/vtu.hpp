@@ -13,7 +13,10 @@ std::string as_attribute(std::string_view name);
 /// Writes VTK's XML unstructured grid, with the arrays compressed and appended.
 void write_vtu(OutputFile& file, const Mesh& mesh, const MeshFields& fields);
 
-/// The same for VTK's XML image. The first field is the one that a viewer shows.
+/// VTK's index of such files, which are named as seen from its folder and all have these fields.
+std::string pvtu_text(const std::vector<std::string>& pieces, const MeshFields& fields);
+
+/// As `write_vtu`, for VTK's XML image. The first field is the one that a viewer shows.
 void write_vti(OutputFile& file, const Image& image, const MeshFields& fields);
 
 }  // namespace yoke::io

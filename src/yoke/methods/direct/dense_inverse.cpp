@@ -61,7 +61,7 @@ SolverPtr<T> make_dense_inverse(const System<T>& system) {
   for (int p = 0; p < rows->parts(); ++p) {
     if (rows->rows(p) > 0) wanted[p] = all;
   }
-  const auto everything = std::make_shared<const Exchange>(rows, std::move(wanted));
+  const auto everything = std::make_shared<const Exchange>(rows, wanted);
   const Matrix<T> whole = with_ghost_rows(system.matrix, *everything);
   std::vector<MatrixPart<T>> parts;
   parts.reserve(rows->parts());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "yoke/methods/krylov/krylov.hpp"
+#include "yoke/methods/krylov/krylov_kernels.hpp"
 
 namespace yoke {
 
@@ -25,13 +26,14 @@ class Bicgstab final : public Krylov<T> {
       this->multiply(z, v, sigma_, shadow_);
       const Coefficient alpha = rho_.cross / sigma_.cross;
       combine(x, {x, alpha * z});
-      combine(r, {r, -alpha * v});
+      combine(r, {r, -alpha * v}, saves_reduction_ ? half_rho_.shares() : Dots(), &shadow_);
 
       this->preconditioner().apply(r, z);
-      this->multiply(z, t, tr_, r);
+      this->multiply(z, t, saves_reduction_ ? tr_.shares() : tr_, r);
+      if (saves_reduction_) foresee_rho(t);
       const Coefficient omega = tr_.cross / tr_.square;
       combine(x, {x, omega * z});
-      combine(r, {r, -omega * t}, rho_, &shadow_);
+      combine(r, {r, -omega * t}, saves_reduction_ ? Dots() : rho_, &shadow_);
       monitor.record(rho_.square, rho_.cross);
 
       const Coefficient ratio = rho_.cross / sigma_.cross;
@@ -39,8 +41,23 @@ class Bicgstab final : public Krylov<T> {
     }
   }
 
+  /// Has the inner products of the next residual from those of its terms: Yang and Brent, "The
+  /// improved BiCGStab method for large and sparse unsymmetric linear systems on parallel
+  /// distributed memory architectures".
+  void foresee_rho(const Vector<T>& t) {
+    dot(t, shadow_, rho_.shares());
+    Scalar::sum_over_parts(std::array{half_rho_.cross, tr_.cross, rho_.cross}, 2);
+    for (const int p : this->rows()->launch_order()) {
+      launch(this->rows()->device(p), 1,
+             ForeseeRho{half_rho_.cross[p], tr_.cross[p], rho_.cross[p]});
+    }
+  }
+
+  // It costs a pass over a vector, which only a reduction between ranks is worth.
+  bool saves_reduction_ = this->rows()->ranks().size() > 1;
   Vector<T> p_, v_, t_, z_, shadow_;
   Dots rho_ = this->new_dots(), sigma_ = this->new_dots(), tr_ = this->new_dots();
+  Dots half_rho_ = this->new_dots();
 };
 
 }  // namespace yoke

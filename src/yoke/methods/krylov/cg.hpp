@@ -28,7 +28,8 @@ class Cg final : public Krylov<T> {
     for (bool first = true; monitor.running(); first = false) {
       this->preconditioner().apply(r, z_);
       std::swap(rz_, old_rz_);
-      dot(r, z_, rz_);
+      dot(r, z_, rz_.shares());
+      if (!monitor.sum({rz_})) return;
       if (first) {
         std::swap(p_, z_);
       } else {
@@ -44,15 +45,19 @@ class Cg final : public Krylov<T> {
   void flexible(Vector<T>& r, Vector<T>& x, Monitor& monitor) {
     for (bool first = true; monitor.running(); first = false) {
       this->preconditioner().apply(r, z_);
-      dot(r, z_, rz_);
+      std::swap(rz_, old_rz_);
+      dot(r, z_, rz_.shares());
+      if (!first) dot(z_, q_, zq_.shares());
+      if (!(first ? monitor.sum({rz_}) : monitor.sum({rz_, zq_}))) return;
       if (first) {
         std::swap(p_, z_);
       } else {
-        dot(z_, q_, zq_);
         combine(p_, {z_, -zq_.cross / qp_.cross * p_});
       }
-      this->multiply(p_, q_, qp_, p_);
-      advance(flexible_step(r, monitor), r, x, monitor);
+      this->multiply(p_, q_, qp_.shares(), p_);
+      dot(r, q_, rq_.shares());
+      if (!monitor.sum({qp_, rq_})) return;
+      advance(flexible_step(monitor), r, x, monitor);
     }
   }
 
@@ -61,14 +66,15 @@ class Cg final : public Krylov<T> {
     const bool smooths = monitor.is_inner();
     Vector<T>& own_x = smooths ? smoothing_.unsmoothed() : x;
     combine(own_x, {own_x, alpha * p_});
-    combine(r, {r, -alpha * q_}, rr_);
-    const Scalar& residual_square = smooths ? smoothing_.update(r, x, z_) : rr_.square;
-    monitor.record(residual_square, qp_.cross, Divisor::of_one_sign, rr_.square, rz_.cross);
+    const Dots rr = smooths ? rr_ : monitor.dots_for(rr_);
+    combine(r, {r, -alpha * q_}, rr);
+    if (!smooths) return monitor.record(rr, qp_.cross, Divisor::of_one_sign, rz_.cross);
+    monitor.record(smoothing_.update(r, x, z_), qp_.cross, Divisor::of_one_sign, rr.square,
+                   rz_.cross);
   }
 
   /// The usual r.z / q.p, unless only the minimal-residual step would reach the tolerance.
-  Coefficient flexible_step(const Vector<T>& r, const Monitor& monitor) {
-    dot(r, q_, rq_);
+  Coefficient flexible_step(const Monitor& monitor) {
     for (int p = 0; p < this->rows()->parts(); ++p) {
       launch(this->rows()->device(p), 1,
              ChooseStep{monitor.on_device(p), rz_.cross[p], qp_.cross[p], qp_.square[p],

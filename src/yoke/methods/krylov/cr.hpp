@@ -24,25 +24,29 @@ class Cr final : public Krylov<T> {
       // In reduced precision a preconditioner is not quite linear, and z would drift from M r.
       if (flexible || step % 8 == 0) this->preconditioner().apply(r, z);
       std::swap(zaz_, old_zaz_);
-      this->multiply(z, az, zaz_, z);
+      this->multiply(z, az, zaz_.shares(), z);
+      const bool conjugates = flexible && step > 0;
+      if (conjugates) dot(az, mq, other_.shares());
+      if (!(conjugates ? monitor.sum({zaz_, other_}) : monitor.sum({zaz_}))) return;
       if (step == 0) {
         combine(p, {z});
         combine(q, {az});
       } else {
-        if (flexible) dot(az, mq, other_);
         const Coefficient beta =
             flexible ? -other_.cross / qmq_.cross : zaz_.cross / old_zaz_.cross;
         combine(p, {z, beta * p});
         combine(q, {az, beta * q});
       }
       this->preconditioner().apply(q, mq);
-      dot(q, mq, qmq_);
-      if (flexible) dot(r, mq, other_);
+      dot(q, mq, qmq_.shares());
+      if (flexible) dot(r, mq, other_.shares());
+      if (!(flexible ? monitor.sum({qmq_, other_}) : monitor.sum({qmq_}))) return;
       const Coefficient alpha = (flexible ? other_ : zaz_).cross / qmq_.cross;
       combine(x, {x, alpha * p});
       if (!flexible) combine(z, {z, -alpha * mq});
-      combine(r, {r, -alpha * q}, rr_);
-      monitor.record(rr_.square, zaz_.cross);
+      const Dots rr = monitor.dots_for(rr_);
+      combine(r, {r, -alpha * q}, rr);
+      monitor.record(rr, zaz_.cross, Divisor::nonzero);
     }
   }
 

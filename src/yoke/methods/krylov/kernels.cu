@@ -5,9 +5,13 @@ using namespace yoke;
 
 YOKE_CUDA_LAUNCH(CopyIf<float>);
 YOKE_CUDA_LAUNCH(CopyIf<double>);
+YOKE_CUDA_REDUCE(ProjectOnBasis<float>);
+YOKE_CUDA_REDUCE(ProjectOnBasis<double>);
 YOKE_CUDA_LAUNCH(StartMonitor);
 YOKE_CUDA_LAUNCH(RecordIteration);
 YOKE_CUDA_LAUNCH(ChooseStep);
+YOKE_CUDA_LAUNCH(ForeseeRho);
+YOKE_CUDA_LAUNCH(CorrectProjections);
 YOKE_CUDA_LAUNCH(RotateColumn);
 YOKE_CUDA_LAUNCH(SolveTriangle);
 YOKE_CUDA_LAUNCH(MinresStep);

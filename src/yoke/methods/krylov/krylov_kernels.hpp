@@ -14,6 +14,23 @@ struct CopyIf {
   }
 };
 
+/// The inner products of several basis vectors with w, each followed by that with `newest`.
+template <class T>
+struct ProjectOnBasis {
+  static constexpr int count = 4;
+  const T* w;
+  const T* newest;
+  const T* basis[count] = {};
+
+  YOKE_KERNEL Totals<2 * count> operator()(Index i) const {
+    const double partners[2] = {w[i], newest[i]};
+    Totals<2 * count> products;
+    YOKE_UNROLL
+    for (int k = 0; k < 2 * count; ++k) products.value[k] = basis[k / 2][i] * partners[k % 2];
+    return products;
+  }
+};
+
 // The rest are the scalar steps of the methods. Each runs as one item on every part.
 
 struct StartMonitor {
@@ -132,20 +149,62 @@ struct ChooseStep {
   }
 };
 
+/// BiCGStab's next residual is s - omega t. Each argument is a pair of `Dots`: of s with the shadow
+/// residual, of t with s, and of t with the shadow, which becomes that of the next residual.
+struct ForeseeRho {
+  const double* s;
+  const double* ts;
+  double* rho;
+
+  YOKE_KERNEL void operator()(Index /*item*/) const {
+    const double omega = ts[1] != 0 ? ts[0] / ts[1] : 0;
+    rho[0] = s[0] - omega * rho[0];
+    // The difference cannot show more digits than that.
+    rho[1] = larger(s[1] - omega * ts[0], 1e-14 * s[1]);
+  }
+};
+
 /// Where GMRES keeps its least-squares problem, for `size` steps between restarts.
 struct GmresPlaces {
   int size;
   static constexpr int norm = 0;
   static constexpr int residual_square = 1;
   static constexpr int pivot = 2;
-  [[nodiscard]] YOKE_KERNEL int dots(int j) const { return 3 + 2 * j; }
-  [[nodiscard]] YOKE_KERNEL int rhs(int j) const { return dots(size + 1) + j; }
+  static constexpr int new_dots = 3;  // Of the next basis vector, before it is normalised.
+  [[nodiscard]] YOKE_KERNEL int dots(int j) const { return 5 + 2 * j; }
+  [[nodiscard]] YOKE_KERNEL int rhs(int j) const {
+    return dots(size + ProjectOnBasis<double>::count) + j;
+  }
   [[nodiscard]] YOKE_KERNEL int cosine(int j) const { return rhs(size + 1) + j; }
   [[nodiscard]] YOKE_KERNEL int sine(int j) const { return cosine(size) + j; }
   [[nodiscard]] YOKE_KERNEL int triangle(int row, int column) const {
     return sine(size) + column * (column + 1) / 2 + row;
   }
-  [[nodiscard]] YOKE_KERNEL int count() const { return triangle(0, size); }
+  /// The inner product of two basis vectors, which is zero but for rounding.
+  [[nodiscard]] YOKE_KERNEL int overlap(int earlier, int later) const {
+    return triangle(0, size) + later * (later - 1) / 2 + earlier;
+  }
+  [[nodiscard]] YOKE_KERNEL int count() const { return overlap(0, size); }
+};
+
+/// Turns the projections of w on the basis into those that modified Gram-Schmidt would find.
+struct CorrectProjections {
+  double* s;
+  GmresPlaces at;
+  int step;
+
+  YOKE_KERNEL void operator()(Index /*item*/, Lanes lanes) const {
+    for (int j = lanes.index; j < step; j += lanes.count)
+      s[at.overlap(j, step)] = s[at.dots(j) + 1];
+    for (int j = 1; j <= step; ++j) {
+      lanes.meet();
+      double taken = 0;
+      for (int i = lanes.index; i < j; i += lanes.count)
+        taken += s[at.overlap(i, j)] * s[at.dots(i)];
+      taken = lanes.sum(taken);
+      if (lanes.first()) s[at.dots(j)] -= taken;
+    }
+  }
 };
 
 /// Rotates column `step` of the Hessenberg matrix into the triangle. Step -1 starts a cycle.
@@ -155,7 +214,7 @@ struct RotateColumn {
   int step;
 
   YOKE_KERNEL void operator()(Index /*item*/) const {
-    const double below = s[GmresPlaces::norm] = std::sqrt(s[at.dots(step + 1) + 1]);
+    const double below = s[GmresPlaces::norm] = std::sqrt(s[GmresPlaces::new_dots + 1]);
     if (step < 0) {
       s[at.rhs(0)] = below;
       return;

@@ -31,7 +31,9 @@ class Minres final : public Krylov<T> {
     while (monitor.running()) {
       combine(v, {get(offsetof(MinresScalars, sign)) / beta * z_});
       this->matrix().multiply(v, z_, {.weights = signs.empty() ? nullptr : &signs});
-      combine(old_u, {z_, -beta / get(offsetof(MinresScalars, old_beta)) * old_u}, alpha_, &v);
+      combine(old_u, {z_, -beta / get(offsetof(MinresScalars, old_beta)) * old_u}, alpha_.shares(),
+              &v);
+      if (!monitor.sum({alpha_})) return;
       combine(old_u, {old_u, -alpha_.cross / beta * u});
       std::swap(u, old_u);
       precondition(alpha_.cross);
@@ -42,8 +44,9 @@ class Minres final : public Krylov<T> {
       combine(x, {x, get(offsetof(MinresScalars, phi)) * w});
       const Coefficient along_u =
           get(offsetof(MinresScalars, phi_bar)) * get(offsetof(MinresScalars, cs)) / beta;
-      combine(r, {sn * sn * r, -along_u * u}, rr_);
-      monitor.record(rr_.square, uz_.cross, Divisor::of_one_sign);
+      const Dots rr = monitor.dots_for(rr_);
+      combine(r, {sn * sn * r, -along_u * u}, rr);
+      monitor.record(rr, uz_.cross, Divisor::of_one_sign);
     }
   }
 

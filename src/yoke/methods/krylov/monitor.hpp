@@ -76,6 +76,15 @@ class Monitor {
   void record(const Scalar& residual_square, const Scalar& divisor = {},
               Divisor need = Divisor::nonzero, const Scalar& rough_square = {},
               const Scalar& rz = {});
+  /// Between ranks, a residual's norm need not have a reduction of its own while the end seems far.
+  /// A method takes that norm into `dots_for(rr)`, and gives those to `record`.
+  [[nodiscard]] Dots dots_for(const Dots& rr) const;
+  /// If they hold only shares, the iteration is recorded at the next `sum`, which must come before
+  /// the method changes x or the other scalars.
+  void record(const Dots& rr, const Scalar& divisor, Divisor need, const Scalar& rz = {});
+  /// Collective: sums the shares in one reduction. Returns false if an iteration that was yet to be
+  /// recorded has proved the last.
+  [[nodiscard]] bool sum(std::initializer_list<Dots> shares);
   /// Whether to queue another iteration. Kernels no longer skip once it is false.
   bool running();
   /// Waits for the device.
@@ -84,12 +93,20 @@ class Monitor {
   [[nodiscard]] bool is_inner() const { return limits_.is_inner; }
   /// `action` is called after each record, and its kernels skip as the method's do.
   void after_each_record(std::function<void()> action) { after_record_ = std::move(action); }
-  [[nodiscard]] const MonitorState* on_device(int part) const { return states_[part].data(); }
+  [[nodiscard]] const MonitorState* on_device(int part) const { return state_of_part_[part]; }
 
  private:
+  struct LateRecord {
+    Dots rr;
+    Scalar divisor;
+    Divisor need;
+    Scalar rz;
+  };
+
   void release();
   void hold_review(int reported);
   [[nodiscard]] bool may_run_ahead() const;
+  [[nodiscard]] bool may_end_now() const;
   void plan_next_look();
 
   LayoutPtr layout_;
@@ -98,8 +115,15 @@ class Monitor {
   Review review_;
   std::optional<ConvergenceForecast> forecast_;
   std::function<void()> after_record_;
-  std::vector<Buffer<MonitorState>> states_;
-  std::vector<const int*> outer_flags_;
+  /// That of one device, whose parts all have the same scalars.
+  struct Watch {
+    int part;
+    Buffer<MonitorState> state;
+    const int* outer_flag;
+  };
+  std::vector<Watch> watches_;
+  std::vector<const MonitorState*> state_of_part_;
+  std::optional<LateRecord> late_;
   MonitorState seen_{};
   int queued_ = 0;
   int next_look_ = 1;

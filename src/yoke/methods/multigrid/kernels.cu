@@ -40,7 +40,6 @@ YOKE_CUDA_LAUNCH(CountRoots);
 YOKE_CUDA_LAUNCH(NumberRoots);
 YOKE_CUDA_LAUNCH(JoinAggregates);
 YOKE_CUDA_REDUCE(JoinAggregates);
-YOKE_CUDA_LAUNCH(ListForeignAggregates);
 YOKE_CUDA_LAUNCH(LocaliseAggregates);
 YOKE_CUDA_LAUNCH(FactorConstraints);
 YOKE_CUDA_LAUNCH(LowerEnergy<0>);

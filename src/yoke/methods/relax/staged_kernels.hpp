@@ -46,7 +46,7 @@ constexpr int sweep_lanes(int size) { return size <= 2 ? 4 * size : size <= 4 ? 
 
 /// Sorts by stage, and in each stage the boundary before the interior.
 struct KeyByStage {
-  MarkInterior rows;
+  InteriorRows rows;
   const Index* sequence;  // Null for the rows' own order.
   const Index* stage_of;
   Index* keys;

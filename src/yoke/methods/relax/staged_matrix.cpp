@@ -67,7 +67,7 @@ void StagedMatrix::order_rows(const Pattern& pattern, int p, const Index* stage_
       purpose == Purpose::sweeps && GlobalIndex{rows} * size_ > most_cached_values;
   const Buffer<Index> sequence = reorders ? reverse_cuthill_mckee(pattern, p) : Buffer<Index>();
   const Buffer<Index> keys(device, rows);
-  const MarkInterior marks{pattern.starts[p].data(), pattern.column_of[p].data(), rows, nullptr};
+  const InteriorRows marks{pattern.starts[p].data(), pattern.column_of[p].data(), rows};
   launch(device, rows, KeyByStage{marks, sequence.data(), stage_of, keys.data()});
   Groups groups = group_by_key(device, keys.data(), rows, 2 * stages_);
   launch(device, rows, PlaceRows{sequence.data(), groups.order.data(), place_of});
@@ -82,7 +82,7 @@ void StagedMatrix::renumber_ghosts(const Exchange& given, const Vector<Index>& s
   std::vector wanted(stages_, Exchange::Wanted(nodes_->parts()));
   for (int p = 0; p < nodes_->parts(); ++p) {
     Device& device = nodes_->device(p);
-    const std::vector<GlobalIndex>& ghosts = given.ghosts(p);
+    const std::span ghosts(given.host_numbering(p).ghosts, given.ghost_count(p));
     const auto stages = read_values(device, stage_of.ghosts(p, ghosts.size()), ghosts.size());
     auto places = read_values(device, place_of.ghosts(p, ghosts.size()), ghosts.size());
     const auto staged_row = [&](std::size_t k) {
@@ -109,14 +109,15 @@ void StagedMatrix::renumber_ghosts(const Exchange& given, const Vector<Index>& s
     x_.ghosts(p, (most + ghosts.size()) * size_);
   }
   ghosts_.reserve(stages_);
-  for (Exchange::Wanted& of_stage : wanted) ghosts_.emplace_back(nodes_, std::move(of_stage));
+  for (const Exchange::Wanted& of_stage : wanted) ghosts_.emplace_back(nodes_, of_stage);
 }
 
 void StagedMatrix::keep_ghosts(int stage, Exchange::Messages messages) {
   Exchange::end(std::move(messages));
   for (int p = 0; p < nodes_->parts(); ++p) {
     copy_values(nodes_->device(p), x_[p] + parts_[p].ghost_starts[stage] * size_,
-                x_[p] + nodes_->rows(p) * size_, ghosts_[stage].ghosts(p).size() * size_);
+                x_[p] + nodes_->rows(p) * size_,
+                std::size_t(ghosts_[stage].ghost_count(p)) * size_);
   }
 }
 

@@ -31,12 +31,9 @@ FieldRows::FieldRows(const Matrix<double>& whole, const Vector<RowRole>& roles,
 
   const Exchange& halo = *whole.columns();
   halo.update(numbers);
-  Exchange::Wanted ghosts(all.parts());
-  for (int p = 0; p < all.parts(); ++p) {
-    if (halo.ghosts(p).empty()) continue;
-    ghosts[p] = read_values(all.device(p), numbers[p] + all.rows(p), halo.ghosts(p).size());
-  }
-  columns_ = std::make_shared<const Exchange>(rows(), std::move(ghosts));
+  columns_ = std::make_shared<const Exchange>(rows(), [&](int p) {
+    return std::span<const GlobalIndex>(numbers[p] + all.rows(p), halo.ghost_count(p));
+  });
   for (int p = 0; p < all.parts(); ++p) {
     Index* places = place_of_.emplace_back(all.device(p), halo.seen(p)).data();
     launch(all.device(p), halo.seen(p), PlaceMembers{numbers[p], columns_->numbering(p), places});

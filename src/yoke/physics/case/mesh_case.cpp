@@ -97,11 +97,15 @@ void read_mesh_table(const Entry& mesh, const CaseValues& values, MeshCase& read
   }
 }
 
+bool is_named_for_mesh(const std::filesystem::path& file) {
+  return io::is_named_vtu(file) || io::is_named_pvtu(file);
+}
+
 void read_output(const Entry& table, const CaseValues& values, MeshCase& read) {
   if (const Entry* file = table.find("file")) {
     read.output_file = path_of(*file);
-    if (!io::is_named_vtu(*read.output_file))
-      file->refuse_for_not_being("a name that ends in .vtu");
+    if (!is_named_for_mesh(*read.output_file))
+      file->refuse_for_not_being("a name that ends in .vtu or .pvtu");
   }
   read_system_outputs(table, read);
   const Entry* probes = table.find("probes");
@@ -154,7 +158,7 @@ Outcome MeshCase::run(const RunOptions& options, Deliveries deliveries) const {
   return outcome;
 }
 
-FieldFormat MeshCase::field_format() const { return {"VTU", ".vtu", io::is_named_vtu}; }
+FieldFormat MeshCase::field_format() const { return {"VTU", ".vtu or .pvtu", is_named_for_mesh}; }
 
 void MeshCase::write_fields(const std::filesystem::path& file, const Outcome& outcome) const {
   write_mesh(file, outcome.mesh, outcome.fields);

@@ -28,6 +28,7 @@ struct Deliveries {
   bool fields = false;
   bool arrays = false;  // Such as the linear system.
   bool files = false;   // Those that are written during the run.
+  bool pieces = false;  // Whether each rank may keep a piece of the fields instead.
 };
 
 struct Outcome {
@@ -37,7 +38,7 @@ struct Outcome {
   std::optional<int> steps;
   std::vector<Finding> findings;
 
-  // Only on the first rank, and only if they were asked for.
+  // Only if they were asked for, and unless they are in pieces, only on the first rank.
   Mesh mesh;
   MeshFields fields;
   /// By their keys under `[output]`, such as "matrix" and "rhs".

@@ -108,8 +108,8 @@ void add_samples(const Case& given, const std::vector<std::vector<Location>>& pr
 }
 
 void add_fields(const Mesh& coarse, const Materials& materials, const Workspace& workspace,
-                const Vector<double>& field) {
-  Picture picture(workspace.space, field, workspace.cpu);
+                const Vector<double>& field, Deliveries deliveries) {
+  Picture picture(workspace.space, field, workspace.cpu, extent_for(deliveries));
   if (picture.is_empty()) return;
   split_at_bonds(picture, materials);
   auto [values, gradients] = picture.at_points();
@@ -128,6 +128,7 @@ void add_mesh(const Mesh& coarse, const Picture& picture, Outcome& outcome) {
   outcome.fields.on_cells.push_back({"group", std::move(groups)});
   outcome.mesh = picture.mesh();
   if (!coarse.periodic_links.empty()) unfold(picture, outcome.mesh, outcome.fields.on_nodes);
+  picture.trim(outcome.mesh, outcome.fields);
 }
 
 void add_system(const Matrix<double>& matrix, Vector<double> b, const Vector<double>& fixed_values,

@@ -25,9 +25,13 @@ void add_samples(const Case& given, const std::vector<std::vector<Location>>& pr
                  const Materials& materials, const Workspace& workspace,
                  const Vector<double>& field);
 void add_fields(const Mesh& coarse, const Materials& materials, const Workspace& workspace,
-                const Vector<double>& field);
+                const Vector<double>& field, Deliveries deliveries);
 
-/// On the first rank: the picture's mesh, and each cell's group.
+inline PictureExtent extent_for(Deliveries deliveries) {
+  return deliveries.pieces ? PictureExtent::pieces : PictureExtent::whole;
+}
+
+/// After all other fields, on a rank that has a picture: its mesh, and each cell's group.
 void add_mesh(const Mesh& coarse, const Picture& picture, Outcome& outcome);
 
 /// Delivers "matrix" and "rhs": the system for the whole field, made from the one for the field

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yoke/fem/sampling.hpp"
+#include "yoke/fem/picture.hpp"
 #include "yoke/physics/case/side_kernels.hpp"
 
 namespace yoke {

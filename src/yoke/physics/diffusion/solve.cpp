@@ -89,7 +89,7 @@ Outcome DiffusionCase::solve(const Mesh& mesh, const RunOptions& options,
     if (!may_skip_load && largest_size(field) == 0)
       warn_of_no_load("a source, a flux, or a value that is not zero", workspace.outcome.report);
     add_samples(*this, locations, conductivities, workspace, field);
-    if (deliveries.fields) add_fields(mesh, conductivities, workspace, field);
+    if (deliveries.fields) add_fields(mesh, conductivities, workspace, field, deliveries);
   });
 }
 

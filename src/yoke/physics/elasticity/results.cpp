@@ -51,12 +51,12 @@ void add_elastic_findings(const ElasticityCase& given, const ElasticModel& model
 }
 
 void add_elastic_fields(const Mesh& coarse, const ElasticSystem& system, const Workspace& workspace,
-                        const Vector<double>& displacement, const NodalResults& nodal) {
-  Picture picture(workspace.space, displacement, workspace.cpu);
-  const std::vector<double> stress = gathered(nodal.stress, workspace.cpu).to_host();
+                        const Vector<double>& displacement, const NodalResults& nodal,
+                        Deliveries deliveries) {
+  Picture picture(workspace.space, displacement, workspace.cpu, extent_for(deliveries));
+  const std::vector<double> stress = picture.bring(nodal.stress);
   std::vector<double> temperature;
-  if (!system.temperature().empty())
-    temperature = gathered(system.temperature(), workspace.cpu).to_host();
+  if (!system.temperature().empty()) temperature = picture.bring(system.temperature());
   if (picture.is_empty()) return;
   if (nodal.most_sides > 1) split_at_bonds(picture, system.materials());
 

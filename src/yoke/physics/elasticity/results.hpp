@@ -15,7 +15,8 @@ void add_elastic_findings(const ElasticityCase& given, const ElasticModel& model
                           const NodalResults& nodal);
 
 void add_elastic_fields(const Mesh& coarse, const ElasticSystem& system, const Workspace& workspace,
-                        const Vector<double>& displacement, const NodalResults& nodal);
+                        const Vector<double>& displacement, const NodalResults& nodal,
+                        Deliveries deliveries);
 
 /// Delivers "coords", from which other solvers make the rigid body modes.
 void add_coordinates(const Workspace& workspace);

@@ -106,7 +106,8 @@ Outcome ElasticityCase::solve(const Mesh& mesh, const RunOptions& options,
 
     const NodalResults nodal = system.at_nodes(displacement);
     add_elastic_findings(*this, model, system, locations, workspace, displacement, nodal);
-    if (deliveries.fields) add_elastic_fields(mesh, system, workspace, displacement, nodal);
+    if (deliveries.fields)
+      add_elastic_fields(mesh, system, workspace, displacement, nodal, deliveries);
     if (!deliveries.arrays) return;
     add_system(system.matrix(), system.right_side(), system.fixed_values(), workspace);
     add_coordinates(workspace);

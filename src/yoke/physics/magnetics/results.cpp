@@ -103,8 +103,8 @@ void add_magnetic_findings(const MagnetostaticsCase& given, const MagneticModel&
 }
 
 void add_magnetic_fields(const Mesh& coarse, const MagneticModel& model, const Workspace& workspace,
-                         const Vector<double>& potential) {
-  const Picture picture(workspace.space, potential, workspace.cpu);
+                         const Vector<double>& potential, Deliveries deliveries) {
+  const Picture picture(workspace.space, potential, workspace.cpu, extent_for(deliveries));
   if (picture.is_empty()) return;
   const Tabulation centres(workspace.space.numbering(),
                            [](CellShape shape) { return quadrature(shape, 1); });

@@ -14,7 +14,7 @@ void add_magnetic_findings(const MagnetostaticsCase& given, const MagneticModel&
                            const Workspace& workspace, const Vector<double>& potential);
 
 void add_magnetic_fields(const Mesh& coarse, const MagneticModel& model, const Workspace& workspace,
-                         const Vector<double>& potential);
+                         const Vector<double>& potential, Deliveries deliveries);
 
 /// The discrete gradient and the corners' places, which other solvers need beside the system.
 void add_edge_mesh(const Workspace& workspace);

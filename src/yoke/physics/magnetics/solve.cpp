@@ -169,7 +169,7 @@ Outcome MagnetostaticsCase::solve(const Mesh& mesh, const RunOptions& options,
     std::ranges::move(warnings, std::back_inserter(workspace.outcome.report.warnings));
 
     add_magnetic_findings(*this, model, system, locations, workspace, potential);
-    if (deliveries.fields) add_magnetic_fields(mesh, model, workspace, potential);
+    if (deliveries.fields) add_magnetic_fields(mesh, model, workspace, potential, deliveries);
     if (!deliveries.arrays) return;
     // With a B-H curve, this is the system of Newton's first step.
     const Vector<double> fixed = system.first_potential();

@@ -1,5 +1,6 @@
 #include "yoke/solve/disguises/rearrangement.hpp"
 
+#include "yoke/core/column_pages.hpp"
 #include "yoke/solve/disguises/rearrangement_kernels.hpp"
 #include "yoke/sparse/algebra/multiply.hpp"
 #include "yoke/sparse/algebra/transpose.hpp"
@@ -35,12 +36,8 @@ Matrix<double> with_padding_rows(const Matrix<double>& a, const Vector<double>& 
 Matrix<double> one_entry_a_row(const Vector<double>& column_of, const Vector<double>& values,
                                const LayoutPtr& columns) {
   const LayoutPtr& rows = column_of.layout();
-  Exchange::Wanted wanted(rows->parts());
-  for (int p = 0; p < rows->parts() && rows->pieces() > 1; ++p) {
-    const std::vector<double> own = read_values(rows->device(p), column_of[p], rows->rows(p));
-    wanted[p].assign(own.begin(), own.end());
-  }
-  auto exchange = std::make_shared<const Exchange>(columns, std::move(wanted));
+  ExchangePtr exchange = exchange_of_numbers<double>(
+      columns, [&](int p) { return std::span<const double>(column_of[p], rows->rows(p)); });
   std::vector<MatrixPart<double>> parts;
   for (int p = 0; p < rows->parts(); ++p) {
     Device& device = rows->device(p);
@@ -78,9 +75,10 @@ RearrangedProblem::RearrangedProblem(const DeviceProblem& given, Rearrangement r
   }
   problem_.matrix = rearranged_matrix();
   bring_hints();
-  problem_.given_rows = [this] {
+  problem_.given_rows = [this]() -> std::optional<std::vector<Index>> {
+    if (given_.matrix.scalar_rows()->total() > most_unpaged_columns) return std::nullopt;
     const std::vector<double> numbers = bring_unknowns(given_numbers(given_)).to_host();
-    return std::optional(std::vector<Index>(numbers.begin(), numbers.end()));
+    return std::vector<Index>(numbers.begin(), numbers.end());
   };
   problem_.placer = given.placer;
   problem_.conjugate = given.conjugate;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "yoke/core/column_pages.hpp"
 #include "yoke/core/settings_keys.hpp"
 #include "yoke/methods/multigrid/build.hpp"
 
@@ -392,7 +393,8 @@ SolverSettings Planner::with_wanted_keys(std::string_view method,
 
 bool Planner::may_factor() const {
   const DeviceProblem& problem = profile_.problem;
-  return chooses_preconditioner_ && problem.has_matrix && !has_tried_direct_ &&
+  const bool has_small_numbers = problem.matrix.scalar_rows()->total() <= most_unpaged_columns;
+  return chooses_preconditioner_ && problem.has_matrix && has_small_numbers && !has_tried_direct_ &&
          !(problem.edges && problem.edges->annuls_gradients) &&
          wanted_.allow_direct.value_or(true) &&
          (!wanted_.preconditioner || wanted_.preconditioner->allow_direct.value_or(true));
@@ -442,7 +444,8 @@ std::string Planner::diagnosis() {
   if (may_factor()) {
     text += fmt::format("; a direct solve would need about {:.1f} GiB, so try more memory or ranks",
                         profile_.factor_forecast.bytes() / 0x1p30);
-  } else if (!has_tried_direct_ && !profile_.problem.edges) {
+  } else if (!has_tried_direct_ && !profile_.problem.edges &&
+             profile_.problem.matrix.scalar_rows()->total() <= most_unpaged_columns) {
     text += "; a direct solve may succeed, but allow_direct is false";
   }
   return text;

@@ -14,6 +14,9 @@ namespace yoke {
 namespace {
 
 constexpr GlobalIndex entries_per_task = 8192;
+// Aggregates reach further into a neighbouring part than the entries of the matrix do.
+constexpr double spare_halos = 2;
+constexpr double most_spare = 0.5;
 
 /// One thread's rows of a product, from when they are computed until their place is known.
 template <class T, class Shape>
@@ -206,11 +209,11 @@ std::size_t fill_rows(MatrixView<T> a, MatrixView<T> b, Shape shape, ColumnOrder
 /// Counting the entries first would cost nearly as much as computing them, so room is guessed.
 template <class T, class Shape>
 MatrixPart<T> multiply_on_host(HostDevice& host, MatrixView<T> a, MatrixView<T> b, Shape shape,
-                               ColumnOrder order) {
+                               ColumnOrder order, double spare) {
   const std::size_t size = shape.rows * shape.columns;
   constexpr std::size_t most = std::numeric_limits<Index>::max();
   std::size_t entries = 0;
-  host.run([&] { entries = std::min(most, guess_entries(a, b, shape)); });
+  host.run([&] { entries = std::min<double>(most, (1 + spare) * guess_entries(a, b, shape)); });
   for (host.wait(); entries <= most;) {
     MatrixPart<T> c{Buffer<Index>(host, a.rows + 1), Buffer<Index>(host, entries),
                     Buffer<T>(host, entries * size)};
@@ -227,29 +230,35 @@ MatrixPart<T> multiply_on_host(HostDevice& host, MatrixView<T> a, MatrixView<T> 
 }  // namespace
 
 template <class T>
-MatrixPart<T> multiply_part(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnOrder order) {
+MatrixPart<T> multiply_part(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnOrder order,
+                            double spare) {
   if constexpr (with_cuda) {
-    if (device.kind() == DeviceKind::cuda) return cuda::multiply(device, a, b, order);
+    if (device.kind() == DeviceKind::cuda) return cuda::multiply(device, a, b, order, spare);
   }
   MatrixPart<T> c;
   with_shape({a.block_rows, a.block_columns, b.block_columns},
-             [&](auto shape) { c = multiply_on_host(as_host(device), a, b, shape, order); });
+             [&](auto shape) { c = multiply_on_host(as_host(device), a, b, shape, order, spare); });
   return c;
 }
 
 template <class T>
 Matrix<T> multiply(const Matrix<T>& a, Matrix<T> b, ColumnOrder order) {
-  b = with_ghost_rows(b, *a.columns());
-  std::vector<MatrixPart<T>> parts;
-  parts.reserve(a.parts());
-  for (int p = 0; p < a.parts(); ++p) {
-    parts.push_back(multiply_part(a.device(p), a[p], b[p], order));
-  }
-  return {a.rows(), b.columns(), std::move(parts), a.block_rows(), b.block_columns()};
+  b = with_ghost_rows(std::move(b), *a.columns());
+  const bool expects_ghost_rows = order == ColumnOrder::any;
+  // A GPU searches the rows of a right factor of blocks, and may get some from a CPU.
+  if (a.block_rows() * b.block_values() > 1 && a.rows()->pieces() > 1)
+    order = ColumnOrder::ascending;
+  const auto multiply_rows = [&](int p) {
+    const double halo = a.columns()->ghost_count(p) / (1.0 + a.columns()->layout()->rows(p));
+    const double spare = expects_ghost_rows ? std::min(most_spare, spare_halos * halo) : 0;
+    return multiply_part(a.device(p), a[p], b[p], order, spare);
+  };
+  return {a.rows(), b.columns(), one_for_each_part(*a.rows(), multiply_rows), a.block_rows(),
+          b.block_columns()};
 }
 
 template MatrixPart<double> multiply_part(Device&, MatrixView<double>, MatrixView<double>,
-                                          ColumnOrder);
+                                          ColumnOrder, double);
 template Matrix<float> multiply(const Matrix<float>&, Matrix<float>, ColumnOrder);
 template Matrix<double> multiply(const Matrix<double>&, Matrix<double>, ColumnOrder);
 

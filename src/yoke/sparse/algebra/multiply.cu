@@ -229,7 +229,8 @@ int lanes_for(GlobalIndex entries, GlobalIndex rows) {
 }  // namespace
 
 template <class T>
-MatrixPart<T> multiply(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnOrder order) {
+MatrixPart<T> multiply(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnOrder order,
+                       double spare) {
   Buffer<Index> counts(device, a.rows + 1);
   const Buffer<Index> overflow_count(device, 1);
   std::vector<Buffer<Index>> lists;
@@ -249,7 +250,7 @@ MatrixPart<T> multiply(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnO
 
   const int block_values = a.block_rows * b.block_columns;
   const bool scalar = block_values * a.block_columns == 1;
-  MatrixPart<T> c = allocate_rows<T>(device, std::move(counts), block_values);
+  MatrixPart<T> c = allocate_rows<T>(device, std::move(counts), block_values, spare);
   const Output<T> out{c.starts.data(), c.column_of.data(),
                       c.values.data(), !scalar || order == ColumnOrder::ascending,
                       nullptr,         nullptr};
@@ -265,7 +266,9 @@ MatrixPart<T> multiply(Device& device, MatrixView<T> a, MatrixView<T> b, ColumnO
   return c;
 }
 
-template MatrixPart<float> multiply(Device&, MatrixView<float>, MatrixView<float>, ColumnOrder);
-template MatrixPart<double> multiply(Device&, MatrixView<double>, MatrixView<double>, ColumnOrder);
+template MatrixPart<float> multiply(Device&, MatrixView<float>, MatrixView<float>, ColumnOrder,
+                                    double);
+template MatrixPart<double> multiply(Device&, MatrixView<double>, MatrixView<double>, ColumnOrder,
+                                     double);
 
 }  // namespace yoke::cuda

@@ -108,7 +108,8 @@ class RowCursor {
   GlobalIndex end_;
 };
 
-HostMatrix united(const HostMatrix& half, const HostMatrix& mirror, Index first, int base) {
+HostMatrix united(const HostMatrix& half, const HostMatrix& mirror, Index first, int base,
+                  std::string_view place) {
   HostMatrix whole{half.rows, half.columns, {0}, {}, {}, {}, half.block_size};
   whole.column_of.reserve(half.entries() + mirror.entries());
   whole.values.reserve(half.values.size() + mirror.values.size());
@@ -123,10 +124,10 @@ HostMatrix united(const HostMatrix& half, const HostMatrix& mirror, Index first,
         const Value other = image.value(column, k);
         if (one != other && one != Value{} && other != Value{}) {
           throw InputError(fmt::format(
-              "the matrix is said to be one triangle of a symmetric one, but it has both ({0}, "
-              "{1}) "
-              "and ({1}, {0}), counting from {2}, and they differ",
-              (first + row) * size + k / size + base, column * size + k % size + base, base));
+              "{3}the matrix is said to be one triangle of a symmetric one, but it has both "
+              "({0}, {1}) and ({1}, {0}), counting from {2}, and they differ",
+              (first + row) * size + k / size + base, column * size + k % size + base, base,
+              place));
         }
         const Value value = one != Value{} ? one : other;
         whole.values.push_back(value.real);
@@ -142,12 +143,17 @@ HostMatrix united(const HostMatrix& half, const HostMatrix& mirror, Index first,
 
 }  // namespace
 
-HostMatrix whole_of_triangle(const HostMatrix& half, Ranks& ranks, int base) {
+HostMatrix whole_of_triangle(const HostMatrix& half, Ranks& ranks, int base,
+                             std::string_view place) {
+  if (half.needs_pages()) {
+    throw InputError(fmt::format("{}one triangle of a matrix can have at most {} rows; give both",
+                                 place, most_unpaged_columns));
+  }
   std::vector<double> starts = ranks.gather(half.rows);
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0.0);
   const auto first = static_cast<Index>(starts[ranks.rank()]);
   const HostMatrix mirror = sorted_images(exchange_images(half, starts, ranks), half, first);
-  return united(half, mirror, first, base);
+  return united(half, mirror, first, base, place);
 }
 
 }  // namespace yoke

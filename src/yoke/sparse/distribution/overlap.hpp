@@ -2,22 +2,12 @@
 
 #include "yoke/sparse/matrix.hpp"
 
-// An operation that needs rows of other parts first appends them behind each part's own rows, and
-// is then a local one. The results here are such overlapping matrices.
 namespace yoke {
 
-/// Each part's rows, and then the rows that are its ghosts in `wanted`.
+/// Collective: each part's rows, and then the rows that are its ghosts in `wanted`. With those, an
+/// operation that needs rows of other parts is a local one. If `matrix` is the last copy and its
+/// arrays have room, its own rows stay where they are.
 template <class T>
-Matrix<T> with_ghost_rows(const Matrix<T>& matrix, const Exchange& wanted);
-
-template <class T>
-struct Overlap {
-  Matrix<T> matrix;
-  ExchangePtr rows;  // Its ghosts are the appended rows.
-};
-
-/// Each part's rows, and then the entries that other parts' rows have in its columns.
-template <class T>
-Overlap<T> with_whole_columns(const Matrix<T>& matrix);
+Matrix<T> with_ghost_rows(Matrix<T> matrix, const Exchange& wanted);
 
 }  // namespace yoke

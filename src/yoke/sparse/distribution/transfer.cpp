@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "yoke/parts/redistribution.hpp"
-#include "yoke/sparse/distribution/host_rows.hpp"
+#include "yoke/parts/vector_kernels.hpp"
+#include "yoke/sparse/distribution/global_rows.hpp"
+#include "yoke/sparse/small_sort.hpp"
 #include "yoke/sparse/structure_kernels.hpp"
 
 namespace yoke {
@@ -18,9 +19,8 @@ std::vector<GlobalIndex> columns_outside(const HostMatrix& matrix,
   for (std::size_t i = 0; i + 1 < starts.size(); ++i) {
     GlobalIndex low = starts[i];
     GlobalIndex high = starts[i + 1] - 1;
-    while (low <= high && matrix.column_of[low] < first) outside.push_back(matrix.column_of[low++]);
-    while (low <= high && matrix.column_of[high] >= end)
-      outside.push_back(matrix.column_of[high--]);
+    while (low <= high && matrix.column(low) < first) outside.push_back(matrix.column(low++));
+    while (low <= high && matrix.column(high) >= end) outside.push_back(matrix.column(high--));
   }
   return outside;
 }
@@ -38,33 +38,42 @@ MatrixPart<double> upload_part(const HostMatrix& matrix, std::span<const GlobalI
             Buffer<double>::lend_or_copy(device, values)};
   }
   MatrixPart<double> part{{device, local_starts}, {device, columns}, {device, values}};
-  launch(
-      device, static_cast<Index>(starts.size() - 1),
-      LocaliseRow{part.starts.data(), numbering, part.column_of.data(), part.values.data(), each},
-      8);
+  const Buffer<GlobalIndex> pages(device, matrix.pages);
+  launch(device, static_cast<Index>(starts.size() - 1),
+         LocaliseRow{part.starts.data(),
+                     numbering,
+                     part.column_of.data(),
+                     part.values.data(),
+                     each,
+                     {pages.data()}},
+         8);
   return part;
 }
 
-/// The rows of each of this rank's parts in `to`.
-template <class T>
-std::vector<HostRows<T>> move_rows(const Matrix<T>& matrix, const Layout& to) {
-  std::vector<HostRows<T>> own;
-  own.reserve(matrix.parts());
-  for (int p = 0; p < matrix.parts(); ++p)
-    own.push_back(download_rows(matrix[p], *matrix.columns(), p));
-  std::vector<Letter> letters;
-  for (const SharedRows& shared : shared_rows(*matrix.rows(), to)) {
-    HostRows<T> rows;
-    for (Index i = 0; i < shared.rows; ++i) {
-      rows.append(own[shared.part], shared.offset + i, matrix.block_values());
-    }
-    letters.push_back({matrix.rows()->piece(shared.part), shared.piece});
-    rows.put_into(letters.back());
+template <class To, class From>
+std::vector<To> converted(std::vector<From> values) {
+  if constexpr (std::is_same_v<To, From>) {
+    return values;
+  } else {
+    return {values.begin(), values.end()};
   }
-  own.clear();
-  own.resize(to.parts());
-  for (Letter& letter : to.post(std::move(letters))) own[to.part_of(letter.to)].take_from(letter);
-  return own;
+}
+
+/// For the product that `ColumnOrder::any` leaves.
+void sort_rows(HostMatrix& matrix) {
+  const int each = matrix.block_values();
+  for (Index i = 0; i < matrix.rows; ++i) {
+    const GlobalIndex first = matrix.row_starts[i];
+    const auto columns =
+        std::span(matrix.column_of).subspan(first, matrix.row_starts[i + 1] - first);
+    if (std::ranges::is_sorted(columns)) continue;
+    double* const values = matrix.values.data() + first * each;
+    const std::vector<double> given(values, values + columns.size() * each);
+    for_each_rank(columns, [&](Index column, GlobalIndex place, GlobalIndex rank) {
+      columns[rank] = column;
+      std::copy_n(given.data() + place * each, each, values + rank * each);
+    });
+  }
 }
 
 }  // namespace
@@ -78,7 +87,7 @@ Matrix<double> upload(const HostMatrix& matrix, const LayoutPtr& rows, const Lay
     wanted.push_back(
         columns_outside(matrix, starts_of(p), columns->first(p), columns->first(p + 1)));
   }
-  auto exchange = std::make_shared<const Exchange>(columns, std::move(wanted));
+  auto exchange = std::make_shared<const Exchange>(columns, wanted);
   std::vector<MatrixPart<double>> parts;
   parts.reserve(rows->parts());
   for (int p = 0; p < rows->parts(); ++p) {
@@ -99,46 +108,60 @@ void upload_values(const HostMatrix& matrix, Matrix<double>& uploaded) {
                  std::size_t(part.entries) * each);
     if (part.columns == part.rows) continue;
     const Buffer<Index> columns(device, std::span(matrix.column_of).subspan(first, part.entries));
+    const Buffer<GlobalIndex> pages(device, matrix.pages);
     launch(device, part.rows,
-           LocaliseRow{part.starts, uploaded.columns()->numbering(p), columns.data(), values, each},
+           LocaliseRow{part.starts,
+                       uploaded.columns()->numbering(p),
+                       columns.data(),
+                       values,
+                       each,
+                       {pages.data()}},
            8);
   }
 }
 
 template <class T>
 HostMatrix download(const Matrix<T>& matrix) {
-  const HostRows<T> rows = std::move(move_rows(matrix, *matrix.rows()->gathered())[0]);
+  const std::unique_ptr<Device> host = make_cpu_device(1);
+  const LayoutPtr gathered = matrix.rows()->gathered(host.get());
   HostMatrix whole;
-  whole.rows = rows.size();
-  whole.columns = static_cast<Index>(matrix.columns()->layout()->total());
+  whole.rows = gathered->rows(0);
+  whole.columns = matrix.columns()->layout()->total();
   whole.block_size = matrix.block_rows();
-  std::vector<std::pair<Index, GlobalIndex>> row;
-  for (Index i = 0; i < rows.size(); ++i) {
-    row.clear();
-    for (Index k = rows.starts[i]; k < rows.starts[i + 1]; ++k) {
-      row.emplace_back(rows.columns[k], k);
-    }
-    std::sort(row.begin(), row.end());
-    for (const auto& [column, k] : row) {
-      whole.column_of.push_back(column);
-      const auto block = rows.values.begin() + k * matrix.block_values();
-      whole.values.insert(whole.values.end(), block, block + matrix.block_values());
-    }
-    whole.row_starts.push_back(static_cast<GlobalIndex>(whole.column_of.size()));
+  const auto take = [&](auto starts, auto columns, auto values) {
+    whole.row_starts = converted<GlobalIndex>(std::move(starts));
+    whole.column_of = converted<Index>(std::move(columns));
+    whole.values = converted<double>(std::move(values));
+  };
+  if (matrix.rows()->pieces() == 1) {
+    Device& device = matrix.device(0);
+    const MatrixView<T> rows = matrix[0];
+    take(read_values(device, rows.starts, rows.rows + 1),
+         read_values(device, rows.column_of, rows.entries),
+         read_values(device, rows.values, std::size_t(rows.entries) * rows.block_values()));
+  } else {
+    const GlobalRows<T> rows = std::move(send_rows(matrix, Route(matrix.rows(), gathered))[0]);
+    take(rows.starts.to_host(), rows.column_of.to_host(), rows.values.to_host());
   }
+  sort_rows(whole);
   return whole;
 }
 
 template <class T>
 Matrix<T> redistribute(const Matrix<T>& matrix, const LayoutPtr& rows) {
-  const std::vector<HostRows<T>> moved = move_rows(matrix, *rows);
-  Exchange::Wanted wanted;
-  for (const HostRows<T>& part : moved) wanted.push_back(part.columns);
-  auto columns = std::make_shared<const Exchange>(rows, std::move(wanted));
-  std::vector<MatrixPart<T>> parts;
-  parts.reserve(rows->parts());
-  for (int p = 0; p < rows->parts(); ++p) {
-    parts.push_back(upload_rows(moved[p], *columns, p, matrix.block_values()));
+  std::vector<GlobalRows<T>> moved = send_rows(matrix, Route(matrix.rows(), rows));
+  const bool is_gathered = rows->owner(0) == rows->owner(rows->total() - 1);
+  auto columns = is_gathered ? std::make_shared<Exchange>(rows)
+                             : std::make_shared<Exchange>(
+                                   rows, [&](int p) { return moved[p].column_of.span(); });
+  std::vector<MatrixPart<T>> parts(rows->parts());
+  for (const int p : rows->launch_order()) {
+    Device& device = rows->device(p);
+    const GlobalRows<T> own = std::move(moved[p]);
+    parts[p] = {Buffer<Index>(device, own.starts.size()),
+                Buffer<Index>(device, own.column_of.size()), Buffer<T>(device, own.values.size())};
+    launch(device, 1, Fill<Index>{parts[p].starts.data(), 0});
+    import_rows(device, own, columns->numbering(p), matrix.block_values(), parts[p]);
   }
   return {rows, std::move(columns), std::move(parts), matrix.block_rows(), matrix.block_columns()};
 }

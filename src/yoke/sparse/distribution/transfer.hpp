@@ -17,7 +17,7 @@ void upload_values(const HostMatrix& matrix, Matrix<double>& uploaded);
 template <class T>
 HostMatrix download(const Matrix<T>& matrix);
 
-/// A square matrix with its rows in other parts. It goes through the host.
+/// A square matrix with its rows in other parts.
 template <class T>
 Matrix<T> redistribute(const Matrix<T>& matrix, const LayoutPtr& rows);
 

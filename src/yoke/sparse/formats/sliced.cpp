@@ -1,5 +1,6 @@
 #include "yoke/sparse/formats/sliced.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <optional>
 
@@ -33,9 +34,9 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
   /// Values are stored times `scale`. So is `diagonal`, which if given replaces the matrix's own.
   SlicedOperator(const Matrix<T>& matrix, T scale, Vector<T> diagonal)
       : StoredOperator<T>(*matrix.pattern()), scale_(scale), diagonal_(std::move(diagonal)) {
-    for (int p = 0; p < matrix.parts(); ++p) {
-      parts_.push_back(pack(matrix, p));
-      if (!parts_.back()) unsliced_ = matrix;
+    parts_ = one_for_each_part(*matrix.rows(), [&](int p) { return pack(matrix, p); });
+    for (const std::optional<Part>& part : parts_) {
+      if (!part) unsliced_ = matrix;
     }
   }
 
@@ -123,13 +124,12 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
 
 /// The power of two that brings the largest value near the top of half precision's range.
 float half_scale(const Matrix<float>& matrix) {
-  double largest = 0x1p-60;
-  for (int p = 0; p < matrix.parts(); ++p) {
+  const std::vector<double> of_parts = one_for_each_part(*matrix.rows(), [&](int p) {
     const LargestValue kernel{matrix[p].values, matrix[p].entries};
     const auto items = static_cast<Index>(divide_up<GlobalIndex>(kernel.count, kernel.each));
-    largest = larger(largest, reduce_to_host(matrix.device(p), items, kernel, 32)[0]);
-  }
-  largest = matrix.rows()->ranks().max(largest);
+    return reduce_to_host(matrix.device(p), items, kernel, 32)[0];
+  });
+  const double largest = matrix.rows()->ranks().max(larger(0x1p-60, std::ranges::max(of_parts)));
   return std::ldexp(1.0F, 14 - std::ilogb(largest));
 }
 

@@ -51,7 +51,7 @@ Colouring::Colouring(const std::shared_ptr<const Pattern>& pattern,
   } while (waiting_and_colours[0] > 0);
 
   for (int p = 0; p < rows->parts(); ++p) {
-    const MarkInterior marks{a[p].starts, a[p].column_of, a[p].rows, nullptr};
+    const InteriorRows marks{a[p].starts, a[p].column_of, a[p].rows};
     launch(rows->device(p), rows->rows(p), KeyByColour{marks, colour_of_[p], next[p]});
     Groups groups = group_by_key(rows->device(p), next[p], rows->rows(p),
                                  2 * static_cast<Index>(waiting_and_colours[1]));

@@ -57,7 +57,7 @@ struct ColourRound {
 
 /// Sorts rows by colour, and in each colour the boundary before the interior.
 struct KeyByColour {
-  MarkInterior rows;
+  InteriorRows rows;
   const Index* colour_of;
   Index* keys;
 

@@ -91,7 +91,7 @@ std::vector<Index> local_order(const HostMatrix& matrix, int block) {
 }
 
 HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
-                    int threads) {
+                    int threads, const Index* new_columns) {
   const RowOrder rows{order.data(), block};
   const std::size_t each = matrix.block_values();
   HostMatrix result{matrix.rows, matrix.columns, {}, {}, {}, {}, matrix.block_size};
@@ -122,14 +122,22 @@ HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, i
     if (row + 2 * lead < matrix.rows) {
       prefetch(&matrix.row_starts[rows.given(row + 2 * lead)], 0);
       const GlobalIndex ahead = matrix.row_starts[rows.given(row + lead)];
-      prefetch(matrix.column_of.data() + ahead, 0, 128);
+      prefetch((new_columns != nullptr ? new_columns : matrix.column_of.data()) + ahead, 0, 128);
       prefetch(matrix.values.data() + ahead * each, 0, 192);
     }
     const GlobalIndex from = matrix.row_starts[rows.given(row)];
     const GlobalIndex to = result.row_starts[row];
     columns.resize(result.row_starts[row + 1] - to);
-    for (std::size_t k = 0; k < columns.size(); ++k)
-      columns[k] = new_row[matrix.column_of[from + k]];
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      columns[k] =
+          new_columns != nullptr ? new_columns[from + k] : new_row[matrix.column_of[from + k]];
+    }
+    if (std::ranges::is_sorted(columns)) {
+      std::ranges::copy(columns, result.column_of.data() + to);
+      std::copy_n(matrix.values.data() + from * each, columns.size() * each,
+                  result.values.data() + to * each);
+      continue;
+    }
     for_each_rank(columns, [&](Index column, Index place, Index rank) {
       result.column_of[to + rank] = column;
       const double* values = matrix.values.data() + (from + place) * each;

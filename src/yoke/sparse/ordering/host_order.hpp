@@ -36,7 +36,8 @@ LevelStructure breadth_first(const HostMatrix& matrix, int block, Index root,
 /// An order in which a CPU multiplies so much faster that a solve gains by it; or none.
 std::vector<Index> local_order(const HostMatrix& matrix, int block);
 
+/// The columns follow the rows, unless `new_columns` has one for each entry.
 HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
-                    int threads);
+                    int threads, const Index* new_columns = nullptr);
 
 }  // namespace yoke

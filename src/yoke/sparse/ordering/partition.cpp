@@ -1,6 +1,7 @@
 #include "yoke/sparse/ordering/partition.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -15,21 +16,22 @@
 namespace yoke {
 namespace {
 
-// The share of nodes on a boundary up to which a cut is left alone.
-constexpr double small_halo = 0.25;
+// For each range. METIS leaves some ranges of a smaller graph empty.
+constexpr Index least_nodes_for_metis = 32;
 // In smaller ranges most nodes are on the boundary, however they are chosen.
 constexpr Index least_nodes_per_range = 1000;
 
 /// The rows that follow from giving each node a range.
 class Ranges {
  public:
-  Ranges(const HostMatrix& matrix, int block)
-      : matrix_(matrix), block_(block), range_of(matrix.rows / block) {}
+  /// With no `weights`, a node weighs as much as its entries and rows.
+  Ranges(const HostMatrix& matrix, int block, std::span<const double> weights = {})
+      : matrix_(matrix), block_(block), weights_(weights), range_of(matrix.rows / block) {}
 
   /// Consecutive nodes of `order`, or of the matrix if that is empty.
   void cut(const std::vector<Index>& order, std::span<const double> shares) {
     const double whole = std::accumulate(shares.begin(), shares.end(), 0.0);
-    const auto weight = static_cast<double>(matrix_.entries() + matrix_.rows);
+    const double weight = total_weight();
     double due = shares[0] / whole * weight;
     double given = 0;
     for (Index k = 0, range = 0; k < nodes(); ++k) {
@@ -37,7 +39,7 @@ class Ranges {
         due += shares[++range] / whole * weight;
       const Index node = order.empty() ? k : order[k];
       range_of[node] = range;
-      given += static_cast<double>(entries_of(node) + block_);
+      given += weight_of(node);
     }
   }
 
@@ -63,13 +65,20 @@ class Ranges {
   }
 
   [[nodiscard]] Index nodes() const { return static_cast<Index>(range_of.size()); }
-  [[nodiscard]] GlobalIndex entries_of(Index node) const {
-    return matrix_.row_starts[(node + 1) * block_] - matrix_.row_starts[node * block_];
+  [[nodiscard]] double weight_of(Index node) const {
+    if (!weights_.empty()) return weights_[node];
+    return static_cast<double>(matrix_.row_starts[(node + 1) * block_] -
+                               matrix_.row_starts[node * block_] + block_);
+  }
+  [[nodiscard]] double total_weight() const {
+    if (!weights_.empty()) return std::accumulate(weights_.begin(), weights_.end(), 0.0);
+    return static_cast<double>(matrix_.entries() + matrix_.rows);
   }
 
  private:
   const HostMatrix& matrix_;
   int block_;
+  std::span<const double> weights_;
 
  public:
   std::vector<Index> range_of;
@@ -94,10 +103,12 @@ void call_metis(const HostMatrix& matrix, int block, std::span<const double> sha
   std::vector<idx_t> starts{0};
   std::vector<idx_t> neighbours;
   std::vector<idx_t> weights;
+  // METIS adds them up in its own integers.
+  const double scale = std::min(1.0, 0x1p28 / ranges.total_weight());
   for (Index node = 0; node < ranges.nodes(); ++node) {
     for_each_neighbour(matrix, block, node, [&](Index other) { neighbours.push_back(other); });
     neighbours.insert(neighbours.end(), one_sided[node].begin(), one_sided[node].end());
-    weights.push_back(static_cast<idx_t>(neighbours.size()) - starts.back() + 1);
+    weights.push_back(static_cast<idx_t>(std::ceil(scale * ranges.weight_of(node))));
     starts.push_back(static_cast<idx_t>(neighbours.size()));
   }
 
@@ -162,8 +173,7 @@ std::vector<Index> cut_graph(const HostMatrix& graph, std::span<const double> sh
     used += shares[range] > 0 ? 1 : 0;
     next = std::fill_n(next, rows, range++);
   }
-  // METIS leaves shares of a tiny graph empty.
-  if (used > 1 && graph.rows >= 32 * used) call_metis(graph, 1, shares, ranges);
+  if (used > 1 && graph.rows >= least_nodes_for_metis * used) call_metis(graph, 1, shares, ranges);
   return std::move(ranges.range_of);
 }
 
@@ -176,11 +186,18 @@ Partition partition(const HostMatrix& matrix, std::span<const double> shares, in
   Ranges ranges(matrix, block);
   ranges.cut({}, shares);
   if (ranges.has_small_halo()) return result;
+  return partition_anew(matrix, shares, block, may_call_metis);
+}
 
+Partition partition_anew(const HostMatrix& matrix, std::span<const double> shares, int block,
+                         bool may_call_metis, std::span<const double> weights) {
+  Partition result;
+  Ranges ranges(matrix, block, weights);
   // The last node that one search reaches is a far end, from which fronts are narrow.
   result.order = breadth_first(matrix, block, breadth_first(matrix, block, 0).order.back()).order;
   ranges.cut(result.order, shares);
-  if (may_call_metis && !ranges.has_small_halo()) {
+  if (may_call_metis && ranges.nodes() >= least_nodes_for_metis * std::ssize(shares) &&
+      !ranges.has_small_halo()) {
     call_metis(matrix, block, shares, ranges);
     // With its boundary first, the rest of a range is one run that needs no message.
     std::vector<Index> keys(ranges.nodes());

@@ -9,6 +9,9 @@
 // Cutting a square matrix on the host. A node is `block` adjacent rows, and is never cut.
 namespace yoke {
 
+/// The share of nodes on a boundary up to which a cut is left alone.
+inline constexpr double small_halo = 0.25;
+
 /// The number of entries before a row.
 using RowStarts = std::function<double(Index)>;
 
@@ -28,6 +31,11 @@ struct Partition {
 /// order of a k-way partition.
 Partition partition(const HostMatrix& matrix, std::span<const double> shares, int block,
                     bool may_call_metis);
+
+/// The same, whatever the halo of its own order. Nodes may have `weights` in place of their
+/// entries.
+Partition partition_anew(const HostMatrix& matrix, std::span<const double> shares, int block,
+                         bool may_call_metis, std::span<const double> weights = {});
 
 /// The share that each row goes to in a k-way partition, or in a build without METIS, by ranges.
 std::vector<Index> cut_graph(const HostMatrix& graph, std::span<const double> shares);

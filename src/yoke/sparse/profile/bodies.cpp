@@ -26,8 +26,19 @@ std::vector<Buffer<Index>> join_within_parts(const RowGraph& graph, double thres
   for (const bool samples : {true, false}) {
     if (samples && !earlier.empty()) continue;
     for_each_scalar_row(graph.matrix, 1, [&]<class Rows>(int p, Rows part) {
-      return JoinNeighbours<Rows>{part,    {forests[p].data()}, threshold, root_scales(p),
-                                  samples, graph.symmetric};
+      // One of several parts may well have no row that touches the ground.
+      const Index common_row =
+          rows.pieces() > 1 && earlier.empty() ? rows.rows(p) / 2 : Forest::ground;
+      const MatrixView<double> nodes = graph.matrix[p];
+      return JoinNeighbours<Rows>{part,
+                                  {forests[p].data()},
+                                  threshold,
+                                  root_scales(p),
+                                  samples,
+                                  graph.symmetric,
+                                  common_row,
+                                  {nodes.starts, nodes.column_of, nodes.rows},
+                                  nodes.block_rows};
     });
   }
   return forests;
@@ -99,7 +110,7 @@ FloatingBodies find_floating_bodies(const RowGraph& graph, double threshold,
     graph.columns.update(bodies.of_row);
     std::vector<Link> links;
     for (int p = 0; p < rows->parts(); ++p) {
-      const Buffer<Index> numbers(rows->device(p), graph.columns.ghosts(p).size());
+      const Buffer<Index> numbers(rows->device(p), graph.columns.ghost_count(p));
       launch(rows->device(p), static_cast<Index>(numbers.size()),
              number(p, rows->rows(p), numbers.data()));
       const std::vector<Index> here = numbers.to_host();

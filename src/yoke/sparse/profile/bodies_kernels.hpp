@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "yoke/sparse/profile/profile_kernels.hpp"
+#include "yoke/sparse/structure_kernels.hpp"
 
 namespace yoke {
 
@@ -73,7 +74,7 @@ struct PlantForest {
   }
 };
 
-/// A sample of each row's entries grounds nearly all rows, so that the rest need not be read:
+/// A sample of each row's entries joins nearly all rows in one set, whose rows need not be read:
 /// Sutton, Ben-Nun and Barak, "Optimizing parallel graph connectivity computation via subgraph
 /// sampling". A row of a matrix that is not symmetric may hold the only entry of an edge.
 template <class Rows>
@@ -83,10 +84,14 @@ struct JoinNeighbours {
   double threshold;
   const double* root_scales;  // May be null.
   bool samples;
-  bool skips_grounded;
+  bool skips_common;
+  Index common_row;  // One of that set, or the ground.
+  InteriorRows nodes;
+  int node_rows;
 
   YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
-    const bool is_grounded = forest.root_of(i) == Forest::ground;
+    const Index root = forest.root_of(i);
+    const bool is_grounded = root == Forest::ground;
     const auto join = [&](Index j, double value) {
       if (is_grounded && forest.parent_of(j) == Forest::ground) return;
       const double size = root_scales != nullptr
@@ -98,9 +103,12 @@ struct JoinNeighbours {
     if (samples) {
       for_each_entry(a, i, Lanes{0, stride}, join);
       for_each_entry(a, i, Lanes{1, stride}, join);
-    } else if (!skips_grounded || !is_grounded) {
-      for_each_entry(a, i, lanes, join);
+      return;
     }
+    // A ghost's owner may skip the other end of the edge.
+    const bool is_known = skips_common && root == forest.root_of(common_row) &&
+                          (is_grounded || nodes.is_interior(i / node_rows));
+    if (!is_known) for_each_entry(a, i, lanes, join);
   }
 };
 

@@ -160,7 +160,8 @@ struct ProbeSymmetry {
       // An entry in the column of an empty row has no mirror image.
       const double scaled = value * own * (other != 0 ? other : own);
       const int side = int{row < column} - int{row > column};
-      probe += scaled * side * noise_of(row * column + row + column);
+      // Unsigned, since the product of two large numbers may wrap around.
+      probe += scaled * side * noise_of(std::uint64_t(row) * column + row + column);
       squares += scaled * scaled;
       size = larger(size, std::fabs(scaled));
       const double share = share_of_entry(value, own, other);

@@ -39,14 +39,13 @@ class Aggregator {
   }
 
   [[nodiscard]] Aggregates number_roots(const Keys& keys, const Keys& gap_keys) const {
-    std::vector<Buffer<Index>> starts;
-    std::vector<Index> counts;
-    for (int p = 0; p < nodes().parts(); ++p) {
+    std::vector<Buffer<Index>> starts(nodes().parts());
+    const std::vector<Index> counts = one_for_each_part(nodes(), [&](int p) {
       Device& device = nodes().device(p);
-      starts.emplace_back(device, nodes().rows(p) + 1);
+      starts[p] = Buffer<Index>(device, nodes().rows(p) + 1);
       launch(device, nodes().rows(p), CountRoots{keys[p], gap_keys[p], starts[p].data()});
-      counts.push_back(counts_to_starts(device, starts[p]));
-    }
+      return counts_to_starts(device, starts[p]);
+    });
     Aggregates roots{nodes().with_rows(counts), Vector<GlobalIndex>(pattern_.rows)};
     for_each_row(nodes(), [&](int p) {
       return NumberRoots{starts[p].data(), roots.layout->first(p), roots.of_node[p]};

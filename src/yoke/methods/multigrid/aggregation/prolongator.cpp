@@ -17,19 +17,10 @@ struct LocalAggregates {
 LocalAggregates localise(const Aggregates& aggregates, const Exchange& nodes) {
   const Layout& layout = *nodes.layout();
   nodes.update(aggregates.of_node);
-  Exchange::Wanted wanted(layout.parts());
-  for (int p = 0; p < layout.parts() && nodes.has_ghosts(); ++p) {
-    Device& device = layout.device(p);
-    Buffer<Index> starts(device, nodes.seen(p) + 1);
-    ListForeignAggregates foreign{aggregates.of_node[p], aggregates.layout->first(p),
-                                  aggregates.layout->first(p + 1), starts.data()};
-    launch(device, nodes.seen(p), foreign);
-    const Buffer<GlobalIndex> list(device, counts_to_starts(device, starts));
-    foreign.list = list.data();
-    if (list.size() > 0) launch(device, nodes.seen(p), foreign);
-    wanted[p] = list.to_host();
-  }
-  LocalAggregates local{std::make_shared<Exchange>(aggregates.layout, std::move(wanted)), {}};
+  const auto wanted = [&](int p) {
+    return std::span<const GlobalIndex>(aggregates.of_node[p], nodes.seen(p));
+  };
+  LocalAggregates local{std::make_shared<Exchange>(aggregates.layout, wanted), {}};
   for (int p = 0; p < layout.parts(); ++p) {
     local.of_node.emplace_back(layout.device(p), nodes.seen(p));
     launch(layout.device(p), nodes.seen(p),
@@ -44,8 +35,7 @@ Matrix<T> smooth_scalar(const StrengthMatrix<T>& strength, const LocalAggregates
                         T threshold) {
   const LayoutPtr& nodes = strength.matrix.rows();
   update_ghosts(strength);
-  std::vector<MatrixPart<T>> parts;
-  for (int p = 0; p < nodes->parts(); ++p) {
+  std::vector<MatrixPart<T>> parts = one_for_each_part(*nodes, [&](int p) {
     Device& device = nodes->device(p);
     const Index rows = nodes->rows(p);
     Buffer<Index> counts(device, rows + 1);
@@ -55,29 +45,30 @@ Matrix<T> smooth_scalar(const StrengthMatrix<T>& strength, const LocalAggregates
            SmoothScalarRow<T>{view_of(strength, p), aggregates.of_node[p].data(), threshold,
                               T(jacobi_weight), counts.data(), columns.data(), values.data()},
            strength.matrix.lanes(1));
-    const auto& part = parts.emplace_back(allocate_rows<T>(device, std::move(counts)));
+    MatrixPart<T> part = allocate_rows<T>(device, std::move(counts));
     launch(device, rows,
            CompressRows<T>{columns.data(), values.data(), part.starts.data(), part.column_of.data(),
                            part.values.data()},
            most_aggregates_per_node);
-  }
+    return part;
+  });
   return {nodes, aggregates.columns, std::move(parts)};
 }
 
 /// A row for each aggregate, with its nodes as columns.
 template <class T>
 Matrix<T> members_of(const LocalAggregates& aggregates, const LayoutPtr& nodes) {
-  std::vector<MatrixPart<T>> parts;
-  for (int p = 0; p < nodes->parts(); ++p) {
+  std::vector<MatrixPart<T>> parts = one_for_each_part(*nodes, [&](int p) {
     Device& device = nodes->device(p);
     Buffer<Index> counts(device, nodes->rows(p) + 1);
     ListMembership<T> list{aggregates.of_node[p].data(), counts.data()};
     launch(device, nodes->rows(p), list);
-    const auto& part = parts.emplace_back(allocate_rows<T>(device, std::move(counts)));
+    MatrixPart<T> part = allocate_rows<T>(device, std::move(counts));
     list.columns = part.column_of.data();
     list.values = part.values.data();
     if (list.columns != nullptr) launch(device, nodes->rows(p), list);
-  }
+    return part;
+  });
   return transpose(Matrix<T>(nodes, aggregates.columns, std::move(parts)));
 }
 

@@ -10,25 +10,6 @@ namespace yoke {
 
 inline constexpr int most_aggregates_per_node = 4;
 
-/// Lists the nodes' aggregates that other parts own. A first pass, without `list`, counts them.
-struct ListForeignAggregates {
-  const GlobalIndex* aggregate_of;
-  GlobalIndex first;
-  GlobalIndex end;
-  Index* starts;
-  GlobalIndex* list = nullptr;
-
-  YOKE_KERNEL void operator()(Index i) const {
-    const GlobalIndex aggregate = aggregate_of[i];
-    const bool foreign = aggregate >= 0 && (aggregate < first || aggregate >= end);
-    if (list == nullptr) {
-      starts[i] = foreign ? 1 : 0;
-    } else if (foreign) {
-      list[starts[i]] = aggregate;
-    }
-  }
-};
-
 struct LocaliseAggregates {
   const GlobalIndex* global;
   LocalNumbering numbering;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "yoke/sparse/algebra/multiply.hpp"
-#include "yoke/sparse/structure_kernels.hpp"
+#include "yoke/sparse/distribution/distribution_kernels.hpp"
 
 namespace yoke {
 namespace {
