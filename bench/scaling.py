@@ -128,6 +128,18 @@ def placement(bench: Bench) -> None:
     print_table(caption, layout.PLACEMENT_COLUMNS, placement_rows(bench))
 
 
+def parts(bench: Bench) -> None:
+    """One device in several parts, and a GPU with a few rows on the CPU, against one part."""
+    device, share = bench.options.device, bench.options.cpu_share
+    variants = [f"parts={count} {device} placement.parts={count}" for count in bench.options.parts]
+    if device != "cpu":
+        split = f"placement.strategy=parts placement.gpu_share={1 - share}"
+        variants.append(f"cpu={share:.0%} cpu+{device} {split}")
+    systems = bench.systems(DIRECTLY, variants, bench.options.workloads)
+    rows = (row for runs in systems for row in layout.parts_rows(runs))
+    print_table(f"Median of {bench.options.rounds}. {TIMES}", layout.PARTS_COLUMNS, rows)
+
+
 def memory(bench: Bench) -> None:
     """A GPU with too little memory, against the CPU alone."""
     gpu, fraction = bench.options.gpu, bench.options.fraction
@@ -212,6 +224,10 @@ def parse_options() -> argparse.Namespace:
     command(ranks, CPU_WORKLOADS, repeat=1, rounds=3)
     add = command(placement, repeat=2, rounds=5, uses_gpu=True)
     add("--sizes", type=positive, nargs="+", default=[22, 47, 100, 160, 256], help="points a side")
+    add = command(parts, CPU_WORKLOADS, repeat=2, rounds=3)
+    add("--device", default="cpu", help="cpu, gpu, gpu:N or debug")
+    add("--parts", type=positive, nargs="+", default=[1, 2, 8], help="the first is the yardstick")
+    add("--cpu-share", type=float, default=0.02, help="of the work, beside a GPU")
     add = command(memory, ["q1:255"], repeat=2, rounds=1, uses_gpu=True)
     add("--fraction", type=float, default=0.8, help="of the GPU's peak, that the cap allows")
     command(huge, ["q1:470"], repeat=1, rounds=1, uses_gpu=True)

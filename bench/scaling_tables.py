@@ -111,6 +111,29 @@ def placement_row(runs: Sequence[Record]) -> list[str]:
     ]
 
 
+PARTS_COLUMNS = [
+    *("Workload", "Rows", "Variant", "Time", "Iterations"),
+    *("Set-up ÷ the first", "Solve ÷ the first", "Both ÷ the first"),
+]
+
+
+def parts_rows(runs: Sequence[Record]) -> list[list[str]]:
+    medians = list(median_by_variant(runs).values())
+    first = medians[0]
+    return [
+        [
+            *system_cells(run),
+            run["variant"],
+            times(run),
+            iterations(run),
+            f"{run['setup_seconds'] / first['setup_seconds']:.2f}",
+            solve_ratio(run, first),
+            total_ratio(run, first),
+        ]
+        for run in medians
+    ]
+
+
 FOOTPRINT_COLUMNS = [
     *("Workload", "Rows", "Entries", "Variant", "Time", "Upload", "Iterations", "Residual"),
     *("Parts", "Rows on the GPU", "GPU GiB", "Cap GiB", "CPU GiB"),

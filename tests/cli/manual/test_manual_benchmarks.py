@@ -46,6 +46,7 @@ SCRIPTS = {
     "command.py": ("--side 8", ""),
     "scaling.py ranks": ("poisson --rounds 1", "yoke-bench yoke-bench-hypre"),
     "scaling.py placement": (f"--gpu {GPU} --sizes 8 --rounds 1", "yoke-bench"),
+    "scaling.py parts": (f"q1 --device {GPU} --rounds 1", "yoke-bench"),
     "scaling.py memory": (f"q1 --gpu {GPU}", "yoke-bench"),
     "scaling.py huge": (f"q1 --gpu {GPU}", "yoke-bench"),
     "scaling.py sharing": (f"q1 --gpu {GPU} --ranks 2", "yoke-bench mpirun"),
