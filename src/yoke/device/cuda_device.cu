@@ -20,20 +20,24 @@ void* unless_full(cudaError_t status, void* memory) {
 }
 
 /// Blocks for messages, pinned on the host or else on the current GPU. Getting one takes a
-/// millisecond, so they are kept for reuse.
+/// millisecond, so they are kept for reuse, except those so large that they carry a whole matrix.
 class KeptBlocks : public Device {
  public:
   explicit KeptBlocks(bool is_on_gpu)
       : Device(DeviceKind::cpu, is_on_gpu ? "shareable GPU memory" : "pinned host memory"),
         is_on_gpu_(is_on_gpu) {}
   ~KeptBlocks() override {
-    for (const auto& [size, block] : unused_)
-      succeeded(is_on_gpu_ ? cudaFree(block) : cudaFreeHost(block));
+    for (const auto& [size, block] : unused_) give_back(block);
   }
 
  private:
+  static constexpr std::size_t most_kept_bytes = 1 << 26;
+
   static std::size_t size_class(std::size_t bytes) {
-    return std::bit_ceil(std::max<std::size_t>(bytes, 1 << 16));
+    return bytes > most_kept_bytes ? bytes : std::bit_ceil(std::max<std::size_t>(bytes, 1 << 16));
+  }
+  void give_back(void* block) const {
+    succeeded(is_on_gpu_ ? cudaFree(block) : cudaFreeHost(block));
   }
   void* do_allocate(std::size_t bytes) override {
     if (auto kept = unused_.extract(size_class(bytes))) return kept.mapped();
@@ -43,6 +47,7 @@ class KeptBlocks : public Device {
     return block;
   }
   void do_release(void* block, std::size_t bytes) override {
+    if (bytes > most_kept_bytes) return give_back(block);
     unused_.emplace(size_class(bytes), block);
   }
   void do_copy(void* to, const void* from, std::size_t bytes, Direction /*direction*/) override {
@@ -89,6 +94,7 @@ void CudaDevice::follow(Device& peer) {
 }
 
 void CudaDevice::copy_from_peer(Device& peer, void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
   CudaDevice& source = as_cuda(peer);
   source.open_memory_to(*this);
   open_memory_to(source);

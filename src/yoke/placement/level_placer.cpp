@@ -37,8 +37,9 @@ LayoutPtr LevelPlacer::place(const Layout& nodes, int width) const {
 
   const bool stays_on_gpu = now.placement.gpu > 0 && now.rows >= gpu_min_rows;
   const GlobalIndex least = stays_on_gpu ? least_gpu_rows : least_cpu_rows;
-  const bool suits_one_gpu =
-      stays_on_gpu && now.rows <= most_rows_for_one_gpu && 2 * now.placement.gpu > now.rows;
+  const bool suits_one_gpu = stays_on_gpu && now.rows <= most_rows_for_one_gpu &&
+                             2 * now.placement.gpu > now.rows &&
+                             !nodes.ranks().any(nodes.rank_rows() > 0 && gpu == nullptr);
   const bool is_thin = pieces > 1 && (suits_one_gpu || now.rows < least * pieces);
   if (!is_thin && (stays_on_gpu || now.placement.gpu == 0)) return nullptr;
   // Gathering further than needed spares the next level a move.
