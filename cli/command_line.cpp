@@ -84,6 +84,10 @@ void add_system_options(CLI::App& solve, ProblemArguments& problem) {
   };
   add_file("A", problem.matrix, "The matrix")->required();
   solve.add_flag("--symmetric", problem.is_triangle, "A holds one triangle of a symmetric matrix");
+  solve
+      .add_flag("--transpose{plain}", problem.transposition,
+                "Solve with the transpose of A; --transpose=conjugate conjugates it too")
+      ->check(CLI::IsMember({"plain", "conjugate"}));
   add_file("-b,--rhs", problem.rhs, "Right-hand sides, one a column (default: A's, or all ones)");
   add_file("--x0", problem.guess, "First guess (default: zero)");
   add_count(solve, "--block-size", problem.block_size, "Unknowns at a node (default: detected)");

@@ -21,7 +21,8 @@ struct ProblemArguments {
   std::optional<std::string> near_nullspace;
   std::optional<std::string> nullspace;  // Or the word "constant".
   std::optional<int> block_size;
-  bool is_triangle = false;  // Of a symmetric matrix.
+  bool is_triangle = false;   // Of a symmetric matrix.
+  std::string transposition;  // Empty, "plain" or "conjugate".
 };
 
 /// The options that `solve` and `run` share.

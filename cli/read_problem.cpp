@@ -7,6 +7,7 @@
 
 #include "yoke/core/error.hpp"
 #include "yoke/io/shares.hpp"
+#include "yoke/sparse/algebra/host_transpose.hpp"
 #include "yoke/sparse/algebra/triangle.hpp"
 #include "yoke/sparse/blocks.hpp"
 #include "yoke/staging/edges.hpp"
@@ -79,6 +80,8 @@ class ProblemReader {
     StoredSystem stored = share_ ? read_system_share(arguments_.matrix, *share_, &read_.warnings)
                                  : read_system(arguments_.matrix, &read_.warnings);
     take_matrix(std::move(stored.matrix));
+    if (!arguments_.transposition.empty())
+      problem.matrix = transposed(problem.matrix, *ranks_, arguments_.transposition == "conjugate");
     const Index rows = problem.matrix.rows;
     if (arguments_.rhs) {
       problem.rhs = read_rows(*arguments_.rhs);

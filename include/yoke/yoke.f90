@@ -19,6 +19,7 @@ module yoke
 
   integer(c_int), parameter :: plain = 0, index_64 = 1, one_based = 2, device_memory = 4
   integer(c_int), parameter :: complex_values = 8, by_rows = 16, has_guess = 32, one_triangle = 256
+  integer(c_int), parameter :: transposed = 1024, adjoined = 2048
   integer, parameter :: i4 = c_int32_t, i8 = c_int64_t, dp = c_double
 
   type, public :: yoke_solver
@@ -514,40 +515,44 @@ contains
     status = c_setup(begin_call(solver))
   end function
 
-  integer function solve_real(solver, b, x, guess, on_device) result(status)
+  integer function solve_real(solver, b, x, guess, on_device, transpose, adjoint) &
+      result(status)
     type(yoke_solver), intent(inout) :: solver
     real(dp), intent(in), contiguous, target :: b(:)
     real(dp), intent(inout), contiguous, target :: x(:)
-    logical, intent(in), optional :: guess, on_device
+    logical, intent(in), optional :: guess, on_device, transpose, adjoint
     status = apply_to(solver, c_solve, [size(b), 1], [size(x), 1], c_loc(b), c_loc(x), &
-      flag_if(guess, has_guess), on_device)
+      solve_flags(guess, transpose, adjoint), on_device)
   end function
 
-  integer function solve_real_columns(solver, b, x, guess, on_device) result(status)
+  integer function solve_real_columns(solver, b, x, guess, on_device, transpose, adjoint) &
+      result(status)
     type(yoke_solver), intent(inout) :: solver
     real(dp), intent(in), contiguous, target :: b(:, :)
     real(dp), intent(inout), contiguous, target :: x(:, :)
-    logical, intent(in), optional :: guess, on_device
+    logical, intent(in), optional :: guess, on_device, transpose, adjoint
     status = apply_to(solver, c_solve, shape(b), shape(x), c_loc(b), c_loc(x), &
-      flag_if(guess, has_guess), on_device)
+      solve_flags(guess, transpose, adjoint), on_device)
   end function
 
-  integer function solve_complex(solver, b, x, guess, on_device) result(status)
+  integer function solve_complex(solver, b, x, guess, on_device, transpose, adjoint) &
+      result(status)
     type(yoke_solver), intent(inout) :: solver
     complex(dp), intent(in), contiguous, target :: b(:)
     complex(dp), intent(inout), contiguous, target :: x(:)
-    logical, intent(in), optional :: guess, on_device
+    logical, intent(in), optional :: guess, on_device, transpose, adjoint
     status = apply_to(solver, c_solve, [size(b), 1], [size(x), 1], c_loc(b), c_loc(x), &
-      complex_values + flag_if(guess, has_guess), on_device)
+      complex_values + solve_flags(guess, transpose, adjoint), on_device)
   end function
 
-  integer function solve_complex_columns(solver, b, x, guess, on_device) result(status)
+  integer function solve_complex_columns(solver, b, x, guess, on_device, transpose, adjoint) &
+      result(status)
     type(yoke_solver), intent(inout) :: solver
     complex(dp), intent(in), contiguous, target :: b(:, :)
     complex(dp), intent(inout), contiguous, target :: x(:, :)
-    logical, intent(in), optional :: guess, on_device
+    logical, intent(in), optional :: guess, on_device, transpose, adjoint
     status = apply_to(solver, c_solve, shape(b), shape(x), c_loc(b), c_loc(x), &
-      complex_values + flag_if(guess, has_guess), on_device)
+      complex_values + solve_flags(guess, transpose, adjoint), on_device)
   end function
 
   integer function precondition_real(solver, b, x, on_device) result(status)
@@ -674,6 +679,12 @@ contains
     else
       status = set(begin_call(solver), 0_i8, 0_c_int, c_null_ptr, plain)
     end if
+  end function
+
+  integer(c_int) function solve_flags(guess, transpose, adjoint)
+    logical, intent(in), optional :: guess, transpose, adjoint
+    solve_flags = flag_if(guess, has_guess) + flag_if(transpose, transposed) + &
+      flag_if(adjoint, adjoined)
   end function
 
   integer(c_int) function flag_if(condition, flag)

@@ -31,6 +31,10 @@
 #define YOKE_SYMMETRIC 256  /* The matrix is one triangle of a symmetric one. */
 #define YOKE_NO_UPDATES 512 /* The matrix will get no new values, so nothing is kept for them. */
 
+/* Flags of yoke_solve and yoke_precondition, to take this in place of A. */
+#define YOKE_TRANSPOSE 1024
+#define YOKE_CONJUGATE_TRANSPOSE 2048
+
 /* Flags of yoke_run. */
 #define YOKE_CASE_TEXT 64    /* The case is given as TOML or JSON, not as a path. */
 #define YOKE_KEEP_FIELDS 128 /* For yoke_field. */

@@ -77,12 +77,16 @@ class View {
   Memory memory_;
 };
 
+enum class Transpose { no = 0, yes = YOKE_TRANSPOSE, conjugate = YOKE_CONJUGATE_TRANSPOSE };
+
 struct SolveOptions {
   /// b and x are rows x columns.
   int columns = 1;
   Order order = Order::column_major;
   /// Start from x, not from zero.
   bool guess = false;
+  /// Solve with the transpose of A.
+  Transpose transpose = Transpose::no;
 };
 
 /// Sets y = A x on this rank's rows.
@@ -356,8 +360,9 @@ class Solver {
   }
 
   template <typename In, typename Out>
-  void precondition(const In& b, Out&& x, int columns = 1, Order order = Order::column_major) {
-    apply(yoke_precondition, b, x, {columns, order, false});
+  void precondition(const In& b, Out&& x, int columns = 1, Order order = Order::column_major,
+                    Transpose transpose = Transpose::no) {
+    apply(yoke_precondition, b, x, {columns, order, false, transpose});
   }
 
   /// Of the last solve, relative to the size of x; NaN if there is none.
@@ -403,7 +408,7 @@ class Solver {
     fit.same_size(b, x, "b and x");
     fit.same_memory(b, x);
     const int flags = detail::value_flags(b) | detail::order_flag(options.order) |
-                      (options.guess ? YOKE_GUESS : 0);
+                      (options.guess ? YOKE_GUESS : 0) | static_cast<int>(options.transpose);
     check(function(handle(), fit.spoil_if_unfit(rows), options.columns, detail::doubles(b),
                    reinterpret_cast<double*>(std::data(x)), flags),
           fit.fault());

@@ -221,6 +221,8 @@ NB_MODULE(_core, core) {
   core.attr("COMPLEX") = YOKE_COMPLEX;
   core.attr("ROW_MAJOR") = YOKE_ROW_MAJOR;
   core.attr("GUESS") = YOKE_GUESS;
+  core.attr("TRANSPOSE") = YOKE_TRANSPOSE;
+  core.attr("CONJUGATE_TRANSPOSE") = YOKE_CONJUGATE_TRANSPOSE;
   core.attr("SYMMETRIC") = YOKE_SYMMETRIC;
   core.attr("NO_UPDATES") = YOKE_NO_UPDATES;
   core.attr("CASE_TEXT") = YOKE_CASE_TEXT;

@@ -3,14 +3,19 @@
     x, report = yoke.solve(A, b)
 
 In a loop, a `Solver` keeps its set-up. `yoke.petsc.PC` is a preconditioner for petsc4py.
-`yoke.run` solves a case with finite elements.
+`yoke.run` solves a case with finite elements. `yoke.torch.solve` and `yoke.jax.solve` have
+gradients.
 """
 
+import importlib as _importlib
+import types as _types
+
 from yoke._cases import run
-from yoke._core import ResourceError, release_memory
+from yoke._core import ResourceError
 from yoke._core import version as _version
 from yoke._cudss import point_at_cudss as _point_at_cudss
 from yoke._functions import solve, spsolve
+from yoke._kept_solvers import release_memory
 from yoke._report import CaseReport, ConvergenceError, Report
 from yoke._solver import Solver
 
@@ -33,3 +38,10 @@ __all__ = [
 # Tracebacks, help and pickles then use the public names.
 ConvergenceError.__module__ = Report.__module__ = Solver.__module__ = __name__
 CaseReport.__module__ = __name__
+
+
+def __getattr__(name: str) -> _types.ModuleType:
+    """These modules import large packages, so they are loaded when they are first named."""
+    if name in ("jax", "petsc", "torch"):
+        return _importlib.import_module(f"yoke.{name}")
+    raise AttributeError(f"module 'yoke' has no attribute {name!r}")

@@ -12,6 +12,7 @@ from yoke import _core
 
 # Of NumPy, CuPy or PyTorch, which share no type.
 Array: TypeAlias = Any
+Map: TypeAlias = Callable[[Array], Array]
 Order: TypeAlias = Literal["C", "F"]
 
 ADAPTERS = {"cupy": "_cupy_arrays", "cupyx": "_cupy_arrays", "torch": "_torch_arrays"}
@@ -85,10 +86,15 @@ class ArrayLibrary(ABC):
         """Tell the library that the array was written through its address."""
         return
 
-    def linear_operator(self, rows: int, type_name: str, apply: Callable[[Array], Array]) -> Any:
+    def warn_of_lost_gradient(self, given: Any, name: str) -> None:
+        """If the library would differentiate through what is done with the array."""
+        return
+
+    def linear_operator(self, rows: int, type_name: str, apply: Map, adjoint: Map) -> Any:
         from scipy.sparse.linalg import LinearOperator
 
-        return LinearOperator((rows, rows), matvec=apply, matmat=apply, dtype=type_name)
+        products = {"matvec": apply, "matmat": apply, "rmatvec": adjoint, "rmatmat": adjoint}
+        return LinearOperator((rows, rows), dtype=type_name, **products)
 
 
 @cache

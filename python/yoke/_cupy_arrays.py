@@ -1,12 +1,11 @@
 """CuPy's arrays and matrices. Each is converted on the GPU that holds it."""
 
-from collections.abc import Callable
 from typing import Any
 
 import cupy
 from cupyx.scipy.sparse import csr_matrix, issparse
 
-from yoke._arrays import Array, ArrayLibrary, Order, SparseArrays, double_type, holds_complex
+from yoke._arrays import Array, ArrayLibrary, Map, Order, SparseArrays, double_type, holds_complex
 
 
 class CupyArrays(ArrayLibrary):
@@ -64,10 +63,11 @@ class CupyArrays(ArrayLibrary):
         with target.device:
             cupy.copyto(target, cupy.asarray(source))
 
-    def linear_operator(self, rows: int, type_name: str, apply: Callable[[Array], Array]) -> Any:
+    def linear_operator(self, rows: int, type_name: str, apply: Map, adjoint: Map) -> Any:
         from cupyx.scipy.sparse.linalg import LinearOperator
 
-        return LinearOperator((rows, rows), matvec=apply, matmat=apply, dtype=type_name)
+        products = {"matvec": apply, "matmat": apply, "rmatvec": adjoint, "rmatmat": adjoint}
+        return LinearOperator((rows, rows), dtype=type_name, **products)
 
 
 LIBRARY = CupyArrays()

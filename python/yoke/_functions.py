@@ -4,10 +4,13 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from yoke._arrays import Array
+import numpy as np
+
+from yoke._arrays import Array, double_type, library_of
 from yoke._report import Report
 from yoke._settings import TOLERANCES
 from yoke._solver import OneShotSolver, Progress, Solver
+from yoke._vectors import Transposition
 
 # Of a sparse b, so many columns are made dense at a time.
 COLUMNS_AT_ONCE = 32
@@ -18,6 +21,7 @@ def solve(
     b: Array,
     x0: Array | None = None,
     *,
+    transpose: Transposition = False,
     out: Array | None = None,
     check: bool = True,
     progress: Progress | None = None,
@@ -38,7 +42,7 @@ def solve(
         If the solve does not converge, unless `check` is false. It carries `x` and `report`.
     """
     with OneShotSolver(A, **settings) as solver:
-        return solver.solve(b, x0, out=out, check=check, progress=progress)
+        return solver.solve(b, x0, transpose=transpose, out=out, check=check, progress=progress)
 
 
 def spsolve(
@@ -55,6 +59,8 @@ def spsolve(
     """
     import scipy.sparse
 
+    if (empty := _empty_solution(A, b)) is not None:
+        return empty
     table = settings.get("solver")
     given = {**(table if isinstance(table, Mapping) else {}), **settings}
     if all(given.get(key) is None for key in (*TOLERANCES, "error_tolerance", "iterations")):
@@ -72,6 +78,22 @@ def spsolve(
     for sentence in dict.fromkeys(sentences):
         warnings.warn(sentence, RuntimeWarning, stacklevel=2)
     return x
+
+
+def _empty_solution(A: Any, b: Any) -> Any:
+    """SciPy solves a system that has no rows, and a b that has no columns."""
+    import scipy.sparse
+
+    if not (scipy.sparse.issparse(A) and library_of(b) is library_of(None)):
+        return None
+    shape = np.shape(b)
+    if 0 not in shape or len(shape) > 2 or A.shape != (shape[0], shape[0]):
+        return None
+    type_name = double_type(np.iscomplexobj(A) or np.iscomplexobj(b))
+    if shape[1:] in ((), (1,)):
+        return np.zeros(0, type_name)
+    make = scipy.sparse.csc_matrix if scipy.sparse.issparse(b) else np.zeros
+    return make(shape, dtype=type_name)
 
 
 def _solve_sparse(solver: Solver, b: Any) -> tuple[Any, list[str]]:

@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,9 +20,11 @@ class System:
     """What a solver remembers of the matrix that the library copied."""
 
     rows: int  # Of this rank.
+    columns: int
     is_complex: bool
     library: ArrayLibrary
     product: Product | None = None  # Of an operator.
+    preconditioning: "System | None" = None  # The matrix beside it.
 
 
 def give_system(
@@ -56,7 +58,7 @@ def give_system(
         product = _product_of(given)
         # The operator may refer to its solver, and the collector cannot see into the handle.
         handle.set_operator(rows, weakref.proxy(product))
-        return System(rows, False, library_of(given), product)
+        return System(rows, columns, False, library_of(given), product)
 
     if set(all_columns) != {sum(all_rows)}:
         raise ValueError(
@@ -71,11 +73,54 @@ def give_system(
             matrix = sparse_arrays(given, False)
     flags = _core.SYMMETRIC * bool(symmetric) | _core.NO_UPDATES * (not may_be_updated)
     _give_arrays(handle, ranks, matrix, any(all_complex), flags)
-    return System(rows, any(all_complex), library_of(given))
+    return System(rows, columns, any(all_complex), library_of(given))
+
+
+def give_with_preconditioner(
+    handle: _core.Handle, ranks: Ranks, A: Any, P: Any, previous: System | None, symmetric: bool
+) -> System:
+    """The library takes A as an operator, and P as the matrix beside it. None keeps the last P."""
+    with ranks.failing_together():
+        if previous is not None and previous.preconditioning is None:
+            raise ValueError("only a solver that was made with a preconditioner_matrix takes one")
+        if symmetric:
+            raise ValueError("with a preconditioner_matrix, give both triangles")
+        operator = _checked_operator(A if hasattr(A, "matvec") else _as_operator(A, ranks))
+        rows = operator.shape[0]
+        if previous is not None and rows != previous.rows:
+            raise ValueError(f"the new A has {rows} rows, but the solver has {previous.rows}")
+        if P is not None:
+            matrix = sparse_arrays(P, True, "preconditioner_matrix")
+            if holds_complex(matrix.values, "preconditioner_matrix"):
+                raise ValueError("preconditioner_matrix must be real")
+            if matrix.shape[0] != rows:
+                raise ValueError(f"preconditioner_matrix has {matrix.shape[0]} rows, but A {rows}")
+    beside = previous.preconditioning if previous is not None else None
+    if P is not None:
+        beside = give_system(handle, ranks, P, beside)
+    return replace(give_system(handle, ranks, operator, previous), preconditioning=beside)
+
+
+def _as_operator(given: Any, ranks: Ranks) -> Any:
+    """A copy of the matrix, since a solver does not see later changes of what it was given."""
+    import scipy.sparse.linalg
+
+    if ranks.are_several or library_of(given) is not library_of(None):
+        raise ValueError(
+            "with a preconditioner_matrix, A must be an operator, or SciPy's matrix on one rank"
+        )
+    if holds_complex(sparse_arrays(given, False).values, "A"):
+        raise ValueError("with a preconditioner_matrix, A must be real")
+    matrix = scipy.sparse.csr_matrix(given, dtype=np.float64, copy=True)
+    matrix.check_format(full_check=True)
+    if not np.isfinite(matrix.data).all():
+        raise ValueError("A has a value that is not finite")
+    return scipy.sparse.linalg.aslinearoperator(matrix)
 
 
 def sparse_arrays(given: Any, keeps_blocks: bool, name: str = "A") -> SparseArrays:
     library = library_of(given)
+    library.warn_of_lost_gradient(given, name)
     try:
         matrix = given if library.is_sparse(given) else library.dense(given)
         shape = tuple(matrix.shape)

@@ -3,15 +3,16 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal, Self, TypeAlias
 
 from yoke import _core, _settings
 from yoke._arrays import Array, double_type
 from yoke._hints import give_fields, give_gradient, give_modes
-from yoke._matrix import give_system
+from yoke._matrix import System, give_system, give_with_preconditioner
 from yoke._ranks import Ranks
 from yoke._report import ConvergenceError, Report
-from yoke._vectors import Vectors
+from yoke._vectors import Transposition, Vectors
 
 Progress: TypeAlias = Callable[[int, float], object]
 
@@ -27,6 +28,8 @@ class Solver:
         A square matrix of SciPy, CuPy or PyTorch, sparse or dense, or SciPy's `LinearOperator`.
     symmetric
         A is one triangle of a symmetric matrix, here and in `update`.
+    preconditioner_matrix
+        A real matrix like A, from which the preconditioner is built. A may then be an operator.
     device
         "auto", "cpu", "gpu", "cpu+gpu", or a list such as "gpu:0+gpu:1".
     threads
@@ -68,6 +71,7 @@ class Solver:
         A: Any,
         *,
         symmetric: bool = False,
+        preconditioner_matrix: Any = None,
         device: str | None = None,
         threads: int | None = None,
         block_size: int | None = None,
@@ -93,9 +97,7 @@ class Solver:
                 self._settings = _settings.configure(handle, solver, placement, settings)
                 keys = {"device": device, "threads": threads, "block_size": block_size}
                 _settings.set_keys(handle, keys)
-            self._system = give_system(
-                handle, self._ranks, A, None, symmetric, may_be_updated=not self._is_for_one_call
-            )
+            self._system = self._give(handle, A, preconditioner_matrix, None)
             with self._ranks.failing_together():
                 give_modes(handle, coords, near_nullspace, nullspace)
                 give_fields(handle, fields)
@@ -106,11 +108,17 @@ class Solver:
             self.close()
             raise
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """That of A as it was given, so with `comm` the rows are this rank's."""
+        return self._system.rows, self._system.columns
+
     def solve(
         self,
         b: Array,
         x0: Array | None = None,
         *,
+        transpose: Transposition = False,
         out: Array | None = None,
         check: bool = True,
         progress: Progress | None = None,
@@ -124,6 +132,8 @@ class Solver:
             A vector, or rows x k for k right-hand sides.
         x0
             A first guess, with the shape of b.
+        transpose
+            True solves with the transpose of A, and "conjugate" with its conjugate transpose.
         out
             The array to write x to and return. It may be `x0` or `b`.
         check
@@ -142,7 +152,7 @@ class Solver:
             even if it is `out`.
         """
         with self._taking_turn() as handle:
-            vectors = Vectors(self._system, self._ranks, b, x0, out)
+            vectors = Vectors(self._system, self._ranks, b, x0, out, transpose)
             with self._for_one_solve(handle, limits, progress):
                 has_converged = handle.solve(*vectors.arguments())
                 report = Report(handle.report())
@@ -150,29 +160,37 @@ class Solver:
                 raise ConvergenceError(vectors.iterate(), report)
             return vectors.result(), report
 
-    def update(self, A: Any, *, reuse: Literal["auto", "all", "none"] = "auto") -> None:
+    def update(
+        self,
+        A: Any,
+        *,
+        preconditioner_matrix: Any = None,
+        reuse: Literal["auto", "all", "none"] = "auto",
+    ) -> None:
         """Replace the matrix by any of the same size, and set up for it.
 
         If the pattern is the same, "auto" keeps what it can of the set-up, and rebuilds by itself
         when iterations grow; "all" keeps the preconditioner for as long as it converges; "none"
-        starts afresh. If A itself is refused, the solver still has the old matrix.
+        starts afresh. If A itself is refused, the solver still has the old matrix. A solver that
+        was made with a `preconditioner_matrix` keeps it, unless you give another.
         """
         with self._taking_turn() as handle:
             with self._ranks.failing_together():
                 _settings.set_keys(handle, {"reuse": reuse})
-            self._system = give_system(handle, self._ranks, A, self._system, self._symmetric)
+            self._system = self._give(handle, A, preconditioner_matrix, self._system)
             handle.setup()
 
     def aspreconditioner(self) -> Any:
         """Return the preconditioner as a `LinearOperator`: CuPy's if A is, else SciPy's.
 
         It follows `update`. Unless you name a preconditioner that is otherwise, it is one fixed
-        linear application, symmetric if A is.
+        linear application, symmetric if A is. Its transpose preconditions the transpose of A.
         """
         with self._taking_turn():
             system = self._system
         type_name = double_type(system.is_complex)
-        return system.library.linear_operator(system.rows, type_name, self._precondition)
+        adjoint = partial(self._precondition, transpose="conjugate")
+        return system.library.linear_operator(system.rows, type_name, self._precondition, adjoint)
 
     def close(self) -> None:
         """Free the solver's memory now. With `comm`, all ranks must call it."""
@@ -191,9 +209,17 @@ class Solver:
     def __reduce__(self) -> tuple[Any, ...]:
         raise TypeError("a Solver cannot be copied or pickled; make another from the matrix")
 
-    def _precondition(self, b: Array) -> Array:
+    def _give(self, handle: _core.Handle, A: Any, P: Any, previous: System | None) -> System:
+        ranks, may_be_updated = self._ranks, not self._is_for_one_call
+        if len(set(ranks.gather(P is None))) > 1:
+            raise ValueError("preconditioner_matrix is given on some ranks, but not on all")
+        if P is None and (previous is None or previous.preconditioning is None):
+            return give_system(handle, ranks, A, previous, self._symmetric, may_be_updated)
+        return give_with_preconditioner(handle, ranks, A, P, previous, self._symmetric)
+
+    def _precondition(self, b: Array, transpose: Transposition = False) -> Array:
         with self._taking_turn() as handle:
-            vectors = Vectors(self._system, self._ranks, b)
+            vectors = Vectors(self._system, self._ranks, b, transpose=transpose)
             handle.precondition(*vectors.arguments())
             return vectors.result()
 

@@ -1,4 +1,4 @@
-"""PyTorch's tensors, on the CPU or a CUDA GPU. No gradient flows through a solve."""
+"""PyTorch's tensors, on the CPU or a CUDA GPU."""
 
 import warnings
 from typing import Any
@@ -65,6 +65,14 @@ class TorchArrays(ArrayLibrary):
 
     def mark_changed(self, array: Array) -> None:
         torch.autograd.graph.increment_version(array)
+
+    def warn_of_lost_gradient(self, given: Any, name: str) -> None:
+        if given.requires_grad and torch.is_grad_enabled():
+            warnings.warn(
+                f"{name} requires a gradient, but none flows through this solve. "
+                f"Use yoke.torch.solve, or pass {name}.detach()",
+                stacklevel=2,
+            )
 
 
 def _is_addressable(tensor: Any) -> bool:

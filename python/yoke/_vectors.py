@@ -1,11 +1,15 @@
 """Checks b, x0 and out, and lays them out for one call of the library."""
 
-from typing import Any
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
 
 from yoke import _core
 from yoke._arrays import Array, Dense, as_columns, double_type, holds_complex, library_of
 from yoke._matrix import System
 from yoke._ranks import Ranks
+
+Transposition: TypeAlias = bool | Literal["conjugate"]
 
 
 class Vectors:
@@ -15,9 +19,17 @@ class Vectors:
     """
 
     def __init__(
-        self, system: System, ranks: Ranks, b: Any, x0: Any = None, out: Any = None
+        self,
+        system: System,
+        ranks: Ranks,
+        b: Any,
+        x0: Any = None,
+        out: Any = None,
+        transpose: Transposition = False,
     ) -> None:
         with ranks.failing_together():
+            self._transposition = _flag_of(transpose)
+            library_of(b).warn_of_lost_gradient(b, "b")
             b = as_columns(b, "b")
             if len(b) != system.rows:
                 raise ValueError(f"b has {len(b)} rows, but A has {system.rows}")
@@ -42,7 +54,7 @@ class Vectors:
     def arguments(self) -> tuple[int, int, int, int, int]:
         """For the handle's `solve` or `precondition`."""
         b = self._b
-        flags = b.flags | _core.GUESS * self._has_guess
+        flags = b.flags | _core.GUESS * self._has_guess | self._transposition
         return b.rows, b.columns, b.address, b.library.address(self._x), flags
 
     def iterate(self) -> Array:
@@ -102,6 +114,14 @@ class Vectors:
     def _is_out(self, x0: Array) -> bool:
         address = self._b.library.address
         return self._is_like_b(x0) and address(x0) == address(self._out)
+
+
+def _flag_of(transpose: object) -> int:
+    if isinstance(transpose, bool | np.bool_):
+        return _core.TRANSPOSE * bool(transpose)
+    if isinstance(transpose, str) and transpose == "conjugate":
+        return _core.CONJUGATE_TRANSPOSE
+    raise ValueError(f"transpose must be True, False or 'conjugate', not {transpose!r}")
 
 
 def _guess_like(b: Array, given: Any) -> Array:

@@ -42,6 +42,26 @@ TEST_P(BlockInput, TakesEveryLayoutAndNewValuesInTheSame) {
   }
 }
 
+TEST_P(BlockInput, IsTransposedThroughNewValuesAndSettings) {
+  for (const int size : {1, 3}) {
+    const Caller solver(GetParam());
+    for (const unsigned seed : {1U, 2U, 3U}) {
+      SCOPED_TRACE(seed);
+      const Blocks a = random_blocks(sorted_grid(nodes_a_side), size, false, seed);
+      ASSERT_TRUE(solver.ok(seed == 1 ? solver.give_bsr(a) : solver.update(a.values)));
+      if (seed == 3) solver.set("placement.parts", "2");
+      Matrix mirror = a.spelt_out();
+      std::swap(mirror.row_of, mirror.column_of);
+      const Vector truth = random_vector(mirror.rows, seed);
+      Vector x(truth.size());
+      ASSERT_TRUE(
+          solver.ok(solver.apply(yoke_solve, product(mirror, truth), x, 1, YOKE_TRANSPOSE)));
+      EXPECT_LT(distance(x, truth), 1e-7);
+      EXPECT_TRUE(solver.solves(a.spelt_out()));
+    }
+  }
+}
+
 TEST_P(BlockInput, StaysOnItsGpu) {
   const Caller solver(GetParam());
   const Blocks a = random_blocks(sorted_grid(nodes_a_side), 5, false, 1);

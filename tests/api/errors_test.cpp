@@ -131,14 +131,14 @@ TEST_P(Errors, NegativeSizesNullArraysAndUnknownFlags) {
     EXPECT_TRUE(solver.fails(set(solver, 1, 1, nullptr, index, data, flag), "NULL"));
     EXPECT_TRUE(solver.fails(set(solver, 1, 1, index, nullptr, data, flag), "NULL"));
     EXPECT_TRUE(solver.fails(set(solver, 1, 1, index, index, nullptr, flag), "NULL"));
-    EXPECT_TRUE(solver.fails(set(solver, 1, 1, index, index, data, flag | 1024), "flag"));
+    EXPECT_TRUE(solver.fails(set(solver, 1, 1, index, index, data, flag | 1 << 20), "flag"));
   }
   for (const auto apply : {yoke_solve, yoke_precondition}) {
     EXPECT_TRUE(solver.fails(apply(solver, -1, 1, data, data, flag), "-1"));
     EXPECT_TRUE(solver.fails(apply(solver, rows, -1, data, data, flag), "-1"));
     EXPECT_TRUE(solver.fails(apply(solver, rows, 1, nullptr, data, flag), "NULL"));
     EXPECT_TRUE(solver.fails(apply(solver, rows, 1, data, nullptr, flag), "NULL"));
-    EXPECT_TRUE(solver.fails(apply(solver, rows, 1, data, data, flag | 1024), "flag"));
+    EXPECT_TRUE(solver.fails(apply(solver, rows, 1, data, data, flag | 1 << 20), "flag"));
   }
   EXPECT_TRUE(solver.fails(yoke_update_values(solver, a.entries(), nullptr, flag), "NULL"));
   EXPECT_TRUE(solver.fails(yoke_set_nullspace(solver, -1, 1, data, flag), "-1"));

@@ -107,7 +107,11 @@ contains
     call ok(yoke_set_csr(solver, starts, column_of, twist*values))
     call ok(yoke_solve(solver, twist*reshape([b, -b], [3, 2]), z))
     call expect(near(abs([z] - [truth, -truth])), 'complex columns')
+    call ok(yoke_solve(solver, conjg(twist)*[0, 1, 10], z(:, 1), adjoint=.true.))
+    call expect(near(abs(z(:, 1) - truth)), 'the conjugate transpose')
     call ok(yoke_set_csr(solver, starts, column_of, values))
+    call ok(yoke_solve(solver, real([0, 1, 10], dp), x(:, 1), transpose=.true.))
+    call expect(near(x(:, 1) - truth), 'the transpose')
     call ok(yoke_solve(solver, reshape([b, -b], [3, 2]), x))
     call expect(near([x] - [truth, -truth]), 'real columns')
     wide = 7

@@ -163,6 +163,17 @@ def check_an_error_on_one_rank_is_raised_on_all():
         yoke.solve(**good, method="jacobi", max_iterations=2)
 
 
+def check_transposes():
+    with yoke.Solver(A[OWN], comm=WORLD, **ITERATIVE) as solver:
+        for a in (A, laplacian(), A + sp.eye(ROWS, k=ROWS // 2), A + 1j * sp.eye(ROWS, k=-3) / 9):
+            solver.update(a.tocsr()[OWN])
+            assert_solves(a.T, whole(solver.solve(B[OWN], transpose=True)[0]), B)
+            assert_solves(a.conj().T, whole(solver.solve(B[OWN], transpose="conjugate")[0]), B)
+        if WORLD.size > 1:
+            with pytest.raises(ValueError, match="transpose"):
+                solver.solve(B[OWN], transpose=IS_LAST)
+
+
 def check_a_callback_on_one_rank_stops_all():
     with yoke.Solver(A[OWN], comm=WORLD, **ITERATIVE) as solver:
         with pytest.raises(ZeroDivisionError if IS_LAST else RuntimeError):

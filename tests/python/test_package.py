@@ -16,7 +16,7 @@ needs_program = pytest.mark.skipif(
 
 
 def test_public_names_are_stated_and_documented():
-    names = {name for name in dir(yoke) if not name.startswith("_")} - {"petsc"}
+    names = {name for name in dir(yoke) if not name.startswith("_")} - {"jax", "petsc", "torch"}
     assert names | {"__version__"} == set(yoke.__all__)
     assert all(getattr(yoke, name).__doc__ for name in names)
     methods = {
@@ -32,7 +32,7 @@ def test_public_names_are_stated_and_documented():
 def test_a_solve_imports_no_optional_package():
     program = "import sys, yoke; yoke.solve([[2]], [1]); print(*sys.modules)"
     modules = set(run_python("-c", program).stdout.split())
-    assert not modules & {"cupy", "torch", "matplotlib", "mpi4py", "petsc4py"}
+    assert not modules & {"cupy", "jax", "torch", "matplotlib", "mpi4py", "petsc4py"}
 
 
 @needs_program
@@ -47,6 +47,7 @@ def test_the_module_runs_the_program():
         ("heat_steps", [], None),
         ("newton", [], None),
         ("skfem_elasticity", ["skfem"], None),
+        ("topology_autograd", ["jax"], None),
         ("distributed_rows", [], 3),
     ],
 )

@@ -60,6 +60,7 @@ def test_views_of_b(tensor, matrix):
             assert_solves(matrix, host(solver.solve(b)[0]), host(b))
 
 
+@pytest.mark.filterwarnings("ignore:b requires a gradient")
 def test_kinds_mix(tensor):
     exact = yoke.spsolve(A, B)
     x, report = yoke.solve(A, tensor(B, requires_grad=True), exact[::-1].copy()[::-1])

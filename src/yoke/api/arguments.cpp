@@ -13,7 +13,8 @@ namespace {
 using io::refuse;
 
 constexpr int all_flags = YOKE_INDEX_64 | YOKE_ONE_BASED | YOKE_ON_DEVICE | YOKE_COMPLEX |
-                          YOKE_ROW_MAJOR | YOKE_GUESS | YOKE_SYMMETRIC | YOKE_NO_UPDATES;
+                          YOKE_ROW_MAJOR | YOKE_GUESS | YOKE_SYMMETRIC | YOKE_NO_UPDATES |
+                          YOKE_TRANSPOSE | YOKE_CONJUGATE_TRANSPOSE;
 
 constexpr int most_block_rows = 1024;
 
@@ -28,6 +29,11 @@ const T* checked(std::string_view name, const T* array, GlobalIndex size) {
 
 Arguments::Arguments(Handle& handle, int flags) : handle_(handle), flags_(flags) {
   if ((flags & ~all_flags) != 0) refuse("unknown flags: {:#x}", unsigned(flags & ~all_flags));
+}
+
+Transposition Arguments::transposition() const {
+  if (has(YOKE_CONJUGATE_TRANSPOSE)) return Transposition::conjugate;
+  return has(YOKE_TRANSPOSE) ? Transposition::plain : Transposition::none;
 }
 
 Device* Arguments::memory_of(std::initializer_list<const void*> arrays) const {

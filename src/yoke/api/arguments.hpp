@@ -13,6 +13,7 @@ class Arguments {
   Arguments(Handle& handle, int flags);
 
   [[nodiscard]] bool has(int flag) const { return (flags_ & flag) != 0; }
+  [[nodiscard]] Transposition transposition() const;
 
   [[nodiscard]] static Index count(std::string_view name, GlobalIndex value);
   [[nodiscard]] GivenValues values(GlobalIndex entries, const double* data) const;

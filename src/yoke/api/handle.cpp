@@ -57,9 +57,26 @@ void Handle::set_ranks(int communicator) {
 }
 
 void Handle::set_options(Options options) {
-  if (!options.shares_setup_with(options_)) staged_.reset();
+  if (!options.shares_setup_with(options_)) drop_setups();
   options_ = std::move(options);
   if (staged_) staged_->set_limits(options_.settings.solver);
+  for (Transpose& each : transposes_) {
+    if (each.staged) each.staged->set_limits(options_.settings.solver);
+  }
+}
+
+void Handle::drop_setups() {
+  staged_.reset();
+  for (Transpose& each : transposes_) {
+    each.staged.reset();
+    each.matrix.free();
+    each.is_current = false;
+  }
+}
+
+void Handle::note_new_values() {
+  has_new_values_ = true;
+  for (Transpose& each : transposes_) each.is_current = false;
 }
 
 Device& Handle::open(const std::string& name) {
@@ -90,12 +107,12 @@ void Handle::set_hint(std::optional<HostArray> Hints::*hint, std::optional<HostA
   check_hint_values(given, std::nullopt);
   if (ranks_->size() == 1) check_modes_are_not_zero(given, *ranks_);
   if (hints_.*hint == given.*hint) return;
-  staged_.reset();
+  drop_setups();
   hints_.*hint = std::move(given.*hint);
 }
 
 void Handle::set_gradient(std::optional<HostMatrix> gradient) {
-  if (gradient || hints_.gradient) staged_.reset();
+  if (gradient || hints_.gradient) drop_setups();
   hints_.gradient = std::move(gradient);
 }
 
@@ -110,14 +127,14 @@ bool Handle::may_stay_on(const Device& gpu) const {
 void Handle::set_matrix(const GivenMatrix& given) {
   const ThreadCount count(threads());
   const Device* gpu = given.values.memory;
-  if (!matrix_.assign(given, gpu != nullptr && may_stay_on(*gpu), ranks_)) staged_.reset();
-  has_new_values_ = true;
+  if (!matrix_.assign(given, gpu != nullptr && may_stay_on(*gpu), ranks_)) drop_setups();
+  note_new_values();
 }
 
 void Handle::update_values(const GivenValues& values) {
   const ThreadCount count(threads());
   matrix_.renew(values, *ranks_);
-  has_new_values_ = true;
+  note_new_values();
 }
 
 void Handle::set_operator(GivenOperator given) {
@@ -129,11 +146,11 @@ void Handle::set_operator(GivenOperator given) {
   ranks_->meet();
   const bool is_alike =
       is_given && operator_.apply && rows == operators_rows_ && gpu == operators_gpu_;
-  if (!is_alike) staged_.reset();
+  if (!is_alike) drop_setups();
   operator_ = std::move(given);
   operators_gpu_ = gpu;
   operators_rows_ = std::move(rows);
-  has_new_values_ = true;
+  note_new_values();
 }
 
 UserFunction Handle::user_function() {
@@ -173,30 +190,74 @@ HostSystem& Handle::system_with_hints() {
   return system;
 }
 
+void Handle::leave_unwanted_gpu() {
+  if (!matrix_.resident().empty() && !may_stay_on(matrix_.resident().device(0)))
+    matrix_.move_to_host();
+}
+
+void Handle::stage(std::optional<StagedSystem>& staged, const HostSystem& system,
+                   const Matrix<double>& resident) {
+  const auto on_progress = [this](const Progress& progress) {
+    if (on_progress_) on_progress_(progress);
+  };
+  const UserFunction function = user_function();
+  staged.emplace(system, resident, options_.settings, run_options(function),
+                 PersistentOptions{.on_progress = on_progress,
+                                   .may_be_updated = matrix_.may_be_updated(),
+                                   .function = function,
+                                   .has_matrix = matrix_.exists()},
+                 true);
+}
+
 /// It does not communicate, since settings and hints may have changed on this rank alone.
 StagedSystem& Handle::staged() {
   if (!matrix_.exists() && !operator_.apply) refuse("there is no matrix or operator yet");
   if (!staged_) {
-    const auto on_progress = [this](const Progress& progress) {
-      if (on_progress_) on_progress_(progress);
-    };
-    const UserFunction function = user_function();
-    if (!matrix_.resident().empty() && !may_stay_on(matrix_.resident().device(0)))
-      matrix_.move_to_host();
-    staged_.emplace(system_with_hints(), matrix_.resident(), options_.settings,
-                    run_options(function),
-                    PersistentOptions{.on_progress = on_progress,
-                                      .may_be_updated = matrix_.may_be_updated(),
-                                      .function = function,
-                                      .has_matrix = matrix_.exists()},
-                    true);
+    leave_unwanted_gpu();
+    stage(staged_, system_with_hints(), matrix_.resident());
   }
   if (std::exchange(has_new_values_, false)) staged_->note_new_values(options_.reuse);
   return *staged_;
 }
 
-Report Handle::solve(const CallerArray& b, const CallerArray& x, bool has_guess) {
-  Report report = staged().solve(b, has_guess ? std::optional(x) : std::nullopt, x);
+StagedSystem& Handle::staged(Transposition how) {
+  if (ranks_->size() > 1) {
+    const auto own = static_cast<double>(how);
+    std::array most{own, -own};
+    ranks_->reduce(most, 0);
+    if (most[0] != -most[1]) refuse("the ranks differ in whether and how they transpose");
+  }
+  if (how != Transposition::none && operator_.apply)
+    refuse("an operator has no transpose; give that as the operator of another solver");
+  if (how == Transposition::none || !matrix_.exists()) return staged();
+
+  const bool conjugates =
+      how == Transposition::conjugate && ranks_->any(matrix_.system().matrix.is_complex());
+  Transpose& own = transposes_[conjugates ? 1 : 0];
+  if (ranks_->any(!own.is_current)) {
+    leave_unwanted_gpu();
+    own.matrix.follow(matrix_, conjugates, own.staged.has_value(), *ranks_);
+    if (own.staged) own.staged->note_new_values(options_.reuse);
+    own.is_current = true;
+  }
+  if (own.matrix.is_the_matrix()) {
+    own.staged.reset();
+    own.matrix.free();
+    return staged();
+  }
+  if (!own.staged) {
+    HostSystem& system = own.matrix.system();
+    static_cast<Hints&>(system) = hints_;
+    system.block_size = options_.block_size;
+    system.nullspace.reset();  // The transpose has other null vectors, which the solver finds.
+    stage(own.staged, system, own.matrix.resident());
+  }
+  return *own.staged;
+}
+
+Report Handle::solve(const CallerArray& b, const CallerArray& x, bool has_guess,
+                     Transposition how) {
+  Report report = staged(how).solve(b, has_guess ? std::optional(x) : std::nullopt, x);
   if (!matrix_.exists()) report.entries = 0;
   const bool is_whole_system = ranks_->size() == 1 && !operator_.apply;
   if (const auto triangle =
@@ -210,8 +271,8 @@ Report Handle::solve(const CallerArray& b, const CallerArray& x, bool has_guess)
   return report;
 }
 
-void Handle::precondition(const CallerArray& b, const CallerArray& x) {
-  staged().precondition(b, x);
+void Handle::precondition(const CallerArray& b, const CallerArray& x, Transposition how) {
+  staged(how).precondition(b, x);
 }
 
 CaseResult Handle::run(const char* source, const char* const* overrides, int flags) {

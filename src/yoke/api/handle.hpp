@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "yoke/api/case_run.hpp"
 #include "yoke/api/options.hpp"
 #include "yoke/api/stored_matrix.hpp"
+#include "yoke/api/transposed_matrix.hpp"
+#include "yoke/sparse/algebra/host_transpose.hpp"
 #include "yoke/staging/staged_system.hpp"
 
 namespace yoke {
@@ -40,11 +43,18 @@ class Handle {
   void update_values(const GivenValues& values);
   void set_operator(GivenOperator given);
   void set_up() { staged().set_up(); }
-  Report solve(const CallerArray& b, const CallerArray& x, bool has_guess);
-  void precondition(const CallerArray& b, const CallerArray& x);
+  Report solve(const CallerArray& b, const CallerArray& x, bool has_guess, Transposition how);
+  void precondition(const CallerArray& b, const CallerArray& x, Transposition how);
   CaseResult run(const char* source, const char* const* overrides, int flags);
 
  private:
+  /// A transpose that has been asked for. It has a set-up only if it differs from the matrix.
+  struct Transpose {
+    TransposedMatrix matrix;
+    std::optional<StagedSystem> staged;
+    bool is_current = false;
+  };
+
   [[nodiscard]] std::optional<int> threads() const {
     return options_.threads ? options_.threads : rank_threads_;
   }
@@ -53,7 +63,14 @@ class Handle {
   UserFunction user_function();
   [[nodiscard]] RunOptions run_options(const UserFunction& function) const;
   HostSystem& system_with_hints();
+  void drop_setups();
+  void note_new_values();
+  void leave_unwanted_gpu();
+  void stage(std::optional<StagedSystem>& staged, const HostSystem& system,
+             const Matrix<double>& resident);
   StagedSystem& staged();
+  /// Collective.
+  StagedSystem& staged(Transposition how);
 
   std::map<std::string, std::unique_ptr<Device>> gpus_;
   RanksPtr ranks_ = single_rank();
@@ -67,7 +84,8 @@ class Handle {
   std::vector<double> operators_rows_;  // On each rank.
   HostSystem identity_;                 // The matrix of an operator that was given without one.
   std::optional<StagedSystem> staged_;
-  bool has_new_values_ = false;  // `reuse` is read only when they are next used.
+  bool has_new_values_ = false;          // `reuse` is read only when they are next used.
+  std::array<Transpose, 2> transposes_;  // The plain one, and the conjugate of a complex matrix.
 };
 
 }  // namespace yoke

@@ -230,7 +230,7 @@ int yoke_solve(yoke_solver* solver, int64_t rows, int columns, const double* b, 
     const yoke::CallerArray rhs = given.dense("b", rows, columns, b);
     const yoke::CallerArray solution = given.dense("x", rows, columns, x);
     const yoke::KeptRhs kept(rhs, solution);
-    solver->report = handle.solve(rhs, solution, given.has(YOKE_GUESS));
+    solver->report = handle.solve(rhs, solution, given.has(YOKE_GUESS), given.transposition());
     if (solver->report->status == yoke::Status::not_converged) kept.restore();
     solver->report_text.clear();
   });
@@ -241,7 +241,7 @@ int yoke_precondition(yoke_solver* solver, int64_t rows, int columns, const doub
                       int flags) {
   return together(solver, flags, [&](Handle& handle, const Arguments& given) {
     const yoke::CallerArray rhs = given.dense("b", rows, columns, b);
-    handle.precondition(rhs, given.dense("x", rows, columns, x));
+    handle.precondition(rhs, given.dense("x", rows, columns, x), given.transposition());
   });
 }
 

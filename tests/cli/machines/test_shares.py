@@ -229,3 +229,30 @@ def test_a_changed_byte_in_an_archive_is_found(ranks):
     data[data.index(a.data[100:104].tobytes())] ^= 1
     path.write_bytes(data)
     assert "CRC" in ranks.refusal(path)
+
+
+def test_the_tail_of_a_gaussian_is_not_taken_for_single_precision(tmp_path):
+    yoke, a = cpu_ranks(2).program(tmp_path), laplacian(90).tocsr()
+    x, y = np.divmod(np.arange(90**2), 90)
+    for width in (1.3, 1.36, 1.5):
+        for b in (np.exp(-((p - 45) ** 2 + q**2) / width**2) for p, q in [(x, y), (y, x)]):
+            (tmp_path / "system").write_bytes(petsc_bytes(a, b))
+            solved(yoke, "system")
+            assert relative_error(a @ np.load(tmp_path / "x.npy"), b) < 1e-7
+
+
+def test_the_fields_of_all_ranks_count_towards_their_limit(ranks):
+    sp.save_npz(ranks.folder / "A.npz", uneven_rows())
+    ranks.save("fields", np.arange(ROWS) // 30)
+    result = ranks.run("solve", "A.npz", "--fields", "fields.npy", code=2)
+    assert "257 or more different integers" in result.stderr
+
+
+@pytest.mark.parametrize("option", ["--transpose", "--transpose=conjugate"])
+def test_transposes(ranks, option):
+    a = (uneven_rows() + 0.3j * sp.eye(ROWS, k=-ROWS // 2)).tocsr()
+    exact = random_vector(ROWS)
+    sp.save_npz(ranks.folder / "A.npz", a)
+    ranks.save("b", (a.conj() if "=" in option else a).T @ exact)
+    solved(ranks, option, "A.npz", "-b", "b.npy")
+    assert relative_error(np.load(ranks.folder / "x.npy"), exact) < 1e-5

@@ -263,6 +263,7 @@ def test_a_python_snippet_solves_its_system(snippet, tmp_path):
     if "cupy" in snippet and "gpu" not in usable_devices():
         pytest.skip("there is no GPU")
     launch = [launcher(), "-n", "2"] if "mpi4py" in snippet else []
-    program = f"{GIVEN_TO_SNIPPETS}{snippet}open('residual', 'w').write(str(report.residual))"
+    residual = "report.residual" if "report" in snippet else "abs(A @ x - b).max().item()"
+    program = f"{GIVEN_TO_SNIPPETS}{snippet}open('residual', 'w').write(str({residual}))"
     output_of([*launch, sys.executable, "-c", program], tmp_path)
     assert float((tmp_path / "residual").read_text()) <= 1e-6
