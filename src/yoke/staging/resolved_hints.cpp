@@ -20,6 +20,7 @@ void number_fields(std::vector<double>& fields, Ranks& ranks) {
     all.push_back(least);
     if (next != own.end() && *next == least) ++next;
   }
+  all = different_fields(all);  // The ranks together may have too many.
   for (double& field : fields) {
     field = static_cast<double>(std::ranges::lower_bound(all, field) - all.begin());
   }

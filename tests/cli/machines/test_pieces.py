@@ -88,3 +88,29 @@ def test_a_file_in_the_place_of_the_folder_is_refused_before_the_solve(cpu):
     result = cpu.run("run", SMALL_CUBE[0], *sets(*SMALL_CUBE[1:]), "-o", "field.pvtu", code=2)
     assert "field_pieces: this is a file" in result.stderr
     assert [path.name for path in cpu.folder.iterdir()] == ["field_pieces"]
+
+
+def test_a_copy_of_an_index_never_shows_a_later_run(cpu):
+    seen = set()
+    for _ in range(3):
+        run_case(cpu, *SMALL_CUBE, options=("-o", "field.pvtu"))
+        seen.add((cpu.folder / "field.pvtu").read_text())
+    assert len(seen) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("link", "is a link"),
+        ("lost", "need a folder"),
+        ("n" * 249, "too long"),
+        ("\udce9", "UTF-8"),
+    ],
+    ids=["link", "dangling folder", "long", "latin-1"],
+)
+def test_an_index_that_could_not_find_its_pieces_is_refused_before_the_solve(cpu, name, cause):
+    (cpu.folder / "link.pvtu").symlink_to("elsewhere.pvtu")
+    (cpu.folder / "lost_pieces").symlink_to("nowhere")
+    result = cpu.run("run", SMALL_CUBE[0], *sets(*SMALL_CUBE[1:]), "-o", f"{name}.pvtu", code=2)
+    assert cause in result.stderr
+    assert "output.file" in result.stderr

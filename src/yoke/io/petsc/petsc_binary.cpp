@@ -101,9 +101,8 @@ std::vector<Object> objects_in(std::string_view file, Widths widths) {
   return objects;
 }
 
-/// Those from entry `first` on. `row_starts` are theirs in a sparse matrix.
-Numbers values_of(const Object& object, Widths widths, std::int64_t first, std::int64_t count,
-                  std::span<const GlobalIndex> row_starts = {}) {
+/// Those from entry `first` on.
+Numbers values_of(const Object& object, Widths widths, std::int64_t first, std::int64_t count) {
   const bool is_complex = widths.scalar == 16;
   Numbers numbers{std::vector<double>(count), std::vector<double>(is_complex ? count : 0)};
   for (std::int64_t k = 0; k < count; ++k) {
@@ -120,25 +119,11 @@ Numbers values_of(const Object& object, Widths widths, std::int64_t first, std::
     numbers.values[k] = part(0);
     if (is_complex) numbers.imaginary[k] = part(8);
   }
-  if (!is_complex && are_pairs_of_floats(numbers.values, row_starts)) {
-    refuse(
-        "the values in this PETSc file look like complex numbers in single precision, but Yoke "
-        "reads only double precision. Write it with a PETSc built for that, or as Matrix Market");
-  }
   return numbers;
 }
 
 RowShare all_rows_of(const Object& object, const ExpectedShape& expected) {
   return {0, checked_shape(object.rows, object.columns, expected).rows, object.rows};
-}
-
-HostArray dense_of(const Object& object, Widths widths, const RowShare& share) {
-  Numbers numbers =
-      values_of(object, widths, share.first * object.columns, share.rows * object.columns);
-  HostArray array{share.rows, static_cast<Index>(object.columns), std::move(numbers.values),
-                  std::move(numbers.imaginary)};
-  reorder_by_columns(array);
-  return array;
 }
 
 /// For the share's rows and the one after them, counted from the start of the matrix.
@@ -155,6 +140,32 @@ std::vector<GlobalIndex> row_starts_of(const Object& object, Widths widths, cons
   if (share.first + share.rows == share.total && starts.back() != object.entries)
     refuse("the rows have {} entries, but the header says {}", starts.back(), object.entries);
   return starts;
+}
+
+/// `numbers` are some or all of the object's, and `row_starts` theirs in a sparse matrix.
+void check_precision(const Object& object, Widths widths, const Numbers& numbers,
+                     std::span<const GlobalIndex> row_starts = {}) {
+  if (widths.scalar == 16 || !are_pairs_of_floats(numbers.values, row_starts)) return;
+  // A share can look so by chance, as in the tail of a Gaussian, so the whole decides.
+  if (std::ssize(numbers.values) < object.entries) {
+    const bool judges_rows = !row_starts.empty() && object.rows <= most_unpaged_columns;
+    return check_precision(object, widths, values_of(object, widths, 0, object.entries),
+                           judges_rows ? row_starts_of(object, widths, all_rows_of(object, {}))
+                                       : std::vector<GlobalIndex>());
+  }
+  refuse(
+      "the values in this PETSc file look like complex numbers in single precision, but Yoke "
+      "reads only double precision. Write it with a PETSc built for that, or as Matrix Market");
+}
+
+HostArray dense_of(const Object& object, Widths widths, const RowShare& share) {
+  Numbers numbers =
+      values_of(object, widths, share.first * object.columns, share.rows * object.columns);
+  check_precision(object, widths, numbers);
+  HostArray array{share.rows, static_cast<Index>(object.columns), std::move(numbers.values),
+                  std::move(numbers.imaginary)};
+  reorder_by_columns(array);
+  return array;
 }
 
 HostMatrix sparse_of(const Object& object, Widths widths, const RowShare& share) {
@@ -178,7 +189,8 @@ HostMatrix sparse_of(const Object& object, Widths widths, const RowShare& share)
     matrix.column_of.resize(matrix.entries());
     for (GlobalIndex k = 0; k < matrix.entries(); ++k) matrix.column_of[k] = column_at(k);
   }
-  Numbers numbers = values_of(object, widths, first, matrix.entries(), matrix.row_starts);
+  Numbers numbers = values_of(object, widths, first, matrix.entries());
+  check_precision(object, widths, numbers, matrix.row_starts);
   matrix.values = std::move(numbers.values);
   matrix.imaginary = std::move(numbers.imaginary);
   sort_and_sum_rows(matrix, share.first);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <limits>
 
 #include "yoke/io/file_access.hpp"
 #include "yoke/io/vtk/vtu.hpp"
@@ -32,25 +33,32 @@ std::vector<fs::path> files_in(const fs::path& folder) {
 }  // namespace
 
 Pieces::Pieces(fs::path index) : index_(std::move(index)), folder_(index_) {
-  folder_.replace_filename(index_.stem().string() + "_pieces");
+  const fs::path name = index_.extension() == ".pvtu" ? index_.stem() : index_.filename();
+  folder_.replace_filename(name.string() + "_pieces");
 }
 
 bool Pieces::is_piece(const std::string& name) { return run_of(name) > 0; }
 
 void Pieces::check_writable() const {
   std::error_code unknown;
-  if (!fs::exists(folder_, unknown)) return;
+  if (fs::is_symlink(index_, unknown)) {
+    refuse("{}: this is a link, but an index finds its pieces beside it; name the file itself",
+           index_.string());
+  }
+  if (!is_xml_text(folder_.filename().string()))
+    refuse("{}: an index can name its pieces only in printable UTF-8", index_.string());
+  if (fs::symlink_status(folder_, unknown).type() == fs::file_type::not_found) return;
+  if (unknown) refuse("{}: {}", folder_.string(), unknown.message());
   if (!fs::is_directory(folder_, unknown))
     refuse("{}: this is a file, but the pieces need a folder of that name", folder_.string());
   yoke::check_writable(folder_ / piece_name(new_run(), 0));
 }
 
 int Pieces::new_run() const {
-  std::vector<int> runs;
-  for (const fs::path& file : files_in(folder_)) runs.push_back(run_of(file.filename().string()));
-  int run = 1;
-  while (std::ranges::find(runs, run) != runs.end()) ++run;
-  return run;
+  int last = 0;
+  for (const fs::path& file : files_in(folder_))
+    last = std::max(last, run_of(file.filename().string()));
+  return last % std::numeric_limits<int>::max() + 1;
 }
 
 fs::path Pieces::place_for(int run, int rank) const {

@@ -19,7 +19,7 @@ class Pieces {
   /// Refuses a folder that could not take the pieces, and touches nothing.
   void check_writable() const;
 
-  /// A number that no piece in the folder has.
+  /// A number that no earlier run had, so that a copy of an old index never shows newer pieces.
   [[nodiscard]] int new_run() const;
   /// Makes the folder if there is none.
   [[nodiscard]] std::filesystem::path place_for(int run, int rank) const;

@@ -198,6 +198,10 @@ void write_vtu(OutputFile& file, const Mesh& mesh, const MeshFields& fields) {
   document.write(file);
 }
 
+bool is_xml_text(const std::string& text) {
+  return as_attribute(text).find("&#65533;") == std::string::npos;
+}
+
 std::string pvtu_text(const std::vector<std::string>& pieces, const MeshFields& fields) {
   const auto declared = [](std::string_view element, const std::vector<MeshField>& own) {
     std::string arrays;

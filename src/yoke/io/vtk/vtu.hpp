@@ -19,4 +19,7 @@ std::string pvtu_text(const std::vector<std::string>& pieces, const MeshFields& 
 /// As `write_vtu`, for VTK's XML image. The first field is the one that a viewer shows.
 void write_vti(OutputFile& file, const Image& image, const MeshFields& fields);
 
+/// Whether the text is UTF-8 with only such characters as XML can hold.
+bool is_xml_text(const std::string& text);
+
 }  // namespace yoke::io
