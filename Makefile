@@ -25,7 +25,7 @@ ifeq ($(INSTALL),yes)
   PYTHON ?= /usr/bin/python3
   test_venv = $(VENV)/installed
   test_python = $(abspath $(VENV))/bin/python
-  petsc_example = -DYOKE_PETSC_EXAMPLE=ON
+  with_petsc = -DYOKE_PETSC=ON -DYOKE_PETSC_EXAMPLE=ON
 else
   install_packages = @true
   PYTHON ?= python3
@@ -78,6 +78,7 @@ dist:
 
 test-packages:
 	$(install_packages) build test
+	$(install_packages) petsc-tutorials
 
 $(VENV)/installed: python/requirements-test.txt | test-packages
 	$(PYTHON) -m venv --system-site-packages $(@D)
@@ -86,7 +87,7 @@ $(VENV)/installed: python/requirements-test.txt | test-packages
 
 configure-tests: test-packages $(test_venv)
 	$(call configure,-DYOKE_TESTS=ON -DYOKE_DATA_DIR="$(abspath $(YOKE_DATA_DIR))" \
-	  -DYOKE_PYTHON=ON -DPython_EXECUTABLE="$(test_python)" $(petsc_example))
+	  -DYOKE_PYTHON=ON -DPython_EXECUTABLE="$(test_python)" $(with_petsc))
 
 test: configure-tests
 	cmake --build $(BUILD)

@@ -3,6 +3,10 @@
 # Usage: install_packages.sh GROUP...
 set -euo pipefail
 
+# The name of PETSc's tutorials holds its release, so their group comes after the group `test`.
+petsc_version=$(dpkg-query --show --showformat='${Version}' libpetsc-real-dev 2>/dev/null || true)
+[[ $petsc_version =~ [0-9]+\.[0-9]+ ]] && petsc_release=${BASH_REMATCH[0]}
+
 declare -A packages_of=(
   [build]="g++ ccache cmake ninja-build pkg-config python3 libcli11-dev libfmt-dev
            libmetis-dev libmumps-dev libmumps-seq-dev libopenblas-openmp-dev libopenmpi-dev
@@ -10,6 +14,7 @@ declare -A packages_of=(
   [test]="gfortran git iproute2 libgmock-dev libgtest-dev libpetsc-real-dev librapidcheck-dev
           python3-dev python3-matplotlib python3-meshio python3-mpi4py python3-petsc4py
           python3-pytest python3-pytest-xdist python3-scipy python3-venv"
+  [petsc-tutorials]="libpetsc${petsc_release:-}-dev-examples"
   [dist]="git python3-dev python3-venv"
   [cuda]="g++-12"
   [mpich]="libmpich-dev mpich"

@@ -25,4 +25,5 @@ def test_petsc_preconditioner(ranks):
     assert "block size 2, near-null space 3, null space 0" in result.stdout
     assert "block size 1, near-null space 0, null space 1" in result.stdout
     assert "preconditioner.degree = 1" in result.stdout
+    assert "last solve: converged" in result.stdout
     assert "There are no unused options" in result.stdout

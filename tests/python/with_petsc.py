@@ -1,6 +1,7 @@
 """A petsc4py program that knows Yoke only through options. test_launched.py runs it."""
 
 import sys
+import warnings
 
 import numpy as np
 import petsc4py
@@ -12,6 +13,7 @@ petsc4py.init(sys.argv)
 from petsc4py import PETSc  # noqa: E402
 
 OPTIONS = PETSc.Options()
+REASONS = PETSc.KSP.ConvergedReason
 
 
 def distributed(a, block_size=1):
@@ -118,10 +120,110 @@ def check_options_follow_the_prefix():
     assert "did you mean" in f"{caught.value} {caught.value.__cause__}"
 
 
+def whole_solver_for(matrix, **options):
+    options |= {"ksp_type": "python", "ksp_python_type": "yoke.petsc.KSP", "ksp_rtol": 1e-11}
+    for key, value in {"yoke_allow_direct": "false", **options}.items():
+        OPTIONS[f"whole_{key}"] = value
+    ksp = PETSc.KSP().create()
+    ksp.setOptionsPrefix("whole_")
+    ksp.setOperators(matrix)
+    ksp.setFromOptions()
+    for key in ("yoke_allow_direct", *options):
+        del OPTIONS[f"whole_{key}"]
+    return ksp
+
+
+def error_of_solve(ksp, transpose=False, guess=0.0):
+    matrix, _ = ksp.getOperators()
+    values = random_array(matrix.getSize()[0])
+    exact, b = vector_for(matrix, values - values.mean()), matrix.createVecLeft()
+    (matrix.multTranspose if transpose else matrix.mult)(exact, b)
+    x = guess * exact
+    (ksp.solveTranspose if transpose else ksp.solve)(b, x)
+    return (x - exact).norm() / exact.norm()
+
+
+def check_whole_solves():
+    matrix = distributed(laplacian(40))
+    ksp = whole_solver_for(matrix)
+    seen = []
+    ksp.setMonitor(lambda _, iteration, norm: seen.append((iteration, norm)))
+    assert error_of_solve(ksp) < 1e-8
+    assert ksp.reason == REASONS.CONVERGED_RTOL
+    assert ksp.getPC().getType() == "none"
+    assert [iteration for iteration, _ in seen] == list(range(ksp.its + 1))
+    assert seen[-1][1] == ksp.norm <= 1e-11 * seen[0][1]
+    ksp.view()
+
+    matrix.scale(1.1)
+    assert error_of_solve(ksp) < 1e-8
+    assert ksp.getPythonContext().report.kept == "coarse_levels"
+    ksp.setInitialGuessNonzero(True)
+    assert error_of_solve(ksp, guess=1.0) < 1e-8
+    assert ksp.its <= 1
+    assert ksp.getPythonContext().report.kept == "everything"
+
+
+def check_reasons_of_whole_solves():
+    ksp = whole_solver_for(distributed(laplacian(40)), ksp_max_it=2)
+    assert error_of_solve(ksp) > 1e-8
+    assert (ksp.reason, ksp.its) == (REASONS.DIVERGED_MAX_IT, 2)
+
+    ksp = whole_solver_for(distributed(laplacian(40)))
+    ksp.setTolerances(rtol=1e-2)
+    ksp.setConvergenceTest(lambda _, iteration, norm: REASONS.CONVERGED_ATOL * (norm < 1e-9))
+    assert error_of_solve(ksp) < 1e-8
+    assert ksp.reason == REASONS.CONVERGED_ATOL
+
+    matrix = distributed(floating_laplacian(20))
+    ksp = whole_solver_for(matrix)
+    x, b = matrix.createVecs()
+    for value, reason in ((np.nan, REASONS.DIVERGED_NANORINF), (1, REASONS.DIVERGED_NULL)):
+        b.set(value)
+        ksp.solve(b, x)
+        assert ksp.reason == reason
+
+
+def check_whole_solves_see_changed_blocks():
+    a = laplacian(20)
+    block, coupling = distributed(a), distributed(0.001 * scipy.sparse.eye(400, format="csr"))
+    nest = PETSc.Mat().createNest([[block, coupling], [coupling, distributed(2 * a)]])
+    nest.assemble()
+    ksp = whole_solver_for(nest)
+    assert error_of_solve(ksp) < 1e-8
+    block.shift(1.0)
+    assert error_of_solve(ksp) < 1e-8
+
+
+def check_transposes():
+    a = laplacian(30)
+    matrix = distributed((a + scipy.sparse.tril(a, -1) + 2 * scipy.sparse.eye(900)).tocsr())
+    by_pc = krylov_for(matrix)
+    by_pc.setType("gmres")
+    by_pc.setTolerances(rtol=1e-11)
+    for ksp in (whole_solver_for(matrix), by_pc):
+        for transpose in (True, False):
+            assert error_of_solve(ksp, transpose) < 1e-8
+            assert ksp.its < 30
+
+
+def check_one_cycle_is_no_solve():
+    ksp = krylov_for(distributed(laplacian(40)))
+    ksp.setType("preonly")
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        error_of_solve(ksp)
+        error_of_solve(ksp)
+    count = sum("one cycle is no solve" in str(each.message) for each in caught)
+    assert count == (ksp.getComm().getRank() == 0)
+
+
 for name, check in list(globals().items()):
     if name.startswith("check_"):
         check()
 
-# As in most scripts, this one is still there when Python ends.
+# As in most scripts, these are still there when Python ends.
 LEFT_OPEN = krylov_for(distributed(laplacian()))
 iterations_to_solve(LEFT_OPEN)
+ALSO_LEFT_OPEN = whole_solver_for(distributed(laplacian()))
+assert error_of_solve(ALSO_LEFT_OPEN) < 1e-8

@@ -83,8 +83,12 @@ RUN_ELSEWHERE = {
         " --set coil.winding.ampere_turns=$current -o $current.vtu --report $current.json done",
     ],
     f"{MAGNETS}::test_the_tutorial_draws_its_picture": ["python draw_pole.py 5000.vtu team20.png"],
+    "tests/integrations/petsc/CMakeLists.txt": [
+        'mpirun -n 3 ./program -dll_append "$HOME/.local/lib/libyoke_petsc.so" -ksp_type yoke',
+    ],
     "tests/python/test_launched.py::test_petsc_preconditioner": [
-        "mpirun -n 4 python program.py -ksp_type cg -pc_type python -pc_python_type yoke.petsc.PC"
+        "mpirun -n 4 python program.py -ksp_type cg -pc_type python -pc_python_type yoke.petsc.PC",
+        "mpirun -n 4 python program.py -ksp_type python -ksp_python_type yoke.petsc.KSP",
     ],
 }
 LISTED = {command for own in RUN_ELSEWHERE.values() for command in own}
