@@ -31,6 +31,16 @@ const T* given_if(bool is_given, const std::vector<T>& values) {
   return values.empty() ? &nothing : values.data();
 }
 
+/// Collective.
+void require_square(Mat matrix) {
+  PetscInt rows = 0, columns = 0;
+  check(MatGetLocalSize(matrix, &rows, &columns));
+  if (on_any_rank(ranks_of(matrix), rows != columns)) {
+    fail(ranks_of(matrix), PETSC_ERR_ARG_SIZ,
+         "the matrix must be square, and each rank must own as many columns as rows");
+  }
+}
+
 PetscErrorCode error_for(int code) {
   if (code == YOKE_BAD_INPUT) return PETSC_ERR_ARG_WRONG;
   return code == YOKE_NO_RESOURCE ? PETSC_ERR_SUP_SYS : PETSC_ERR_LIB;
@@ -71,6 +81,7 @@ bool Solver::refresh(bool is_transposed) {
   // A program may give its hints to either matrix, but a null space holds for its own alone.
   const auto near_nullspace = space_of(MatGetNearNullSpace, matrix, system);
   if (!solves_) system = matrix;
+  require_square(system);
   kind.has_operator = system != matrix || !kind.has_matrix;
   kind.is_transposed = kind.has_operator && is_transposed;
   const auto nullspace =
@@ -143,13 +154,6 @@ void Solver::create_handle() {
 }
 
 bool Solver::give_matrix(Mat matrix) {
-  PetscInt all_rows = 0, all_columns = 0;
-  check(MatGetSize(matrix, &all_rows, &all_columns));
-  if (all_rows != all_columns) {
-    fail(ranks_of(pc_), PETSC_ERR_ARG_SIZ,
-         "the matrix must be square, but has " + std::to_string(all_rows) + " rows and " +
-             std::to_string(all_columns) + " columns");
-  }
   const CompressedRows rows = rows_of(matrix, kind_.is_transposed);
   // SNES and TS recover from such a matrix with a shorter step, so it must not be an error.
   const bool is_finite =

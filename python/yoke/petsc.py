@@ -272,7 +272,8 @@ class KSP(_Context):
                 return _Reason.DIVERGED_BREAKDOWN
             last_norm, has_guess = ksp.norm, True
             limits = {"rtol": 0, "atol": 0, "reduction": 0.01}
-        is_smoother = ksp.getNormType() == PETSc.KSP.NormType.NONE
+        # A smoother asks for a number of iterations, and for no accuracy.
+        is_smoother = ksp.callConvergenceTest(ksp.its, ksp.norm) == _Reason.CONVERGED_ITS
         return _Reason.CONVERGED_ITS if is_smoother else _Reason.DIVERGED_MAX_IT
 
     def _iterate(

@@ -168,6 +168,9 @@ def check_reasons_of_whole_solves():
     ksp = whole_solver_for(distributed(laplacian(40)), ksp_max_it=2)
     assert error_of_solve(ksp) > 1e-8
     assert (ksp.reason, ksp.its) == (REASONS.DIVERGED_MAX_IT, 2)
+    ksp = whole_solver_for(distributed(laplacian(40)), ksp_max_it=2, ksp_convergence_test="skip")
+    assert error_of_solve(ksp) < 0.5
+    assert (ksp.reason, ksp.its) == (REASONS.CONVERGED_ITS, 2)
 
     ksp = whole_solver_for(distributed(laplacian(40)))
     ksp.setTolerances(rtol=1e-2)

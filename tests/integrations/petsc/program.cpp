@@ -331,9 +331,13 @@ TEST(Both, ExplainTheirErrors) {
   const Owned<Mat> matrix = diffusion();
   Krylov without_entries(as_pc, shell_of(matrix));
   EXPECT_THAT(error_of([&] { return KSPSetUp(without_entries.ksp); }), HasSubstr("lacks entries"));
+  Krylov oblong("-ksp_type yoke", SaddlePoint().constraints);
+  EXPECT_THAT(error_of([&] { return KSPSetUp(oblong.ksp); }), HasSubstr("must be square"));
 
   Krylov stopped(iterative, matrix);
   const auto monitor = [](KSP, PetscInt iteration, double, void*) -> PetscErrorCode {
+    // A rank that Yoke stopped for another's error would have Yoke's message.
+    MPI_Barrier(PETSC_COMM_WORLD);
     PetscCheck(iteration < 2, PETSC_COMM_WORLD, PETSC_ERR_USER, "the monitor's own");
     return PetscErrorCode{};
   };
