@@ -53,6 +53,8 @@ if(YOKE_TESTS)
 endif()
 if(YOKE_PETSC)
   add_subdirectory(integrations/petsc)
+  # An installation builds this target, and holds the plug-in.
+  add_dependencies(yoke_library yoke_petsc)
 endif()
 if(YOKE_FUZZ)
   add_subdirectory(tests/fuzz)

@@ -23,7 +23,7 @@ void read_settings(PC pc, Settings& settings) {
   std::istringstream words(all);
   check(PetscFree(all));
 
-  const std::string start = "-" + prefix_of(object(pc)) + "yoke_";
+  const std::string start = std::string("-").append(prefix_of(object(pc))).append("yoke_");
   for (std::string word; words >> word;) {
     if (!word.starts_with(start)) continue;
     // The list does not tell where a value with spaces ends.
@@ -38,7 +38,7 @@ void read_settings(PC pc, Settings& settings) {
 bool is_inner_solver(KSP ksp) {
   // PETSc records the nesting only in the prefixes that it gives.
   constexpr std::array parts{"_sub_", "_fieldsplit_", "_mg_", "_redundant_", "_telescope_"};
-  const std::string prefix = "_" + prefix_of(object(ksp));
+  const std::string prefix = std::string("_").append(prefix_of(object(ksp)));
   return std::ranges::any_of(
       parts, [&](const char* part) { return prefix.find(part) != std::string::npos; });
 }
