@@ -14,7 +14,7 @@ endif()
 
 set(yoke_modules "")
 function(yoke_add_mumps_module name real complex)
-  add_library(${name} MODULE src/mumps_module/module.cpp)
+  add_library(${name} MODULE src/mumps_module/module.cpp src/mumps_module/allocator.cpp)
   target_link_options(${name} PRIVATE LINKER:--no-as-needed)
   # OpenBLAS comes first, so that MUMPS takes it and not the system's default BLAS.
   target_link_libraries(${name} PRIVATE

@@ -11,9 +11,9 @@ declare -A packages_of=(
   [build]="g++ ccache cmake ninja-build pkg-config python3 libcli11-dev libfmt-dev
            libmetis-dev libmumps-dev libmumps-seq-dev libopenblas-openmp-dev libopenmpi-dev
            libtomlplusplus-dev libzip-dev nlohmann-json3-dev openmpi-bin zlib1g-dev"
-  [test]="gfortran git iproute2 libgmock-dev libgtest-dev libpetsc-real-dev librapidcheck-dev
-          python3-dev python3-matplotlib python3-meshio python3-mpi4py python3-petsc4py
-          python3-pytest python3-pytest-xdist python3-scipy python3-venv"
+  [test]="gfortran git iproute2 libgmock-dev libgtest-dev libjemalloc2 libpetsc-real-dev
+          librapidcheck-dev python3-dev python3-matplotlib python3-meshio python3-mpi4py
+          python3-petsc4py python3-pytest python3-pytest-xdist python3-scipy python3-venv"
   [petsc-tutorials]="libpetsc${petsc_release:-}-dev-examples"
   [dist]="git python3-dev python3-venv"
   [cuda]="g++-12"

@@ -140,6 +140,14 @@ def test_the_process_may_have_its_own_mumps_mpi_or_blas(name):
     run_python("-c", f"import test_factors; test_factors.solve_beside({library!r})")
 
 
+def test_the_process_may_have_its_own_malloc_too(monkeypatch):
+    allocator, blas = map(ctypes.util.find_library, ("jemalloc", "blas"))
+    if allocator is None or blas is None:
+        pytest.skip("there is no jemalloc or no BLAS")
+    monkeypatch.setenv("LD_PRELOAD", allocator)
+    run_python("-c", f"import test_factors; test_factors.solve_beside({blas!r})")
+
+
 @pytest.mark.parametrize("given", [None, "", "/elsewhere"])
 def test_the_package_points_at_the_cudss_of_pip_unless_told_otherwise(tmp_path, monkeypatch, given):
     folder = tmp_path / "nvidia/cu13/lib"

@@ -161,7 +161,7 @@ struct MumpsTurns {
   }
 
   /// The caller's own MPI, MUMPS or BLAS must not take the place of the module's. Without them the
-  /// usual binding is kept, since a deep one would also bypass a replacement of malloc.
+  /// usual binding is kept, since a deep one also bypasses what sanitizers and profilers replace.
   MumpsLibrary& loaded_sequential() {
     if (sequential) return *sequential;
     return sequential.emplace("libyoke_mumps.so",
