@@ -2,7 +2,7 @@
 
     x, report = yoke.solve(A, b)
 
-In a loop, a `Solver` keeps its set-up. `yoke.petsc.PC` is a preconditioner for petsc4py.
+In a loop, a `Solver` keeps its set-up. `yoke.petsc` has a KSP and a PC for petsc4py.
 `yoke.run` solves a case with finite elements. `yoke.torch.solve` and `yoke.jax.solve` have
 gradients.
 """
