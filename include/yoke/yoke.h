@@ -73,7 +73,7 @@ YOKE_API int yoke_configure(yoke_solver* solver, const char* text);
 YOKE_API int yoke_set_progress(yoke_solver* solver, yoke_progress progress, void* context);
 
 /* Takes MPI_Comm_c2f(communicator), before the matrix. Each rank then gives the next consecutive
- * rows, or none, with global columns. This call, those that give a matrix, values or an operator,
+ * rows, or none, with global columns. This call, those that give a matrix, values or a function,
  * yoke_setup, yoke_solve, yoke_precondition and yoke_destroy are collective, and fail together. */
 YOKE_API int yoke_set_communicator(yoke_solver* solver, int communicator);
 
@@ -94,10 +94,15 @@ YOKE_API int yoke_set_bsr(yoke_solver* solver, int64_t block_rows, int64_t block
  * squared entries. */
 YOKE_API int yoke_update_values(yoke_solver* solver, int64_t entries, const double* values,
                                 int flags);
-/* Makes a function the real system to solve. A matrix, if there is one too, then only serves to
- * build the preconditioner. With YOKE_ON_DEVICE, x and y are in GPU memory. NULL removes it. */
+/* Makes a function the system to solve. A matrix, if there is one too, then only serves to
+ * build the preconditioner. With YOKE_ON_DEVICE, x and y are in GPU memory, and with
+ * YOKE_COMPLEX they are complex. NULL removes it. */
 YOKE_API int yoke_set_operator(yoke_solver* solver, int64_t rows, yoke_operator apply,
                                void* context, int flags);
+/* The same for a function that sets y to about the inverse of A times x. It is the preconditioner,
+ * unless the settings name one. */
+YOKE_API int yoke_set_preconditioner(yoke_solver* solver, int64_t rows, yoke_operator apply,
+                                     void* context, int flags);
 
 /* What else is known of the system, as dense arrays. NULL removes it.
  * Coordinates have a row for each node, or for each unknown, and a column for each axis. */

@@ -80,10 +80,14 @@ class Handle {
          reinterpret_cast<const void*>(column_of), array_at(values), flags);
   }
 
-  void set_operator(std::int64_t rows, nb::object product) {
-    call(yoke_set_operator, rows, on_product, this, 0);
-    product_ = std::move(product);
-    product_rows_ = rows;
+  void set_operator(std::int64_t rows, nb::object product, int flags) {
+    call(yoke_set_operator, rows, on_product, &operator_, flags);
+    operator_.take(rows, std::move(product), flags);
+  }
+
+  void set_preconditioner(std::int64_t rows, nb::object product, int flags) {
+    call(yoke_set_preconditioner, rows, on_product, &preconditioner_, flags);
+    preconditioner_.take(rows, std::move(product), flags);
   }
 
   void set_coordinates(std::int64_t nodes, int dimension, Address values, int flags) {
@@ -147,6 +151,19 @@ class Handle {
   std::string report() { return yoke_report(solver_); }
 
  private:
+  /// A Python function from bytes to doubles.
+  struct Product {
+    Handle* owner;
+    const char* wrong_size;
+    nb::object function = {};
+    std::size_t doubles = 0;
+
+    void take(std::int64_t rows, nb::object given, int flags) {
+      function = std::move(given);
+      doubles = (flags & YOKE_COMPLEX) != 0 ? 2 * rows : rows;
+    }
+  };
+
   void check(int code) const {
     if (code == YOKE_OK || code == YOKE_NOT_CONVERGED) return;
     const char* message = yoke_message(solver_);
@@ -192,20 +209,20 @@ class Handle {
 
   static int on_product(void* context, const double* x, double* y) {
     using Vector = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-    Handle& self = *static_cast<Handle*>(context);
-    return self.call_back([&] {
+    const Product& own = *static_cast<Product*>(context);
+    return own.owner->call_back([&] {
       // Python gets a copy, since it may keep what it gets for longer than x lives.
-      const nb::bytearray copy(x, self.product_rows_ * sizeof(double));
-      const auto product = nb::cast<Vector>(self.product_(copy));
-      if (product.size() != self.product_rows_) throw nb::value_error("A x has the wrong size");
+      const nb::bytearray copy(x, own.doubles * sizeof(double));
+      const auto product = nb::cast<Vector>(own.function(copy));
+      if (product.size() != own.doubles) throw nb::value_error(own.wrong_size);
       std::copy_n(product.data(), product.size(), y);
     });
   }
 
   yoke_solver* solver_ = nullptr;
   nb::object progress_ = nb::none();
-  nb::object product_;
-  std::size_t product_rows_ = 0;
+  Product operator_{this, "A x has the wrong size"};
+  Product preconditioner_{this, "the preconditioner's result has the wrong size"};
   Clock::time_point next_signal_check_;
   std::exception_ptr pending_;
 };
@@ -247,6 +264,7 @@ NB_MODULE(_core, core) {
       .def("set_coo", &Handle::set_coo)
       .def("set_bsr", &Handle::set_bsr)
       .def("set_operator", &Handle::set_operator)
+      .def("set_preconditioner", &Handle::set_preconditioner)
       .def("set_coordinates", &Handle::set_coordinates)
       .def("set_near_nullspace", &Handle::set_near_nullspace)
       .def("set_nullspace", &Handle::set_nullspace)

@@ -87,7 +87,8 @@ class KeptSolvers:
 
 
 def _is_dense_array(given: Any) -> bool:
-    return bool(getattr(given, "shape", ())) and not library_of(given).is_sparse(given)
+    is_array = hasattr(given, "__len__") and bool(getattr(given, "shape", ()))
+    return is_array and not library_of(given).is_sparse(given)
 
 
 def _copy(given: Any) -> Any:

@@ -1,18 +1,15 @@
 """Checks the user's matrix or operator, and gives it to the library."""
 
 import weakref
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from yoke import _core
 from yoke._arrays import ArrayLibrary, SparseArrays, double_type, holds_complex, library_of
+from yoke._operators import Product, checked_operator, is_complex_operator, product_of
 from yoke._ranks import Ranks
-
-Product = Callable[[bytearray], NDArray[np.float64]]
 
 
 @dataclass(frozen=True)
@@ -41,9 +38,11 @@ def give_system(
             raise ValueError(f"symmetric must be True or False, not {symmetric!r}")
         if symmetric and is_operator:
             raise ValueError("symmetric=True is for one triangle of a matrix, not for an operator")
-        matrix = _checked_operator(given) if is_operator else sparse_arrays(given, True)
+        matrix = checked_operator(given) if is_operator else sparse_arrays(given, True)
         rows, columns = matrix.shape
-        is_complex = not is_operator and holds_complex(matrix.values, "A")
+        is_complex = (
+            is_complex_operator(given) if is_operator else holds_complex(matrix.values, "A")
+        )
         if previous is not None and rows != previous.rows:
             raise ValueError(f"the new A has {rows} rows, but the solver has {previous.rows}")
         if previous is not None and is_operator != (previous.product is not None):
@@ -55,10 +54,10 @@ def give_system(
     if len(set(all_operators)) > 1:
         raise ValueError("A is an operator on some ranks and a matrix on others")
     if is_operator:
-        product = _product_of(given)
+        product = product_of(given.matvec, any(all_complex), "A x")
         # The operator may refer to its solver, and the collector cannot see into the handle.
-        handle.set_operator(rows, weakref.proxy(product))
-        return System(rows, columns, False, library_of(given), product)
+        handle.set_operator(rows, weakref.proxy(product), _core.COMPLEX * any(all_complex))
+        return System(rows, columns, any(all_complex), library_of(given), product)
 
     if set(all_columns) != {sum(all_rows)}:
         raise ValueError(
@@ -85,14 +84,15 @@ def give_with_preconditioner(
             raise ValueError("only a solver that was made with a preconditioner_matrix takes one")
         if symmetric:
             raise ValueError("with a preconditioner_matrix, give both triangles")
-        operator = _checked_operator(A if hasattr(A, "matvec") else _as_operator(A, ranks))
+        operator = checked_operator(A if hasattr(A, "matvec") else _as_operator(A, ranks))
         rows = operator.shape[0]
         if previous is not None and rows != previous.rows:
             raise ValueError(f"the new A has {rows} rows, but the solver has {previous.rows}")
         if P is not None:
             matrix = sparse_arrays(P, True, "preconditioner_matrix")
-            if holds_complex(matrix.values, "preconditioner_matrix"):
-                raise ValueError("preconditioner_matrix must be real")
+            is_complex = holds_complex(matrix.values, "preconditioner_matrix")
+            if is_complex and not is_complex_operator(operator):
+                raise ValueError("A is real, so preconditioner_matrix must be real")
             if matrix.shape[0] != rows:
                 raise ValueError(f"preconditioner_matrix has {matrix.shape[0]} rows, but A {rows}")
     beside = previous.preconditioning if previous is not None else None
@@ -109,9 +109,8 @@ def _as_operator(given: Any, ranks: Ranks) -> Any:
         raise ValueError(
             "with a preconditioner_matrix, A must be an operator, or SciPy's matrix on one rank"
         )
-    if holds_complex(sparse_arrays(given, False).values, "A"):
-        raise ValueError("with a preconditioner_matrix, A must be real")
-    matrix = scipy.sparse.csr_matrix(given, dtype=np.float64, copy=True)
+    type_name = double_type(holds_complex(sparse_arrays(given, False).values, "A"))
+    matrix = scipy.sparse.csr_matrix(given, dtype=type_name, copy=True)
     matrix.check_format(full_check=True)
     if not np.isfinite(matrix.data).all():
         raise ValueError("A has a value that is not finite")
@@ -170,23 +169,3 @@ def _give_arrays(
         return
     give = handle.set_csr if matrix.format == "csr" else handle.set_coo
     give(matrix.shape[0], matrix.entries, row_indices, column_of, values, flags)
-
-
-def _checked_operator(operator: Any) -> Any:
-    if library_of(operator) is not library_of(None):
-        raise ValueError("an operator must work on NumPy's arrays; give GPU data as a matrix")
-    if operator.shape[0] != operator.shape[1]:
-        raise ValueError(f"A must be square, but it has the shape {operator.shape}")
-    if np.dtype(operator.dtype).kind == "c":
-        raise ValueError("an operator must be real; give a complex A as a matrix")
-    return operator
-
-
-def _product_of(operator: Any) -> Product:
-    def product(x: bytearray) -> NDArray[np.float64]:
-        y = np.asarray(operator.matvec(np.frombuffer(x)))
-        if holds_complex(y, "A x"):
-            raise ValueError("an operator must be real, but A x is complex")
-        return y.astype(np.float64, copy=False).ravel()
-
-    return product

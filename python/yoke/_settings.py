@@ -13,17 +13,17 @@ from yoke._core import Handle
 
 TOLERANCES = ("rtol", "atol", "reduction")
 LIMITS = (*TOLERANCES, "error_tolerance", "min_iterations", "max_iterations")
-SOLVE_KEYWORDS = ("x0", "out", "check", "progress")
+SOLVE_KEYWORDS = ("x0", "transpose", "out", "check", "progress")
 OTHER_KEYWORDS = (
     *("device", "threads", "coords", "near_nullspace", "nullspace", "comm", "solver", "placement"),
-    *("symmetric", "fields", "discrete_gradient"),
+    *("symmetric", "fields", "discrete_gradient", "preconditioner_matrix"),
     *SOLVE_KEYWORDS,
 )
 HINTS = {
     **dict.fromkeys(SOLVE_KEYWORDS, "it belongs to yoke.solve and Solver.solve"),
     "reuse": "it belongs to Solver.update",
     "callback": "use progress=, which gets the iterations and the residual",
-    "M": "name one of Yoke's methods with preconditioner=",
+    "M": "give it as preconditioner=",
 }
 
 

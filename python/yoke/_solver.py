@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self, TypeAlias
 
@@ -10,6 +11,7 @@ from yoke import _core, _settings
 from yoke._arrays import Array, double_type
 from yoke._hints import give_fields, give_gradient, give_modes
 from yoke._matrix import System, give_system, give_with_preconditioner
+from yoke._operators import Product, give_preconditioner, is_own_preconditioner
 from yoke._ranks import Ranks
 from yoke._report import ConvergenceError, Report
 from yoke._vectors import Transposition, Vectors
@@ -29,7 +31,7 @@ class Solver:
     symmetric
         A is one triangle of a symmetric matrix, here and in `update`.
     preconditioner_matrix
-        A real matrix like A, from which the preconditioner is built. A may then be an operator.
+        A matrix like A, from which the preconditioner is built. A may then be an operator.
     device
         "auto", "cpu", "gpu", "cpu+gpu", or a list such as "gpu:0+gpu:1".
     threads
@@ -55,6 +57,8 @@ class Solver:
     **settings
         Keys of `solver`, such as `rtol=1e-10`, `method="cg"` or
         `preconditioner={"method": "amg", "cycle": "w"}`. None stands for the default.
+        `preconditioner` may also be a `LinearOperator`, a function or another `Solver`, which
+        is applied as it is.
 
     Raises
     ------
@@ -89,6 +93,11 @@ class Solver:
         self._lock = threading.RLock()
         self._is_in_call = False
         self._symmetric = symmetric
+        self._preconditioner: Product | None = None
+        self._has_complex_preconditioner = False
+        own = settings.get("preconditioner")
+        if has_own := is_own_preconditioner(own):
+            settings["preconditioner"] = "user"
         handle = _core.Handle()
         self._handle: _core.Handle | None = handle
         try:
@@ -97,7 +106,12 @@ class Solver:
                 self._settings = _settings.configure(handle, solver, placement, settings)
                 keys = {"device": device, "threads": threads, "block_size": block_size}
                 _settings.set_keys(handle, keys)
-            self._system = self._give(handle, A, preconditioner_matrix, None)
+            system = self._give(handle, A, preconditioner_matrix, None)
+            if any(self._ranks.gather(has_own)):
+                self._preconditioner, self._has_complex_preconditioner = give_preconditioner(
+                    handle, self._ranks, own, system.rows, system.is_complex
+                )
+            self._remember(system)
             with self._ranks.failing_together():
                 give_modes(handle, coords, near_nullspace, nullspace)
                 give_fields(handle, fields)
@@ -177,7 +191,7 @@ class Solver:
         with self._taking_turn() as handle:
             with self._ranks.failing_together():
                 _settings.set_keys(handle, {"reuse": reuse})
-            self._system = self._give(handle, A, preconditioner_matrix, self._system)
+            self._remember(self._give(handle, A, preconditioner_matrix, self._system))
             handle.setup()
 
     def aspreconditioner(self) -> Any:
@@ -216,6 +230,10 @@ class Solver:
         if P is None and (previous is None or previous.preconditioning is None):
             return give_system(handle, ranks, A, previous, self._symmetric, may_be_updated)
         return give_with_preconditioner(handle, ranks, A, P, previous, self._symmetric)
+
+    def _remember(self, system: System) -> None:
+        is_complex = system.is_complex or self._has_complex_preconditioner
+        self._system: System = replace(system, is_complex=is_complex)
 
     def _precondition(self, b: Array, transpose: Transposition = False) -> Array:
         with self._taking_turn() as handle:

@@ -229,7 +229,6 @@ TEST(Misuse, OperatorsThatCannotWork) {
   };
   const Caller solver;
   Vector x;
-  EXPECT_TRUE(solver.fails(yoke_set_operator(solver, rows, spoil, nullptr, YOKE_COMPLEX), "real"));
   ASSERT_TRUE(solver.ok(yoke_set_operator(solver, rows, spoil, nullptr, 0)));
   EXPECT_EQ(solver.apply(yoke_solve, Vector(rows, 1), x), YOKE_NOT_CONVERGED);
   EXPECT_EQ(x, Vector(rows));

@@ -40,6 +40,7 @@ TEST_P(EachMethod, FindsAKnownSolutionAsASolverOrAPreconditioner) {
   for (const Method& method : all_methods()) {
     // These two need a mesh, so the tests of cases have them.
     if (method.name == "gmg" || method.name == "auxiliary-space") continue;
+    if (method.is_callers) continue;
     for (const char* precision : {"double", "single"}) {
       const std::string name = "'" + std::string(method.name) + "'";
       const std::string settings =

@@ -163,6 +163,12 @@ def check_an_error_on_one_rank_is_raised_on_all():
         yoke.solve(**good, method="jacobi", max_iterations=2)
 
 
+def check_an_own_preconditioner():
+    diagonal = A.diagonal()[OWN]
+    x, _ = yoke.solve(A[OWN], B[OWN], comm=WORLD, preconditioner=lambda r: r / diagonal)
+    assert_solves(A, whole(x), B)
+
+
 def check_transposes():
     with yoke.Solver(A[OWN], comm=WORLD, **ITERATIVE) as solver:
         for a in (A, laplacian(), A + sp.eye(ROWS, k=ROWS // 2), A + 1j * sp.eye(ROWS, k=-3) / 9):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.sparse as sp
+import scipy.sparse.linalg as sla
 
 SIDE = 24
 ROWS = SIDE**2
@@ -95,6 +96,11 @@ def scrambled(a):
 
 def relative_residual(a, x, b):
     return np.max(np.linalg.norm(b - a @ x, axis=0) / np.linalg.norm(b, axis=0))
+
+
+def assert_near(x, a, b, tolerance=1e-6):
+    exact = sla.spsolve(sp.csc_matrix(a, dtype=np.result_type(a.dtype, b.dtype)), b)
+    assert np.linalg.norm(x - exact) <= tolerance * np.linalg.norm(exact)
 
 
 def assert_solves(a, x, b, rtol=1e-8):

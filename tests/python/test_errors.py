@@ -46,7 +46,6 @@ BAD_MATRICES = {
     "few_values": (damaged("csr", data=lambda v: v[:-1]), "entries, but values"),
     "few_columns": (damaged("csr", indices=lambda v: v[:-1]), "entries, but column indices"),
     "float_columns": (damaged("csr", indices=lambda v: v + 0.5), "must be integers"),
-    "complex_operator": (sla.aslinearoperator(1j * A), "operator must be real"),
     "oblong_operator": (sla.aslinearoperator(A[:-1]), "square"),
 }
 

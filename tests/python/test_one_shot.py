@@ -51,3 +51,8 @@ def test_it_has_the_bits_of_a_solver_and_takes_less_memory():
     expected, of_solver = yoke.Solver(a, **settings).solve(b)
     assert np.array_equal(x, expected)
     assert report.peak_bytes["cpu"] < of_solver.peak_bytes["cpu"]
+
+
+@pytest.mark.parametrize(("rows", "shape"), [(0, (0,)), (0, (0, 3)), (4, (4, 0))])
+def test_spsolve_takes_empty_shapes(rows, shape):
+    assert yoke.spsolve(sp.csr_matrix(np.eye(rows)), np.zeros(shape)).shape == shape

@@ -1,4 +1,4 @@
-"""Solves with the transpose of a solver's matrix, and preconditioners from another matrix."""
+"""Solves with the transpose of a solver's matrix."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ import scipy.sparse.linalg as sla
 from problems import (
     ITERATIVE,
     ROWS,
+    assert_near,
     convection,
     damped_waves,
     floating_laplacian,
@@ -18,11 +19,6 @@ from problems import (
 import yoke
 
 B = random_array(ROWS)
-
-
-def assert_near(x, a, b, tolerance=1e-6):
-    exact = sla.spsolve(sp.csc_matrix(a, dtype=np.result_type(a.dtype, b.dtype)), b)
-    assert np.linalg.norm(x - exact) <= tolerance * np.linalg.norm(exact)
 
 
 def transposed(a, how):
@@ -100,24 +96,3 @@ def test_the_preconditioner_serves_bicg(name):
     assert info == 0
     assert len(steps) < 20
     assert_near(x, a, b, 1e-3)
-
-
-@pytest.mark.parametrize("kind", [sp.csr_matrix, sla.aslinearoperator])
-def test_a_preconditioner_from_another_matrix(kind):
-    p = laplacian()
-    a = p + 0.05 * p @ p
-    with yoke.Solver(kind(a), preconditioner_matrix=p, **ITERATIVE) as solver:
-        assert solver.shape == (ROWS, ROWS)
-        for factor, new_p in [(1, None), (2, None), (30, 30 * p)]:
-            solver.update(kind(factor * a), preconditioner_matrix=new_p)
-            x, report = solver.solve(B, rtol=1e-9)
-            assert_near(x, factor * a, B)
-            assert report.iterations < 30
-        with pytest.raises(ValueError, match="preconditioner_matrix has 25 rows"):
-            solver.update(kind(a), preconditioner_matrix=laplacian(5))
-        assert_near(solver.solve(B)[0], 30 * a, B)
-
-
-@pytest.mark.parametrize(("rows", "shape"), [(0, (0,)), (0, (0, 3)), (4, (4, 0))])
-def test_spsolve_takes_empty_shapes(rows, shape):
-    assert yoke.spsolve(sp.csr_matrix(np.eye(rows)), np.zeros(shape)).shape == shape

@@ -137,32 +137,47 @@ void Handle::update_values(const GivenValues& values) {
   note_new_values();
 }
 
-void Handle::set_operator(GivenOperator given) {
+void Handle::agree_on(GivenOperator& given, std::string_view name) {
   const bool is_given = static_cast<bool>(given.apply);
-  if (ranks_->any(is_given) && !is_given) refuse("some ranks gave an operator, and some none");
+  if (ranks_->any(is_given) && !is_given) refuse("some ranks gave {}, and some none", name);
+  if (ranks_->any(given.is_complex) && !given.is_complex)
+    refuse("some ranks gave {} that is complex, and some a real one", name);
   if (is_given) total_rows(given.rows, *ranks_);
-  std::vector<double> rows = ranks_->gather(given.rows);
-  const std::string gpu = is_given && given.is_on_device ? callers_gpu() : "";
+  if (is_given && given.is_on_device) given.gpu = callers_gpu();
   ranks_->meet();
-  const bool is_alike =
-      is_given && operator_.apply && rows == operators_rows_ && gpu == operators_gpu_;
+}
+
+void Handle::set_operator(GivenOperator given) {
+  agree_on(given, "an operator");
+  std::vector<double> rows = ranks_->gather(given.rows);
+  const bool is_alike = given.apply && operator_.apply && rows == operators_rows_ &&
+                        given.gpu == operator_.gpu && given.is_complex == operator_.is_complex;
   if (!is_alike) drop_setups();
   operator_ = std::move(given);
-  operators_gpu_ = gpu;
   operators_rows_ = std::move(rows);
   note_new_values();
 }
 
-UserFunction Handle::user_function() {
-  if (!operator_.apply) return {};
-  if (matrix_.exists() && matrix_.rows() != operator_.rows) {
-    refuse("the operator has {} rows, but the matrix has {}", operator_.rows, matrix_.rows());
+void Handle::set_preconditioner(GivenOperator given) {
+  agree_on(given, "a preconditioner");
+  drop_setups();
+  preconditioner_ = std::move(given);
+}
+
+UserFunction Handle::user_function(const GivenOperator& given, std::string_view name) {
+  if (!given.apply) return {};
+  if (const Index rows = matrix_.exists() ? matrix_.rows() : operator_.rows; rows != given.rows) {
+    refuse("the {} has {} rows, but the {} has {}", name, given.rows,
+           matrix_.exists() ? "matrix" : "operator", rows);
   }
-  const auto apply = [this](const double* x, double* y) { operator_.apply(x, y); };
-  if (!operator_.is_on_device) return {apply};
-  if (!matrix_.resident().empty()) return {apply, &matrix_.resident().device(0)};
+  UserFunction function{[&given](const double* x, double* y) { given.apply(x, y); }, nullptr,
+                        given.is_complex};
+  if (!given.is_on_device) return function;
   const std::string wanted = first_gpu_in(options_.device);
-  return {apply, &open(wanted.empty() || wanted == "gpu" ? operators_gpu_ : wanted)};
+  function.memory = !matrix_.resident().empty()         ? &matrix_.resident().device(0)
+                    : wanted.empty() || wanted == "gpu" ? &open(given.gpu)
+                                                        : &open(wanted);
+  return function;
 }
 
 RunOptions Handle::run_options(const UserFunction& function) const {
@@ -200,12 +215,18 @@ void Handle::stage(std::optional<StagedSystem>& staged, const HostSystem& system
   const auto on_progress = [this](const Progress& progress) {
     if (on_progress_) on_progress_(progress);
   };
-  const UserFunction function = user_function();
-  staged.emplace(system, resident, options_.settings, run_options(function),
+  const UserFunction function = user_function(operator_, "operator");
+  const UserFunction preconditioner = user_function(preconditioner_, "preconditioner");
+  Settings settings = options_.settings;
+  if (preconditioner.apply && !settings.solver.preconditioner)
+    settings.solver.preconditioner = std::make_shared<SolverSettings>(plain_solver("user"));
+  staged.emplace(system, resident, std::move(settings),
+                 run_options(function.apply ? function : preconditioner),
                  PersistentOptions{.on_progress = on_progress,
                                    .may_be_updated = matrix_.may_be_updated(),
                                    .function = function,
-                                   .has_matrix = matrix_.exists()},
+                                   .has_matrix = matrix_.exists(),
+                                   .preconditioner = preconditioner},
                  true);
 }
 
@@ -245,6 +266,8 @@ StagedSystem& Handle::staged(Transposition how) {
     own.matrix.free();
     return staged();
   }
+  if (preconditioner_.apply)
+    refuse("a function as preconditioner has no transpose; give both transposes to another solver");
   if (!own.staged) {
     HostSystem& system = own.matrix.system();
     static_cast<Hints&>(system) = hints_;

@@ -12,11 +12,13 @@
 
 namespace yoke {
 
-/// A user's function as the system.
+/// A user's function as the system, or as its preconditioner.
 struct GivenOperator {
   Index rows = 0;
   std::function<void(const double* x, double* y)> apply;
   bool is_on_device = false;
+  bool is_complex = false;
+  std::string gpu = {};  // That which was current when it was given.
 };
 
 /// What stands behind a `yoke_solver`: all that the user has given, and the staged system that
@@ -42,6 +44,7 @@ class Handle {
   void set_matrix(const GivenMatrix& given);
   void update_values(const GivenValues& values);
   void set_operator(GivenOperator given);
+  void set_preconditioner(GivenOperator given);
   void set_up() { staged().set_up(); }
   Report solve(const CallerArray& b, const CallerArray& x, bool has_guess, Transposition how);
   void precondition(const CallerArray& b, const CallerArray& x, Transposition how);
@@ -60,7 +63,8 @@ class Handle {
   }
   Device& open(const std::string& name);
   [[nodiscard]] bool may_stay_on(const Device& gpu) const;
-  UserFunction user_function();
+  void agree_on(GivenOperator& given, std::string_view name);
+  UserFunction user_function(const GivenOperator& given, std::string_view name);
   [[nodiscard]] RunOptions run_options(const UserFunction& function) const;
   HostSystem& system_with_hints();
   void drop_setups();
@@ -80,7 +84,7 @@ class Handle {
   Hints hints_;
   StoredMatrix matrix_;
   GivenOperator operator_;
-  std::string operators_gpu_;           // That which was current when the operator was given.
+  GivenOperator preconditioner_;
   std::vector<double> operators_rows_;  // On each rank.
   HostSystem identity_;                 // The matrix of an operator that was given without one.
   std::optional<StagedSystem> staged_;

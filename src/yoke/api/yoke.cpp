@@ -79,6 +79,14 @@ void call_back(const char* name, Callback callback, Values... values) {
   }
 }
 
+yoke::GivenOperator given_function(const char* name, int64_t rows, yoke_operator apply,
+                                   void* context, const Arguments& given) {
+  if (apply == nullptr) return {};
+  return {Arguments::count("rows", rows),
+          [=](const double* x, double* y) { call_back(name, apply, context, x, y); },
+          given.has(YOKE_ON_DEVICE), given.has(YOKE_COMPLEX)};
+}
+
 }  // namespace
 
 const char* yoke_version() { return yoke::version().data(); }
@@ -168,12 +176,14 @@ int yoke_update_values(yoke_solver* solver, int64_t entries, const double* value
 int yoke_set_operator(yoke_solver* solver, int64_t rows, yoke_operator apply, void* context,
                       int flags) {
   return together(solver, flags, [&](Handle& handle, const Arguments& given) {
-    if (apply == nullptr) return handle.set_operator({});
-    if (given.has(YOKE_COMPLEX)) throw yoke::InputError("an operator must be real");
-    const auto call = [=](const double* x, double* y) {
-      call_back("operator", apply, context, x, y);
-    };
-    handle.set_operator({Arguments::count("rows", rows), call, given.has(YOKE_ON_DEVICE)});
+    handle.set_operator(given_function("operator", rows, apply, context, given));
+  });
+}
+
+int yoke_set_preconditioner(yoke_solver* solver, int64_t rows, yoke_operator apply, void* context,
+                            int flags) {
+  return together(solver, flags, [&](Handle& handle, const Arguments& given) {
+    handle.set_preconditioner(given_function("preconditioner", rows, apply, context, given));
   });
 }
 

@@ -112,7 +112,7 @@ class Space {
     Buffer<std::uint16_t> flips;
   };
 
-  [[nodiscard]] Part part_of(Device& device, Buffer<FineCell> cells) const;
+  [[nodiscard]] Part part_of(Device& device, Buffer<FineCell> listed) const;
   void lay_out(LayoutPtr rows);
   void link_rows(int part);
   [[nodiscard]] LayoutPtr cells_as_rows(bool solids) const;

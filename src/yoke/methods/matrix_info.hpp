@@ -43,6 +43,7 @@ struct MatrixInfo {
   const Geometry* geometry = nullptr;
   const EdgeMesh* edges = nullptr;
   LevelPlacer placer = {};
+  MatrixOperatorPtr<double> callers_preconditioner = {};
 
   bool has_entries = true;  // Else the user gave only an operator.
   bool may_be_updated = false;

@@ -64,6 +64,8 @@ struct Method {
   /// It solves exactly but for rounding, in double precision.
   bool is_direct = false;
   bool is_identity = false;
+  /// The caller gives it as a function, so nothing is known of its scale or its quality.
+  bool is_callers = false;
   /// As a preconditioner, it needs no entries of the matrix.
   bool preconditions_operators = false;
   /// One application may be many sweeps over its own copy of the matrix, with no residual between
@@ -79,7 +81,9 @@ struct Method {
   [[nodiscard]] bool reads(std::string_view key) const { return std::ranges::count(keys, key) > 0; }
   [[nodiscard]] bool is_krylov() const { return static_cast<bool>(krylov); }
   /// Whether `precision = "single"` has an effect on it.
-  [[nodiscard]] bool has_single_precision() const { return !is_direct && !is_identity; }
+  [[nodiscard]] bool has_single_precision() const {
+    return !is_direct && !is_identity && !is_callers;
+  }
 };
 
 /// The table, in table.cpp.

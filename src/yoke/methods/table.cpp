@@ -1,6 +1,7 @@
 // The table of methods. CONTRIBUTING.md says how to add one.
 
 #include "yoke/methods/build.hpp"
+#include "yoke/methods/callers_preconditioner.hpp"
 #include "yoke/methods/direct/direct.hpp"
 #include "yoke/methods/krylov/bicgstab.hpp"
 #include "yoke/methods/krylov/cg.hpp"
@@ -92,6 +93,10 @@ std::span<const Method> all_methods() {
        .is_multigrid = true},
 
       {.name = "direct", .step = {build_direct, build_direct}, .is_direct = true},
+      {.name = "user",
+       .step = {build_callers_preconditioner, build_callers_preconditioner},
+       .is_callers = true,
+       .preconditions_operators = true},
       {.name = "none", .step = {build_identity, build_identity}, .is_identity = true},
   };
   return table;

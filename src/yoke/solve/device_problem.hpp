@@ -34,6 +34,7 @@ struct DeviceProblem {
   std::optional<EdgeMesh> edges;     // If its unknowns are on edges.
   /// If given, this is the system, and `matrix` only serves preconditioners.
   MatrixOperatorPtr<double> function;
+  MatrixOperatorPtr<double> preconditioner;  // The caller's, for the method `user`.
   /// Collective: if the system is two copies of one matrix, negates a vector in the second copy.
   std::function<Vector<double>(const Vector<double>&)> conjugate;
   bool has_matrix = true;     // Else `matrix` is the identity.

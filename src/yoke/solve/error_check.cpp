@@ -51,7 +51,7 @@ bool may_hide_mode(const SolverSettings& settings, const SystemProfile& profile)
   const DeviceProblem& problem = profile.problem;
   const MatrixProfile& matrix = profile.matrix;
   const Method& preconditioner = method_of(preconditioner_or_self(settings));
-  if (!problem.has_matrix) return true;
+  if (!problem.has_matrix || preconditioner.is_callers) return true;
   if (preconditioner.is_direct || preconditioner.reads("complement") || problem.edges ||
       problem.is_diffusion || matrix.is_dominant) {
     return false;

@@ -140,6 +140,7 @@ MatrixInfo SystemProfile::info() const {
           .geometry = problem.geometry ? &*problem.geometry : nullptr,
           .edges = problem.edges ? &*problem.edges : nullptr,
           .placer = problem.placer,
+          .callers_preconditioner = problem.preconditioner,
           .has_entries = problem.has_matrix,
           .may_be_updated = problem.may_be_updated,
           .analysis = &analysis_};

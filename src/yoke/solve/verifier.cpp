@@ -25,7 +25,8 @@ double worst_of(const ResidualSize& m) {
 
 bool is_preconditioned(const SolverSettings& settings) {
   if (method_of(settings).is_krylov() && !settings.preconditioner) return false;
-  return !method_of(preconditioner_or_self(settings)).is_identity;
+  const Method& method = method_of(preconditioner_or_self(settings));
+  return !method.is_identity && !method.is_callers;
 }
 
 }  // namespace

@@ -8,11 +8,11 @@ namespace {
 class FunctionOperator final : public MatrixOperator<double> {
  public:
   FunctionOperator(UserFunction function, const Staging& staging, LayoutPtr layout,
-                   std::optional<int> twin_rows)
+                   std::optional<int> node_rows)
       : MatrixOperator(std::move(layout)),
         function_(std::move(function)),
         staging_(staging),
-        twin_rows_(twin_rows) {}
+        node_rows_(node_rows) {}
 
   void multiply(const Vector<double>& x, Vector<double>& out,
                 const Update<double>& update) override {
@@ -28,7 +28,7 @@ class FunctionOperator final : public MatrixOperator<double> {
 
  private:
   Vector<double> call(const Vector<double>& x) {
-    if (!twin_rows_ && staging_.is_in_place(function_.memory, *rows())) {
+    if (!node_rows_ && staging_.is_in_place(function_.memory, *rows())) {
       Vector<double> y(rows());
       call_on(rows()->device(0), x[0], y[0]);
       return y;
@@ -37,7 +37,7 @@ class FunctionOperator final : public MatrixOperator<double> {
     const Buffer<double> given_x(memory, staging_.given_rows());
     const Buffer<double> given_y(memory, staging_.given_rows());
     staging_.take_back({&x, 1}, as_callers(given_x.data()));
-    if (twin_rows_) {
+    if (node_rows_ && !function_.is_complex) {
       call_on_parts(memory, given_x.data(), given_y.data());
     } else {
       call_on(memory, given_x.data(), given_y.data());
@@ -50,8 +50,8 @@ class FunctionOperator final : public MatrixOperator<double> {
             .rows = staging_.given_rows(),
             .columns = 1,
             .device = function_.memory,
-            .is_complex = twin_rows_.has_value(),
-            .node_rows = twin_rows_.value_or(1)};
+            .is_complex = node_rows_.has_value(),
+            .node_rows = node_rows_.value_or(1)};
   }
 
   /// The function is real, so it gets the real parts of a complex x, and then the imaginary parts.
@@ -79,16 +79,16 @@ class FunctionOperator final : public MatrixOperator<double> {
 
   UserFunction function_;
   const Staging& staging_;
-  std::optional<int> twin_rows_;
+  std::optional<int> node_rows_;
   std::unique_ptr<Device> host_ = make_cpu_device(1);
 };
 
 }  // namespace
 
 MatrixOperatorPtr<double> make_function_operator(UserFunction function, const Staging& staging,
-                                                 LayoutPtr rows, std::optional<int> twin_rows) {
+                                                 LayoutPtr rows, std::optional<int> node_rows) {
   return std::make_shared<FunctionOperator>(std::move(function), staging, std::move(rows),
-                                            twin_rows);
+                                            node_rows);
 }
 
 }  // namespace yoke

@@ -8,10 +8,11 @@ namespace yoke {
 struct UserFunction {
   std::function<void(const double* x, double* y)> apply;
   Device* memory = nullptr;  // Of x and y; null for the host.
+  bool is_complex = false;
 };
 
-/// `staging` must outlive the result. With `twin_rows`, the system is the function's `RealForm`.
+/// `staging` must outlive the result. If the system is a `RealForm`, `node_rows` is that form's.
 MatrixOperatorPtr<double> make_function_operator(UserFunction function, const Staging& staging,
-                                                 LayoutPtr rows, std::optional<int> twin_rows);
+                                                 LayoutPtr rows, std::optional<int> node_rows);
 
 }  // namespace yoke

@@ -112,13 +112,16 @@ void PersistentSolver::on_devices(const std::function<void()>& work) {
       DeviceProblem problem = staging_->upload();
       problem.may_be_updated = options_.may_be_updated;
       problem.has_matrix = options_.has_matrix;
-      if (options_.function.apply) {
-        problem.function = make_function_operator(options_.function, *staging_,
-                                                  problem.matrix.scalar_rows(), options_.twin_rows);
-      }
-      if (options_.twin_rows) {
+      const auto as_operator = [&](const UserFunction& function) -> MatrixOperatorPtr<double> {
+        if (!function.apply) return nullptr;
+        return make_function_operator(function, *staging_, problem.matrix.scalar_rows(),
+                                      options_.node_rows);
+      };
+      problem.function = as_operator(options_.function);
+      problem.preconditioner = as_operator(options_.preconditioner);
+      if (options_.has_twin_parts) {
         problem.conjugate = [this](const Vector<double>& x) {
-          return conjugate_of(x, *staging_, *options_.twin_rows);
+          return conjugate_of(x, *staging_, *options_.node_rows);
         };
       }
       problem_ = std::move(problem);

@@ -11,8 +11,11 @@ struct PersistentOptions {
   bool may_be_updated = false;  // Whether the set-up keeps what only new values need.
   UserFunction function = {};   // If given, this is the system.
   bool has_matrix = true;       // Else the staged matrix is the identity.
-  /// If the system is the `RealForm` of a real one, that form's `node_rows`.
-  std::optional<int> twin_rows = {};
+  UserFunction preconditioner = {};
+  /// If the system is a `RealForm`, that form's.
+  std::optional<int> node_rows = {};
+  bool has_twin_parts = false;  // Whether it is the form of a real system.
+};
 };
 
 /// A real system that stays on its devices, with its solver, from one solve to the next.

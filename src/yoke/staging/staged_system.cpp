@@ -96,7 +96,8 @@ StagedSystem::State StagedSystem::agree(bool has_complex_vectors) const {
   const auto rule = [](std::optional<Reuse> reuse) {
     return reuse ? static_cast<double>(*reuse) : -1.0;
   };
-  std::array most{flag(system_.matrix.is_complex()),
+  std::array most{flag(system_.matrix.is_complex() || options_.function.is_complex ||
+                       options_.preconditioner.is_complex),
                   flag(has_complex_modes(system_)),
                   flag(has_complex_vectors),
                   flag(!real_.solver),
@@ -164,13 +165,15 @@ void StagedSystem::stage_as_given() {
 }
 
 void StagedSystem::stage_real_form(const State& state) {
-  if (options_.function.apply && state.has_complex_matrix) {
-    throw InputError("an operator is real, so the matrix beside it cannot be complex");
+  if (options_.function.apply && !options_.function.is_complex &&
+      run_.ranks->any(system_.matrix.is_complex())) {
+    throw InputError("the operator is real, so the matrix beside it cannot be complex");
   }
   with_host_matrix(
       [&](const HostMatrix& matrix) { real_form_.emplace(matrix, resolve_hints(), run_.ranks); });
   PersistentOptions options = options_;
-  if (!state.has_complex_matrix) options.twin_rows = real_form_->node_rows();
+  options.node_rows = real_form_->node_rows();
+  options.has_twin_parts = !state.has_complex_matrix;
   complex_.solver.emplace(
       std::make_unique<HostStaging>(real_form_->system(), settings_, run_, is_reused_),
       settings_.solver, std::move(options));

@@ -16,7 +16,7 @@ namespace {
 /// A named solver gets the rearranged system too, so that naming what `auto` chose gives its bits.
 /// But a fixed number of steps, or a natural ordering, is meant for the rows as they are.
 bool may_rearrange(const DeviceProblem& problem, const SolverSettings& wanted) {
-  return !problem.function && !problem.edges && !wanted.iterations &&
+  return !problem.function && !problem.preconditioner && !problem.edges && !wanted.iterations &&
          preconditioner_or_self(wanted).ordering != Ordering::natural;
 }
 

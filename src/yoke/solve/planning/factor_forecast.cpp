@@ -1,5 +1,7 @@
 #include "yoke/solve/planning/factor_forecast.hpp"
 
+#include <limits>
+
 #include "yoke/core/host_memory.hpp"
 #include "yoke/solve/system_profile.hpp"
 
@@ -11,10 +13,21 @@ constexpr double estimate_slack = 2;
 // And that of the entries so many times on a network.
 constexpr double network_slack = 30;
 constexpr double dissection_over_ordering = 8;
+// An entry as it arrives and as it is then kept, with a column of 64 and of 32 bits.
+constexpr double gathered_entry_bytes = 28;
 
 double seconds_to_order(const SystemProfile& profile) {
   const Matrix<double>& a = profile.problem.matrix;
   return ordering_seconds(*a.scalar_rows(), 1.0 * a.scalar_entries());
+}
+
+/// Even a forecast of the factors gathers the matrix on the first rank, which it must not sink.
+bool can_be_gathered(const Matrix<double>& a) {
+  if (a.rows()->pieces() == 1) return true;
+  Ranks& ranks = a.rows()->ranks();
+  const double memory = ranks.max(ranks.is_first() ? static_cast<double>(host_memory_bytes()) : 0);
+  return a.scalar_entries() + a.scalar_rows()->total() <= std::numeric_limits<Index>::max() &&
+         gathered_entry_bytes * a.scalar_entries() <= memory;
 }
 
 }  // namespace
@@ -25,7 +38,7 @@ bool FactorForecast::takes_at_most(const SystemProfile& profile, double seconds,
     const double ordering = seconds_to_order(profile);
     const Matrix<double>& a = profile.problem.matrix;
     const double with_no_fill = factor_seconds(*a.scalar_rows(), 0, 1.0 * a.scalar_entries());
-    if (ordering + with_no_fill > 0.6 * seconds) return false;
+    if (ordering + with_no_fill > 0.6 * seconds || !can_be_gathered(a)) return false;
     const FillEstimate& fill = estimate(profile);
     const double factoring = factor_seconds(*a.scalar_rows(), fill.flops, fill.entries);
     // Large factors get a nested dissection after the first ordering.
@@ -41,6 +54,7 @@ bool FactorForecast::takes_at_most(const SystemProfile& profile, double seconds,
 bool FactorForecast::fits(const SystemProfile& profile) {
   // An iteration may have held the memory when it was last asked.
   if (cost_ && !cost_->fits) cost_.reset();
+  if (!cost_ && !can_be_gathered(profile.problem.matrix)) return false;
   Ranks& ranks = profile.problem.matrix.rows()->ranks();
   const double memory = ranks.sum(static_cast<double>(host_memory_bytes()));
   if (!cost_ && sizeof(double) * estimate(profile).entries > network_slack * memory) return false;

@@ -80,8 +80,11 @@ Planner::Planner(const SolverSettings& wanted, const SystemProfile& profile, Dem
       candidates_.push_back({wanted_});
       return;
     }
-    if (wanted.preconditioner->method != "cpr")
-      add_last(first_krylov_method(), *wanted.preconditioner);
+    // The caller's need not be symmetric or linear, and then only flexible GMRES is sure.
+    if (wanted.preconditioner->method != "cpr") {
+      add(first_krylov_method(), *wanted.preconditioner, 0).is_tentative =
+          method_of(*wanted.preconditioner).is_callers;
+    }
     add_last("gmres", *wanted.preconditioner);
   } else if (!profile.problem.has_matrix) {
     const bool symmetric = profile.matrix.symmetric;
