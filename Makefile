@@ -52,11 +52,13 @@ old_cudas = $(BUILD)/cuda-12.0/bin/nvcc $(BUILD)/cuda-12.2/bin/nvcc
 few_gpus = 90-real;75-virtual
 mpich_build = $(BUILD)/mpich
 fuzz_build = $(BUILD)/fuzz
+foam = $(abspath $(BUILD))/openfoam
 conda_program = $(or $(shell command -v conda),$(abspath $(BUILD))/conda/bin/conda)
 
 .PHONY: build run example dist fuzz clean
 .PHONY: test-packages configure-tests test test-mpich test-install test-pip test-sycl
 .PHONY: test-slow test-builds test-cuda test-lint test-sanitize test-all
+.PHONY: test-openfoam
 .NOTPARALLEL:
 MAKEFLAGS += --no-print-directory
 
@@ -141,6 +143,22 @@ test-builds: test-packages $(test_venv) $(conda_program)
 	CONDA_PROGRAM="$(conda_program)" MPICH_MPICC="$(MPICH_MPICC)" MPICH_EXEC="$(MPICH_EXEC)" \
 	  $(test_python) -m pytest -m builds tests/cli/manual/test_manual_builds.py
 
+$(foam)/env/bin/wmake:
+	$(CONDA) create -y -p $(foam)/env -c conda-forge openfoam=2412
+
+# This OpenFOAM brings its own MPICH, so Yoke is built once more, with that.
+test-openfoam: test-packages $(test_venv) $(foam)/env/bin/wmake
+	integrations/openfoam/prepare_conda.sh $(foam)/env
+	MPICH_CC=$(CC) MPICC=$(foam)/env/bin/mpicc cmake -S . -B $(foam)/yoke --log-level=NOTICE \
+	  -DYOKE_CUDA=OFF -DYOKE_MPI=ON -DYOKE_TESTS=OFF \
+	  -DCMAKE_INSTALL_PREFIX=$(foam)/installed -DCMAKE_INSTALL_LIBDIR=lib
+	MPICH_CC=$(CC) cmake --build $(foam)/yoke --target install
+	cp -Rp integrations/openfoam/. $(foam)/plugin
+	GXX=$(CXX) PKG_CONFIG_PATH=$(foam)/installed/lib/pkgconfig \
+	  $(CONDA) run -p $(foam)/env wmake libso $(foam)/plugin
+	YOKE_OTHER_LIBRARY="$(abspath $(BUILD))/libyoke.so" \
+	  $(CONDA) run -p $(foam)/env $(test_python) -m pytest tests/integrations/openfoam
+
 test-lint:
 	.ci/run tidy_all
 
@@ -148,7 +166,7 @@ test-sanitize:
 	.ci/run sanitize_all
 
 test-all: test test-slow test-sanitize test-install test-mpich test-pip test-sycl test-cuda \
-  test-builds test-lint
+  test-builds test-openfoam test-lint
 
 fuzz: test-packages
 	$(install_packages) fuzz
