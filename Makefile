@@ -156,7 +156,7 @@ test-openfoam: test-packages $(test_venv) $(foam)/env/bin/wmake
 	cp -Rp integrations/openfoam/. $(foam)/plugin
 	GXX=$(CXX) PKG_CONFIG_PATH=$(foam)/installed/lib/pkgconfig \
 	  $(CONDA) run -p $(foam)/env wmake libso $(foam)/plugin
-	YOKE_OTHER_LIBRARY="$(abspath $(BUILD))/libyoke.so" \
+	YOKE_TEST_OPENFOAM=1 YOKE_OTHER_LIBRARY="$(abspath $(BUILD))/libyoke.so" \
 	  $(CONDA) run -p $(foam)/env $(test_python) -m pytest tests/integrations/openfoam
 
 test-lint:
