@@ -7,7 +7,7 @@
 #include "UPstream.H"
 #include "error.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 namespace {
 
 const char* file_holding(const void* address) {
@@ -48,4 +48,4 @@ int handle_of_communicator(label communicator) {
   return reinterpret_cast<int (*)(std::intptr_t)>(convert)(handle);
 }
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

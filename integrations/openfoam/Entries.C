@@ -10,7 +10,7 @@
 #include "processorLduInterface.H"
 #include "processorLduInterfaceField.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 namespace {
 
 /// A coupled patch whose faces each have one cell behind them. It is of one of the two kinds.
@@ -22,12 +22,15 @@ struct PairedPatch {
 };
 
 std::vector<PairedPatch> paired_patches(const System& system) {
+  // The field's own `interface` is only a placeholder on the patches that an overset mesh adds.
+  const lduInterfacePtrsList of_mesh = system.matrix.mesh().interfaces();
   std::vector<PairedPatch> paired;
   forAll(system.patches, index) {
     const lduInterfaceField* field = system.patches.get(index);
-    if (field == nullptr) continue;
-    const auto* processor = isA<processorLduInterface>(field->interface());
-    const auto* cyclic = isA<cyclicLduInterface>(field->interface());
+    const lduInterface* patch = of_mesh.get(index);
+    if (field == nullptr || patch == nullptr) continue;
+    const auto* processor = isA<processorLduInterface>(*patch);
+    const auto* cyclic = isA<cyclicLduInterface>(*patch);
     if ((processor != nullptr && isA<processorLduInterfaceField>(*field) != nullptr) ||
         (cyclic != nullptr && isA<cyclicLduInterfaceField>(*field) != nullptr)) {
       paired.push_back({index, system.matrix.lduAddr().patchAddr(index), processor, cyclic});
@@ -160,4 +163,4 @@ bool Entries::are_all_of(const System& system) {
   return returnReduceAnd(paired == system.patches.count_nonnull(), system.communicator());
 }
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

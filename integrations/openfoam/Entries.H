@@ -5,7 +5,7 @@
 
 #include "lduMatrix.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 
 /// An LDU matrix with its coupled patches, for one component of a field.
 struct System {
@@ -47,4 +47,4 @@ class Entries {
   std::vector<double> values_;
 };
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cfenv>
-#include <limits>
 
 #include "Communicator.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 namespace {
 
 /// Yoke computes with infinities and NaNs on purpose, which FOAM_SIGFPE would trap. The threads
@@ -55,19 +54,38 @@ Entries::Change FieldSolver::take(const System& system) {
   return change;
 }
 
+// Yoke drops a correction that raises the residual, as CG's first steps may while they lower the
+// error. A small maxIter would then freeze the field, so it becomes a fixed number of iterations.
 label FieldSolver::solve(const scalarField& b, scalarField& x, const Limits& limits) {
   const WithoutTraps guard;
-  const auto set = [&](const char* key, double value) {
-    check(yoke_set_number(yoke_.get(), key, value));
-  };
-  constexpr label most = std::numeric_limits<int>::max();
+  if (limits.most_iterations == too_few_iterations_) {
+    run(b, x, limits, true);
+    if (yoke_residual(yoke_.get()) <= limits.reduction) too_few_iterations_ = 0;
+  } else if (run(b, x, limits, false) == YOKE_NOT_CONVERGED &&
+             yoke_iterations(yoke_.get()) >= limits.most_iterations) {
+    too_few_iterations_ = limits.most_iterations;
+    if (yoke_residual(yoke_.get()) >= 1) run(b, x, limits, true);
+  }
+  return yoke_iterations(yoke_.get());
+}
+
+int FieldSolver::run(const scalarField& b, scalarField& x, const Limits& limits, bool does_all) {
   set("rtol", limits.reduction);
-  set("min_iterations", std::min(limits.least_iterations, most));
-  set("max_iterations", std::min(limits.most_iterations, most));
+  set("min_iterations", limits.least_iterations);
+  set("max_iterations", limits.most_iterations);
+  if (does_all) {
+    set("iterations", limits.most_iterations);
+  } else {
+    check(yoke_set(yoke_.get(), "iterations", nullptr));
+  }
   const int code = yoke_solve(yoke_.get(), b.size(), 1, b.cdata(), x.data(), 0);
   if (code != YOKE_NOT_CONVERGED) check(code);
   failure_ = yoke_message(yoke_.get());
-  return yoke_iterations(yoke_.get());
+  return code;
+}
+
+void FieldSolver::set(const char* key, double value) {
+  check(yoke_set_number(yoke_.get(), key, value));
 }
 
 const char* FieldSolver::report() const {
@@ -98,4 +116,4 @@ void FieldSolver::check(int code) const {
                        << exit(FatalError);
 }
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

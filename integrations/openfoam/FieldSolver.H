@@ -7,7 +7,7 @@
 #include "Entries.H"
 #include "Settings.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 
 /// Yoke's solver for one field, which lives from one time step to the next. All that talks to Yoke
 /// is collective, and ends the run if Yoke refuses.
@@ -27,7 +27,7 @@ class FieldSolver {
 
   /// Gives Yoke what is new. The system must outlive the solves that follow.
   Entries::Change take(const System& system);
-  /// Returns the iterations. x is the best that Yoke found, even if it fell short.
+  /// Returns the iterations. x is what Yoke found, even if it fell short.
   label solve(const scalarField& b, scalarField& x, const Limits& limits);
 
   [[nodiscard]] const char* report() const;
@@ -39,6 +39,8 @@ class FieldSolver {
 
  private:
   static int multiply(void* self, const double* x, double* y);
+  int run(const scalarField& b, scalarField& x, const Limits& limits, bool does_all);
+  void set(const char* key, double value);
   void check(int code) const;
 
   word field_;
@@ -48,8 +50,9 @@ class FieldSolver {
   Entries entries_;
   const System* system_ = nullptr;
   scalarField operand_, product_;
+  label too_few_iterations_ = 0;  // A limit that the last solve under it ran into.
   std::string failure_;
   bool has_warned_ = false;
 };
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

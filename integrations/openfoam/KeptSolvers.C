@@ -5,7 +5,7 @@
 
 #include "objectRegistry.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 namespace {
 
 class KeptSolvers final : public regIOobject {
@@ -57,4 +57,4 @@ std::shared_ptr<FieldSolver> solver_for(const lduMesh& mesh, const word& name,
   return KeptSolvers::of(registry).get(field_of(name, registry), settings, mesh.comm());
 }
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

@@ -2,7 +2,7 @@
 
 #include "FieldSolver.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 
 /// OpenFOAM makes a new `lduMatrix::solver` for each solve, so Yoke's are kept in the mesh's
 /// registry. Each region thus has its own, and they end with it. For a mesh without a registry,
@@ -10,4 +10,4 @@ namespace Foam::yokeFoam {
 std::shared_ptr<FieldSolver> solver_for(const lduMesh& mesh, const word& name,
                                         const Settings& settings);
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

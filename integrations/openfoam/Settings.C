@@ -3,7 +3,7 @@
 #include "OSspecific.H"
 #include "StringStream.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 namespace {
 
 bool is_limit(const std::string& key) {
@@ -52,4 +52,4 @@ Settings read_settings(const dictionary& controls) {
   return settings;
 }
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

@@ -6,7 +6,7 @@
 
 #include "dictionary.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 
 /// Keys and values for `yoke_set`, in the order in which they apply.
 using Settings = std::vector<std::pair<std::string, std::string>>;
@@ -14,4 +14,4 @@ using Settings = std::vector<std::pair<std::string, std::string>>;
 /// The plug-in's defaults, and then the subdictionary `yoke` of a solver's controls.
 Settings read_settings(const dictionary& controls);
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

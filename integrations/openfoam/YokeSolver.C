@@ -9,7 +9,7 @@
 #include "PstreamReduceOps.H"
 #include "vector2D.H"
 
-namespace Foam::yokeFoam {
+namespace Foam::yoke_foam {
 namespace {
 
 static_assert(std::is_same_v<scalar, double>, "The plug-in needs OpenFOAM in double precision");
@@ -118,4 +118,4 @@ defineTypeName(YokeSolver);
 const lduMatrix::solver::addsymMatrixConstructorToTable<YokeSolver> for_symmetric_matrices;
 const lduMatrix::solver::addasymMatrixConstructorToTable<YokeSolver> for_asymmetric_matrices;
 
-}  // namespace Foam::yokeFoam
+}  // namespace Foam::yoke_foam

@@ -36,7 +36,7 @@ class Case:
     def __init__(self, folder, tutorial, application, *preparations):
         """Each preparation is a command, which runs before the application."""
         self.folder, self.application, self.preparations = folder, application, preparations
-        self.ranks, self.log = 1, ""
+        self.log = ""
         shutil.copytree(Path(os.environ["WM_PROJECT_DIR"], "tutorials", tutorial), folder)
         if (folder / "0.orig").exists():
             (folder / "0.orig").rename(folder / "0")
@@ -101,7 +101,7 @@ class Case:
     def run(self, ranks=1, fails=False, **variables):
         for command in ("blockMesh", *self.preparations):
             self.execute(command)
-        self.ranks, command = ranks, self.application
+        command = self.application
         if ranks > 1:
             cuts = f"numberOfSubdomains {ranks}; method simple; coeffs {{ n ({ranks} 1 1); }}"
             for schemes in self.folder.glob("system/**/fvSchemes"):
@@ -110,6 +110,14 @@ class Case:
             self.execute("decomposePar -allRegions" if has_regions else "decomposePar")
             command = f"mpirun -n {ranks} {command} -parallel"
         self.log = self.execute(command, fails, **variables)
+        return self
+
+    def joined(self):
+        """Puts the ranks' fields back in the order of the whole mesh."""
+        if parts := [*self.folder.glob("processor*")]:
+            self.execute("reconstructPar -latestTime")
+        for part in parts:
+            shutil.rmtree(part)
         return self
 
     def solves(self, field=None):
@@ -150,6 +158,10 @@ def assert_agreement(make, folder, ranks, fields):
     for name in fields:
         assert difference(case, own, name) < 1e-6, name
     return case
+
+
+def pitz_daily(folder):
+    return Case(folder, "incompressible/simpleFoam/pitzDaily", "simpleFoam")
 
 
 def cavity(folder, steps=5, cells=20):

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from foam_case import cavity, difference, needs_openfoam, on_ranks
+from foam_case import cavity, difference, needs_openfoam, on_ranks, pitz_daily
 
 pytestmark = needs_openfoam
 
@@ -72,6 +72,17 @@ def test_the_limits_on_iterations_hold(controls, iterations, tmp_path):
     case = pressure_by_yoke(tmp_path, controls + ITERATIVE).run()
     assert {solve.iterations for solve in solves_of_yoke(case)} == {iterations}
     assert "FOAM Warning" not in case.log
+
+
+def test_one_iteration_in_each_step_still_moves_the_field(tmp_path):
+    """The first step of CG raises the residual here."""
+    exact = pitz_daily(tmp_path / "exact").steps(1, 1).tightened().run()
+    case = pitz_daily(tmp_path / "yoke").steps(1, 1).tightened().with_yoke()
+    case.solver("p", "maxIter 1;").append(
+        "system/fvSolution", "SIMPLE { nNonOrthogonalCorrectors 9; }"
+    )
+    assert {solve.iterations for solve in case.run().solves("p")} == {1}
+    assert difference(case, exact, "p") < 0.2
 
 
 def test_a_tolerance_of_zero_ends_at_rounding(tmp_path):

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from foam_case import Case, assert_agreement, cavity, needs_openfoam, on_ranks
+from foam_case import Case, assert_agreement, cavity, difference, needs_openfoam, on_ranks
 
 pytestmark = needs_openfoam
 
@@ -51,6 +51,27 @@ def test_a_jump_across_a_cyclic_patch_counts_once(tmp_path):
 @on_ranks
 def test_an_interpolating_patch_goes_through_the_operator(ranks, tmp_path):
     assert_agreement(partial(sector, kind="cyclicAMI"), tmp_path, ranks, ["U", "p"])
+
+
+@on_ranks
+def test_an_overset_mesh_changes_its_addressing_in_each_step(ranks, tmp_path):
+    def make(folder):
+        return Case(
+            folder,
+            "basic/overLaplacianDyMFoam/heatTransfer",
+            "overLaplacianDyMFoam",
+            "topoSet",
+            "subsetMesh box -patch hole -overwrite",
+            "topoSet",
+            "setFields",
+        ).steps(3, 1)
+
+    own = make(tmp_path / "own").tightened().run(ranks)
+    # The motion keeps its solver, since its rounding decides between equally near donors.
+    case = make(tmp_path / "yoke").tightened().solver("T", "solver Yoke;")
+    case.control("libs (overset fvMotionSolvers yokeFoam);").run(ranks)
+    assert {solve.solver for solve in case.solves("T")} == {"Yoke"}
+    assert difference(case, own, "T") < 1e-6
 
 
 @on_ranks

@@ -1,13 +1,17 @@
 """OpenFOAM's tutorials give the same fields with Yoke as with OpenFOAM's own solvers."""
 
 import pytest
-from foam_case import Case, assert_agreement, cavity, difference, needs_openfoam, on_ranks
+from foam_case import (
+    Case,
+    assert_agreement,
+    cavity,
+    difference,
+    needs_openfoam,
+    on_ranks,
+    pitz_daily,
+)
 
 pytestmark = needs_openfoam
-
-
-def pitz_daily(folder):
-    return Case(folder, "incompressible/simpleFoam/pitzDaily", "simpleFoam")
 
 
 def dam_break(folder):
@@ -41,15 +45,21 @@ def test_with_its_own_tolerances_a_transient_is_as_accurate(name, ranks, tmp_pat
         assert difference(case, exact, field) < 3 * difference(own, exact, field), field
 
 
+@pytest.fixture(scope="module")
+def steady_flow(tmp_path_factory):
+    """pitzDaily, well beyond where its residual control stops it."""
+    case = pitz_daily(tmp_path_factory.mktemp("steady") / "case").steps(800, 1)
+    return case.append("system/fvSolution", "SIMPLE { residualControl { p 0; } }").run()
+
+
 @on_ranks
-def test_residual_control_ends_pitz_daily_at_the_same_flow(ranks, tmp_path):
-    own = pitz_daily(tmp_path / "own").run(ranks)
-    case = pitz_daily(tmp_path / "yoke").with_yoke().run(ranks)
+def test_residual_control_ends_pitz_daily_as_near_its_steady_flow(ranks, steady_flow, tmp_path):
+    own = pitz_daily(tmp_path / "own").run(ranks).joined()
+    case = pitz_daily(tmp_path / "yoke").with_yoke().run(ranks).joined()
     assert "SIMPLE solution converged" in case.log
     assert len(case.solves("p")) < 1.2 * len(own.solves("p"))
     for solve in case.solves():
         assert solve.solver == "Yoke"
         assert solve.final < max(0.1 * solve.initial, 1e-6 if solve.field == "p" else 1e-5)
-    # The tutorial stops once the pressure's residual is under 1e-2.
     for field in ("U", "p", "k", "epsilon"):
-        assert difference(case, own, field) < 1e-2, field
+        assert difference(case, steady_flow, field) < 2 * difference(own, steady_flow, field), field
