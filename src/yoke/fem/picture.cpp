@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "yoke/device/algorithms.hpp"
 #include "yoke/parts/redistribution.hpp"
 
 namespace yoke {

@@ -54,6 +54,7 @@ RUN_ELSEWHERE = {
         "make test-lint",
         "make test-sanitize",
         "make test-mpich",
+        "make test-openfoam",
         "make test-sycl",
         "make test-pip",
         "make test-cuda",
