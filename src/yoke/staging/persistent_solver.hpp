@@ -16,7 +16,6 @@ struct PersistentOptions {
   std::optional<int> node_rows = {};
   bool has_twin_parts = false;  // Whether it is the form of a real system.
 };
-};
 
 /// A real system that stays on its devices, with its solver, from one solve to the next.
 /// All of it is collective, and throws the same errors on all ranks.

@@ -74,11 +74,13 @@ void import_rows(Device& device, const GlobalRows<T>& rows, LocalNumbering colum
          static_cast<int>(lanes));
 }
 
-#define YOKE_INSTANTIATE(T)                                                                       \
-  template std::vector<GlobalRows<T>> send_rows(const Matrix<T>&, const Route&, const Exchange*); \
-  template void import_rows(Device&, const GlobalRows<T>&, LocalNumbering, int, MatrixPart<T>&)
-YOKE_INSTANTIATE(float);
-YOKE_INSTANTIATE(double);
-#undef YOKE_INSTANTIATE
+template std::vector<GlobalRows<float>> send_rows(const Matrix<float>&, const Route&,
+                                                  const Exchange*);
+template void import_rows(Device&, const GlobalRows<float>&, LocalNumbering, int,
+                          MatrixPart<float>&);
+template std::vector<GlobalRows<double>> send_rows(const Matrix<double>&, const Route&,
+                                                   const Exchange*);
+template void import_rows(Device&, const GlobalRows<double>&, LocalNumbering, int,
+                          MatrixPart<double>&);
 
 }  // namespace yoke
