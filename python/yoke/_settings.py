@@ -16,7 +16,7 @@ LIMITS = (*TOLERANCES, "error_tolerance", "min_iterations", "max_iterations")
 SOLVE_KEYWORDS = ("x0", "transpose", "out", "check", "progress")
 OTHER_KEYWORDS = (
     *("device", "threads", "coords", "near_nullspace", "nullspace", "comm", "solver", "placement"),
-    *("symmetric", "fields", "discrete_gradient", "preconditioner_matrix"),
+    *("symmetric", "fields", "discrete_gradient"),
     *SOLVE_KEYWORDS,
 )
 HINTS = {

@@ -89,7 +89,7 @@ BAD_ARGUMENTS = [
     ({"rtol": "1e-3"}, "rtol must be"),
     ({"rtol": -1}, "rtol must be"),
     ({"rtol": np.nan}, "rtol must be finite"),
-    ({"preconditioner": A}, "preconditioner must be a number, a text or a dict"),
+    ({"preconditioner": A}, "preconditioner must be a name, a dict, a function"),
     ({"device": "abacus"}, "abacus"),
     ({"threads": 0}, "threads"),
 ]
