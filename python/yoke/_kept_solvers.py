@@ -127,7 +127,7 @@ def _are_equal(kept: Any, given: Any) -> bool:
         library is library_of(kept)
         and library.gpu_of(given) == library.gpu_of(kept)
         and given.shape == kept.shape
-        and bool((given == kept).all())
+        and bool((library.dense(given) == kept).all())
     )
 
 
