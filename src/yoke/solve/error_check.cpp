@@ -90,9 +90,11 @@ ErrorFindings check_error(const SolverSettings& settings, const SystemProfile& p
   found.is_out_of_iterations = improves && refined.is_out_of_iterations;
   double& estimate = found.estimate = refinement.estimate();
   if (!refined.is_reached) estimate = std::max(estimate, refinement.wandering());
-  // Rounding may stop a search for more digits than the default.
+  // Rounding may stop a search for more digits than the default. But a large correction that leaves
+  // the residual as it was has found a mode which x lacks.
   bool is_sure = refined.is_reached || (improves && settings.error_tolerance.value_or(0) == 0 &&
-                                        refinement.needed_reduction(default_error_tolerance) >= 1);
+                                        refinement.needed_reduction(default_error_tolerance) >= 1 &&
+                                        refinement.wandering() <= 10 * default_error_tolerance);
   const Vector<double>& change = refinement.change();
   found.has_changed_x = !change.empty() && improves;
   if (found.has_changed_x) {

@@ -49,7 +49,22 @@ def test_positive_definite_is_solved_without_factoring(on_device, name):
 
 
 def test_a_singular_matrix_with_no_diagonal_is_solved_without_factoring(cpu):
-    solve_and_verify(cpu, "zenios", *NO_DIRECT)
+    solve_and_verify(cpu, "zenios", *NO_DIRECT, "--rtol", 1e-8)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("options", [(), NO_DIRECT], ids=["auto", "no direct"])
+def test_eigenvalues_that_fade_into_the_null_space_hide_no_error(cpu, options, seed):
+    """Besides its null space, it has eigenvalues from 7e-12 up."""
+    path = MATRICES / "zenios.mtx.gz"
+    a = scipy.io.mmread(str(path)).tocsr()
+    exact = np.random.default_rng(seed).standard_normal(a.shape[0])
+    solution = cpu.solve(path, a @ exact, *options, code=None)
+    used = np.flatnonzero(abs(a).sum(axis=1))
+    values, vectors = np.linalg.eigh(a[used][:, used].toarray())
+    error = (vectors.T @ (solution.x - exact)[used])[abs(values) > 1e-13]
+    is_accurate = np.linalg.norm(error) <= 2e-4 * np.linalg.norm(solution.x)
+    assert is_accurate or solution.report["status"] != "converged"
 
 
 @pytest.mark.parametrize("folder", ["valid", "lenient"])
