@@ -38,6 +38,15 @@ TEST(Reductions, AnIterationTakesTwo) {
   }
 }
 
+TEST(Reductions, ThePlannerAddsNoneWhileItWatches) {
+  const Problem problem = loaded_problem(diffusion({.dimensions = 3, .side = 36}));
+  const Report few = solved_by(world(), problem, "rtol = 1e-3").report;
+  const Report many = solved_by(world(), problem, "rtol = 1e-11").report;
+  ASSERT_GT(many.iterations, few.iterations + 5);
+  EXPECT_LE(many.traffic.reductions - few.traffic.reductions,
+            2 * (many.iterations - few.iterations) + 4);
+}
+
 TEST(Reductions, LeaveTheIterationsAsTheyAreOnOneRank) {
   const Problem problem = loaded_problem(diffusion({.side = 24, .reaction = 0.1}));
   for (const std::string& solver : solvers()) {

@@ -1,5 +1,6 @@
 #include "yoke/solve/planning/factor_forecast.hpp"
 
+#include <cmath>
 #include <limits>
 
 #include "yoke/core/host_memory.hpp"
@@ -16,11 +17,6 @@ constexpr double dissection_over_ordering = 8;
 // An entry as it arrives and as it is then kept, with a column of 64 and of 32 bits.
 constexpr double gathered_entry_bytes = 28;
 
-double seconds_to_order(const SystemProfile& profile) {
-  const Matrix<double>& a = profile.problem.matrix;
-  return ordering_seconds(*a.scalar_rows(), 1.0 * a.scalar_entries());
-}
-
 /// Even a forecast of the factors gathers the matrix on the first rank, which it must not sink.
 bool can_be_gathered(const Matrix<double>& a) {
   if (a.rows()->pieces() == 1) return true;
@@ -35,12 +31,19 @@ bool can_be_gathered(const Matrix<double>& a) {
 bool FactorForecast::takes_at_most(const SystemProfile& profile, double seconds,
                                    double spare_seconds) {
   if (!cost_) {
-    const double ordering = seconds_to_order(profile);
     const Matrix<double>& a = profile.problem.matrix;
-    const double with_no_fill = factor_seconds(*a.scalar_rows(), 0, 1.0 * a.scalar_entries());
-    if (ordering + with_no_fill > 0.6 * seconds || !can_be_gathered(a)) return false;
+    if (!seconds_) {
+      const auto entries = static_cast<double>(a.scalar_entries());
+      const double ordering = ordering_seconds(*a.scalar_rows(), entries);
+      const double least = ordering + factor_seconds(*a.scalar_rows(), 0, entries);
+      seconds_ = {ordering, can_be_gathered(a) ? least : HUGE_VAL};
+    }
+    if (std::isinf(seconds_->least) || seconds_->least > 0.6 * seconds) return false;
     const FillEstimate& fill = estimate(profile);
-    const double factoring = factor_seconds(*a.scalar_rows(), fill.flops, fill.entries);
+    if (!seconds_->factoring)
+      seconds_->factoring = factor_seconds(*a.scalar_rows(), fill.flops, fill.entries);
+    const double ordering = seconds_->ordering;
+    const double factoring = *seconds_->factoring;
     // Large factors get a nested dissection after the first ordering.
     const double dissection = std::min(dissection_over_ordering * ordering, factoring / 2);
     // Where the fill of a network is real, it slows even the first.

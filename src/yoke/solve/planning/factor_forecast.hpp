@@ -25,6 +25,14 @@ class FactorForecast {
   const FillEstimate& estimate(const SystemProfile& profile);
   const FactorCost& analysed(const SystemProfile& profile);
 
+  /// It is asked at each iteration, so what takes a reduction between the ranks is kept.
+  struct Seconds {
+    double ordering;
+    double least;  // With no fill at all. Infinite if the matrix cannot be gathered.
+    std::optional<double> factoring = {};
+  };
+
+  std::optional<Seconds> seconds_;
   std::optional<FillEstimate> estimate_;
   std::optional<FactorCost> cost_;
 };
