@@ -16,6 +16,11 @@ from yoke._vectors import Transposition
 MOST_KEPT = 4
 
 
+def check_settings(settings: Mapping[str, Any]) -> None:
+    if settings.get("symmetric") or settings.get("comm") is not None:
+        raise ValueError("a differentiable solve takes all of A: neither symmetric nor comm")
+
+
 @dataclass
 class _Kept:
     solver: Solver

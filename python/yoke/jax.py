@@ -11,7 +11,7 @@ import scipy.sparse
 from jax.experimental import sparse
 
 from yoke._arrays import Array
-from yoke._kept_solvers import KEPT_SOLVERS
+from yoke._kept_solvers import KEPT_SOLVERS, check_settings
 
 __all__ = ["solve"]
 
@@ -34,8 +34,7 @@ def solve(A: Any, b: Array, **settings: Any) -> Array:
     b = jnp.asarray(b)
     if A.ndim != 2 or A.shape[0] != A.shape[1] or b.ndim not in (1, 2) or len(b) != A.shape[0]:
         raise ValueError(f"A must be square, and b have its rows, not {A.shape} and {b.shape}")
-    if settings.get("symmetric") or settings.get("comm") is not None:
-        raise ValueError("a differentiable solve takes all of A: neither symmetric nor comm")
+    check_settings(settings)
     if isinstance(A, sparse.BCSR):
         A = A.to_bcoo()
     dtype = jnp.result_type(A.dtype, b.dtype, float)

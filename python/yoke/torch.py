@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from yoke._arrays import Array
-from yoke._kept_solvers import KEPT_SOLVERS
+from yoke._kept_solvers import KEPT_SOLVERS, check_settings
 
 __all__ = ["solve"]
 
@@ -37,8 +37,7 @@ def solve(A: Array, b: Array, **settings: Any) -> Array:
         )
     if A.device != b.device:
         raise ValueError(f"A is on {A.device}, but b is on {b.device}")
-    if settings.get("symmetric") or settings.get("comm") is not None:
-        raise ValueError("a differentiable solve takes all of A: neither symmetric nor comm")
+    check_settings(settings)
     row_of, column_of, values = _entries_of(A)
     dtype = torch.promote_types(values.dtype, b.dtype)
     if not (dtype.is_floating_point or dtype.is_complex):
