@@ -86,6 +86,20 @@ TEST_P(Structure, MultipliesManyRowsOfWhichFewAreLong) {
   EXPECT_TRUE(same_matrix(download(multiply(on_device(a), on_device(b))), product(a, b)));
 }
 
+// A GPU drafts such a product in places of one length, which the long rows do not fit.
+TEST_P(Structure, MultipliesManyRowsWhoseTermsFallTogether) {
+  std::vector<Index> lengths(300, 9);
+  lengths[5] = 200;
+  const Index rows = GetParam().device == "gpu" ? 120000 : 1200;
+  const HostMatrix a = matrix_from_rows(rows, rows, [&](Index i) {
+    Row row;
+    for (Index k = 0; k < lengths[i % 300]; ++k) row.emplace_back((i + k) % rows, 1 + (i + k) % 5);
+    return row;
+  });
+  EXPECT_TRUE(same_matrix(download(multiply(in_single(on_device(a)), in_single(on_device(a)))),
+                          product(a, a)));
+}
+
 TEST_P(Structure, MultipliesBlocksOfEveryShape) {
   const HostMatrix a = random_matrix(9, 14, {0, 2, 10}, 1);
   const HostMatrix b = random_matrix(14, 60, {1, 0, 12}, 2);

@@ -1,6 +1,8 @@
 #include "yoke/sparse/algebra/multiply.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 #include <limits>
 
 #include "yoke/core/error.hpp"
@@ -27,15 +29,15 @@ class RowBatch {
         b_(b),
         shape_(shape),
         order_(order),
-        last_row_(b.columns, -1),
-        sums_(b.columns * size()) {}
+        last_row_(b.columns + std::size_t{1}, -1),
+        sums_(last_row_.size() * size()) {}
 
   [[nodiscard]] std::size_t entries() const { return entries_; }
   void clear() { entries_ = 0; }
 
   void add(Index i) {
     const bool is_short = b_.entries <= 4 * GlobalIndex{b_.rows};
-    const std::size_t terms = is_short ? list_terms<4>(i) : list_terms<12>(i);
+    const std::size_t terms = is_short ? list_terms<4>(i) : list_terms<16>(i);
     const std::size_t room = entries_ + std::min<std::size_t>(terms, b_.columns) + 1;
     if (columns_.size() < room) columns_.resize(2 * room), values_.resize(2 * room * size());
 
@@ -45,7 +47,10 @@ class RowBatch {
     T* const sums = sums_.data();
     T* out = values_.data() + entries_ * size();
     for (const Index column : row) {
-      for (std::size_t v = 0; v < size(); ++v) *out++ = std::exchange(sums[column * size() + v], 0);
+      for (std::size_t v = 0; v < size(); ++v) *out++ = sums[column * size() + v];
+    }
+    for (const Index column : row) {
+      for (std::size_t v = 0; v < size(); ++v) sums[column * size() + v] = 0;
     }
     entries_ += row.size();
   }
@@ -58,6 +63,7 @@ class RowBatch {
  private:
   static constexpr bool is_scalar = Shape::most_values == 1;
   static constexpr std::ptrdiff_t lead = 16;  // Rows of b are fetched so many entries of a ahead.
+  static constexpr int together = 8;          // So many terms are added at a time.
 
   struct Factors {
     Index of_a;
@@ -79,8 +85,8 @@ class RowBatch {
       if (k < a.entries - 2 * lead) fetch_ahead<Group>(a.column_of + k);
       const Index first = b.starts[a.column_of[k]];
       const Index length = b.starts[a.column_of[k] + 1] - first;
-      if (count + length + Group > room) {
-        room = 2 * (count + length + Group);
+      if (count + length + Group + together > room) {
+        room = 2 * (count + length + Group + together);
         terms_.resize(room), term_columns_.resize(room);
       }
       if (first + length > b.entries - Group) [[unlikely]] {
@@ -128,24 +134,41 @@ class RowBatch {
     }
   }
 
-  /// Appends the distinct columns, and returns their number.
-  std::size_t sum_terms(Index i, std::size_t count) {
-    const Shape shape = shape_;
-    const Index* const columns = term_columns_.data();
-    const Term* const terms = terms_.data();
+  /// Appends the distinct columns, and returns their number. A read may have to wait for the
+  /// addresses of all earlier writes, so none of those depends on a read just before it: columns
+  /// are read several at a time, and the new ones are marked in a word and listed later.
+  [[gnu::noinline]] std::size_t sum_terms(Index i, std::size_t count) {
+    if (count == 0) return 0;
+    Index* const columns = term_columns_.data();
     Index* const last_row = last_row_.data();
-    T* const sums = sums_.data();
     Index* const distinct = columns_.data() + entries_;
+    // Terms past the last fall in a column past the last.
+    std::fill_n(columns + count, together, b_.columns);
+    last_row[b_.columns] = i;
+    const Term* const terms = terms_.data();
+    T* const sums = sums_.data();
     std::size_t found = 0;
-    for (std::size_t t = 0; t < count; ++t) {
-      const Index column = distinct[found] = columns[t];
-      found += static_cast<int>(std::exchange(last_row[column], i) != i);
-      if constexpr (is_scalar) {
-        sums[column] += terms[t];
-      } else {
+    for (std::size_t t = 0; t < count;) {
+      std::uint64_t marks = 0;
+      for (const std::size_t end = std::min(count, t + 64); t < end; t += together) {
+        std::uint64_t pairs[together / 2];  // Or they would not fit the registers.
+        for (int k = 0; k < together / 2; ++k) std::memcpy(pairs + k, columns + t + 2 * k, 8);
+        asm("" : "+r"(pairs[0]), "+r"(pairs[1]), "+r"(pairs[2]), "+r"(pairs[3]));
+        for (int k = 0; k < together; ++k) {
+          const auto column = static_cast<std::uint32_t>(pairs[k / 2] >> (k % 2 * 32));
+          marks += marks + std::uint64_t{std::exchange(last_row[column], i) != i};
+          if constexpr (is_scalar) sums[column] += terms[t + k];
+        }
+      }
+      for (; marks != 0; marks &= marks - 1)
+        distinct[found++] = columns[t - 1 - std::countr_zero(marks)];
+    }
+    if constexpr (!is_scalar) {
+      const Shape shape = shape_;
+      for (std::size_t t = 0; t < count; ++t) {
         add_product(shape, a_.values + std::size_t(terms[t].of_a) * shape.rows * shape.inner,
                     b_.values + std::size_t(terms[t].of_b) * shape.inner * shape.columns,
-                    sums + column * size());
+                    sums + columns[t] * size());
       }
     }
     return found;
