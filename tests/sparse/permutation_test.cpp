@@ -36,11 +36,13 @@ TEST_P(Permutations, TheDeviceRestoresAGridAndCutsItWithASmallHalo) {
         });
     const auto whole = std::make_shared<Layout>(std::vector{&device()}, std::vector{a.rows});
     const Matrix<double> given = upload(a, whole, whole);
-    EXPECT_GT(scatter_of(given, node_rows), 0.3);
+    EXPECT_GT(scatter_of(given, node_rows).unshared, 0.3);
 
     const Buffer<Index> order = reverse_cuthill_mckee(*given.pattern(), 0, node_rows);
     Permutation permutation(given, {order.data(), node_rows});
-    EXPECT_LT(permutation.scatter(), 0.1);
+    EXPECT_LT(permutation.scatter().unshared, 0.1);
+    EXPECT_GT(scatter_of(given, node_rows).remote, 0.3);
+    EXPECT_EQ(permutation.scatter().remote, 0);
     EXPECT_NEAR(permutation.starts()(a.rows / 2), a.entries() / 2.0, 0.01 * a.entries());
     const Matrix<double> parts = std::move(permutation).finish(layout(a.rows, node_rows));
     for (int p = 0; p < parts.parts(); ++p)

@@ -82,6 +82,11 @@ __device__ Result block_total(Result own) {
   return own;
 }
 
+/// One with so few arguments reads a few vectors. It needs several items in flight, and many for
+/// each reduction of a block.
+template <class Kernel>
+inline constexpr bool is_light = !UsesLanes<Kernel> && sizeof(Kernel) <= 32;
+
 /// Each block reduces `chunk` adjacent items, and the last block to finish adds up all blocks.
 template <class Kernel>
 __global__ void __launch_bounds__(block_size)
@@ -94,6 +99,8 @@ __global__ void __launch_bounds__(block_size)
   const Lanes lanes = own_lanes(shift);
   const unsigned end = min((blockIdx.x + 1) * chunk, static_cast<unsigned>(items));
   Result sum;
+  constexpr int unrolled = is_light<Kernel> ? 4 : 1;
+#pragma unroll unrolled
   for (unsigned item = blockIdx.x * chunk + (threadIdx.x >> shift); item < end;
        item += block_size >> shift) {
     sum.add(run_item(own, item, lanes));
@@ -139,7 +146,8 @@ void reduce(Device& device, Index items, const Kernel& kernel, double* result, i
   const GlobalIndex pass = block_size >> shift;
   const GlobalIndex passes = larger<GlobalIndex>(1, divide_up<GlobalIndex>(items, pass));
   // A few passes a block pay for its reduction, once there are blocks enough to fill the GPU.
-  const GlobalIndex worthwhile = smaller<GlobalIndex>(4, divide_up<GlobalIndex>(passes, 1024));
+  const GlobalIndex worthwhile =
+      smaller<GlobalIndex>(is_light<Kernel> ? 32 : 4, divide_up<GlobalIndex>(passes, 1024));
   const GlobalIndex each = larger(worthwhile, divide_up<GlobalIndex>(passes, most_reducing_blocks));
   start(gpu, divide_up(passes, each), reduce_items<Kernel>, kernel, items,
         static_cast<unsigned>(each * pass), shift, device.skip_flag(), gpu.block_totals(),

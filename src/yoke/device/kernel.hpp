@@ -37,6 +37,14 @@ YOKE_KERNEL int lowest_set_bit(std::uint32_t bits) {
 #endif
 }
 
+YOKE_KERNEL int count_set_bits(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
 /// Reads memory that no item of this kernel writes.
 template <class T>
 YOKE_KERNEL T load(const T* place) {
@@ -78,7 +86,7 @@ YOKE_KERNEL void prefetch(const void* base, GlobalIndex begin, GlobalIndex end) 
 }
 
 /// The threads that share one item: up to a warp on a GPU, and always one on a CPU.
-/// Every lane of an item must reach each `meet`, `sum`, `max` and `min`, and gets the same result.
+/// Every lane of an item must reach each call of its members, and gets the same result.
 struct Lanes {
   int index = 0;
   int count = 1;
@@ -90,6 +98,15 @@ struct Lanes {
   YOKE_KERNEL void meet() const {
 #ifdef __CUDA_ARCH__
     __syncwarp(mask);
+#endif
+  }
+
+  /// A bit for each lane that says yes.
+  [[nodiscard]] YOKE_KERNEL std::uint32_t votes(bool is_yes) const {
+#ifdef __CUDA_ARCH__
+    return (__ballot_sync(mask, is_yes) & mask) >> lowest_set_bit(mask);
+#else
+    return is_yes ? 1 : 0;
 #endif
   }
 

@@ -35,7 +35,8 @@ struct Letter {
   }
 
  private:
-  void append(const void* data, std::size_t size) {
+  /// Inlined, it makes GCC 12 warn of an overflow that cannot happen.
+  [[gnu::noinline]] void append(const void* data, std::size_t size) {
     const auto* first = static_cast<const std::byte*>(data);
     bytes.insert(bytes.end(), first, first + size);
   }

@@ -45,12 +45,12 @@ YOKE_KERNEL void for_each_entry(const ScalarRows<T>& a, Index row, Lanes lanes, 
 }
 
 /// Collective: `total_over_rows` of the kernel make(part, its MatrixView or ScalarRows), with about
-/// `each` entries for a lane.
+/// `each` blocks for a lane.
 template <class MakeKernel>
 auto total_over_scalar_rows(const Matrix<double>& a, int each, const MakeKernel& make) {
   const auto of_scalars = [&](int p) { return make(p, a[p]); };
   const auto of_blocks = [&](int p) { return make(p, ScalarRows<double>{a[p]}); };
-  return a.block_rows() == 1 ? total_over_rows(*a.rows(), of_scalars, a.lanes(each))
+  return a.block_rows() == 1 ? total_over_rows(*a.rows(), of_scalars, a.lanes_for_sums(15))
                              : total_over_rows(*a.scalar_rows(), of_blocks, a.lanes(each));
 }
 

@@ -67,7 +67,7 @@ YOKE_CUDA_LAUNCH(PermuteRows);
 YOKE_CUDA_LAUNCH(ReverseOrder);
 YOKE_CUDA_REDUCE(MeasureOrderedRows);
 YOKE_CUDA_REDUCE(SampleScatter);
-YOKE_CUDA_LAUNCH(CompensateDiagonal);
+YOKE_CUDA_REDUCE(CompensateDiagonal);
 YOKE_CUDA_LAUNCH(CopyFiniteBlocks);
 YOKE_CUDA_LAUNCH(CountDiagonal);
 YOKE_CUDA_LAUNCH(FillIdentityBlocks);

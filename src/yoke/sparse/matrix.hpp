@@ -120,10 +120,22 @@ class Matrix {
   }
 
   /// How many lanes should share a row, for each to get about `each` entries.
-  [[nodiscard]] int lanes(int each = 4) const {
+  [[nodiscard]] int lanes(int each) const {
     int count = 1;
     while (count < 32 && rows()->total() * count * each < entries()) count *= 2;
     return count;
+  }
+  /// The same for a kernel that sums over its lanes. Those sums cost more than the reads, so lanes
+  /// get that many entries only if the matrix still fills a GPU, and else about four.
+  [[nodiscard]] int lanes_for_sums(int each) const {
+    constexpr GlobalIndex enough_threads = 1 << 19;
+    int count = lanes(each);
+    while (count < lanes(4) && rows()->total() * count < enough_threads) count *= 2;
+    return count;
+  }
+  /// For a kernel that does little with each entry. More to a lane would not stay in the cache.
+  [[nodiscard]] int lanes() const {
+    return lanes_for_sums(block_values() > 1 ? 4 : sizeof(T) > sizeof(float) ? 8 : 15);
   }
 
   /// Room for `each` values an entry.

@@ -12,7 +12,13 @@ namespace {
 
 // With fewer, the fronts of the search take longer than a better order saves.
 constexpr GlobalIndex least_nodes_for_locality = 1 << 19;
-constexpr double most_harmless_scatter = 0.6;
+// A mesh that is numbered as refinement left it loses less, so it must be larger.
+constexpr GlobalIndex least_refined_nodes = 1 << 21;
+
+bool is_shuffled(Scatter scatter) { return scatter.unshared > 0.6; }
+
+/// Fields that are stored one after the other are remote too, but their reads follow each other.
+bool is_as_refined(Scatter scatter) { return scatter.unshared > 0.2 && scatter.remote > 0.3; }
 
 CallerArray as_array(const Vector<double>& x) {
   return {const_cast<double*>(x[0]), x.layout()->rows(0), 1};
@@ -29,11 +35,13 @@ bool DeviceOrder::fits(const HostMatrix& matrix, const Device& gpu) {
 std::optional<DeviceOrder> DeviceOrder::reorder(DeviceProblem& problem, int step, Aim aim,
                                                 const Plan& plan, const RanksPtr& ranks) {
   const LayoutPtr given_rows = problem.matrix.rows();
-  double scatter = 0;
+  Scatter scatter;
   if (aim == Aim::locality) {
-    if (given_rows->total() / step < least_nodes_for_locality) return std::nullopt;
+    const GlobalIndex nodes = given_rows->total() / step;
+    if (nodes < least_nodes_for_locality) return std::nullopt;
     scatter = scatter_of(problem.matrix, step);
-    if (scatter <= most_harmless_scatter) return std::nullopt;
+    if (!is_shuffled(scatter) && !(nodes >= least_refined_nodes && is_as_refined(scatter)))
+      return std::nullopt;
   }
   if (step * problem.matrix.block_rows() == 1 && cell_before_remainder(problem.matrix) > 1)
     return std::nullopt;
@@ -41,7 +49,8 @@ std::optional<DeviceOrder> DeviceOrder::reorder(DeviceProblem& problem, int step
                     reverse_cuthill_mckee(*problem.matrix.pattern(), 0, step));
   Permutation permutation(problem.matrix, order.order_of(*given_rows));
   if (!permutation.is_affordable()) return std::nullopt;
-  if (aim == Aim::locality && permutation.scatter() > 0.7 * scatter) return std::nullopt;
+  if (aim == Aim::locality && permutation.scatter().unshared > 0.7 * scatter.unshared)
+    return std::nullopt;
 
   const Index count = given_rows->rows(0);
   const LayoutPtr rows =

@@ -11,8 +11,9 @@ namespace {
 // What half precision gets wrong of the couplings.
 constexpr double rounding_of_couplings = 2e-4;
 // The gap between the true residual and the rounded one may grow to this share of them.
-constexpr double most_gap = 0.1;
-constexpr double usual_rate = 0.35;  // Until so many iterations have shown another:
+constexpr double most_gap = 0.15;
+constexpr double straying_gap = 0.3;  // Beyond this, the old direction is of no use.
+constexpr double usual_rate = 0.35;   // Until so many iterations have shown another:
 constexpr int iterations_for_rate = 2;
 // An update costs about what one iteration saves.
 constexpr int shortest_period = 2;
@@ -73,7 +74,7 @@ class RoundedCg {
         is_first ? usual_rate : std::pow(size / size_at_update_, 1.0 / since_update_);
     const double gap = std::sqrt(at(gap_.square));
     // The 2-norm understates a smooth gap, so the expected one counts too.
-    const bool has_strayed = std::max(gap, inexactness_ * size_at_update_) > 3 * most_gap * size;
+    const bool has_strayed = std::max(gap, inexactness_ * size_at_update_) > straying_gap * size;
     if (has_true_residual) {
       // The gap of a smooth error is smaller than that of the rough ones which follow it.
       inexactness_ = std::max(is_first ? 0 : gap / size_at_update_, rounding_of_couplings) +

@@ -46,6 +46,9 @@ struct AmgOptions {
   SolverFactory smoother;  // Empty for Chebyshev polynomials.
   SolverFactory coarse;    // Empty for a dense inverse.
 
+  /// Whether a level's matrix serves only to damp errors. A second visit to a level, an inner solve
+  /// and a user's smoother take it at its word.
+  [[nodiscard]] bool is_one_pass() const { return cycle.kind == Cycle::v && !smoother && !coarse; }
   /// Whether the level after the one at `depth` is one of the geometry's spaces.
   [[nodiscard]] bool has_mesh_below(int depth) const {
     return geometry != nullptr && depth < geometry->spaces;

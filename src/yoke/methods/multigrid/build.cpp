@@ -95,9 +95,7 @@ SolverPtr<double> amg_on_balanced(const System<double>& system, const MatrixInfo
 /// in energy. Galerkin products in single precision would cost the rounding itself.
 void set_up_in_double(AmgOptions& options) {
   if (options.storage != Storage::half) return;
-  // A second visit to a level, and an inner solve, do take the rounded matrix at its word.
-  const bool is_one_pass = options.cycle.kind == Cycle::v && !options.smoother && !options.coarse;
-  options.storage = is_one_pass ? Storage::rounded : Storage::full;
+  options.storage = options.is_one_pass() ? Storage::rounded : Storage::full;
 }
 
 /// Whether Galerkin products in single precision would drown the energy of a stiff body's motion on

@@ -8,6 +8,7 @@
 #include "yoke/methods/multigrid/equilibration_kernels.hpp"
 #include "yoke/methods/multigrid/galerkin_kernels.hpp"
 #include "yoke/methods/multigrid/modes_kernels.hpp"
+#include "yoke/methods/multigrid/sparsification_kernels.hpp"
 #include "yoke/methods/multigrid/surrogate_kernels.hpp"
 
 using namespace yoke;
@@ -29,13 +30,20 @@ using namespace yoke;
   YOKE_CUDA_LAUNCH(SmoothBlockRow<T, 0, 0>);       \
   YOKE_CUDA_LAUNCH(SmoothBlockRow<T, 3, 6>);       \
   YOKE_CUDA_LAUNCH(ClearFloatingNodes<T>);         \
+  YOKE_CUDA_REDUCE(SampleKeptEntries<T>);          \
+  YOKE_CUDA_LAUNCH(CountKeptEntries<T>);           \
+  YOKE_CUDA_LAUNCH(CopyKeptEntries<T>);            \
   YOKE_CUDA_LAUNCH(KeepSign<T>)
 YOKE_INSTANTIATE(float);
 YOKE_INSTANTIATE(double);
 
 YOKE_CUDA_LAUNCH(MultiplyByTransposes);
-YOKE_CUDA_LAUNCH(PropagateKeys);
+YOKE_CUDA_LAUNCH(ClearClaims);
+YOKE_CUDA_LAUNCH(StakeClaims);
+YOKE_CUDA_LAUNCH(MergeClaims);
+YOKE_CUDA_LAUNCH(ChooseRoots);
 YOKE_CUDA_REDUCE(ChooseRoots);
+YOKE_CUDA_LAUNCH(JoinRoots);
 YOKE_CUDA_LAUNCH(FindGaps);
 YOKE_CUDA_LAUNCH(CountRoots);
 YOKE_CUDA_LAUNCH(NumberRoots);

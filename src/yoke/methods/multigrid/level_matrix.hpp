@@ -15,6 +15,9 @@ struct LevelMatrix {
   /// Whether it has one unknown a node and one mode.
   bool is_scalar = false;
   Matrix<T> matrix;
+  /// The matrix without its weakest entries, if `Coarsening::prepare` has put that in its place for
+  /// smoothing and coarsening. It is kept until the prolongators are made.
+  Matrix<T> sparsified;
   Modes<T> modes;
   Modes<T> left_modes;  // Those of the transpose, if the matrix is not symmetric.
   /// The block diagonal matrix that takes a mesh's unknowns to the equilibrated ones. It is empty

@@ -19,9 +19,7 @@ MatrixOperatorPtr<T> LevelStorage<T>::store(const Matrix<T>& matrix, const Vecto
   if (chooses && matrix.entries() < least_sliced_entries) return make_operator(matrix);
   if constexpr (std::is_same_v<T, float>) {
     if (in_half_) return make_sliced_half(matrix, mode);
-    const bool is_on_gpu = matrix.device(0).kind() != DeviceKind::cpu &&
-                           matrix.device(matrix.parts() - 1).kind() != DeviceKind::cpu;
-    if (has_triples_ && is_on_gpu) return make_sliced_triples(matrix);
+    if (has_triples_) return make_sliced_triples(matrix);
   } else if (chooses && has_blocks_) {
     // A CPU has SIMD code only for slices of floats, and blocks make rows long enough for CSR.
     const bool is_on_gpu = matrix.device(0).kind() != DeviceKind::cpu;

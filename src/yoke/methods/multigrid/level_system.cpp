@@ -18,8 +18,11 @@ Chebyshev default_smoother(const LevelMatrix<T>& level, const AmgOptions& option
     return smooths_more ? Chebyshev{4, upper / 27, upper} : Chebyshev{2, upper / 6, upper};
   }
   if (options.has_mesh_below(level.depth)) return {2, upper / 5, upper};
+  // With so few neighbours, as in finite volumes, nodes can have two colours. The largest
+  // eigenvalue then reaches the bound, and Fourier analysis gives a sixth of it in 3D.
+  const bool reaches_bound = level.matrix.entries() <= 7 * level.matrix.rows()->total();
   // The two finest levels have most of the bytes.
-  return {level.depth < 2 ? 1 : 2, upper / 8, upper};
+  return {level.depth < 2 ? 1 : 2, upper / (reaches_bound ? 6 : 8), upper};
 }
 
 }  // namespace

@@ -15,8 +15,9 @@ Matrix<Out> scale(const Vector<double>& left, const Matrix<In>& matrix,
                   const Vector<double>& right) {
   const int rows = matrix.block_rows();
   const int columns = matrix.block_columns();
-  if (left.empty()) return scale<Out>(identity_blocks(*matrix.rows(), rows), matrix, right);
-  if (right.empty()) {
+  if (left.empty() && rows * columns > 1)
+    return scale<Out>(identity_blocks(*matrix.rows(), rows), matrix, right);
+  if (right.empty() && rows * columns > 1) {
     return scale<Out>(left, matrix, identity_blocks(*matrix.columns()->layout(), columns));
   }
   matrix.columns()->update(right);

@@ -4,6 +4,7 @@
 
 namespace yoke {
 
+/// Null stands for factors of one.
 template <class Out, class In>
 struct ScaleEntries {
   MatrixView<In> a;
@@ -12,11 +13,12 @@ struct ScaleEntries {
   Out* values;
 
   YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
-    const double own = left[i];
+    const double own = left != nullptr ? left[i] : 1;
     const Index end = a.starts[i + 1];
     for (Index k = a.starts[i] + lanes.index; k < end; k += lanes.count) {
+      const double other = right != nullptr ? load(right + load(a.column_of + k)) : 1;
       // In this order, a symmetric matrix stays so to the bit.
-      values[k] = static_cast<Out>(a.values[k] * (own * right[a.column_of[k]]));
+      values[k] = static_cast<Out>(load(a.values + k) * (own * other));
     }
   }
 };

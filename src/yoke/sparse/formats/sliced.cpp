@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 
+#include "yoke/parts/vector_kernels.hpp"
 #include "yoke/sparse/formats/sliced_kernels.hpp"
 #include "yoke/sparse/formats/sliced_simd.hpp"
 
@@ -21,8 +22,9 @@ int slots_per_row(const Matrix<T>& matrix, int part) {
   if (matrix.device(part).kind() == DeviceKind::cpu) return 1;
   const MatrixView<T> a = matrix[part];
   const bool scattered = a.columns > 2 * a.rows;  // As in a restriction.
-  int slots = matrix.lanes(scattered ? 8 : 32);
-  while (slots < matrix.lanes(4) && GlobalIndex{a.rows} * slots < 500000) slots *= 2;
+  int slots = matrix.lanes(scattered ? 16 : 32);
+  while (slots < matrix.lanes(4) && GlobalIndex{a.rows} * slots < (scattered ? 1000000 : 500000))
+    slots *= 2;
   return slots;
 }
 
@@ -88,7 +90,9 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
              slice_slots);
     };
     fill_slices();
-    const std::size_t wide_bands = counts_to_starts(device, part.wide_starts);
+    const bool may_be_wide = source.a.columns > 0x10000;
+    if (!may_be_wide) launch(device, 1, Fill<Index>{part.wide_starts.data() + slices, 0});
+    const std::size_t wide_bands = may_be_wide ? counts_to_starts(device, part.wide_starts) : 0;
     // Long irregular rows wait for x and not for their entries, and a small matrix stays in the
     // cache.
     const Index stored = source.a.entries - (source.skips_diagonal ? source.a.rows : 0);
@@ -111,7 +115,7 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
       SlicedProduct<Entries, Row> kernel{part.index(), part.entries(), diagonal_[p],   x,
                                          finish,       range.begin,    part.prefetches};
       kernel.finish.product_factor /= scale_;
-      if constexpr (std::is_same_v<T, float> && width == 1) {
+      if constexpr (std::is_same_v<T, float>) {
         if (device.kind() == DeviceKind::cpu && launch_simd(device, rows, kernel)) return;
       }
       launch(device, rows, kernel, 1 << part.shift);
@@ -125,14 +129,17 @@ class SlicedOperator final : public StoredOperator<typename Entries::Number> {
 };
 
 /// The power of two that brings the largest value near the top of half precision's range.
-float half_scale(const Matrix<float>& matrix) {
+float half_scale(double largest) {
+  return std::ldexp(1.0F, 14 - std::ilogb(larger(0x1p-60, largest)));
+}
+
+double largest_value(const Matrix<float>& matrix) {
   const std::vector<double> of_parts = one_for_each_part(*matrix.rows(), [&](int p) {
     const LargestValue kernel{matrix[p].values, matrix[p].entries};
     const auto items = static_cast<Index>(divide_up<GlobalIndex>(kernel.count, kernel.each));
     return reduce_to_host(matrix.device(p), items, kernel, 32)[0];
   });
-  const double largest = matrix.rows()->ranks().max(larger(0x1p-60, std::ranges::max(of_parts)));
-  return std::ldexp(1.0F, 14 - std::ilogb(largest));
+  return matrix.rows()->ranks().max(std::ranges::max(of_parts));
 }
 
 }  // namespace
@@ -147,18 +154,22 @@ MatrixOperatorPtr<float> make_sliced_triples(const Matrix<float>& matrix) {
 }
 
 MatrixOperatorPtr<float> make_sliced_half(const Matrix<float>& matrix, const Vector<float>* kept) {
-  const float scale = half_scale(matrix);
-  Vector<float> diagonal;
-  if (kept != nullptr) {
-    diagonal = Vector<float>(matrix.rows());
-    matrix.columns()->update(*kept);
-    for_each_row(
-        *matrix.rows(),
-        [&](int p) {
-          return CompensateDiagonal{matrix[p], (*kept)[p], scale, diagonal[p]};
-        },
-        matrix.lanes());
+  if (kept == nullptr) {
+    return std::make_shared<SlicedOperator<HalfEntries>>(matrix, half_scale(largest_value(matrix)),
+                                                         Vector<float>());
   }
+  Vector<float> diagonal(matrix.rows());
+  matrix.columns()->update(*kept);
+  const auto compensate = [&](float scale) {
+    const auto kernel = [&](int p) {
+      return CompensateDiagonal{matrix[p], (*kept)[p], scale, diagonal[p]};
+    };
+    return total_over_rows(*matrix.rows(), kernel, matrix.lanes())[0];
+  };
+  // The scale of an equilibrated matrix is known, and this pass shows whether it is one.
+  float scale = half_scale(1);
+  const float fitting = half_scale(compensate(scale));
+  if (fitting < scale || fitting > 8 * scale) compensate(scale = fitting);
   return std::make_shared<SlicedOperator<HalfEntries>>(matrix, scale, std::move(diagonal));
 }
 

@@ -10,7 +10,7 @@ namespace yoke {
 template <class T>
 MatrixOperatorPtr<T> make_sliced(const Matrix<T>& matrix);
 
-/// For a GPU, if each row's entries come in threes with adjacent columns, which then share a step.
+/// If each row's entries come in threes with adjacent columns, which then share a step.
 MatrixOperatorPtr<float> make_sliced_triples(const Matrix<float>& matrix);
 
 /// With values in half precision, four bytes an entry. If `kept` is given, the matrix is square and

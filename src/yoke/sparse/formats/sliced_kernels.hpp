@@ -57,8 +57,6 @@ struct FullEntries {
       value[c] = load_once(values_at(k) + GlobalIndex{c} * slice_slots);
     step = load_once(steps + k);
   }
-
- private:
   [[nodiscard]] YOKE_KERNEL T* values_at(GlobalIndex k) const {
     return values + k + (k & -GlobalIndex{slice_slots}) * (Width - 1);
   }
@@ -219,17 +217,20 @@ struct LargestValue {
   }
 };
 
+/// Returns the largest size of a value.
 struct CompensateDiagonal {
   MatrixView<float> a;
   const float* kept;
   float scale;
   float* diagonal;
 
-  YOKE_KERNEL void operator()(Index i, Lanes lanes) const {
+  YOKE_KERNEL Totals<0, 1> operator()(Index i, Lanes lanes) const {
+    float largest = 0;
     float own = 0;
     float lost = 0;
     for_each_entry(a, i, lanes, [&](Index j, float value) {
       const float scaled = scale * value;
+      largest = larger(largest, std::fabs(value));
       own += j == i ? scaled : 0;
       lost += j == i ? 0 : (scaled - rounded_to_half(scaled)) * kept[j];
     });
@@ -238,6 +239,7 @@ struct CompensateDiagonal {
     // Where `kept` nearly vanishes, keeping it would do more harm than rounding does.
     const bool modest = std::fabs(lost) < 0.004F * std::fabs(own * kept[i]);
     if (lanes.first()) diagonal[i] = modest ? own + lost / kept[i] : own;
+    return {{largest}};
   }
 };
 
@@ -282,6 +284,12 @@ struct SlicedProduct {
     const bool wide = load(index.wide_starts + slice + 1) != wide_start;
     Row sum = {};
 #ifdef __CUDA_ARCH__
+    // A warp with short rows spends much of its life waiting for these.
+    if (slot % (slice_slots * slice_slots) == 0) {
+      constexpr GlobalIndex slices_ahead = 4096;
+      prefetch(index.starts + slice, slices_ahead * sizeof(Index));
+      prefetch(index.wide_starts + slice, slices_ahead * sizeof(Index));
+    }
     if (prefetches && place < end - start) {
       entries.prefetch_band(GlobalIndex{start} + lead + place);
       if (wide) prefetch_slots(index.high_steps, GlobalIndex{wide_start} + lead + place);

@@ -23,19 +23,22 @@ YOKE_AVX2 __m256i load_words(const HalfEntries& entries, GlobalIndex k) {
   return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(entries.words + k));
 }
 
-YOKE_AVX2 __m256 values_at(const HalfEntries& entries, GlobalIndex k) {
+/// Those of column c of each entry.
+YOKE_AVX2 __m256 values_at(const HalfEntries& entries, GlobalIndex k, int /*c*/) {
   const __m256i high_halves = _mm256_set1_epi64x(0x0f0e0b0a07060302);
   const __m256i halves = _mm256_shuffle_epi8(load_words(entries, k), high_halves);
   return _mm256_cvtph_ps(_mm256_castsi256_si128(_mm256_permute4x64_epi64(halves, 0b1000)));
 }
-YOKE_AVX2 __m256 values_at(const FullEntries<float>& entries, GlobalIndex k) {
-  return _mm256_loadu_ps(entries.values + k);
+template <int Width>
+YOKE_AVX2 __m256 values_at(const FullEntries<float, Width>& entries, GlobalIndex k, int c) {
+  return _mm256_loadu_ps(entries.values_at(k) + GlobalIndex{c} * slice_slots);
 }
 
 YOKE_AVX2 __m256i steps_at(const HalfEntries& entries, GlobalIndex k) {
   return _mm256_and_si256(load_words(entries, k), _mm256_set1_epi32(0xffff));
 }
-YOKE_AVX2 __m256i steps_at(const FullEntries<float>& entries, GlobalIndex k) {
+template <int Width>
+YOKE_AVX2 __m256i steps_at(const FullEntries<float, Width>& entries, GlobalIndex k) {
   return load_steps(entries.steps + k);
 }
 
@@ -63,7 +66,7 @@ struct WideSteps {
   std::uint32_t operator[](int slot) const { return steps[slot]; }
 };
 
-/// Calls visit(group, values, steps, base) for the groups [first, end) of `width` slots in each
+/// Calls visit(group, first slot, steps, base) for the groups [first, end) of `width` slots in each
 /// band.
 template <class Product, class Visit>
 YOKE_AVX2 void for_each_group(const Product& product, Index slice, int first, int end,
@@ -83,14 +86,13 @@ YOKE_AVX2 void for_each_group(const Product& product, Index slice, int first, in
 #pragma GCC unroll 1
       for (int group = first; group < end; ++group) {
         const GlobalIndex k = band * slice_slots + group * width;
-        visit(group, values_at(entries, k),
-              WideSteps(steps_at(entries, k), index.high_steps + k + to_high), base);
+        visit(group, k, WideSteps(steps_at(entries, k), index.high_steps + k + to_high), base);
       }
     } else {
 #pragma GCC unroll 1
       for (int group = first; group < end; ++group) {
         const GlobalIndex k = band * slice_slots + group * width;
-        visit(group, values_at(entries, k), NarrowSteps<decltype(entries)>{entries, k}, base);
+        visit(group, k, NarrowSteps<decltype(entries)>{entries, k}, base);
       }
     }
   }
@@ -110,6 +112,32 @@ YOKE_AVX2 __m256 gather(const float* x, const Steps& at) {
                         x[at[7]]);
 }
 
+/// Adds the terms of the entries in the slots from k on.
+template <class Entries, class Steps>
+YOKE_AVX2 __m256 add_terms(const Entries& entries, GlobalIndex k, const float* x, const Steps& at,
+                           __m256 sum) {
+  return _mm256_fmadd_ps(values_at(entries, k, 0), gather(x, at), sum);
+}
+
+/// One load gets the three values of x for a slot, and a transposition sorts them by column.
+template <class Steps>
+YOKE_AVX2 __m256 add_terms(const TripleEntries& entries, GlobalIndex k, const float* x,
+                           const Steps& at, __m256 sum) {
+  const __m128i three = _mm_setr_epi32(-1, -1, -1, 0);
+  __m256 of_slots[width / 2];
+  for (int s = 0; s < width / 2; ++s) {
+    of_slots[s] = _mm256_setr_m128(_mm_maskload_ps(x + at[s], three),
+                                   _mm_maskload_ps(x + at[s + width / 2], three));
+  }
+  const __m256 low[2] = {_mm256_unpacklo_ps(of_slots[0], of_slots[1]),
+                         _mm256_unpacklo_ps(of_slots[2], of_slots[3])};
+  const __m256 third = _mm256_shuffle_ps(_mm256_unpackhi_ps(of_slots[0], of_slots[1]),
+                                         _mm256_unpackhi_ps(of_slots[2], of_slots[3]), 0x44);
+  sum = _mm256_fmadd_ps(values_at(entries, k, 0), _mm256_shuffle_ps(low[0], low[1], 0x44), sum);
+  sum = _mm256_fmadd_ps(values_at(entries, k, 1), _mm256_shuffle_ps(low[0], low[1], 0xee), sum);
+  return _mm256_fmadd_ps(values_at(entries, k, 2), third, sum);
+}
+
 YOKE_AVX2 __m256 add_scaled(float factor, const float* x, Index i, __m256 sum) {
   return x == nullptr ? sum : _mm256_fmadd_ps(_mm256_set1_ps(factor), _mm256_loadu_ps(x + i), sum);
 }
@@ -126,10 +154,14 @@ template <class Entries>
 YOKE_AVX2 __attribute__((flatten)) void multiply_slices(const SlicedProduct<Entries> product,
                                                         Index begin, Index end) {
   for (Index slice = begin; slice < end; ++slice) {
-    __m256 sums[slice_slots / width] = {};
+    __m256 sums[slice_slots / width];
+    for (__m256& sum : sums) {
+      sum = _mm256_setzero_ps();
+      asm("" : "+x"(sum));  // Or a slow string instruction clears them.
+    }
     for_each_group(product, slice, 0, slice_slots / width,
-                   [&](int v, __m256 values, const auto& steps, Index base) YOKE_AVX2 {
-                     sums[v] = _mm256_fmadd_ps(values, gather(product.x + base, steps), sums[v]);
+                   [&](int v, GlobalIndex k, const auto& steps, Index base) YOKE_AVX2 {
+                     sums[v] = add_terms(product.entries, k, product.x + base, steps, sums[v]);
                    });
     for (int v = 0; v < slice_slots / width; ++v) {
       const Index i = slice * slice_slots + v * width;
@@ -149,13 +181,16 @@ YOKE_AVX2 __attribute__((flatten)) void multiply_slices(
   static_assert(2 * batch_columns == width);
   for (Index i = begin * slice_slots; i < end * slice_slots; i += width) {
     __m256 sums[width / 2] = {};
-    const auto add = [&](int /*group*/, __m256 values, const auto& steps, Index base) YOKE_AVX2 {
-      const auto* x = reinterpret_cast<const Batch<float>*>(product.x) + base;
-      for (int r = 0; r < width; r += 2) {
-        const __m256i pair = _mm256_setr_epi32(r, r, r, r, r + 1, r + 1, r + 1, r + 1);
-        sums[r / 2] = _mm256_fmadd_ps(
-            _mm256_permutevar8x32_ps(values, pair),
-            _mm256_loadu2_m128(x[steps[r + 1]].column, x[steps[r]].column), sums[r / 2]);
+    const auto add = [&](int /*group*/, GlobalIndex k, const auto& steps, Index base) YOKE_AVX2 {
+      for (int c = 0; c < Entries::width; ++c) {
+        const auto* x = reinterpret_cast<const Batch<float>*>(product.x) + base + c;
+        const __m256 values = values_at(product.entries, k, c);
+        for (int r = 0; r < width; r += 2) {
+          const __m256i pair = _mm256_setr_epi32(r, r, r, r, r + 1, r + 1, r + 1, r + 1);
+          sums[r / 2] = _mm256_fmadd_ps(
+              _mm256_permutevar8x32_ps(values, pair),
+              _mm256_loadu2_m128(x[steps[r + 1]].column, x[steps[r]].column), sums[r / 2]);
+        }
       }
     };
     const int group = i % slice_slots / width;
@@ -195,5 +230,7 @@ template bool launch_simd(Device&, Index, const SlicedProduct<HalfEntries>&);
 template bool launch_simd(Device&, Index, const SlicedProduct<FullEntries<float>>&);
 template bool launch_simd(Device&, Index, const SlicedProduct<HalfEntries, Batch<float>>&);
 template bool launch_simd(Device&, Index, const SlicedProduct<FullEntries<float>, Batch<float>>&);
+template bool launch_simd(Device&, Index, const SlicedProduct<TripleEntries>&);
+template bool launch_simd(Device&, Index, const SlicedProduct<TripleEntries, Batch<float>>&);
 
 }  // namespace yoke

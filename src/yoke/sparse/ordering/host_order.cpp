@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <utility>
 
+#include "yoke/core/large_arrays.hpp"
 #include "yoke/device/kernel.hpp"
+#include "yoke/device/threads.hpp"
 #include "yoke/sparse/ordering/row_order.hpp"
 #include "yoke/sparse/small_sort.hpp"
 
@@ -98,24 +100,15 @@ HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, i
   const std::size_t each = matrix.block_values();
   HostMatrix result{matrix.rows, matrix.columns, {}, {}, {}, {}, matrix.block_size};
   std::vector<Index> new_row(matrix.rows);
-  result.row_starts.resize(matrix.row_starts.size());
-  // Nothing may throw within the threads, so room is taken first.
-  result.column_of.reserve(matrix.entries());
-  result.values.reserve(matrix.values.size());
-#pragma omp parallel sections num_threads(threads)
-  {
-#pragma omp section
-    result.values.resize(matrix.values.size());
-#pragma omp section
-    {
-      result.column_of.resize(matrix.entries());
-      for (Index row = 0; row < matrix.rows; ++row) {
-        const Index from = rows.given(row);
-        const GlobalIndex length = matrix.row_starts[from + 1] - matrix.row_starts[from];
-        new_row[from] = row;
-        result.row_starts[row + 1] = result.row_starts[row] + length;
-      }
-    }
+  result.row_starts = large_array<GlobalIndex>(matrix.row_starts.size());
+  const ThreadCount count(threads);
+  result.column_of = large_array<Index>(matrix.entries());
+  result.values = large_array<double>(matrix.values.size());
+  for (Index row = 0; row < matrix.rows; ++row) {
+    const Index from = rows.given(row);
+    const GlobalIndex length = matrix.row_starts[from + 1] - matrix.row_starts[from];
+    new_row[from] = row;
+    result.row_starts[row + 1] = result.row_starts[row] + length;
   }
 
   std::vector<Index> columns;

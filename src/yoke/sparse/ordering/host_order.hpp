@@ -15,7 +15,8 @@ void for_each_neighbour(const HostMatrix& matrix, int block, Index node, const V
   Index last = -1;
   for (const Index* at = matrix.column_of.data() + matrix.row_starts[node * block]; at < end;
        ++at) {
-    const Index other = block == 1 ? *at : *at / block;
+    // A division would take most of the time.
+    const Index other = block == 1 ? *at : block == 2 ? *at / 2 : *at / block;
     if (std::exchange(last, other) != other && other != node) visit(other);
   }
 }

@@ -10,13 +10,36 @@
 namespace yoke::cuda {
 namespace {
 
+/// A block's count, below the step that it is for.
+using Tally = unsigned long long;
+
+struct Shares {
+  Index earlier;  // Of the blocks before this one.
+  Index all;
+};
+
+/// Waits for the counts of all blocks. Unlike a barrier, that leaves the first cache as it is.
+__device__ Shares exchange_counts(volatile Tally* of_blocks, int step, Index own) {
+  __shared__ Shares shares;
+  if (threadIdx.x == 0) of_blocks[blockIdx.x] = Tally(step) << 32 | Tally(own);
+  if (threadIdx.x == 0) shares = {};
+  __syncthreads();
+  for (unsigned other = threadIdx.x; other < gridDim.x; other += blockDim.x) {
+    Tally tally = of_blocks[other];
+    while (tally >> 32 != Tally(step)) tally = of_blocks[other];
+    atomicAdd(&shares.all, static_cast<Index>(tally));
+    if (other < blockIdx.x) atomicAdd(&shares.earlier, static_cast<Index>(tally));
+  }
+  __syncthreads();
+  return shares;
+}
+
 __global__ void __launch_bounds__(scanning_threads)
-    advance_fronts(Search search, Front front, Index* counts, Index* of_blocks, Front* result) {
+    advance_fronts(Search search, Front front, Index* counts, Tally* of_blocks, Front* result) {
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
   const auto blocks = static_cast<int>(gridDim.x);
   const auto block = static_cast<int>(blockIdx.x);
   const Lanes lanes = own_lanes(lowest_set_bit(Search::lanes));
-  const Lanes warp = own_lanes(lowest_set_bit(warp_size));
   for (; front.begin < front.end && front.steps_left > 0; --front.steps_left) {
     const Index size = front.end - front.begin;
     const Index share = divide_up(size, blocks);
@@ -32,19 +55,11 @@ __global__ void __launch_bounds__(scanning_threads)
     grid.sync();
     on_own_share(ListChildren{search, front.begin, counts});
     const Index own = scan_in_block<Index>(counts + first, end - first);
-    if (threadIdx.x == 0) of_blocks[block] = own;
-    grid.sync();
-    Index earlier = 0;
-    Index all = 0;
-    for (int other = warp.index; other < blocks; other += warp_size) {
-      all += of_blocks[other];
-      earlier += other < block ? of_blocks[other] : 0;
-    }
-    Index* const next = search.order + front.end + warp.sum(earlier);
-    all = warp.sum(all);
+    const Shares shares = exchange_counts(of_blocks, front.steps_left, own);
+    Index* const next = search.order + front.end + shares.earlier;
     on_own_share(ListChildren{search, front.begin, counts, next});
     front.begin = front.end;
-    front.end += all;
+    front.end += shares.all;
     grid.sync();
   }
   if (grid.thread_rank() == 0) *result = front;
@@ -55,7 +70,8 @@ __global__ void __launch_bounds__(scanning_threads)
 Front advance_to_end(Device& device, const Search& search, Front front) {
   const CudaDevice& gpu = as_cuda(device);
   const Buffer<Index> counts(device, search.graph.nodes);
-  const Buffer<Index> of_blocks(device, gpu.multiprocessors());
+  const Buffer<Tally> of_blocks(device, gpu.multiprocessors());
+  check(cudaMemsetAsync(of_blocks.data(), 0, of_blocks.size() * sizeof(Tally), gpu.stream()));
   const Readback<Front> result(device);
   cudaLaunchAttribute together{};
   together.id = cudaLaunchAttributeCooperative;

@@ -20,6 +20,34 @@ struct PartGraph {
   [[nodiscard]] YOKE_KERNEL Index end(Index node) const {
     return load(starts + node * node_rows + 1);
   }
+  /// Calls visit(entry, neighbour, look(neighbour)) for this lane's share of a node's entries. All
+  /// lanes make as many calls, and for those that lead to none of the part's nodes, the neighbour
+  /// is -1. A GPU reads several entries at once, since a front takes as long as its longest row.
+  template <class Look, class Visit>
+  YOKE_KERNEL void for_each_neighbour(Index node, Lanes lanes, Look look, Visit visit) const {
+    constexpr int in_flight = 4;
+    const Index stop = end(node);
+    for (Index batch = begin(node); batch < stop; batch += in_flight * lanes.count) {
+      Index others[in_flight];
+      Index seen[in_flight];
+      YOKE_UNROLL
+      for (int b = 0; b < in_flight; ++b) {
+        const Index k = batch + b * lanes.count + lanes.index;
+        others[b] = k < stop ? load(column_of + k) : -1;
+      }
+      YOKE_UNROLL
+      for (int b = 0; b < in_flight; ++b) {
+        if (node_rows > 1 && others[b] >= 0) others[b] /= node_rows;
+        if (others[b] >= nodes) others[b] = -1;
+        seen[b] = others[b] >= 0 ? look(others[b]) : -1;
+      }
+      YOKE_UNROLL
+      for (int b = 0; b < in_flight; ++b) {
+        if (batch + b * lanes.count < stop)
+          visit(batch + b * lanes.count + lanes.index, others[b], seen[b]);
+      }
+    }
+  }
   [[nodiscard]] YOKE_KERNEL Index neighbour(Index entry) const {
     return node_rows == 1 ? load(column_of + entry) : load(column_of + entry) / node_rows;
   }
@@ -66,12 +94,11 @@ struct ClaimNeighbours {
 
   YOKE_KERNEL void operator()(Index item, Lanes lanes) const {
     const Index place = first + item;
-    const Index i = search.order[place];
-    const PartGraph& graph = search.graph;
-    for (Index k = graph.begin(i) + lanes.index; k < graph.end(i); k += lanes.count) {
-      const Index j = graph.neighbour(k);
-      if (j >= graph.nodes) continue;
+    const auto ignore = [](Index /*j*/) { return 0; };
+    search.graph.for_each_neighbour(search.order[place], lanes, ignore, [&](Index, Index j, Index) {
+      if (j < 0) return;
 #ifdef __CUDA_ARCH__
+      prefetch(search.graph.starts + j * search.graph.node_rows, 0);
       atomicMin(search.parent_of + j, place);
 #else
       const std::atomic_ref<Index> parent(search.parent_of[j]);
@@ -79,17 +106,9 @@ struct ClaimNeighbours {
       while (place < seen && !parent.compare_exchange_weak(seen, place)) {
       }
 #endif
-    }
+    });
   }
 };
-
-YOKE_KERNEL int count_set_bits(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-  return __popc(bits);
-#else
-  return __builtin_popcount(bits);
-#endif
-}
 
 /// Appends the nodes that each node of a front has claimed. Without `next`, it only counts them.
 struct ListChildren {
@@ -101,19 +120,18 @@ struct ListChildren {
   YOKE_KERNEL void operator()(Index item, Lanes lanes) const {
     const PartGraph& graph = search.graph;
     const Index i = search.order[first + item];
-    const Index begin = graph.begin(i);
-    const Index end = graph.end(i);
+    const Index offset = next != nullptr ? counts[item] : 0;
+    const auto parent_of = [&](Index j) { return search.parent_of[j]; };
     Index count = 0;
-    for (Index batch = begin; batch < end; batch += lanes.count) {
-      const Index k = batch + lanes.index;
-      const Index j = k < end ? graph.neighbour(k) : graph.nodes;
-      const bool is_child = j < graph.nodes && search.parent_of[j] == first + item &&
-                            (graph.node_rows == 1 || k == begin || graph.neighbour(k - 1) != j);
-      const std::uint32_t children = lanes.sum(is_child ? 1U << lanes.index : 0U);
+    graph.for_each_neighbour(i, lanes, parent_of, [&](Index k, Index j, Index parent) {
+      const bool is_child =
+          parent == first + item &&
+          (graph.node_rows == 1 || k == graph.begin(i) || graph.neighbour(k - 1) != j);
+      const std::uint32_t children = lanes.votes(is_child);
       const std::uint32_t earlier = children & ((1U << lanes.index) - 1);
-      if (is_child && next != nullptr) next[counts[item] + count + count_set_bits(earlier)] = j;
+      if (is_child && next != nullptr) next[offset + count + count_set_bits(earlier)] = j;
       count += count_set_bits(children);
-    }
+    });
     if (next == nullptr && lanes.first()) counts[item] = count;
   }
 };

@@ -8,13 +8,13 @@
 namespace yoke {
 namespace {
 
-double sampled_scatter(const Matrix<double>& matrix, RowOrder order, const Index* place_of) {
+Scatter sampled_scatter(const Matrix<double>& matrix, RowOrder order, const Index* place_of) {
   const MatrixView<double> a = matrix[0];
   const PartGraph graph{a.rows / order.node_rows, order.node_rows, a.starts, a.column_of};
-  if (graph.nodes < 2) return 0;
+  if (graph.nodes < 2) return {};
   const auto counts = reduce_to_host(matrix.device(0), SampleScatter::samples,
                                      SampleScatter{graph, order.nodes, place_of}, 32);
-  return counts[1] / std::max(1.0, counts[0]);
+  return {counts[1] / std::max(1.0, counts[0]), counts[2] / std::max(1.0, counts[0])};
 }
 
 template <class T>
@@ -27,7 +27,7 @@ void move_to(Device& device, Device& holder, Buffer<T>& values) {
 
 }  // namespace
 
-double scatter_of(const Matrix<double>& matrix, int node_rows) {
+Scatter scatter_of(const Matrix<double>& matrix, int node_rows) {
   return sampled_scatter(matrix, {nullptr, node_rows}, nullptr);
 }
 
@@ -44,7 +44,7 @@ Permutation::Permutation(Matrix<double> given, RowOrder order)
   counts_to_starts(device, starts_);
 }
 
-double Permutation::scatter() const { return sampled_scatter(given_, order_, place_of_.data()); }
+Scatter Permutation::scatter() const { return sampled_scatter(given_, order_, place_of_.data()); }
 
 std::vector<Index> Permutation::starts_at(const std::vector<Index>& rows) const {
   const Buffer<Index> places(given_.device(0), rows);

@@ -8,9 +8,14 @@
 // adjacent rows, which stay together.
 namespace yoke {
 
-/// The share of a product's reads of x that find no use in the cache lines of the node before. It
-/// is near 0 on a grid and near 1 for a random numbering, and is judged by a sample.
-double scatter_of(const Matrix<double>& matrix, int node_rows);
+/// Shares of a product's reads of x, judged by a sample. They are near 0 on a grid and near 1 for a
+/// random numbering.
+struct Scatter {
+  double unshared = 0;  // Those that find no use in the cache lines of the node before.
+  double remote = 0;    // Those that lie far from the node's own value.
+};
+
+Scatter scatter_of(const Matrix<double>& matrix, int node_rows);
 
 /// A matrix on its way to another order of its rows and columns.
 class Permutation {
@@ -21,7 +26,7 @@ class Permutation {
   /// Rows are sorted by comparing all pairs of their entries, so none may be very long.
   [[nodiscard]] bool is_affordable() const { return longest_row_ <= 2048; }
   /// As `scatter_of`, in the new order.
-  [[nodiscard]] double scatter() const;
+  [[nodiscard]] Scatter scatter() const;
   /// The entries before each new row, closely enough to balance parts.
   [[nodiscard]] RowStarts starts() const;
   /// The permuted matrix, in the parts of `rows`. The given one is let go as early as can be.

@@ -22,21 +22,22 @@ struct MeasureOrderedRows {
   }
 };
 
-/// For a sample of nodes: their neighbours, and those of them whose values in a vector lie far from
-/// all that the node before has read.
+/// For a sample of nodes: their neighbours, those of them whose values in a vector lie far from all
+/// that the node before has read, and those that lie in another region of the vector.
 struct SampleScatter {
   static constexpr Index samples = 2048;
   static constexpr Index reach = 8;
+  static constexpr Index regions = 16;
   static constexpr Index most_entries = 256;  // Of each row.
   PartGraph graph;
   const Index* order = nullptr;  // Null for the order as it is.
   const Index* place_of_row = nullptr;
 
-  YOKE_KERNEL Totals<2> operator()(Index item, Lanes lanes) const {
+  YOKE_KERNEL Totals<3> operator()(Index item, Lanes lanes) const {
     const Index place = 1 + static_cast<Index>(hash_of(item) % (graph.nodes - 1));
     const Index node = order != nullptr ? order[place] : place;
     const Index before = order != nullptr ? order[place - 1] : place - 1;
-    Totals<2> counts;
+    Totals<3> counts;
     for (Index k = graph.begin(node) + lanes.index; k < end(node); k += lanes.count) {
       const Index own = column(k);
       bool is_near = false;
@@ -44,7 +45,8 @@ struct SampleScatter {
         const Index distance = column(other) - own;
         is_near = is_near || (distance >= -reach && distance <= reach);
       }
-      counts.add({{1, is_near ? 0.0 : 1.0}});
+      const bool is_remote = std::abs(own / graph.node_rows - place) > graph.nodes / regions;
+      counts.add({{1, is_near ? 0.0 : 1.0, is_remote ? 1.0 : 0.0}});
     }
     return counts;
   }

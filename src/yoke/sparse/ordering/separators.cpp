@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "yoke/core/large_arrays.hpp"
 #include "yoke/sparse/distribution/transfer.hpp"
 #include "yoke/sparse/ordering/host_order.hpp"
 
@@ -22,7 +23,9 @@ HostMatrix pattern_on_host(const Matrix<double>& matrix) {
   HostMatrix pattern;
   pattern.rows = pattern.columns = matrix[0].rows;
   pattern.row_starts.assign(starts.begin(), starts.end());
-  pattern.column_of = matrix.pattern()->column_of[0].to_host();
+  pattern.column_of = large_array<Index>(matrix[0].entries);
+  matrix.device(0).copy_to_host(pattern.column_of.data(), matrix[0].column_of,
+                                pattern.column_of.size() * sizeof(Index));
   return pattern;
 }
 

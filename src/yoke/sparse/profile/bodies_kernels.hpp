@@ -104,7 +104,9 @@ struct JoinNeighbours {
     constexpr int stride = 64;
     if (samples) {
       for_each_entry(a, i, Lanes{0, stride}, join);
-      for_each_entry(a, i, Lanes{1, stride}, join);
+      // In an order by fronts, the last entry leads to the first front, or the first entry does.
+      const Index length = nodes.starts[i / node_rows + 1] - nodes.starts[i / node_rows];
+      for_each_entry(a, i, Lanes{larger(1, length - 1), stride}, join);
       return;
     }
     // A ghost's owner may skip the other end of the edge.

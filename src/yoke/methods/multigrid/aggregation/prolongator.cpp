@@ -43,7 +43,7 @@ Matrix<T> smooth_scalar(const StrengthMatrix<T>& strength, const LocalAggregates
     launch(device, rows,
            SmoothScalarRow<T>{view_of(strength, p), aggregates.of_node[p].data(), threshold,
                               T(jacobi_weight), counts.data(), padded.data()},
-           strength.matrix.lanes(7));
+           strength.matrix.lanes_for_sums(11));
     MatrixPart<T> part = allocate_rows<T>(device, std::move(counts));
     launch(device, rows,
            CompressRows<T>{padded.data(), part.starts.data(), part.column_of.data(),

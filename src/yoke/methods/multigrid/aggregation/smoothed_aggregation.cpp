@@ -3,6 +3,7 @@
 #include "yoke/methods/multigrid/aggregation/energy_minimisation.hpp"
 #include "yoke/methods/multigrid/aggregation/prolongator.hpp"
 #include "yoke/methods/multigrid/modes_kernels.hpp"
+#include "yoke/methods/multigrid/sparsification.hpp"
 #include "yoke/methods/relax/polynomial.hpp"
 #include "yoke/sparse/algebra/transpose.hpp"
 
@@ -23,7 +24,12 @@ class SmoothedAggregation final : public Coarsening<T> {
     if (level.is_scalar) {
       // The stored matrix preserves the product with the mode, so the mode is relaxed first.
       if (level.symmetric) relax_scalar_mode(level);
-      return storage.store(scalars, &level.modes[0]);
+      // CG may multiply by the finest level, which has few weak entries anyway.
+      if (level.symmetric && level.depth > 0 && options_.is_one_pass() &&
+          options_.storage != Storage::rounded) {
+        level.sparsified = sparsified(level.matrix, level.modes[0]);
+      }
+      return storage.store(level.sparsified.empty() ? scalars : level.sparsified, &level.modes[0]);
     }
     MatrixOperatorPtr<T> product = storage.store(scalars);
     if (level.symmetric) {
@@ -34,7 +40,8 @@ class SmoothedAggregation final : public Coarsening<T> {
   }
 
   Prolongators<T> make_prolongators(LevelMatrix<T>& level, Reach reach) const override {
-    const Matrix<T>& a = level.matrix;
+    const Matrix<T> a =
+        level.sparsified.empty() ? level.matrix : std::exchange(level.sparsified, {});
     const bool is_plate = options_.bends && !level.is_scalar && a.block_rows() == 1;
     const AggregationRules rules{is_plate ? plate_threshold : strength_threshold, level.depth > 0};
     const StrengthMatrix<T> strength = strength_of(level, a, level.modes);

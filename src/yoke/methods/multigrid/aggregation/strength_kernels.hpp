@@ -14,7 +14,7 @@ struct StrengthView {
   MatrixView<T> a;
   const T* modes;
 
-  [[nodiscard]] YOKE_KERNEL T mode(Index j) const { return modes != nullptr ? modes[j] : 1; }
+  [[nodiscard]] YOKE_KERNEL T mode(Index j) const { return modes != nullptr ? load(modes + j) : 1; }
 
   struct Row {
     T diagonal = 0;
