@@ -51,11 +51,16 @@ class CpuDevice final : public HostDevice {
   /// neighbour's, since rows differ in cost and cores in speed.
   template <class Work>
   void share_out(GlobalIndex chunks, const Work& work) {
+    // Even a team of one thread costs a system call.
+    if (chunks <= 2 || threads_ == 1) {
+      for (GlobalIndex c = 0; c < chunks; ++c) work(c);
+      return;
+    }
     for (int t = 0; t < threads_; ++t) {
       shares_[t].next.store(chunks * t / threads_, std::memory_order_relaxed);
       shares_[t].end = chunks * (t + 1) / threads_;
     }
-#pragma omp parallel for schedule(static) num_threads(threads_) if (chunks > 2)
+#pragma omp parallel for schedule(static) num_threads(threads_)
     for (int t = 0; t < threads_; ++t) {
       for (Share* share : {&shares_[t], &shares_[(t + 1) % threads_]}) {
         for (GlobalIndex c = share->next++; c < share->end; c = share->next++) work(c);
@@ -74,7 +79,9 @@ class CpuDevice final : public HostDevice {
   }
 
   void do_copy(void* to, const void* from, std::size_t bytes, Direction /*direction*/) override {
-#pragma omp parallel for schedule(static) num_threads(threads_) if (bytes > copy_chunk)
+    if (bytes <= copy_chunk)
+      return void(std::copy_n(static_cast<const char*>(from), bytes, static_cast<char*>(to)));
+#pragma omp parallel for schedule(static) num_threads(threads_)
     for (std::size_t start = 0; start < bytes; start += copy_chunk) {
       std::memcpy(static_cast<char*>(to) + start, static_cast<const char*>(from) + start,
                   std::min(copy_chunk, bytes - start));

@@ -10,8 +10,9 @@ namespace yoke::io {
 /// of the lowest task is thrown afterwards.
 template <class Body>
 void parallel_for(std::int64_t tasks, const Body& body) {
+  if (tasks == 1) return void(body(std::int64_t{0}));
   std::vector<std::exception_ptr> errors(tasks);
-#pragma omp parallel for schedule(dynamic) if (tasks > 1)
+#pragma omp parallel for schedule(dynamic)
   for (std::int64_t task = 0; task < tasks; ++task) {
     try {
       body(task);

@@ -1,9 +1,12 @@
 #include "yoke/sparse/algebra/multiply.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <limits>
+#include <numeric>
+#include <thread>
 
 #include "yoke/core/error.hpp"
 #include "yoke/sparse/block_shape.hpp"
@@ -33,7 +36,12 @@ class RowBatch {
         sums_(last_row_.size() * size()) {}
 
   [[nodiscard]] std::size_t entries() const { return entries_; }
-  void clear() { entries_ = 0; }
+  /// Starts on new rows. Those so far stay for `write_held`.
+  void hold() {
+    std::swap(columns_, held_columns_);
+    std::swap(values_, held_values_);
+    held_entries_ = std::exchange(entries_, 0);
+  }
 
   void add(Index i) {
     const bool is_short = b_.entries <= 4 * GlobalIndex{b_.rows};
@@ -55,9 +63,9 @@ class RowBatch {
     entries_ += row.size();
   }
 
-  void write(MatrixPart<T>& c, std::size_t start) const {
-    std::copy_n(columns_.data(), entries_, c.column_of.data() + start);
-    std::copy_n(values_.data(), entries_ * size(), c.values.data() + start * size());
+  void write_held(MatrixPart<T>& c, std::size_t start) const {
+    std::copy_n(held_columns_.data(), held_entries_, c.column_of.data() + start);
+    std::copy_n(held_values_.data(), held_entries_ * size(), c.values.data() + start * size());
   }
 
  private:
@@ -185,6 +193,9 @@ class RowBatch {
   std::vector<Index> columns_;
   std::vector<T> values_;
   std::size_t entries_ = 0;
+  std::vector<Index> held_columns_;
+  std::vector<T> held_values_;
+  std::size_t held_entries_ = 0;
 };
 
 /// Somewhat more than the product's entries, as a rule, from one row in every few.
@@ -205,28 +216,41 @@ std::size_t fill_rows(MatrixView<T> a, MatrixView<T> b, Shape shape, ColumnOrder
                       MatrixPart<T>& c) {
   // Tasks of about equal work keep the threads from waiting for their turn.
   const Index rows_per_task = std::max<GlobalIndex>(1, entries_per_task * a.rows / (1 + a.entries));
+  const GlobalIndex tasks = divide_up<GlobalIndex>(a.rows, rows_per_task);
+  const auto first_row = [&](GlobalIndex task) {
+    return static_cast<Index>(std::min<GlobalIndex>(task * rows_per_task, a.rows));
+  };
+  // One more than each task's entries, once it is done.
+  std::vector<std::atomic<std::size_t>> sizes(tasks);
+  std::atomic<GlobalIndex> next_task = 0;
   Index* const starts = c.starts.data();
-  std::size_t entries = starts[0] = 0;
-#pragma omp parallel num_threads(threads) if (a.rows > rows_per_task)
+  starts[0] = 0;
+#pragma omp parallel num_threads(threads) if (tasks > 1)
   {
     RowBatch<T, Shape> batch(a, b, shape, order);
-#pragma omp for ordered schedule(dynamic)
-    for (GlobalIndex first = 0; first < a.rows; first += rows_per_task) {
-      const auto end = static_cast<Index>(std::min<GlobalIndex>(first + rows_per_task, a.rows));
-      batch.clear();
-      for (auto i = static_cast<Index>(first); i < end; ++i) {
+    GlobalIndex summed = 0;
+    std::size_t start = 0;
+    // A thread writes a task's rows after its next task, when the earlier ones are likely done.
+    for (GlobalIndex held = -1, task = 0; held < tasks; held = task) {
+      task = next_task++;
+      for (Index i = first_row(task); i < first_row(task + 1); ++i) {
         batch.add(i);
         starts[i + 1] = static_cast<Index>(batch.entries());
       }
-      std::size_t start = 0;
-#pragma omp ordered
-      start = std::exchange(entries, entries + batch.entries());
-      if (start + batch.entries() > c.column_of.size()) continue;
-      for (auto i = first; i < end; ++i) starts[i + 1] += static_cast<Index>(start);
-      batch.write(c, start);
+      if (task < tasks) sizes[task] = batch.entries() + 1;
+      for (; summed < held; ++summed) {
+        while (sizes[summed] == 0) std::this_thread::yield();
+        start += sizes[summed] - 1;
+      }
+      if (held >= 0 && start + sizes[held] - 1 <= c.column_of.size()) {
+        for (Index i = first_row(held); i < first_row(held + 1); ++i)
+          starts[i + 1] += static_cast<Index>(start);
+        batch.write_held(c, start);
+      }
+      batch.hold();
     }
   }
-  return entries;
+  return std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}) - tasks;
 }
 
 /// Counting the entries first would cost nearly as much as computing them, so room is guessed.
