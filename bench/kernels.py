@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the bandwidth of each GPU kernel that takes over 5% of an iteration, by Nsight Compute."""
+"""Prints the bandwidth of each GPU kernel that takes over 5% of iterations, by Nsight Compute."""
 
 import argparse
 import csv
@@ -7,7 +7,6 @@ import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 
 from programs import CPU_WORKLOADS, DIRECTLY, measure
@@ -17,7 +16,11 @@ BYTES, NANOSECONDS = "dram__bytes.sum", "gpu__time_duration.sum"
 LEAST_SHARE = 0.05
 LAST_OF_ITERATION = "RecordIteration"
 # The profiler takes 20 ms a launch, so it passes over those that only a set-up has.
-KERNELS_OF_SOLVES = f"Product|Combine|ApplyDiagonal|{LAST_OF_ITERATION}"
+KERNELS_OF_SOLVES = (
+    f"Product|Combine|ApplyDiagonal|Rounded|Quads|Direction|Steps|Replace|{LAST_OF_ITERATION}"
+)
+# After the first, so many have one update in double, as is usual for the rounded CG.
+ITERATIONS = 4
 PROFILER = [
     *("ncu", "--csv", "--page", "raw", "--print-units", "base"),
     *("--clock-control", "none", "--cache-control", "none"),
@@ -27,13 +30,16 @@ PROFILER = [
 Launch = dict[str, str]
 
 
-def second_iteration(solve: list[str]) -> list[Launch]:
-    command = [*PROFILER, *solve, "--no-baseline", "--repeat", "1", "--set", "solver.iterations=2"]
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+def later_iterations(solve: list[str]) -> list[Launch]:
+    limit = f"solver.max_iterations={1 + ITERATIONS}"
+    command = [*PROFILER, *solve, "--no-baseline", "--repeat", "1", "--set", limit]
+    # The solve does not converge, so its exit code is 1.
+    printed = subprocess.run(command, check=False, stdout=subprocess.PIPE, text=True).stdout
     launches = list(csv.DictReader(line for line in printed.splitlines() if line.startswith('"')))
     ends = [k for k, launch in enumerate(launches) if LAST_OF_ITERATION in launch["Kernel Name"]]
-    *_, (before, last) = pairwise(ends)
-    return launches[before + 1 : last + 1]
+    if len(ends) <= ITERATIONS:
+        raise SystemExit(f"error: ncu saw no whole iterations:\n{printed[-500:]}")
+    return launches[ends[0] + 1 : ends[ITERATIONS] + 1]
 
 
 def total(launches: list[Launch], metric: str) -> float:
@@ -44,7 +50,7 @@ def rows_of(programs: Path, workload: str) -> Iterator[list[str]]:
     """The launches of one kernel with one number of blocks count together."""
     solve = [str(programs / "yoke-bench"), "--device", "gpu", workload]
     (run,) = measure(DIRECTLY, solve)
-    launches = second_iteration(solve)
+    launches = later_iterations(solve)
     kernels: dict[tuple[str, str], list[Launch]] = defaultdict(list)
     for launch in launches:
         name = re.findall(rf"\w*(?:{KERNELS_OF_SOLVES})\w*", launch["Kernel Name"])[0]
