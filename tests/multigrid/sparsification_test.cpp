@@ -1,4 +1,4 @@
-#include "yoke/methods/multigrid/sparsification.hpp"
+#include "yoke/methods/multigrid/aggregation/sparsification.hpp"
 
 #include <cmath>
 

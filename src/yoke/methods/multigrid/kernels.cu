@@ -2,13 +2,13 @@
 #include "yoke/methods/multigrid/aggregation/aggregates_kernels.hpp"
 #include "yoke/methods/multigrid/aggregation/energy_minimisation_kernels.hpp"
 #include "yoke/methods/multigrid/aggregation/prolongator_kernels.hpp"
+#include "yoke/methods/multigrid/aggregation/sparsification_kernels.hpp"
 #include "yoke/methods/multigrid/auxiliary_kernels.hpp"
 #include "yoke/methods/multigrid/balancing_kernels.hpp"
 #include "yoke/methods/multigrid/diagnosis/diagnosis_kernels.hpp"
 #include "yoke/methods/multigrid/equilibration_kernels.hpp"
 #include "yoke/methods/multigrid/galerkin_kernels.hpp"
 #include "yoke/methods/multigrid/modes_kernels.hpp"
-#include "yoke/methods/multigrid/sparsification_kernels.hpp"
 #include "yoke/methods/multigrid/surrogate_kernels.hpp"
 
 using namespace yoke;

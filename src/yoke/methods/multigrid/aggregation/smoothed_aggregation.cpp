@@ -2,8 +2,8 @@
 
 #include "yoke/methods/multigrid/aggregation/energy_minimisation.hpp"
 #include "yoke/methods/multigrid/aggregation/prolongator.hpp"
+#include "yoke/methods/multigrid/aggregation/sparsification.hpp"
 #include "yoke/methods/multigrid/modes_kernels.hpp"
-#include "yoke/methods/multigrid/sparsification.hpp"
 #include "yoke/methods/relax/polynomial.hpp"
 #include "yoke/sparse/algebra/transpose.hpp"
 

@@ -1,8 +1,8 @@
-#include "yoke/methods/multigrid/sparsification.hpp"
+#include "yoke/methods/multigrid/aggregation/sparsification.hpp"
 
 #include <array>
 
-#include "yoke/methods/multigrid/sparsification_kernels.hpp"
+#include "yoke/methods/multigrid/aggregation/sparsification_kernels.hpp"
 
 namespace yoke {
 namespace {
