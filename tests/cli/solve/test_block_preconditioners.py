@@ -65,7 +65,9 @@ def on_constraints(a, primal, value, otherwise=1.0):
 @pytest.mark.parametrize("kind", SADDLE_POINTS)
 def test_a_saddle_point_takes_few_iterations_at_any_size(cpu, kind):
     make, most = SADDLE_POINTS[kind]
-    small, large = (split(cpu, make(side)[0], error=1e-3) for side in (SIDE, 2 * SIDE))
+    # With a contrast, GMRES finds the last slow mode only at a residual of about 1e-10.
+    keys = settings(rtol=2e-11) if kind == "variable_viscosity" else []
+    small, large = (split(cpu, make(side)[0], *keys, error=1e-3) for side in (SIDE, 2 * SIDE))
     assert small <= most
     assert large <= 1.25 * small + 1
 
