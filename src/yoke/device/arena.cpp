@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <tuple>
 
 #include "yoke/core/host_memory.hpp"
 #include "yoke/device/kernel.hpp"
@@ -26,8 +27,7 @@ Arena::~Arena() {
 
 void* Arena::take(std::size_t bytes) {
   bytes = padded(bytes);
-  auto range = std::find_if(unused_.begin(), unused_.end(),
-                            [&](const auto& unused) { return unused.second >= bytes; });
+  auto range = best_fit(bytes);
   if (range == unused_.end()) range = grow(bytes);
   if (range == unused_.end() || !reach(range->first, bytes)) return nullptr;
   const auto [start, length] = *range;
@@ -36,11 +36,22 @@ void* Arena::take(std::size_t bytes) {
   return start;
 }
 
+Arena::Ranges::iterator Arena::best_fit(std::size_t bytes) {
+  const auto best = std::ranges::min_element(unused_, {}, [&](const auto& range) {
+    return std::tuple(range.second < bytes, fresh_bytes(range.first, bytes), range.second);
+  });
+  return best != unused_.end() && best->second >= bytes ? best : unused_.end();
+}
+
+std::size_t Arena::fresh_bytes(char* start, std::size_t bytes) const {
+  const auto& [chunk, reached] = *std::prev(reached_.upper_bound(start));
+  return std::max(reached, start - chunk + bytes) - reached;
+}
+
 bool Arena::reach(char* start, std::size_t bytes) {
-  auto& [chunk, reached] = *std::prev(reached_.upper_bound(start));
-  const std::size_t end = start - chunk + bytes;
-  if (end > reached && !has_room_for(end - reached)) return false;
-  reached = std::max(reached, end);
+  const std::size_t fresh = fresh_bytes(start, bytes);
+  if (fresh > 0 && !has_room_for(fresh)) return false;
+  std::prev(reached_.upper_bound(start))->second += fresh;
   return true;
 }
 

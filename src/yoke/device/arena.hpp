@@ -22,7 +22,11 @@ class Arena {
 
  private:
   using Ranges = std::map<char*, std::size_t>;
+  /// The unused range that needs the fewest new pages for a block, and of those the smallest.
+  Ranges::iterator best_fit(std::size_t bytes);
   Ranges::iterator grow(std::size_t bytes);
+  /// How much of a block has never been handed out.
+  [[nodiscard]] std::size_t fresh_bytes(char* start, std::size_t bytes) const;
   /// Whether the system has room for those pages of a block that are new.
   bool reach(char* start, std::size_t bytes);
 
