@@ -70,7 +70,8 @@ def main() -> None:
     options = parser.parse_args()
     columns = ["Workload", "Kernel", "Blocks", "Launches", "Of the time", "Of the copy's rate"]
     rows = (row for name in options.workloads for row in rows_of(options.programs, name))
-    print(*markdown_lines(columns, rows), sep="", end="")
+    for line in markdown_lines(columns, rows):
+        print(line, end="", flush=True)
 
 
 if __name__ == "__main__":

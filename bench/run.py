@@ -5,7 +5,7 @@ import argparse
 import json
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from programs import (
@@ -29,23 +29,21 @@ def yoke_command(options: argparse.Namespace) -> list[str]:
     return [str(options.programs / "yoke-bench"), "--both", *repeated("--set", options.set)]
 
 
-def run_on_cpu(options: argparse.Namespace) -> list[Record]:
+def run_on_cpu(options: argparse.Namespace) -> Iterator[Record]:
     """Rounds interleave the solvers, so that a busy spell of the machine hits both."""
     yoke = [*yoke_command(options), "--device", "cpu", "--threads", str(options.cores)]
     hypre = [str(options.programs / "yoke-bench-hypre"), "--both"]
-    records: list[Record] = []
     for _ in range(options.rounds):
         for workload in options.workloads or CPU_WORKLOADS:
-            records += measure(pinned_threads(options.cores), [*yoke, "--repeat", "1", workload])
-            records += measure(pinned_ranks(options.cores), [*hypre, "--repeat", "1", workload])
-    return records
+            yield from measure(pinned_threads(options.cores), [*yoke, "--repeat", "1", workload])
+            yield from measure(pinned_ranks(options.cores), [*hypre, "--repeat", "1", workload])
 
 
-def run_on_gpu(options: argparse.Namespace) -> list[Record]:
+def run_on_gpu(options: argparse.Namespace) -> Iterator[Record]:
     workloads = options.workloads or GPU_WORKLOADS
     variants = [f"default {options.gpu}", f"{IN_DOUBLE} {options.gpu} solver.precision=double"]
     command = [*yoke_command(options), *repeated("--variant", variants), *workloads]
-    return list(measure(DIRECTLY, command))
+    return measure(DIRECTLY, command)
 
 
 def spelt_out(workloads: Sequence[str]) -> list[str]:
@@ -63,7 +61,7 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=positive, default=3, help="on the CPU, the best of this many counts")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting of Yoke")
     add("--programs", type=Path, metavar="DIR", help="use the programs there, and build nothing")
-    add("--records", type=Path, metavar="FILE", help="also write every run there, as JSON lines")
+    add("--records", type=Path, metavar="FILE", help="also write each run there as it ends")
     return parser.parse_intermixed_args()
 
 
@@ -77,11 +75,13 @@ def main() -> None:
     for device, run, table in (("cpu", run_on_cpu, cpu_table), ("gpu", run_on_gpu, gpu_table)):
         if device not in devices:
             continue
-        records = run(options)
+        records = []
+        for record in run(options):
+            records.append(record)
+            lines.append(json.dumps(record) + "\n")
+            if options.records:
+                options.records.write_text("".join(lines))
         print(table(records), flush=True)
-        if options.records:
-            lines += (json.dumps(record) + "\n" for record in records)
-            options.records.write_text("".join(lines))
 
 
 if __name__ == "__main__":
