@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "yoke/methods/multigrid/level_matrix.hpp"
@@ -24,16 +25,25 @@ struct Prolongators {
 /// From how many coarse nodes a fine node is interpolated.
 enum class Reach { several_nodes, one_node };
 
+/// Gives a level's operator, which it may only then convert to its format.
+template <class T>
+using OperatorMaker = std::function<MatrixOperatorPtr<T>()>;
+
+template <class T>
+OperatorMaker<T> ready_made(MatrixOperatorPtr<T> product) {
+  return [product = std::move(product)] { return product; };
+}
+
 /// A way to find the coarse space of a level.
 template <class T>
 class Coarsening {
  public:
   virtual ~Coarsening() = default;
 
-  /// Returns the operator that the cycle multiplies by, made of `scalars`, which is the level's
-  /// matrix without blocks. It also settles the level's modes and its spectral bound.
-  virtual MatrixOperatorPtr<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
-                                       const LevelStorage<T>& storage) const = 0;
+  /// Settles the level's modes and its spectral bound. The result gives the operator that the cycle
+  /// multiplies by, made of `scalars`, which is the level's matrix without blocks.
+  virtual OperatorMaker<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
+                                   const LevelStorage<T>& storage) const = 0;
   /// For a level that has been prepared. A refresh leaves this step out. A mesh has its own
   /// interpolation, whatever `reach` is.
   virtual Prolongators<T> make_prolongators(LevelMatrix<T>& level, Reach reach) const = 0;

@@ -14,19 +14,19 @@ class GeometricCoarsening final : public Coarsening<T> {
   explicit GeometricCoarsening(const AmgOptions& options)
       : geometry_(*options.geometry), smooths_by_chebyshev_(!options.smoother) {}
 
-  MatrixOperatorPtr<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
-                               const LevelStorage<T>& storage) const override {
+  OperatorMaker<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
+                           const LevelStorage<T>& storage) const override {
     if (level.is_scalar) {
       MatrixOperatorPtr<T> product = storage.store_stencils(scalars, &level.modes[0]);
       if (level.symmetric && smooths_by_chebyshev_)
         level.spectral_bound = std::min(1.0, estimate_spectral_bound(*product));
-      return product;
+      return ready_made<T>(product);
     }
     MatrixOperatorPtr<T> product = storage.store(scalars);
     level.modes.clear();  // The coarse modes come from the coarse mesh.
     if (level.symmetric && level.matrix.block_rows() > 1)
       level.spectral_bound = estimate_spectral_bound(*product);
-    return product;
+    return ready_made<T>(product);
   }
 
   /// Interpolation from the coarser mesh, which serves the transposed matrix too.

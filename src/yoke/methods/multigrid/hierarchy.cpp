@@ -95,12 +95,12 @@ Hierarchy<T, S> build_hierarchy(LevelMatrix<S> finest, const AmgOptions& options
     const LayoutPtr nodes = current.matrix.rows();
     reports.push_back(level_report(current.matrix));
     const auto coarsening = choose_coarsening(current, options);
-    const LevelSystem<T> system(current, coarsening.get(), options);
-    if (current.depth == 0) hierarchy.finest = system.product();
+    LevelSystem<T> system(current, coarsening.get(), options);
 
     Level<T>& level = hierarchy.levels.emplace_back();
     more = coarsening != nullptr && !must_be_coarsest(current.depth, options) &&
            coarsen(current, *coarsening, hierarchy, options);
+    if (hierarchy.levels.size() == 1) hierarchy.finest = system.product();
     level.smoother = more ? system.make_smoother() : system.make_coarse_solver();
     reports.back().setup_seconds = watch.lap(*nodes);
   }

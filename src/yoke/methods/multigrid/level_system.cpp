@@ -1,5 +1,7 @@
 #include "yoke/methods/multigrid/level_system.hpp"
 
+#include <utility>
+
 #include "yoke/methods/direct/dense_inverse.hpp"
 
 namespace yoke {
@@ -38,7 +40,7 @@ LevelSystem<T>::LevelSystem(LevelMatrix<S>& level, const Coarsening<S>* coarseni
   if (is_small_) {
     system_.product = make_operator(system_.matrix);
   } else if constexpr (std::is_same_v<T, S>) {
-    system_.product = coarsening->prepare(level, system_.matrix, storage);
+    make_product_ = coarsening->prepare(level, system_.matrix, storage);
   } else {
     coarsening->prepare(level, to_scalars(level.matrix), {});
     system_.product = storage.store(system_.matrix);
@@ -49,17 +51,23 @@ LevelSystem<T>::LevelSystem(LevelMatrix<S>& level, const Coarsening<S>* coarseni
 }
 
 template <class T>
-SolverPtr<T> LevelSystem<T>::make_smoother() const {
-  if (options_.smoother) return options_.smoother(system_);
-  return std::make_unique<Polynomial<T>>(system_.product, chebyshev_);
+const System<T>& LevelSystem<T>::system() {
+  if (make_product_) system_.product = std::exchange(make_product_, {})();
+  return system_;
 }
 
 template <class T>
-SolverPtr<T> LevelSystem<T>::make_coarse_solver() const {
-  if (options_.coarse) return options_.coarse(system_);
+SolverPtr<T> LevelSystem<T>::make_smoother() {
+  if (options_.smoother) return options_.smoother(system());
+  return std::make_unique<Polynomial<T>>(product(), chebyshev_);
+}
+
+template <class T>
+SolverPtr<T> LevelSystem<T>::make_coarse_solver() {
+  if (options_.coarse) return options_.coarse(system());
   // A large last level is one that would not coarsen, or that would fill up. Its smoother handles
   // either well.
-  return is_small_ ? make_dense_inverse(system_) : make_smoother();
+  return is_small_ ? make_dense_inverse(system()) : make_smoother();
 }
 
 template class LevelSystem<float>;

@@ -108,7 +108,7 @@ bool refresh_hierarchy(Hierarchy<T, S>& hierarchy, LevelMatrix<S> finest,
     level.smoother = nullptr;
     level.prolongation = level.restriction = nullptr;
     level.weight = 1;
-    const LevelSystem<T> system(current, choose_coarsening(current, options).get(), options);
+    LevelSystem<T> system(current, choose_coarsening(current, options).get(), options);
     if (current.depth == 0) hierarchy.finest = system.product();
     if (levels.size() == 1) {
       level.smoother = system.make_coarse_solver();

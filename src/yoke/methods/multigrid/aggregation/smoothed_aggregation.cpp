@@ -19,8 +19,8 @@ class SmoothedAggregation final : public Coarsening<T> {
  public:
   explicit SmoothedAggregation(const AmgOptions& options) : options_(options) {}
 
-  MatrixOperatorPtr<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
-                               const LevelStorage<T>& storage) const override {
+  OperatorMaker<T> prepare(LevelMatrix<T>& level, const Matrix<T>& scalars,
+                           const LevelStorage<T>& storage) const override {
     if (level.is_scalar) {
       // The stored matrix preserves the product with the mode, so the mode is relaxed first.
       if (level.symmetric) relax_scalar_mode(level);
@@ -29,14 +29,16 @@ class SmoothedAggregation final : public Coarsening<T> {
           options_.storage != Storage::rounded) {
         level.sparsified = sparsified(level.matrix, level.modes[0]);
       }
-      return storage.store(level.sparsified.empty() ? scalars : level.sparsified, &level.modes[0]);
+      if (level.depth == 0) return store_later(scalars, level.modes[0], storage);
+      const Matrix<T>& stored = level.sparsified.empty() ? scalars : level.sparsified;
+      return ready_made<T>(storage.store(stored, &level.modes[0]));
     }
     MatrixOperatorPtr<T> product = storage.store(scalars);
     if (level.symmetric) {
       if (level.matrix.block_rows() > 1) level.spectral_bound = estimate_spectral_bound(*product);
       relax_modes(level, product);
     }
-    return product;
+    return ready_made<T>(product);
   }
 
   Prolongators<T> make_prolongators(LevelMatrix<T>& level, Reach reach) const override {
@@ -59,6 +61,14 @@ class SmoothedAggregation final : public Coarsening<T> {
   }
 
  private:
+  /// Set-up does not multiply by it, so it can take the memory that A P has left.
+  static OperatorMaker<T> store_later(const Matrix<T>& a, const Vector<T>& mode,
+                                      const LevelStorage<T>& storage) {
+    const auto kept = std::make_shared<Vector<T>>(a.rows());
+    combine(*kept, {mode});
+    return [=] { return storage.store(a, kept.get()); };
+  }
+
   /// Two Chebyshev steps on A x = 0. The given modes are rarely exact, since rows may be scaled and
   /// Dirichlet conditions hold the boundary.
   static void relax_modes(LevelMatrix<T>& level, MatrixOperatorPtr<T> a) {
