@@ -5,6 +5,7 @@
 #include "support/reference.hpp"
 #include "yoke/methods/krylov/forecast.hpp"
 #include "yoke/methods/method.hpp"
+#include "yoke/solve/planning/wave_forecast.hpp"
 #include "yoke/sparse/ordering/separators.hpp"
 
 namespace yoke {
@@ -59,6 +60,24 @@ TEST_P(Separators, AreSmallInAChainAndLargeInARandomGraph) {
   EXPECT_LT(estimate_fill(on_device(diffusion({.dimensions = 1, .side = rows})), 1).entries,
             5 * rows);
   EXPECT_GT(estimate_fill(on_device(random_graph(rows, 10)), 1).entries, 0.1 * rows * rows);
+}
+
+YOKE_SUITE(SmallEigenvalues, every_place());
+
+// Pairs of rows [1 -1; -1 1] annul their sum, and one sweep takes out all else.
+TEST_P(SmallEigenvalues, AreCountedToWithinTheNoise) {
+  constexpr Index rows = 12000;
+  for (const Index paired : {0, rows / 3, rows}) {
+    const HostMatrix a = matrix_from_rows(rows, rows, [&](Index i) {
+      return i < paired ? Row{{i, 1}, {i ^ 1, -1}} : Row{{i, 3}};
+    });
+    EXPECT_NEAR(share_of_small_eigenvalues(on_device(a)), 0.5 * paired / rows, 0.02);
+  }
+}
+
+TEST_P(SmallEigenvalues, AreFewInAHelmholtzMatrix) {
+  const HostMatrix a = diffusion({.dimensions = 3, .side = 20, .reaction = -0.2});
+  EXPECT_LT(share_of_small_eigenvalues(on_device(a)), 0.05);
 }
 
 Report report_of(const Problem& problem, const std::string& settings = "") {

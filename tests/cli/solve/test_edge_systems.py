@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from places import cpu_ranks, in_one_process
-from program import relative_residual, settings
+from program import relative_error, relative_residual, settings
 from systems import random_vector
 
 CELLS = 12
@@ -53,6 +53,20 @@ def test_auto_uses_the_gradient(tmp_path, place, mass):
     assert relative_residual(a, solution.x, b) <= 1.001e-8
     assert solution.report["solver"]["preconditioner"]["method"] == "auxiliary-space"
     assert solution.report["iterations"] <= 25
+    assert solution.report["attempts"] == []
+
+
+@pytest.mark.parametrize("place", [*in_one_process(), cpu_ranks(3)], ids=str)
+def test_a_cavity_without_its_gradient_is_factored_at_once(tmp_path, place):
+    curl = grid()[1]
+    curl.eliminate_zeros()
+    inner = curl[:, curl.getnnz(0) == 4]
+    a = (inner.T @ inner - (0.002 + 0.0002j) * sp.identity(inner.shape[1])).tocsr()
+    exact = random_vector(a.shape[0]) * (1 + 1j)
+    solution = place.program(tmp_path).solve(a, a @ exact)
+    assert relative_error(solution.x, exact) < 1e-8
+    assert "wave equation" in solution.report["choice"]
+    assert solution.report["solver"]["method"] == "direct"
     assert solution.report["attempts"] == []
 
 

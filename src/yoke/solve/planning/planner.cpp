@@ -9,6 +9,7 @@
 #include "yoke/core/settings_keys.hpp"
 #include "yoke/methods/multigrid/build.hpp"
 #include "yoke/solve/planning/quick_factors.hpp"
+#include "yoke/solve/planning/wave_forecast.hpp"
 
 namespace yoke {
 namespace {
@@ -46,14 +47,6 @@ constexpr int indefinite_stall_window = 200;
 constexpr int split_stall_window = 100;
 // The sizes of an operator's rows are known only roughly, so they help only if they differ widely.
 constexpr double least_scaled_contrast = 1e4;
-
-/// MINRES takes a few for each negative eigenvalue. By Weyl's law a cube of n cells has
-/// n (kh)³ / 6π² of those, and a plane has more. The shift of a row is (kh)² / 6 of its diagonal.
-double wave_iterations(const SystemProfile& profile) {
-  const auto rows = static_cast<double>(profile.problem.matrix.scalar_rows()->total());
-  const double eigenvalues = rows * std::pow(6 * profile.matrix.mean_shift, 1.5) / 59;
-  return some_iterations + 5 * eigenvalues;
-}
 
 double multigrid_iterations(SystemKind kind, const SystemProfile& profile) {
   if (kind == SystemKind::diffusion || kind == SystemKind::dominant) return few_iterations;
