@@ -1,6 +1,5 @@
 #include "yoke/solve/planning/wave_forecast.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "yoke/methods/relax/polynomial.hpp"
@@ -38,10 +37,11 @@ double wave_iterations(const SystemProfile& profile) {
   const auto rows = static_cast<double>(profile.problem.matrix.scalar_rows()->total());
   const double eigenvalues = rows * std::pow(6 * profile.matrix.mean_shift, 1.5) / 59;
   const double iterations = iterations_if_definite + iterations_an_eigenvalue * eigenvalues;
+  if (iterations >= iterations_with_gradients || profile.matrix.looks_like_diffusion())
+    return iterations;
   const bool has_gradients =
-      !profile.matrix.looks_like_diffusion() &&
       share_of_small_eigenvalues(profile.scalars()) > least_share_of_gradients;
-  return has_gradients ? std::max(iterations, iterations_with_gradients) : iterations;
+  return has_gradients ? iterations_with_gradients : iterations;
 }
 
 }  // namespace yoke
