@@ -16,7 +16,7 @@ import scipy.io
 from programs import positive
 from scipy import sparse
 from suite.grids import laplacian
-from tables import Record, markdown_lines
+from tables import Record, print_markdown
 
 ROUNDS = 7
 
@@ -73,7 +73,7 @@ def time_numpy(program: Path, folder: Path, side: int) -> None:
     row = [f"{matrix.stat().st_size / 1e6:.0f} MB", reports[-1]["device"], f"{residual:.2e}"]
     row += [f"{median(reports, key):.3f}" for key in phases.values()]
     print(f"Median seconds of {ROUNDS} runs, on a grid of {side}³.\n")
-    print(*markdown_lines(["File", "Device", "Residual", *phases], [row]), sep="", end="")
+    print_markdown(["File", "Device", "Residual", *phases], [row])
 
 
 def main() -> None:

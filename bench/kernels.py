@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from programs import CPU_WORKLOADS, DIRECTLY, measure
-from tables import markdown_lines, workload_of
+from tables import print_markdown, workload_of
 
 BYTES, NANOSECONDS = "dram__bytes.sum", "gpu__time_duration.sum"
 LEAST_SHARE = 0.05
@@ -70,8 +70,7 @@ def main() -> None:
     options = parser.parse_args()
     columns = ["Workload", "Kernel", "Blocks", "Launches", "Of the time", "Of the copy's rate"]
     rows = (row for name in options.workloads for row in rows_of(options.programs, name))
-    for line in markdown_lines(columns, rows):
-        print(line, end="", flush=True)
+    print_markdown(columns, rows)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from programs import (
     positive,
     repeated,
 )
-from tables import TIMES, Record, fastest, markdown_lines, times, workload_of
+from tables import TIMES, Record, fastest, print_markdown, times, workload_of
 
 Row = list[str]
 
@@ -66,8 +66,7 @@ class Bench:
 
 def print_table(caption: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
     print(caption, end="\n\n")
-    for line in markdown_lines(columns, rows):
-        print(line, end="", flush=True)
+    print_markdown(columns, rows)
     print()
 
 

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 import scipy.sparse.linalg
 from programs import positive
 from suite.grids import Array, Matrix, laplacian
-from tables import markdown_lines
+from tables import print_markdown
 
 import yoke
 
@@ -80,7 +80,7 @@ def main() -> None:
     rows = [compared(*system, given.device, given.seconds) for system in chosen]
     columns = ("System", "Rows", "Yoke", "SciPy", "Yoke ÷ SciPy", "Their errors")
     print(f"Milliseconds of `spsolve`, with SciPy {scipy.__version__}.\n")
-    print(*markdown_lines(columns, rows), sep="", end="")
+    print_markdown(columns, rows)
 
 
 if __name__ == "__main__":

@@ -99,6 +99,12 @@ def markdown_lines(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Ite
     return (f"| {' | '.join(cells)} |\n" for cells in chain((columns, rule), rows))
 
 
+def print_markdown(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Prints each row as it comes, so that a run that is cut short keeps what it has measured."""
+    for line in markdown_lines(columns, rows):
+        print(line, end="", flush=True)
+
+
 def markdown(caption: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return f"{caption}. {TIMES}\n\n{''.join(markdown_lines(columns, rows))}"
 
