@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <set>
 
 #include "support/reference.hpp"
 #include "yoke/sparse/ordering/host_order.hpp"
@@ -102,12 +103,47 @@ TEST(Partition, MetisBeatsFrontsThatAreWide) {
   EXPECT_LT(2 * entries_cut(a, found), entries_cut(a, partition(a, quarters, 1, false)));
 }
 
+/// The textbook's search, with a queue, which starts again at the lowest node that it has not seen.
+/// A node's first row stands for it.
+std::vector<Index> order_by_queue(const HostMatrix& a, int block,
+                                  const std::vector<Index>& left_out) {
+  std::set<Index> seen(left_out.begin(), left_out.end());
+  std::vector<Index> order;
+  std::size_t next = 0;
+  for (Index seed = 0; seed < a.rows / block; ++seed) {
+    if (seen.insert(seed).second) order.push_back(seed);
+    for (; next < order.size(); ++next) {
+      const Index row = order[next] * block;
+      for (GlobalIndex k = a.row_starts[row]; k < a.row_starts[row + 1]; ++k) {
+        if (seen.insert(a.column_of[k] / block).second) order.push_back(a.column_of[k] / block);
+      }
+    }
+  }
+  return order;
+}
+
+// A random graph has fronts of every width, and its empty rows make many components.
+TEST(BreadthFirst, FindsTheSameLevelsWithAnyThreads) {
+  const std::vector<Index> left_out{5, 77, 1234};
+  for (const int block : {1, 2, 3}) {
+    const HostMatrix a = random_matrix(18000, 18000, {4, 0, 3, 9, 2}, block);
+    const LevelStructure alone = breadth_first(a, block, 0, left_out);
+    EXPECT_EQ(alone.order, order_by_queue(a, block, left_out));
+    for (const int threads : {2, 3, 16}) {
+      const LevelStructure shared = breadth_first(a, block, 0, left_out, threads);
+      EXPECT_EQ(shared.order, alone.order);
+      EXPECT_EQ(shared.level_starts, alone.level_starts);
+      EXPECT_EQ(shared.component_starts, alone.component_starts);
+    }
+  }
+}
+
 TEST(LocalOrder, BringsAShuffledGridsNeighboursClose) {
   constexpr Index side = 370;
   const HostMatrix grid = diffusion({.side = side});
-  EXPECT_TRUE(local_order(grid, 1).empty());
+  EXPECT_TRUE(local_order(grid, 1, 2).empty());
   const HostMatrix shuffled = permuted(grid, random_order(grid.rows), 1, 2);
-  std::vector<Index> order = local_order(shuffled, 1);
+  std::vector<Index> order = local_order(shuffled, 1, 2);
   ASSERT_EQ(order.size(), grid.rows);
   const HostMatrix a = permuted(shuffled, order, 1, 2);
   for (Index i = 0; i < a.rows; ++i) ASSERT_LT(i - a.column_of[a.row_starts[i]], 4 * side);
@@ -124,14 +160,14 @@ TEST(LocalOrder, JoinsKindsOfNodesThatLieApart) {
     for (Index kind = 0; kind < kinds; ++kind) row.emplace_back(kind * each + i % each, 1);
     return row;
   });
-  const std::vector<Index> order = local_order(apart, 1);
+  const std::vector<Index> order = local_order(apart, 1, 2);
   ASSERT_EQ(order.size(), apart.rows);
   const HostMatrix a = permuted(apart, order, 1, 2);
   for (Index i = 0; i < a.rows; ++i) ASSERT_LT(i - a.column_of[a.row_starts[i]], kinds);
 }
 
 TEST(LocalOrder, LeavesAGraphThatHasNone) {
-  EXPECT_TRUE(local_order(random_matrix(140000, 140000, {6}, 1), 1).empty());
+  EXPECT_TRUE(local_order(random_matrix(140000, 140000, {6}, 1), 1, 2).empty());
 }
 
 TEST(Permuted, MovesRowsAndColumnsNodeByNode) {

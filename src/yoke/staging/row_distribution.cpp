@@ -173,8 +173,8 @@ void RowDistribution::rebalance(const std::vector<double>& shares) {
 bool RowDistribution::reorder_for_locality() {
   if (!order_.empty()) return false;
   Stopwatch watch;
-  const auto find = [](const HostMatrix& matrix, int block) {
-    return Partition{local_order(matrix, block), {}};
+  const auto find = [this](const HostMatrix& matrix, int block) {
+    return Partition{local_order(matrix, block, threads()), {}};
   };
   adopt(with_whole_cells(given_matrix_, cutting_step(), layout_->device(0), find).order);
   reordering_seconds_ += watch.lap();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include "yoke/core/large_arrays.hpp"
@@ -20,6 +21,8 @@ constexpr Index least_reordered_nodes = 1 << 17;
 constexpr double most_lines_per_row = 0.75;
 constexpr double least_gain = 1.5;
 constexpr Index lead = 8;  // Rows are fetched so far ahead, and their starts twice as far.
+// A thread takes at least so many nodes of a front, since waking it costs as much as a few dozen.
+constexpr std::size_t least_nodes_of_thread = 128;
 
 std::vector<Index> inverse_of(const std::vector<Index>& order) {
   std::vector<Index> place(order.size());
@@ -49,10 +52,43 @@ double lines_per_row(const HostMatrix& matrix, int block, OldOf old_of, NewOf ne
   return count / (windows * window_nodes * node_rows);
 }
 
+template <class Visit>
+void for_each_neighbour_of_front(const HostMatrix& matrix, int block, std::span<const Index> front,
+                                 const Visit& visit) {
+  for (Index k = 0; k < std::ssize(front); ++k) {
+    if (k + 2 * lead < std::ssize(front)) {
+      prefetch(&matrix.row_starts[front[k + 2 * lead] * block], 0);
+      prefetch(matrix.column_of.data() + matrix.row_starts[front[k + lead] * block], 0, 128);
+    }
+    for_each_neighbour(matrix, block, front[k], visit);
+  }
+}
+
+/// Fills each list from a thread of its own. One after the other, they have the front's neighbours
+/// that are not seen yet, in the order that a single thread would meet them.
+void list_unseen_neighbours(const HostMatrix& matrix, int block, std::span<const Index> front,
+                            const std::vector<bool>& seen, std::span<std::vector<Index>> lists,
+                            int threads) {
+#pragma omp parallel for schedule(static) num_threads(threads)
+  for (std::size_t piece = 0; piece < lists.size(); ++piece) {
+    const std::size_t begin = front.size() * piece / lists.size();
+    const std::size_t end = front.size() * (piece + 1) / lists.size();
+    std::vector<Index> list = std::move(lists[piece]);
+    std::size_t count = 0;
+    for_each_neighbour_of_front(matrix, block, front.subspan(begin, end - begin), [&](Index node) {
+      if (count == list.size()) list.resize(count + 1024);
+      list[count] = node;
+      count += seen[node] ? 0 : 1;
+    });
+    list.resize(count);
+    lists[piece] = std::move(list);
+  }
+}
+
 }  // namespace
 
 LevelStructure breadth_first(const HostMatrix& matrix, int block, Index root,
-                             const std::vector<Index>& left_out) {
+                             const std::vector<Index>& left_out, int threads) {
   std::vector<bool> seen(matrix.rows / block);
   for (const Index node : left_out) seen[node] = true;
   const auto nodes = static_cast<Index>(seen.size() - left_out.size());
@@ -65,27 +101,32 @@ LevelStructure breadth_first(const HostMatrix& matrix, int block, Index root,
     seen[node] = true;
   };
   add(root);
-  for (Index next = 0, unseen = 0; next < nodes; ++next) {
+  std::vector<std::vector<Index>> lists(threads);
+  for (Index next = 0, unseen = 0; next < nodes; next = levels.level_starts.back()) {
     if (next == count && next > 0) levels.component_starts.push_back(next);
     while (next == count) add(unseen++);
-    if (next == levels.level_starts.back()) levels.level_starts.push_back(count);
-    if (next + 2 * lead < count) {
-      prefetch(&matrix.row_starts[order[next + 2 * lead] * block], 0);
-      prefetch(matrix.column_of.data() + matrix.row_starts[order[next + lead] * block], 0, 128);
+    levels.level_starts.push_back(count);
+    const std::span<const Index> front(order.data() + next, count - next);
+    const auto used =
+        std::span(lists).first(std::min(lists.size(), front.size() / least_nodes_of_thread));
+    if (used.size() < 2) {
+      for_each_neighbour_of_front(matrix, block, front, add);
+      continue;
     }
-    for_each_neighbour(matrix, block, order[next], add);
+    list_unseen_neighbours(matrix, block, front, seen, used, threads);
+    for (const std::vector<Index>& list : used) std::ranges::for_each(list, add);
   }
   order.pop_back();
   levels.component_starts.push_back(nodes);
   return levels;
 }
 
-std::vector<Index> local_order(const HostMatrix& matrix, int block) {
+std::vector<Index> local_order(const HostMatrix& matrix, int block, int threads) {
   if (matrix.rows / block < least_reordered_nodes) return {};
   const auto same = [](Index node) { return node; };
   const double before = lines_per_row(matrix, block, same, same);
   if (before <= most_lines_per_row) return {};
-  std::vector<Index> order = breadth_first(matrix, block, 0).order;
+  std::vector<Index> order = breadth_first(matrix, block, 0, {}, threads).order;
   const std::vector<Index> place = inverse_of(order);
   const double after = lines_per_row(
       matrix, block, [&](Index node) { return order[node]; },

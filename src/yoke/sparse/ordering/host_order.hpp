@@ -30,12 +30,13 @@ struct LevelStructure {
 };
 
 /// Cuthill and McKee, "Reducing the bandwidth of sparse symmetric matrices", from `root`. The nodes
-/// `left_out`, which are distinct, are not in the order, and no path leads through them.
+/// `left_out`, which are distinct, are not in the order, and no path leads through them. The result
+/// is the same with any number of threads.
 LevelStructure breadth_first(const HostMatrix& matrix, int block, Index root,
-                             const std::vector<Index>& left_out = {});
+                             const std::vector<Index>& left_out = {}, int threads = 1);
 
 /// An order in which a CPU multiplies so much faster that a solve gains by it; or none.
-std::vector<Index> local_order(const HostMatrix& matrix, int block);
+std::vector<Index> local_order(const HostMatrix& matrix, int block, int threads);
 
 /// The columns follow the rows, unless `new_columns` has one for each entry.
 HostMatrix permuted(const HostMatrix& matrix, const std::vector<Index>& order, int block,
