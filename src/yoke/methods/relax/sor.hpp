@@ -17,7 +17,7 @@ class Sor final : public Solver<T> {
         colouring_(a_),
         omega_(omega),
         sweep_(sweep),
-        lanes_(lanes_for(a_, format)) {}
+        lanes_(format == Format::automatic ? a_.lanes(entries_per_lane) : lanes_for(a_, format)) {}
 
   void apply(const Vector<T>& b, Vector<T>& x) override {
     fill(x, 0);
@@ -33,6 +33,9 @@ class Sor final : public Solver<T> {
   [[nodiscard]] bool is_fixed_and_symmetric() const override { return sweep_ == Sweep::symmetric; }
 
  private:
+  // Fewer than in a product, since the rows of a colour lie apart and share no cache lines.
+  static constexpr int entries_per_lane = 4;
+
   /// The previous colour's values travel while this colour's interior is relaxed.
   void relax(int colour, const Vector<T>& b, Vector<T>& x) {
     const Update<T> step{
