@@ -126,7 +126,7 @@ std::vector<Index> order_by_queue(const HostMatrix& a, int block,
 TEST(BreadthFirst, FindsTheSameLevelsWithAnyThreads) {
   const std::vector<Index> left_out{5, 77, 1234};
   for (const int block : {1, 2, 3}) {
-    const HostMatrix a = random_matrix(18000, 18000, {4, 0, 3, 9, 2}, block);
+    const HostMatrix a = random_matrix(36000, 36000, {4, 0, 3, 19, 2}, block);
     const LevelStructure alone = breadth_first(a, block, 0, left_out);
     EXPECT_EQ(alone.order, order_by_queue(a, block, left_out));
     for (const int threads : {2, 3, 16}) {

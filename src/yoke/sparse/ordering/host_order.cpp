@@ -21,8 +21,8 @@ constexpr Index least_reordered_nodes = 1 << 17;
 constexpr double most_lines_per_row = 0.75;
 constexpr double least_gain = 1.5;
 constexpr Index lead = 8;  // Rows are fetched so far ahead, and their starts twice as far.
-// A thread takes at least so many nodes of a front, since waking it costs as much as a few dozen.
-constexpr std::size_t least_nodes_of_thread = 128;
+// A thread takes at least so many entries of a front, or waking it would cost more than it saves.
+constexpr GlobalIndex least_entries_of_thread = 2048;
 
 std::vector<Index> inverse_of(const std::vector<Index>& order) {
   std::vector<Index> place(order.size());
@@ -102,13 +102,14 @@ LevelStructure breadth_first(const HostMatrix& matrix, int block, Index root,
   };
   add(root);
   std::vector<std::vector<Index>> lists(threads);
+  const std::size_t least_nodes =
+      1 + least_entries_of_thread * matrix.rows / (1 + matrix.entries());
   for (Index next = 0, unseen = 0; next < nodes; next = levels.level_starts.back()) {
     if (next == count && next > 0) levels.component_starts.push_back(next);
     while (next == count) add(unseen++);
     levels.level_starts.push_back(count);
     const std::span<const Index> front(order.data() + next, count - next);
-    const auto used =
-        std::span(lists).first(std::min(lists.size(), front.size() / least_nodes_of_thread));
+    const auto used = std::span(lists).first(std::min(lists.size(), front.size() / least_nodes));
     if (used.size() < 2) {
       for_each_neighbour_of_front(matrix, block, front, add);
       continue;

@@ -98,10 +98,10 @@ class LevelSeparators {
 
 /// From a corner, the level that has v nodes behind it is about the separator that halves a region
 /// of 2 v nodes. So one search gives the separators of every depth of the dissection.
-FillEstimate fill_of(const HostMatrix& matrix, int block, int node_rows) {
+FillEstimate fill_of(const HostMatrix& matrix, int block, int node_rows, int threads) {
   const std::vector<Index> dense = dense_nodes(matrix, block);
-  const Index root = peripheral_node(breadth_first(matrix, block, 0, dense));
-  const LevelStructure levels = breadth_first(matrix, block, root, dense);
+  const Index root = peripheral_node(breadth_first(matrix, block, 0, dense, threads));
+  const LevelStructure levels = breadth_first(matrix, block, root, dense, threads);
   const LevelSeparators separators(matrix, block, levels);
   FillEstimate fill{.is_of_network = looks_like_network(matrix, block, levels.order)};
   for (std::size_t c = 0; c + 1 < levels.component_starts.size(); ++c) {
@@ -122,8 +122,10 @@ FillEstimate fill_of(const HostMatrix& matrix, int block, int node_rows) {
 FillEstimate estimate_fill(const Matrix<double>& matrix, int block_size) {
   const HostMatrix pattern = pattern_on_host(matrix);
   const int block = matrix.block_rows() == 1 ? block_size : 1;
+  Device& device = matrix.device(0);
+  const int threads = device.kind() == DeviceKind::cpu ? as_host(device).threads() : 1;
   FillEstimate fill;
-  if (pattern.rows > 0) fill = fill_of(pattern, block, block * matrix.block_rows());
+  if (pattern.rows > 0) fill = fill_of(pattern, block, block * matrix.block_rows(), threads);
   std::array all{fill.entries, fill.flops, fill.is_of_network ? 1.0 : 0.0};
   matrix.rows()->ranks().reduce(all, 0);
   return {all[0], all[1], all[2] > 0};
