@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from programs import ROOT, positive
-from tables import markdown_lines
+from tables import print_markdown
 
 HEADER = "FoamFile { version 2.0; format ascii; class dictionary; object dictionary; }\n"
 SOLVE = re.compile(r"Solving for p, Initial residual = (\S+),.* No Iterations (\d+)")
@@ -106,7 +106,7 @@ def main() -> None:
         [name, f"{1e3 * seconds / options.steps:.1f}", f"{iterations:.1f}", f"{residual:.2e}"]
         for name, (seconds, iterations, residual) in runs.items()
     ]
-    print("".join(markdown_lines(columns, rows)))
+    print_markdown(columns, rows)
 
 
 if __name__ == "__main__":
